@@ -1,0 +1,17 @@
+"""Sparse GMLVQ: which few measurements tell the classes apart, and how well."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sgmlvq.estimators import GMLVQ, SparseGMLVQ
+
+__version__ = "1.0.0"
+__all__ = ["GMLVQ", "SparseGMLVQ", "__version__"]
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn takes over a second to import, which no fold job should pay.
+    if name in __all__:
+        return getattr(import_module("sgmlvq.estimators"), name)
+    raise AttributeError(f"module 'sgmlvq' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""The mathematics: cost and gradient, the two paths, tipping points. Arrays only."""

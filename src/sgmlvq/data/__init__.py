@@ -1,0 +1,1 @@
+"""Tables in memory and on disk, the catalogue of data sets, and downloads."""

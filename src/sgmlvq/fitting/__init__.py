@@ -1,0 +1,1 @@
+"""From raw values to a frozen model: preprocessing, inner splits, tuning, calibration."""

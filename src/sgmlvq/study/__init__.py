@@ -1,0 +1,1 @@
+"""Outer splits, the jobs of both protocols, held-out scores and the audit."""
