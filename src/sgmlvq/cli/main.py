@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from sgmlvq import __version__
+from sgmlvq.cli.inspect import inspect
 from sgmlvq.errors import InputError
 
 
@@ -27,3 +28,6 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="sgmlvq")
 def main() -> None:
     """Find the few measurements that tell classes apart, and how well they will do."""
+
+
+main.add_command(inspect)
