@@ -1,8 +1,72 @@
-"""`sgmlvq inspect`: show how a table is understood."""
+"""`sgmlvq inspect`: show how a table is understood, before any time is spent on it."""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
 
 import click
 
+from sgmlvq.cli.reading_options import reading_options
+from sgmlvq.data.reading.names import listed
+from sgmlvq.data.reading.options import ReadOptions
+
 
 @click.command()
-def inspect() -> None:
-    """Show how a table is understood."""
+@click.argument("data", type=click.Path(path_type=Path))
+@reading_options
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every feature's name.")
+def inspect(data: Path, reading: ReadOptions, as_json: bool) -> None:
+    """Show how a table is understood. Without --label, list the likely label columns."""
+    facts = _facts(data, reading)
+    text = json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts))
+    # A terminal that cannot show a name gets its escape.
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
+    import numpy as np
+
+    from sgmlvq.data.reading.reader import read_table
+    from sgmlvq.data.reading.summary import digest, likely_labels, suggest_transform
+
+    table = read_table(data, reading)
+    facts = {
+        "samples": len(table.samples),
+        "features": list(table.features),
+        "classes": dict(sorted(Counter(table.labels or ()).items())),
+        "missing": int(np.isnan(table.values).sum()),
+        "notes": [*table.notes, *suggest_transform(table), *table.warnings],
+        "warnings": list(table.warnings),
+        "digest": digest(table),
+    }
+    if reading.label is None:
+        facts["likely_labels"] = likely_labels(data, reading)
+    return facts
+
+
+def _lines(facts: dict[str, Any]) -> list[str]:
+    lines = [
+        f"Samples:  {facts['samples']:,}",
+        f"Features: {len(facts['features']):,} ({listed(facts['features'])})",
+        *([f"Classes:  {_sizes(facts['classes'])}"] if facts["classes"] else []),
+        f"Missing:  {facts['missing']:,}",
+        f"Digest:   {facts['digest']}",
+        *(f"{'Warning' if n in facts['warnings'] else 'Note'}: {n}" for n in facts["notes"]),
+    ]
+    if likely := facts.get("likely_labels"):
+        lines.append("Likely label columns, for --label:")
+        lines += [f"  {name!r}: {_sizes(classes)}" for name, classes in likely.items()]
+    elif likely is not None:
+        lines.append(
+            "No column looks like a label. If the labels are in another file, give it with "
+            "--samples; if they are in a row, name it with --label."
+        )
+    return lines
+
+
+def _sizes(classes: dict[str, int]) -> str:
+    shown = ", ".join(f"{name!r} ({count:,})" for name, count in list(classes.items())[:20])
+    return shown + (f" and {len(classes) - 20:,} more" if len(classes) > 20 else "")

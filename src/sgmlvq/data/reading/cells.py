@@ -1,0 +1,156 @@
+"""What the text of one cell means."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+#: Missing wherever it stands. Case counts, since `Na` is sodium and `None` can be a treatment.
+ABSENT = frozenset(
+    {"", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "<NA>"}
+    | {"NULL", "null", "\\N", "#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"}
+    | {"#NAME?", "#NULL!"}
+)
+_NO_NUMBER = {text.casefold() for text in ABSENT} | {
+    "-",
+    "--",
+    "---",
+    "—",
+    "none",
+    "missing",
+    "nil",
+}
+_LOW = re.compile(
+    r"(<=?|≤|below|under)? ?(l?lo[dq]|[mi]?dl|ql|(the )?(detection|quantification) limit)"
+    r"|bl?l?o?[dq]l?|blloq|not detected|undetect(ed|able)|oor ?<|< ?(min|range|oor)"
+)
+_NUMBER = re.compile(
+    r"(?P<bound>[<>]=?|[≤≥])? ?(?P<open>\()?(?P<sign>[+-])?"
+    r"(?P<digits>[.,]?[0-9]+(?:[.,' ][0-9]+)*[.,]?)(?P<power>e[+-]?[0-9]+)?(?(open)\))"
+    r"(?P<minus>-)?(?P<unit> ?[%‰]| ?°[cf]| [^\W\d]\S*|[a-zμ]+/\w+|[kmμnp][glm])?"
+)
+_WRITTEN_WITH = {
+    mark: re.compile(
+        rf"([0-9]*|[1-9][0-9]{{0,2}}(([{other}' ][0-9]{{2}})*[{other}' ][0-9]{{3}})+)"
+        rf"([{mark}][0-9]*)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_SIGNS = str.maketrans("−–‐’", "---'")
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?"
+DATE = re.compile(
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){{1,2}}|(19|20)\d\d-[01]\d"
+    rf"|\d\d?\.?[- /]?{_MONTH}([- /]?\d{{2,4}})?|{_MONTH}[- ](\d\d?,? )?\d{{2,4}})"
+    rf"([t ,]+{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+
+
+class Kind(Enum):
+    """What a cell holds."""
+
+    MISSING = auto()
+    NUMBER = auto()
+    LOW = auto()
+    BELOW = auto()
+    ABOVE = auto()
+    WORD = auto()
+
+
+class Reading(NamedTuple):
+    """A cell's value if the decimal mark is a point, and if it is a comma; None if it cannot be."""
+
+    kind: Kind
+    point: float | None = math.nan
+    comma: float | None = math.nan
+    unit: str = ""
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that the cell proves, if any."""
+        return "," if self.point is None else "." if self.comma is None else None
+
+    @property
+    def ambiguous(self) -> bool:
+        """Whether the value hangs on the decimal mark, as that of `1,234` does."""
+        return self.kind not in (Kind.MISSING, Kind.WORD) and (
+            self.mark is None and self.point != self.comma
+        )
+
+
+WORD = Reading(Kind.WORD)
+
+
+def read_cell(text: str) -> Reading:
+    """Read a cell as one of a numeric column."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    text = text.strip().casefold()
+    if text in _NO_NUMBER:
+        return Reading(Kind.MISSING)
+    match = _NUMBER.fullmatch(text) if len(text) < 100 else None
+    if match is None:
+        if text.lstrip("+-") in ("inf", "infinity", "∞"):
+            return Reading(Kind.NUMBER, math.inf, math.inf)
+        return Reading(Kind.LOW, -math.inf, -math.inf) if _LOW.fullmatch(text) else WORD
+    point, comma = _value(match, "."), _value(match, ",")
+    if (point is None and comma is None) or (match["unit"] and DATE.fullmatch(text)):
+        return WORD
+    bound = match["bound"]
+    kind = Kind.NUMBER if not bound else Kind.BELOW if bound[0] in "<≤" else Kind.ABOVE
+    return Reading(kind, point, comma, (match["unit"] or "").strip())
+
+
+def _value(match: re.Match[str], mark: str) -> float | None:
+    if not _WRITTEN_WITH[mark].fullmatch(match["digits"]):
+        return None
+    whole, _, fraction = match["digits"].partition(mark)
+    if not whole.isdigit():
+        # Nobody groups thousands in front of an exponent.
+        if whole and match["power"]:
+            return None
+        whole = re.sub(r"\D", "", whole)
+    value = float(f"{whole}.{fraction}{match['power'] or ''}")
+    if match["sign"] == "-" or match["open"] or match["minus"]:
+        value = -value
+    return value / 2 if value > 0 and (match["bound"] or " ")[0] in "<≤" else value
+
+
+def is_number(text: str) -> bool:
+    """Whether a cell holds a measurement, be it only a limit."""
+    return read_cell(text).kind not in (Kind.MISSING, Kind.WORD)
+
+
+def number_text(value: float) -> str:
+    """Write a number as a spreadsheet shows it: 2, not 2.0."""
+    return "" if math.isnan(value) else repr(value).removesuffix(".0")
+
+
+def proven_mark(readings: Iterable[Reading]) -> str | None:
+    """Return the decimal mark that most cells prove, if any does."""
+    votes = Counter(reading.mark for reading in readings if reading.mark)
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def guess_mark(rows: Sequence[Sequence[str]], usual: str) -> str | None:
+    """Return the decimal mark of a table's first rows, or None if they leave it open.
+
+    Where no cell proves one, `usual` is taken if each number in its columns has three digits
+    after it. Beside `987`, though, `1.234` may well have a thousands separator.
+    """
+    step = max(1, len(rows[0]) // 40) if rows else 1
+    columns = list(zip(*(row[::step] for row in rows[:25]), strict=False))
+    readings = [[read_cell(text) for text in column] for column in columns]
+    if mark := proven_mark(reading for column in readings for reading in column):
+        return mark
+    open_columns = [
+        [text for text, cell in zip(column, cells, strict=True) if cell.kind is Kind.NUMBER]
+        for column, cells in zip(columns, readings, strict=True)
+        if any(cell.ambiguous for cell in cells)
+    ]
+    fits = all(usual in text or text.strip() == "0" for texts in open_columns for text in texts)
+    return usual if open_columns and fits else None

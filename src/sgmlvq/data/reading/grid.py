@@ -1,0 +1,86 @@
+"""The cells of a file under their header, whatever its format, before they mean anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgmlvq.data.reading.cells import number_text
+
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+
+@dataclass
+class Grid:
+    """Cells as two arrays, so that a table of numbers needs no Python object for each.
+
+    Attributes
+    ----------
+    names : the header; names may be blank or repeat.
+    numbers : each cell that is a plain number, else NaN.
+    codes : where a cell's text is in `words`; 0 where it is empty or only a number.
+    lines : where each row stands in the file, counted from 1.
+    decimal : the decimal mark, if known.
+    nominal : the columns that the file itself declares to be categories.
+    turned : whether the rows are the file's columns.
+    unfinished : whether the file's last line lacks its line end.
+    """
+
+    names: list[str]
+    numbers: Floats
+    codes: NDArray[np.int32]
+    words: list[str]
+    lines: Positions
+    decimal: str | None = None
+    nominal: frozenset[str] = frozenset()
+    turned: bool = False
+    unfinished: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def column(self, column: int) -> list[str]:
+        """Return the texts of a column."""
+        return self._texts(self.numbers[:, column], self.codes[:, column])
+
+    def row(self, row: int) -> list[str]:
+        """Return the texts of a row."""
+        return self._texts(self.numbers[row], self.codes[row])
+
+    def _texts(self, numbers: Floats, codes: NDArray[np.int32]) -> list[str]:
+        words = self.words
+        if codes.all():
+            return [words[code] for code in codes.tolist()]
+        pairs = zip(codes.tolist(), numbers.tolist(), strict=True)
+        return [words[code] if code else number_text(number) for code, number in pairs]
+
+    def place(self, row: int, column: int) -> str:
+        """Say where a cell stands in the file."""
+        if self.turned:
+            return f"row {self.names[column]!r}, column {self.lines[row]}"
+        return f"row {self.lines[row]}, column {self.names[column]!r}"
+
+    def without_rows(self, rows: Sequence[int] | Positions) -> "Grid":
+        """Return the grid less some rows."""
+        if not len(rows):
+            return self
+        return replace(
+            self,
+            numbers=np.delete(self.numbers, rows, axis=0),
+            codes=np.delete(self.codes, rows, axis=0),
+            lines=np.delete(self.lines, rows),
+        )
+
+    def store(self, texts: Sequence[str]) -> NDArray[np.int32]:
+        """Add texts to `words`, and return their codes."""
+        stripped = [text.strip() for text in texts]
+        codes = np.arange(len(self.words), len(self.words) + len(texts), dtype=np.int32)
+        self.words += stripped
+        return codes * np.fromiter(map(bool, stripped), np.int32, len(stripped))
+
+
+def blank_grid(names: Sequence[str], rows: int) -> Grid:
+    """Return a grid to be filled, whose numbers are not yet set."""
+    shape = (rows, len(names))
+    stripped = [name.strip() for name in names]
+    return Grid(stripped, np.empty(shape), np.zeros(shape, np.int32), [""], np.arange(1, rows + 1))

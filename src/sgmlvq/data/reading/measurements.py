@@ -1,0 +1,160 @@
+"""Columns of numbers, with the words, limits and units that laboratories put among them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from sgmlvq.data.reading.cells import WORD, Kind, Reading, proven_mark, read_cell
+from sgmlvq.data.reading.grid import Floats, Grid, Positions
+from sgmlvq.data.reading.names import counted, listed
+from sgmlvq.errors import InputError
+
+_MEANINGS = {
+    Kind.WORD: "Read as missing, being no number",
+    Kind.LOW: "Read as low, being below a limit that is not given",
+    Kind.BELOW: "Read as half their limit (the limit itself if it is not positive)",
+    Kind.ABOVE: "Read as their upper limit",
+    Kind.NUMBER: "Read as missing, being infinite",
+}
+_SHOWN = 10
+
+
+class Measurements:
+    """Turns a grid's columns into numbers, in place, and remembers what that took."""
+
+    def __init__(self, grid: Grid, decimal: str | None) -> None:
+        self._grid = grid
+        self._strict = decimal is not None
+        self._read = cache(read_cell)
+        self._mark = grid.decimal
+        self._found: dict[int, dict[Kind, Positions]] = defaultdict(dict)
+        self._units: dict[int, str] = {}
+        self._other_mark: set[int] = set()
+        self._doubts: dict[int, int] = {}
+        # From here on, minus infinity means "low", and so no cell may bring its own.
+        infinite = np.isinf(grid.numbers)
+        for column in np.flatnonzero(infinite.any(axis=0)).tolist():
+            self._found[column][Kind.NUMBER] = np.flatnonzero(infinite[:, column])
+            grid.codes[infinite[:, column], column] = grid.store(["inf"])[0]
+            grid.numbers[infinite[:, column], column] = np.nan
+
+    def convert(self, column: int, force: bool = False) -> bool:
+        """Fill in a column's numbers; or return False if it is text, unless by `force`."""
+        grid = self._grid
+        numbers, codes = grid.numbers[:, column], grid.codes[:, column]
+        rows = np.flatnonzero((codes != 0) & np.isnan(numbers))
+        if not len(rows):
+            return True
+        distinct, which, counts = np.unique(codes[rows], return_inverse=True, return_counts=True)
+        if not force and len(distinct) > 200 and self._all_words(distinct, len(rows), numbers):
+            return False
+        readings = [self._read(grid.words[code]) for code in distinct.tolist()]
+        plain = numbers[~np.isnan(numbers)]
+        unit = _common_unit(readings, counts, len(plain))
+        readings = [cell if self._fits(cell, unit) else WORD for cell in readings]
+        texts = [grid.words[code] for code in distinct.tolist()]
+        if not force and not _is_numeric(texts, readings, counts, plain):
+            return False
+        values = self._values(column, readings, rows, which)
+        for kind in _MEANINGS:
+            marked = np.array([cell.kind is kind for cell in readings])
+            if kind is Kind.NUMBER:
+                marked &= np.isinf(values)
+                values[marked] = np.nan
+            if marked.any():
+                self._found[column][kind] = rows[marked[which]]
+        if unit:
+            self._units[column] = unit
+        numbers[rows] = values[which]
+        return True
+
+    def _all_words(self, distinct: Positions, filled: int, numbers: Floats) -> bool:
+        """Spare the reading of every name in a long column of them."""
+        some = distinct[:: len(distinct) // 100].tolist()
+        words = all(self._read(self._grid.words[code]).kind is Kind.WORD for code in some)
+        return words and filled > np.count_nonzero(~np.isnan(numbers))
+
+    def _fits(self, cell: Reading, unit: str) -> bool:
+        overruled = self._strict and cell.mark not in (None, self._mark)
+        return not overruled and (cell.unit in ("", unit) or cell.kind is not Kind.NUMBER)
+
+    def _values(
+        self, column: int, readings: Sequence[Reading], rows: Positions, which: Positions
+    ) -> Floats:
+        marks = {cell.mark for cell in readings} - {None}
+        mark = proven_mark(readings) or self._mark
+        ambiguous = [i for i, cell in enumerate(readings) if cell.ambiguous]
+        if ambiguous and mark is None:
+            mark = self._mark = proven_mark(map(self._read, self._grid.words))
+        if ambiguous and (mark is None or len(marks | {self._mark or mark}) > 1):
+            self._doubts[column] = int(rows[np.argmax(which == ambiguous[0])])
+        if self._mark and marks - {self._mark}:
+            self._other_mark.add(column)
+        points = [
+            cell.point is not None and (mark != "," or cell.comma is None) for cell in readings
+        ]
+        pairs = zip(readings, points, strict=True)
+        return np.array([cell.point if point else cell.comma for cell, point in pairs], dtype=float)
+
+    def report(self, columns: Sequence[int]) -> list[str]:
+        """Return the notes on the columns that are used. Refuse if one of them is ambiguous."""
+        grid = self._grid
+        used = set(columns)
+        for column, row in self._doubts.items():
+            if column in used:
+                raise InputError(
+                    f"{grid.words[grid.codes[row, column]]!r} in {grid.place(row, column)} could "
+                    "have a decimal mark or a thousands separator: settle it with --decimal . or "
+                    "--decimal ,"
+                )
+        notes = ["The decimal mark is a comma."] if self._mark == "," else []
+        if mixed := [grid.names[j] for j in sorted(self._other_mark & used)]:
+            notes.append(f"Read both points and commas as decimal marks in {listed(mixed)}.")
+        if units := [f"{grid.names[j]}: {unit}" for j, unit in self._units.items() if j in used]:
+            notes.append(f"Read the numbers as written, without their units, in {listed(units)}.")
+        for kind, meaning in _MEANINGS.items():
+            found = {j: at[kind] for j, at in self._found.items() if j in used and kind in at}
+            if found:
+                notes.append(f"{meaning}: {self._cells(found)}.")
+        return notes
+
+    def _cells(self, found: dict[int, Positions]) -> str:
+        grid = self._grid
+        total = sum(map(len, found.values()))
+        each = max(1, _SHOWN // len(found))
+        cells = [(row, j) for j in list(found)[:_SHOWN] for row in found[j][:each]]
+        shown = "; ".join(
+            f"{listed([grid.words[grid.codes[row, j]]])} in {grid.place(row, j)}"
+            for row, j in cells
+        )
+        if total == len(cells):
+            return shown
+        return f"{counted(total, 'cell')} in {counted(len(found), 'column')}, such as {shown}"
+
+
+def _common_unit(readings: Sequence[Reading], counts: Positions, plain: int) -> str:
+    """Return the unit that most numbers of a column carry, if it is the only one."""
+    units: Counter[str] = Counter({"": plain})
+    for cell, count in zip(readings, counts.tolist(), strict=True):
+        if cell.kind is Kind.NUMBER:
+            units[cell.unit] += count
+    bare = units.pop("")
+    return next(iter(units)) if len(units) == 1 and units.total() >= bare else ""
+
+
+def _is_numeric(
+    texts: Sequence[str], readings: Sequence[Reading], counts: Positions, plain: Floats
+) -> bool:
+    """A few stray words, or one word many times, do not make a category of measurements."""
+    words = [i for i, cell in enumerate(readings) if cell.kind is Kind.WORD]
+    if not words:
+        return True
+    measured = [i for i, cell in enumerate(readings) if cell.kind not in (Kind.WORD, Kind.MISSING)]
+    strays, numbers = int(counts[words].sum()), int(counts[measured].sum()) + len(plain)
+    if numbers >= 4 * strays:
+        return True
+    different = len(np.unique(plain)) + len({texts[i] for i in measured})
+    different_words = len({texts[i] for i in words})
+    return (different, numbers) > (different_words, strays)

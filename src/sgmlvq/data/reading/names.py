@@ -1,0 +1,118 @@
+"""Names as people type them: matching, telling apart, and listing them in a message."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from sgmlvq.errors import InputError
+
+_SUBJECT = "sample|patient|subject|participant|donor|animal|mouse|specimen|individual|case|record"
+_NAME = re.compile(
+    rf"(.* )?(id|identifier|barcode|accession|uuid|mrn)|id [a-z]+"
+    rf"|({_SUBJECT}) ?(id|name|number|num|no|nr|code)?"
+)
+_COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?|(run|injection) order")
+
+
+def fold(text: str) -> str:
+    """Return the form in which spellings that differ in case or spaces are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def words_of(name: str) -> str:
+    """Return `MouseID`, `mouse_id` and `Mouse.Id` alike as `mouse id`."""
+    return fold(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name))
+
+
+def names_subject(name: str) -> bool:
+    """Whether a header announces samples or subjects. `ID1` and `BID` are genes, and do not."""
+    return _NAME.fullmatch(words_of(name)) is not None
+
+
+def names_identifier(name: str) -> bool:
+    """Whether a header announces samples, subjects or row numbers."""
+    words = words_of(name)
+    return name in ("#", "No.", "Nr.") or bool(_NAME.fullmatch(words) or _COUNTER.fullmatch(words))
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """Quote the first few names, and count the rest."""
+    every = list(names)
+    shown = ", ".join(repr(name if len(name) <= 60 else name[:57] + "...") for name in every[:most])
+    return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    """Return `1 row` or `2 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tell_apart(names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Number the names that repeat, as `x (1)` and `x (2)`. Also return those that did."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return list(names), []
+    last = {name: 0 for name, count in Counter(names).items() if count > 1}
+    unique = []
+    for name in names:
+        numbered = name
+        while name in last and numbered in taken:
+            last[name] += 1
+            numbered = f"{name} ({last[name]})"
+        taken.add(numbered)
+        unique.append(numbered)
+    return unique, list(last)
+
+
+class Index:
+    """Finds a name among others: exactly, or else whatever its case and spaces."""
+
+    def __init__(self, names: Sequence[str], noun: str = "column") -> None:
+        self._names = names
+        self._noun = noun
+        self._exact: dict[str, list[int]] = {}
+        self._loose: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            self._exact.setdefault(name, []).append(position)
+
+    def matches(self, name: str) -> list[int]:
+        """Return every position at which the name stands."""
+        if name in self._exact:
+            return self._exact[name]
+        if not self._loose:
+            for position, other in enumerate(self._names):
+                self._loose.setdefault(_loosen(other), []).append(position)
+        return self._loose.get(_loosen(name), [])
+
+    def find(self, name: str, flag: str) -> int:
+        """Return the one position of a name that the user gave with `flag`."""
+        found = self.matches(name)
+        if len(found) > 1:
+            raise InputError(
+                f"{flag} {name!r} fits more than one {self._noun} "
+                f"({listed(self._names[i] for i in found)}): rename all but one."
+            )
+        if not found:
+            close = difflib.get_close_matches(name, self._names[:5000], n=3)
+            hint = f"did you mean {listed(close)}?" if close else f"found {listed(self._names)}."
+            raise InputError(f"There is no {self._noun} {name!r} for {flag}; {hint}")
+        return found[0]
+
+    def find_all(self, given: Iterable[str], flag: str) -> list[int]:
+        """Return the positions of a list flag's names. Commas separate, unless part of a name."""
+        found: list[int] = []
+        for entry in given:
+            for name in [entry] if self.matches(entry) else filter(str.strip, entry.split(",")):
+                found += self.matches(name) or [self.find(name, flag)]
+        return found
+
+
+def split_lists(given: Iterable[str]) -> list[str]:
+    """Return every name that the entries of a list flag can mean."""
+    return [name for entry in given for name in (entry, *entry.split(",")) if name.strip()]
+
+
+def _loosen(name: str) -> str:
+    return fold(name).replace(" ", "").replace("_", "")
