@@ -4,9 +4,10 @@ import re
 from itertools import islice
 
 from sgmlvq.data.reading import limits
-from sgmlvq.data.reading.body import Dialect, read_body
+from sgmlvq.data.reading.body import read_body
 from sgmlvq.data.reading.grid import Grid
 from sgmlvq.data.reading.header import Sought
+from sgmlvq.data.reading.rows import Dialect
 from sgmlvq.data.reading.source import Source
 from sgmlvq.errors import InputError
 

@@ -40,6 +40,8 @@ def unify(texts: Sequence[str], spared: Collection[str] = ()) -> tuple[list[str]
             spellings.setdefault(key(text), []).append(text)
     chosen = {text: _plain(same[0]) for same in spellings.values() for text in same}
     mergers = [f"{listed(same)} as {chosen[same[0]]!r}" for same in spellings.values() if same[1:]]
+    if all(chosen.get(text, "") == text for text in counts):
+        return list(texts), []
     return [chosen.get(text, "") for text in texts], mergers
 
 

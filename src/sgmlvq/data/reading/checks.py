@@ -28,7 +28,7 @@ def find_warnings(table: Table) -> list[str]:
 
 def _duplicates(table: Table, values: Floats) -> list[str]:
     # A weighted sum of some columns finds the few rows that are worth comparing in full.
-    some = values[:, :: values.shape[1] // 16 + 1]
+    some = values[:, :: values.shape[1] // 12 + 1]
     with np.errstate(over="ignore", invalid="ignore"):
         weights = np.sqrt(np.arange(some.shape[1]) + math.pi)
         sums = (np.where(np.isfinite(some), some, 0.0) * weights).sum(axis=1)
@@ -56,7 +56,7 @@ def _equal_by_chance(values: Floats) -> bool:
     expected = len(values) ** 2 / 2
     for column in values.T:
         counts = np.unique(column, return_counts=True)[1]
-        expected *= float(counts @ counts) / len(values) ** 2
+        expected *= float(counts @ (counts - 1)) / len(values) ** 2
         if expected < 0.05:
             return False
     return True
@@ -69,7 +69,7 @@ def _leaks(table: Table, values: Floats) -> list[str]:
     needed = math.log(values.shape[1] / _CHANCE)
     # Classes that overlap in a few hundred rows overlap in all.
     step = len(values) // 256 + 1
-    apart = np.flatnonzero(_without_overlap(values[::step], labels[::step]))
+    apart = _without_overlap(values[::step], labels[::step])
     apart = apart[_without_overlap(values[:, apart], labels)]
     found = {j for j in apart.tolist() if _order_surprise(values[:, j], labels) > needed}
     for j, name in enumerate(table.features):
@@ -79,12 +79,11 @@ def _leaks(table: Table, values: Floats) -> list[str]:
 
 
 def _without_overlap(values: Floats, labels: Positions) -> Positions:
-    """Return which columns give each class a range of its own."""
+    """Return the columns that give each class a range of its own."""
     parts = (values[labels == label] for label in np.unique(labels))
     ranges = np.array([(np.fmin.reduce(part), np.fmax.reduce(part)) for part in parts])
     lows, highs = np.sort(ranges[:, 0], axis=0), np.sort(ranges[:, 1], axis=0)
-    apart: Positions = (lows[1:] > highs[:-1]).all(axis=0)
-    return apart
+    return np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0))
 
 
 def _order_surprise(column: Floats, labels: Positions) -> float:

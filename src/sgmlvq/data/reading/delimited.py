@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sgmlvq.data.reading import limits
-from sgmlvq.data.reading.body import Dialect, read_body
+from sgmlvq.data.reading.body import read_body
 from sgmlvq.data.reading.cells import guess_mark, is_number
 from sgmlvq.data.reading.grid import Grid
 from sgmlvq.data.reading.header import Sought, find_header, title_note
+from sgmlvq.data.reading.rows import Dialect
 from sgmlvq.data.reading.source import Source
 from sgmlvq.errors import InputError
 

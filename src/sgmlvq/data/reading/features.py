@@ -38,9 +38,10 @@ def choose_features(joined: Joined, roles: Roles, measurements: Measurements) ->
     """Sort the columns that have no role, and convert the numeric ones on the way."""
     grid = joined.grid
     dropped, kept = _dropped_and_kept(joined, roles)
-    taken = {*roles.columns.values(), *dropped, joined.key}
+    identifier = naming_identifier(joined, roles, ignored={*dropped, *kept})
+    taken = {*roles.columns.values(), *dropped, identifier}
     free = [j for j in range(len(grid.names)) if j not in taken]
-    worded = grid.codes.any(axis=0)
+    worded = np.asarray(grid.codes.any(axis=0))
     texts = {
         j
         for j in free
@@ -51,12 +52,11 @@ def choose_features(joined: Joined, roles: Roles, measurements: Measurements) ->
     for j in sorted(texts):
         if reason := screen_text(grid.names[j], grid.column(j)):
             aside[j] = reason
-    identifier = naming_identifier(joined, roles, ignored={*dropped, *kept})
-    if identifier in free:
-        aside[identifier] = Reason.IDENTIFIER
     aside |= {j: Reason.SHEET for j in joined.from_sheet if j not in taken}
     groups = [j for j in _groups(grid, roles, free, texts, aside) if j not in kept]
     aside |= dict.fromkeys(groups, Reason.GROUP)
+    if identifier is not None and identifier not in (joined.key, *roles.columns.values()):
+        aside[identifier] = Reason.IDENTIFIER
     aside = {j: aside[j] for j in sorted(aside) if j not in kept}
     columns = [j for j in free if j not in aside]
     grid.notes += _aside_notes(grid, aside, dropped)
@@ -81,7 +81,7 @@ def naming_identifier(joined: Joined, roles: Roles, ignored: Collection[int]) ->
     if given is not None:
         return given
     every = range(len(grid.names))
-    edges = sorted({*every[:20], *every[-20:]} - {*ignored, *roles.columns.values()})
+    edges: list[int] = sorted({*every[:20], *every[-20:]} - {*ignored, *roles.columns.values()})
     announced = [j for j in edges if names_subject(grid.names[j])]
     announced.sort(key=lambda j: "sample" not in words_of(grid.names[j]))
     # Too few rows are all different by chance.
@@ -96,7 +96,7 @@ def naming_identifier(joined: Joined, roles: Roles, ignored: Collection[int]) ->
             fits = fits and len(set(head)) == len(head)
         if fits:
             names = set(grid.column(j))
-            if len(names) == len(grid.lines) and not names & ABSENT:
+            if len(names) == len(grid.lines) and names.isdisjoint(ABSENT):
                 return j
     return None
 
@@ -122,14 +122,11 @@ def _groups(
     """Find the columns that should have been `--group`."""
     if "label" not in roles.texts or "group" in roles.texts:
         return []
-    written = np.array(roles.texts["label"], dtype=object)
-    labels = np.where(written == "", -1, pd.factorize(written)[0])
+    labels, classes = pd.factorize(np.array(roles.texts["label"], dtype=object))
+    labels[(classes == "")[labels]] = -1
     named = {j for j in aside if aside[j] in (Reason.IDENTIFIER, Reason.SHEET)}
     # Codes such as 309, 3411 and 50810A look like numbers with stray words.
-    unread = np.count_nonzero(
-        (grid.codes[:, free[:20]] != 0) & np.isnan(grid.numbers[:, free[:20]]), axis=0
-    )
-    coded = {j for j, count in zip(free, unread, strict=False) if count and _has_codes(grid, j)}
+    coded = {j for j in free[:20] if j not in texts and _has_codes(grid, j)}
     tried = [j for j in sorted(texts | named | coded) if aside.get(j) is not Reason.DATE]
     found = [j for j in tried if is_group(grid.column(j), labels, len(tried))]
     rest = [j for j in free if j not in texts and j not in aside and j not in coded]
@@ -137,8 +134,9 @@ def _groups(
 
 
 def _has_codes(grid: Grid, column: int) -> bool:
-    unread = grid.codes[np.isnan(grid.numbers[:, column]), column]
-    return any(any(map(str.isdigit, grid.words[code])) for code in unread[:200].tolist())
+    codes = grid.codes[:5000, column]
+    unread = np.unique(codes[np.isnan(grid.numbers[:5000, column])])[:200].tolist()
+    return any(any(map(str.isdigit, grid.words[code])) for code in unread)
 
 
 def _repeated_subjects(grid: Grid, aside: dict[int, Reason], identifier: int | None) -> list[str]:

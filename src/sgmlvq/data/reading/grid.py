@@ -44,13 +44,13 @@ class Grid:
         return self._texts(self.numbers[:, column], self.codes[:, column])
 
     def row(self, row: int) -> list[str]:
-        """Return the texts of a row."""
-        return self._texts(self.numbers[row], self.codes[row])
+        """Return the first texts of a row, which tell what kind of row it is."""
+        return self._texts(self.numbers[row, :200], self.codes[row, :200])
 
     def _texts(self, numbers: Floats, codes: NDArray[np.int32]) -> list[str]:
         words = self.words
         if codes.all():
-            return [words[code] for code in codes.tolist()]
+            return list(map(words.__getitem__, codes.tolist()))
         pairs = zip(codes.tolist(), numbers.tolist(), strict=True)
         return [words[code] if code else number_text(number) for code, number in pairs]
 
@@ -73,10 +73,11 @@ class Grid:
 
     def store(self, texts: Sequence[str]) -> NDArray[np.int32]:
         """Add texts to `words`, and return their codes."""
-        stripped = [text.strip() for text in texts]
+        stripped = list(map(str.strip, texts))
         codes = np.arange(len(self.words), len(self.words) + len(texts), dtype=np.int32)
         self.words += stripped
-        return codes * np.fromiter(map(bool, stripped), np.int32, len(stripped))
+        codes[~np.array(stripped, dtype=object).astype(bool)] = 0
+        return codes
 
 
 def blank_grid(names: Sequence[str], rows: int) -> Grid:

@@ -33,7 +33,10 @@ def find_header(rows: Sequence[Row], sought: Sought) -> int:
     full = [i for i in full if not _is_comment(seen, i, sought)] or full
     for i in full:
         if _distinct(seen[i]) > filled[i] / 2 and sought.within(rows[i][1:]):
-            return i
+            # With features in rows, a sought name stands beside numbers, below the header.
+            if _distinct(seen[i]) > _distinct(seen[full[0]]) or not any(map(is_number, seen[i])):
+                return i
+            break
         if fold(seen[i][0]) in sought.roles:
             break
     best = full[0]

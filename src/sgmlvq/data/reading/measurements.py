@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sgmlvq.data.reading.cells import WORD, Kind, Reading, proven_mark, read_cell
 from sgmlvq.data.reading.grid import Floats, Grid, Positions
@@ -70,11 +71,11 @@ class Measurements:
         numbers[rows] = values[which]
         return True
 
-    def _all_words(self, distinct: Positions, filled: int, numbers: Floats) -> bool:
+    def _all_words(self, distinct: NDArray[np.int32], filled: int, numbers: Floats) -> bool:
         """Spare the reading of every name in a long column of them."""
         some = distinct[:: len(distinct) // 100].tolist()
         words = all(self._read(self._grid.words[code]).kind is Kind.WORD for code in some)
-        return words and filled > np.count_nonzero(~np.isnan(numbers))
+        return words and filled > int(np.count_nonzero(~np.isnan(numbers)))
 
     def _fits(self, cell: Reading, unit: str) -> bool:
         overruled = self._strict and cell.mark not in (None, self._mark)

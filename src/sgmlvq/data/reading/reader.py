@@ -135,8 +135,10 @@ def _panel_columns(path: Path, grid: Grid, features: Iterable[str]) -> list[int]
 
 
 def _take(grid: Grid, rows: Positions, columns: Sequence[int]) -> Floats:
-    whole = len(rows) == len(grid.lines)
-    values = grid.numbers.take(columns, axis=1) if whole else grid.numbers[np.ix_(rows, columns)]
+    if len(rows) == len(grid.lines):
+        values = grid.numbers.take(columns, axis=1)
+    else:
+        values = grid.numbers[rows[:, None], np.array(columns, dtype=np.intp)]
     # Turns minus zero into zero, which formats write differently.
     values += 0.0
     return values

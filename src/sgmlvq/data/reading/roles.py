@@ -56,12 +56,12 @@ def merger_note(name: str, mergers: Sequence[str]) -> list[str]:
 
 
 def _refuse_broken_labels(grid: Grid, column: int, labels: Sequence[str]) -> None:
-    counts, last, name = Counter(labels), labels[-1], grid.names[column]
-    if counts[name] and sum(map(is_number, grid.names[:20])) > len(grid.names[:20]) / 2:
+    last, name = labels[-1], grid.names[column]
+    if sum(map(is_number, grid.names[:20])) > len(grid.names[:20]) / 2 and name in labels:
         raise InputError(f"{name!r} is a class, not a column: the table needs a header row.")
     at_end = grid.unfinished and not grid.turned and column == len(grid.names) - 1
-    if at_end and last and counts[last] == 1 and not is_number(last):
-        for label, count in counts.items():
+    if at_end and last and labels.count(last) == 1 and not is_number(last):
+        for label, count in Counter(labels).items():
             if count > 1 and label.startswith(last):
                 raise InputError(
                     f"The file seems cut off, since it ends in {last!r}, the start of {label!r}: "
@@ -94,6 +94,8 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
             count = counted(sum(counts[name] for name in others), "sample")
             grid.notes.append(f"Left out {count} of other classes: {listed(others)}.")
     wanted = {*chosen, ""} if unlabelled else set(chosen)
+    if not blank and chosen == classes:
+        return np.arange(len(labels))
     rows = np.flatnonzero(np.fromiter(map(wanted.__contains__, labels), bool, len(labels)))
     if not len(rows):
         raise InputError(f"No sample is of the classes {listed(options.classes)}.")

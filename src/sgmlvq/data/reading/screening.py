@@ -18,10 +18,12 @@ MAX_LEVELS = 50
 #: The rows that decide which columns deserve a closer look.
 _GLANCE = 256
 _DATE_NAME = re.compile(r"\b(date|datum|dob|timestamp|datetime)\b")
+_EVENT_NAME = re.compile(r"\b(visit|collect(ed|ion)|sampl(ed|ing)|day|birth(day)?)\b")
+_REMARK_NAME = re.compile(r"(remark|comment|note)s?")
+#: A quick test that spares most of a wide table's names the full ones.
 _MAYBE_NAMED = re.compile(
     r"id|no|nr|#|ind|row|order|name|num|code|acc|mrn|dat|dob|time|s[au][mb]|spe|pa[tr]|don|ani|mou"
-    r"|cas|rec",
-    re.IGNORECASE,
+    r"|cas|rec|vis|col|day|birth"
 )
 
 
@@ -32,7 +34,7 @@ class Reason(Enum):
     IDENTIFIER = "an identifier"
     COUNTER = "a row counter"
     DATE = "a date"
-    FREE_TEXT = "text with too many different values to be a category"
+    FREE_TEXT = "free text"
     SHEET = "part of the sample sheet"
     GROUP = "a likely group"
 
@@ -48,7 +50,7 @@ def screen_text(name: str, texts: Sequence[str]) -> Reason | None:
         return Reason.DATE
     if names_identifier(name) or (len(distinct) == len(texts) > 3) or len(distinct) == filled > 9:
         return Reason.IDENTIFIER
-    if len(distinct) > min(MAX_LEVELS, max(8, filled / 2)):
+    if len(distinct) > min(MAX_LEVELS, max(8, filled / 2)) or _REMARK_NAME.fullmatch(name.lower()):
         return Reason.FREE_TEXT
     return None
 
@@ -56,28 +58,36 @@ def screen_text(name: str, texts: Sequence[str]) -> Reason | None:
 def whole_columns(values: Floats) -> NDArray[np.bool_]:
     """Return which columns begin with whole numbers only."""
     head = values[:_GLANCE]
-    whole: NDArray[np.bool_] = ~(np.floor(head) < head).any(axis=0)
-    return whole
+    return np.asarray(~(np.floor(head) < head).any(axis=0))
 
 
 def screen_numbers(grid: Grid, columns: Sequence[int]) -> dict[int, Reason]:
     """Find the numeric columns that hold no measurement."""
     values, whole = grid.numbers, whole_columns(grid.numbers)
-    blank = np.isnan(values[:_GLANCE]).all(axis=0)
+    blank = np.asarray(np.isnan(values[:_GLANCE]).all(axis=0))
     found = dict.fromkeys(_counters(values, [j for j in columns if whole[j]]), Reason.COUNTER)
     calendar = whole & (values[0] > 19_000_000) & (values[0] < 21_000_000)
     for j in columns:
         name, column = grid.names[j], values[:, j]
-        named = _MAYBE_NAMED.search(name) is not None
+        named = _MAYBE_NAMED.search(name.lower()) is not None
         if blank[j] and np.isnan(column).all():
             found[j] = Reason.EMPTY
         elif named and names_identifier(name) and (whole[j] or grid.codes[:, j].all()):
             found[j] = Reason.IDENTIFIER
         elif j == 0 and not name and whole[j]:
             found.setdefault(j, Reason.IDENTIFIER)
-        elif (named and _DATE_NAME.search(words_of(name)) and np.nanmedian(column) > 10_000) or (calendar[j] and _are_days(column)):
+        elif (named and _announces_days(name, column)) or (calendar[j] and _are_days(column)):
             found[j] = Reason.DATE
     return found
+
+
+def _announces_days(name: str, column: Floats) -> bool:
+    """Whether a column's name and size are those of a spreadsheet's count of days since 1900."""
+    words = words_of(name)
+    if _DATE_NAME.search(words):
+        return bool(np.nanmedian(column) > 10_000)
+    recent = _EVENT_NAME.search(words) and 30_000 < np.nanmin(column) <= np.nanmax(column) < 55_000
+    return bool(recent)
 
 
 def _are_days(column: Floats) -> bool:
@@ -138,7 +148,9 @@ def numeric_groups(grid: Grid, columns: Sequence[int], labels: Positions) -> lis
     columns = [j for j in columns if whole[j]]
     known = np.flatnonzero(labels >= 0)
     rows = known[:: len(known) // _GLANCE + 1]
-    head = grid.numbers[np.ix_(rows, columns)]
+    if not columns:
+        return []
+    head = grid.numbers[rows][:, columns]
     order = np.argsort(head, axis=0)
     ranked = np.take_along_axis(head, order, axis=0)
     same, classes = ranked[1:] == ranked[:-1], labels[rows][order]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from sgmlvq.data.reading.cells import DATE, Kind, is_number, read_cell
 from sgmlvq.data.reading.grid import Grid
@@ -122,27 +123,31 @@ def drop_other_rows(grid: Grid, label: str | None) -> Grid:
 
 def _repeated_headers(grid: Grid) -> list[int]:
     last = max((j for j, name in enumerate(grid.names) if name), default=0)
-    if not grid.codes[:, last].any():
-        return []
-    named = [i for i, text in enumerate(grid.column(last)) if text == grid.names[last]]
-    return [row for row in named if grid.row(row)[1:] == grid.names[1:]]
+    codes = grid.codes[:, last]
+    naming = [code for code in pd.unique(codes) if code and grid.words[code] == grid.names[last]]
+    named = np.flatnonzero(np.isin(codes, naming)).tolist()
+    return [row for row in named if all(map(str.__eq__, grid.row(row)[1:], grid.names[1:]))]
 
 
 def _holds_units(grid: Grid, label: list[int]) -> bool:
     """Whether the first row has no number, and words above most numbers of the next."""
-    first, second = grid.row(0)[:200], grid.row(1)[:200]
+    first, second = grid.row(0), grid.row(1)
     if any(is_number(text) for text in first):
         return False
     # A sample whose every measurement failed still has a label that others have too.
-    if label and grid.row(0)[label[0]] in set(grid.column(label[0])[1:]) - {""}:
+    labels = grid.column(label[0]) if label else [""]
+    if labels[0] and labels[0] in labels[1:]:
         return False
     above = [text for text, below in zip(first, second, strict=True) if is_number(below)]
-    words = sum(read_cell(text).kind is Kind.WORD for text in above)
-    return words > 0 and words >= len(above) / 4
+    words = [text for text in above if read_cell(text).kind is Kind.WORD]
+    # Without a label, such a sample shows by one long word, as `failed`, and no empty cell.
+    if not label and all(first) and len(set(words)) == 1 and re.fullmatch(r"[\w ]{6,}", words[0]):
+        return False
+    return len(words) >= max(1, len(above) / 4)
 
 
 def _is_summary(grid: Grid, row: int) -> bool:
-    cells = [(j, text) for j, text in enumerate(grid.row(row)[:200]) if text]
+    cells = [(j, text) for j, text in enumerate(grid.row(row)) if text]
     if not cells:
         return False
     column, text = cells[0]

@@ -132,8 +132,8 @@ def _grid(path: Path, rows: list[list[Any]], sought: Sought, decimal: str | None
     grid.lines += start
     grid.notes += title_note(head[:top])
     cells = np.array(rows, dtype=object)[start:, margin:]
-    types = np.frompyfunc(type, 1, 1)(cells)
-    numeric = np.equal(types, float) | np.equal(types, int)
+    numeric = np.array([[type(cell) in (float, int) for cell in row] for row in cells], dtype=bool)
+    numeric = numeric.reshape(cells.shape)
     grid.numbers[:] = np.where(numeric, cells, np.nan)
     which, distinct = pd.factorize(cells[~numeric])
     grid.codes[~numeric] = grid.store([_text(cell) for cell in distinct])[which]

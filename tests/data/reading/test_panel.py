@@ -1,0 +1,80 @@
+import pytest
+from numpy import inf, nan
+from numpy.testing import assert_array_equal
+
+from sgmlvq.data.reading.options import ReadOptions
+from sgmlvq.data.reading.reader import read_panel
+from sgmlvq.errors import InputError
+
+PANEL = {"IL 6": None, "sex": ("f", "m"), "crp": None}
+
+
+@pytest.fixture
+def panel(write):
+    return lambda text, features=PANEL, **options: read_panel(
+        write(text), ReadOptions(**options), features
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,CRP,il6 ,Sex\np,<LOD,2.5,M\n",
+        "Report\n\nid;crp;IL 6;sex;x;x\np;<LOD;2,5;m;1;2\n",
+        "marker,p\ncrp,<LOD\nIL 6,2.5\nsex,m\nother,1\n",
+    ],
+)
+def test_one_sample_is_read_as_in_training(panel, text):
+    table = panel(text)
+    assert (table.samples, table.features, table.labels) == (("p",), tuple(PANEL), None)
+    assert table.values.tolist() == [[2.5, 1, -inf]]
+
+
+def test_a_panel_of_one_column(panel):
+    assert panel("crp\n1,5\n2,25\n", {"crp": None}).values.tolist() == [[1.5], [2.25]]
+    assert panel("IL 6\n1.5\n", {"IL 6": None}).values.tolist() == [[1.5]]
+
+
+def test_columns_are_read_whatever_they_look_like_now(panel):
+    table = panel([["IL 6", "sex", "crp"], *[[i, "other", ""] for i in range(30)]])
+    assert_array_equal(table.values, [[i, nan, nan] for i in range(30)])
+    assert any("never saw" in note and "'other'" in note for note in table.notes)
+
+
+def test_a_first_sample_of_words_is_no_row_of_units(panel):
+    assert panel("IL 6,sex,crp\nfailed,f,failed\n1,m,2\n").values.shape == (2, 3)
+
+
+def test_a_sample_without_any_value_is_kept_if_it_has_a_name(panel):
+    assert panel("id,IL 6,sex,crp\np,,,\nq,1,f,2\n").samples == ("p", "q")
+
+
+def test_levels_that_look_like_numbers(panel):
+    assert panel("g,x\n2.0,a\n1,b\n", {"g": ("1", "2")}).values.tolist() == [[1], [0]]
+
+
+def test_other_columns_cause_no_refusal(panel):
+    assert panel("crp;other\n1;1,234\n2;987\n", {"crp": None}).values.tolist() == [[1], [2]]
+
+
+def test_unlabelled_samples_stay_and_classes_filter(panel):
+    text = "crp,class\n1,x\n2,\n3,QC\n"
+    table = panel(text, {"crp": None}, label="class", classes=("x,y",))
+    assert (table.labels, table.samples) == (("x", ""), ("1", "2"))
+
+
+def test_features_in_rows_with_a_sheet(panel, write):
+    sheet = write("sample,sex,class\nq,f,x\np,m,y\n", "sheet.csv")
+    text = "id,symbol,p,q,r\nP1,crp,1,2,3\nP2,IL 6,4,5,6\n"
+    table = panel(text, label="class", samples=str(sheet))
+    assert table.labels == ("y", "x", "")
+    assert_array_equal(table.values, [[4, 1, 1], [5, 0, 2], [6, nan, 3]])
+
+
+def test_absent_and_doubled_features_are_named(panel):
+    with pytest.raises(InputError, match="needs: 'IL 6', 'sex'"):
+        panel("crp,x\n1,2\n")
+    with pytest.raises(InputError, match="more than one column for 'crp'"):
+        panel("crp,crp\n1,2\n", {"crp": None})
+    with pytest.raises(InputError, match="needs: 'CA'"):
+        panel("Ca,x\n1,2\n", {"Ca": None, "CA": None})
