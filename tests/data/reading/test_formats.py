@@ -55,6 +55,11 @@ def test_numbers_as_headers_and_a_label_in_first_place(read):
     assert table.features == ("0.50", "0.54")
 
 
+def test_a_header_may_begin_like_a_comment(read):
+    table = read("# by biom\n#OTU ID\tp\tq\tr\nclass\tx\ty\tx\no1\t1\t5\t3\n")
+    assert (table.samples, table.features) == (("p", "q", "r"), ("o1",))
+
+
 def test_names_stay_exactly_as_written(read):
     names = ("=1+1", "<b>", "$x_1$", "{fold}", "../a", "IL-1β", "1-Mar", "NA")
     table = read([[*names, "class"], [*range(8), "-1"], [*range(1, 9), "+"]])
@@ -169,6 +174,13 @@ def test_contents_that_grow_absurdly_are_refused(read, monkeypatch):
     monkeypatch.setattr(limits, "ANY_COMPRESSION_BYTES", 1000)
     with pytest.raises(InputError, match="compressed size"):
         read(gzip.compress(b"0,0\n" * 500_000))
+
+
+def test_a_huge_file_is_refused_by_its_start(read, monkeypatch):
+    monkeypatch.setattr(limits, "ANY_COMPRESSION_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_CELLS", 600_000)
+    with pytest.raises(InputError, match="600,000 cells"):
+        read(b"0,0,0,0\n" * 400_000 + b"\0")
 
 
 def test_a_worksheet_with_one_distant_cell_is_refused(tmp_path):

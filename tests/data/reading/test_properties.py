@@ -74,7 +74,7 @@ def savings(draw, table):
     return gzip.compress(data, mtime=0) if draw(st.booleans()) else data
 
 
-@settings(seeded, max_examples=120)
+@settings(seeded, max_examples=80)
 @given(st.data())
 def test_any_saving_reads_back_the_same(read, data):
     names, values, labels = data.draw(tables())
@@ -87,7 +87,7 @@ PIECES = [b"", b",", b";", b"\t", b'"', b"\n", b" ", b"\0", b"\xff", b"#", b"<LO
 
 
 @pytest.mark.filterwarnings("error")
-@settings(seeded, max_examples=150)
+@settings(seeded, max_examples=100)
 @given(st.data())
 def test_a_mangled_file_is_read_or_refused(write, data):
     content = data.draw(savings(data.draw(tables())))

@@ -47,10 +47,11 @@ def test_categories_are_one_feature_each(columns):
             "drug": ["None", "A", "None", "A", "NA"],
             "gene": ["AA", "Aa", "aa", "AA", "aa"],
             "score": ["0", "1+", "2+", "0", "2+"],
+            "age": ["<40", "40-60", ">60", "<40", ">60"],
             "class": LABELS,
         }
     )
-    assert [len(levels) for levels in table.levels.values()] == [2, 2, 2, 3, 3]
+    assert [len(levels) for levels in table.levels.values()] == [2, 2, 2, 3, 3, 3]
     assert_array_equal(table.values[:, 0], [0, 1, 0, nan, 0])
 
 
@@ -60,6 +61,11 @@ def test_an_ambiguous_number_needs_the_decimal_mark(read, cell):
     with pytest.raises(InputError, match=r"row 2, column 'a'.*--decimal"):
         read(text)
     assert {read(text, decimal=mark).values[0, 0] for mark in ".,"} == {1.234, 1234}
+
+
+def test_a_wrong_decimal_mark_is_refused(read):
+    with pytest.raises(InputError, match="another decimal mark"):
+        read("a;class\n1,5;x\n2,25;y\n", decimal=".")
 
 
 def test_the_decimal_mark_may_show_only_late(read):

@@ -69,4 +69,5 @@ def _is_comment(rows: Sequence[Row], i: int, sought: Sought) -> bool:
     if not rows[i][0].startswith("#") or i + 1 == len(rows):
         return False
     below = rows[i + 1]
-    return not any(map(is_number, below)) and not sought.within(rows[i][1:])
+    names = _distinct(below) >= sum(map(bool, below)) and not any(map(is_number, below))
+    return names and not sought.within(rows[i][1:])

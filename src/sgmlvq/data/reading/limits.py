@@ -32,9 +32,14 @@ def check_unpacked(name: str, unpacked: int, packed: int) -> None:
 
 
 def check_shape(name: str, rows: int, columns: int) -> None:
-    """Refuse a table that is past the limits, or cannot fit into this computer's memory."""
+    """Refuse a table with too many rows, columns or cells."""
     check(name, rows, MAX_ROWS, "rows")
     check(name, columns, MAX_COLUMNS, "columns")
-    check(name, rows * columns, MAX_CELLS, "cells")
+    check_cells(name, rows * columns)
+
+
+def check_cells(name: str, cells: int) -> None:
+    """Refuse more cells than the limit, or than can fit into this computer's memory."""
+    check(name, cells, MAX_CELLS, "cells")
     fitting = psutil.virtual_memory().total // BYTES_PER_CELL
-    check(name, rows * columns, fitting, "cells with this computer's memory")
+    check(name, cells, fitting, "cells with this computer's memory")

@@ -20,6 +20,11 @@ _MEANINGS = {
     Kind.NUMBER: "Read as missing, being infinite",
 }
 _SHOWN = 10
+_AMBIGUOUS = (
+    "could have a decimal mark or a thousands separator: settle it with --decimal '.' or "
+    "--decimal ','"
+)
+_CONTRADICTS = "has, like much of its column, another decimal mark than --decimal says"
 
 
 class Measurements:
@@ -33,7 +38,7 @@ class Measurements:
         self._found: dict[int, dict[Kind, Positions]] = defaultdict(dict)
         self._units: dict[int, str] = {}
         self._other_mark: set[int] = set()
-        self._doubts: dict[int, int] = {}
+        self._doubts: dict[int, tuple[int, str]] = {}
         # From here on, minus infinity means "low", and so no cell may bring its own.
         infinite = np.isinf(grid.numbers)
         for column in np.flatnonzero(infinite.any(axis=0)).tolist():
@@ -54,10 +59,16 @@ class Measurements:
         readings = [self._read(grid.words[code]) for code in distinct.tolist()]
         plain = numbers[~np.isnan(numbers)]
         unit = _common_unit(readings, counts, len(plain))
-        readings = [cell if self._fits(cell, unit) else WORD for cell in readings]
+        readings = [WORD if _has_other_unit(cell, unit) else cell for cell in readings]
         texts = [grid.words[code] for code in distinct.tolist()]
         if not force and not _is_numeric(texts, readings, counts, plain):
             return False
+        if self._strict:
+            overruled = np.array([cell.mark not in (None, self._mark) for cell in readings])
+            if counts[overruled].sum() > (len(plain) + len(rows)) / 4:
+                self._doubts[column] = (int(rows[np.argmax(overruled[which])]), _CONTRADICTS)
+            else:
+                readings = [WORD if overruled[i] else cell for i, cell in enumerate(readings)]
         values = self._values(column, readings, rows, which)
         for kind in _MEANINGS:
             marked = np.array([cell.kind is kind for cell in readings])
@@ -77,10 +88,6 @@ class Measurements:
         words = all(self._read(self._grid.words[code]).kind is Kind.WORD for code in some)
         return words and filled > int(np.count_nonzero(~np.isnan(numbers)))
 
-    def _fits(self, cell: Reading, unit: str) -> bool:
-        overruled = self._strict and cell.mark not in (None, self._mark)
-        return not overruled and (cell.unit in ("", unit) or cell.kind is not Kind.NUMBER)
-
     def _values(
         self, column: int, readings: Sequence[Reading], rows: Positions, which: Positions
     ) -> Floats:
@@ -89,8 +96,11 @@ class Measurements:
         ambiguous = [i for i, cell in enumerate(readings) if cell.ambiguous]
         if ambiguous and mark is None:
             mark = self._mark = proven_mark(map(self._read, self._grid.words))
-        if ambiguous and (mark is None or len(marks | {self._mark or mark}) > 1):
-            self._doubts[column] = int(rows[np.argmax(which == ambiguous[0])])
+        numbers = self._grid.numbers[:, column]
+        if ambiguous and self._mark and (np.floor(numbers) < numbers).any():
+            marks.add(self._mark)
+        if ambiguous and (mark is None or len(marks) > 1):
+            self._doubts[column] = (int(rows[np.argmax(which == ambiguous[0])]), _AMBIGUOUS)
         if self._mark and marks - {self._mark}:
             self._other_mark.add(column)
         points = [
@@ -103,13 +113,10 @@ class Measurements:
         """Return the notes on the columns that are used. Refuse if one of them is ambiguous."""
         grid = self._grid
         used = set(columns)
-        for column, row in self._doubts.items():
+        for column, (row, doubt) in self._doubts.items():
             if column in used:
-                raise InputError(
-                    f"{grid.words[grid.codes[row, column]]!r} in {grid.place(row, column)} could "
-                    "have a decimal mark or a thousands separator: settle it with --decimal . or "
-                    "--decimal ,"
-                )
+                text = grid.words[grid.codes[row, column]]
+                raise InputError(f"{text!r} in {grid.place(row, column)} {doubt}.")
         notes = ["The decimal mark is a comma."] if self._mark == "," else []
         if mixed := [grid.names[j] for j in sorted(self._other_mark & used)]:
             notes.append(f"Read both points and commas as decimal marks in {listed(mixed)}.")
@@ -135,27 +142,33 @@ class Measurements:
         return f"{counted(total, 'cell')} in {counted(len(found), 'column')}, such as {shown}"
 
 
+def _has_other_unit(cell: Reading, unit: str) -> bool:
+    return cell.kind is Kind.NUMBER and cell.unit not in ("", unit)
+
+
 def _common_unit(readings: Sequence[Reading], counts: Positions, plain: int) -> str:
-    """Return the unit that most numbers of a column carry, if it is the only one."""
+    """Return the unit that most numbers of a column carry, if others are rare."""
     units: Counter[str] = Counter({"": plain})
     for cell, count in zip(readings, counts.tolist(), strict=True):
         if cell.kind is Kind.NUMBER:
             units[cell.unit] += count
     bare = units.pop("")
-    return next(iter(units)) if len(units) == 1 and units.total() >= bare else ""
+    unit, count = units.most_common(1)[0] if units else ("", 0)
+    return unit if count >= max(bare, 0.8 * units.total()) else ""
 
 
 def _is_numeric(
     texts: Sequence[str], readings: Sequence[Reading], counts: Positions, plain: Floats
 ) -> bool:
     """A few stray words, or one word many times, do not make a category of measurements."""
+    kinds = {cell.kind for cell in readings}
+    # Limits on both sides and no number are bands, such as <40, 40-60 and >60.
+    if {Kind.BELOW, Kind.ABOVE} <= kinds and Kind.NUMBER not in kinds and not len(plain):
+        return False
     words = [i for i, cell in enumerate(readings) if cell.kind is Kind.WORD]
-    if not words:
-        return True
     measured = [i for i, cell in enumerate(readings) if cell.kind not in (Kind.WORD, Kind.MISSING)]
     strays, numbers = int(counts[words].sum()), int(counts[measured].sum()) + len(plain)
     if numbers >= 4 * strays:
         return True
     different = len(np.unique(plain)) + len({texts[i] for i in measured})
-    different_words = len({texts[i] for i in words})
-    return (different, numbers) > (different_words, strays)
+    return (different, numbers) > (len({texts[i] for i in words}), strays)

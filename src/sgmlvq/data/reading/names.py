@@ -115,4 +115,4 @@ def split_lists(given: Iterable[str]) -> list[str]:
 
 
 def _loosen(name: str) -> str:
-    return fold(name).replace(" ", "").replace("_", "")
+    return fold(name).replace(" ", "").replace("_", "").removeprefix("#")

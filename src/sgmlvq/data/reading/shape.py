@@ -60,7 +60,12 @@ def turn(grid: Grid, naming: int, options: ReadOptions) -> tuple[Grid, ReadOptio
     annotations = [
         j
         for j in range(len(grid.names))
-        if j != naming and (j < naming or j in dropped or _annotates(grid, j, words[j], filled[j]))
+        if j != naming
+        and (
+            j < naming < len(grid.names) - 1
+            or j in dropped
+            or _annotates(grid, j, words[j], filled[j])
+        )
     ]
     kept = np.setdiff1d(np.arange(len(grid.names)), [naming, *annotations])
     names = grid.column(naming)

@@ -6,6 +6,8 @@ import gzip
 import io
 import lzma
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +18,9 @@ from sgmlvq.errors import InputError
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _BLOCK = 1 << 20
+_SAMPLE = 1 << 14
+#: An estimate of the cells is cut to this share, so that it refuses no table within the limits.
+_MARGIN = 0.7
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,11 @@ class Source:
     lines: int
     unfinished: bool
 
-    def open(self) -> IO[str]:
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
         """Open the text, with every kind of line end as a line feed."""
-        return _open_text(self.path, self.encoding)
+        with self.path.open("rb") as raw, io.TextIOWrapper(_unpacked(raw), self.encoding) as file:
+            yield file
 
 
 def survey(path: Path, encoding: str | None) -> Source:
@@ -45,16 +52,11 @@ def survey(path: Path, encoding: str | None) -> Source:
     )
 
 
-def _open_bytes(path: Path) -> IO[bytes]:
-    with path.open("rb") as file:
-        start = file.read(8)
-    packer = next((packer for magic, packer in _PACKERS.items() if start.startswith(magic)), io)
-    stream: IO[bytes] = packer.open(path, "rb")
-    return stream
-
-
-def _open_text(path: Path, encoding: str) -> IO[str]:
-    return io.TextIOWrapper(_open_bytes(path), encoding)
+def _unpacked(file: IO[bytes]) -> IO[bytes]:
+    start = file.read(8)
+    file.seek(0)
+    packers = [packer for magic, packer in _PACKERS.items() if start.startswith(magic)]
+    return packers[0].open(file) if packers else file
 
 
 def _named(encoding: str) -> str:
@@ -67,7 +69,7 @@ def _named(encoding: str) -> str:
 
 
 def _likely_encodings(path: Path) -> list[str]:
-    with _open_bytes(path) as file:
+    with path.open("rb") as raw, _unpacked(raw) as file:
         start = file.read(1024)
     if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return ["utf-32"]
@@ -83,8 +85,8 @@ def _likely_encodings(path: Path) -> list[str]:
 def _measure(path: Path, encoding: str) -> Source:
     packed = path.stat().st_size
     limits.check_unpacked(path.name, packed, packed)
-    size = lines = open_line = 0
-    with _open_text(path, encoding) as file:
+    size = lines = open_line = cells = 0
+    with path.open("rb") as raw, io.TextIOWrapper(_unpacked(raw), encoding) as file:
         while block := file.read(_BLOCK):
             if "\0" in block or _CONTROL.search(block, 0, 2048):
                 raise InputError(
@@ -96,5 +98,10 @@ def _measure(path: Path, encoding: str) -> Source:
             open_line = len(block) - block.rfind("\n") - 1 if ends else open_line + len(block)
             limits.check(path.name, open_line, limits.MAX_LINE_BYTES, "characters in a line")
             limits.check(path.name, lines, limits.MAX_ROWS, "rows")
-            limits.check_unpacked(path.name, size, packed)
+            limits.check_unpacked(path.name, size, raw.tell())
+            sample = block[:_SAMPLE]
+            cells += max(map(sample.count, ",;\t")) * len(block) // len(sample)
+            if size > limits.ANY_COMPRESSION_BYTES:
+                # To go through all of a huge file takes minutes, so its start speaks for the rest.
+                limits.check_cells(path.name, int(_MARGIN * cells * packed / raw.tell()))
     return Source(path, encoding, lines + bool(open_line), bool(open_line))
