@@ -1,0 +1,387 @@
+"""The compiled epoch loop: the cost of sparse GMLVQ, its gradient, and Adam.
+
+Everything jitted lives here, since numba's cache only notices edits to the defining file. Data
+are float32 and laid out columns by samples, so each inner loop runs along the samples on vector
+instructions, and a dropped column is simply never read. The arguments are the fields of the
+objects in `sgmlvq.core.state`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from sgmlvq.core.state import Indices, Reals
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+f32 = np.float32
+ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
+HUGE, TINY = f32(1e30), f32(1e-12)
+MOMENTUM, MEMORY = 0.9, 0.999
+
+
+def _kernel(function: Function) -> Function:
+    # Reordered sums are what lets reductions vectorise; NaN and infinity keep their meaning.
+    flags = {"reassoc", "contract", "arcp", "nsz"}
+    jit = numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")
+    return cast(Function, jit(function))
+
+
+@_kernel
+def embed(values: Reals, columns: Indices, weights: Reals, diagonal: bool, out: Reals) -> None:
+    """Write Ω(s ∘ x) for every sample; `weights` is Ω with s multiplied in."""
+    size, width = out.shape[1], len(columns)
+    if diagonal:
+        for j in range(width):
+            x, z, w = values[columns[j]], out[j], weights[0, j]
+            for i in range(size):
+                z[i] = w * x[i]
+        return
+    out.fill(ZERO)
+    blocked = width - width % 4
+    for j in range(0, blocked, 4):  # four columns a pass quarter the loads and stores of z
+        x0, x1 = values[columns[j]], values[columns[j + 1]]
+        x2, x3 = values[columns[j + 2]], values[columns[j + 3]]
+        for k in range(len(out)):
+            z = out[k]
+            w0, w1, w2, w3 = weights[k, j], weights[k, j + 1], weights[k, j + 2], weights[k, j + 3]
+            for i in range(size):
+                z[i] += w0 * x0[i] + w1 * x1[i] + w2 * x2[i] + w3 * x3[i]
+    for j in range(blocked, width):
+        for k in range(len(out)):
+            x, z, w = values[columns[j]], out[k], weights[k, j]
+            for i in range(size):
+                z[i] += w * x[i]
+
+
+@_kernel
+def _pull_back(values: Reals, columns: Indices, pulls: Reals, diagonal: bool, out: Reals) -> None:
+    """Turn the gradient by embedded sample into the gradient by entry of Ω ∘ s."""
+    size, width = pulls.shape[1], len(columns)
+    blocked = 0 if diagonal else width - width % 4
+    for j in range(0, blocked, 4):
+        x0, x1 = values[columns[j]], values[columns[j + 1]]
+        x2, x3 = values[columns[j + 2]], values[columns[j + 3]]
+        for k in range(len(out)):
+            pull = pulls[k]
+            g0 = g1 = g2 = g3 = ZERO
+            for i in range(size):
+                g0 += pull[i] * x0[i]
+                g1 += pull[i] * x1[i]
+                g2 += pull[i] * x2[i]
+                g3 += pull[i] * x3[i]
+            out[k, j], out[k, j + 1], out[k, j + 2], out[k, j + 3] = g0, g1, g2, g3
+    for j in range(blocked, width):
+        for k in range(len(out)):
+            x, pull = values[columns[j]], pulls[j if diagonal else k]
+            total = ZERO
+            for i in range(size):
+                total += pull[i] * x[i]
+            out[k, j] = total
+
+
+@_kernel
+def _challenge(
+    distance: Reals,
+    labels: Indices,
+    own: np.int32,
+    alike: bool,
+    index: np.int32,
+    best: Reals,
+    winners: Indices,
+) -> None:
+    """Let prototype `index` win where it is nearest so far, in its class or else outside it."""
+    for i in range(len(distance)):
+        # Arithmetic in place of branches, which would keep this loop scalar.
+        offered = distance[i] + HUGE * f32((labels[i] == own) != alike)
+        held = best[i]
+        winners[i] += np.int32(offered < held) * (index - winners[i])
+        best[i] = min(offered, held)
+
+
+@_kernel
+def _match(
+    embedded: Reals,
+    labels: Indices,
+    prototypes: Reals,
+    classes: Indices,
+    work: Reals,
+    winners: Indices,
+) -> None:
+    """Find each sample's nearest correct and nearest wrong prototype, with d+ and d-."""
+    size = embedded.shape[1]
+    plus, minus, distance = work[0], work[1], work[2]
+    correct, wrong = winners[0], winners[1]
+    for i in range(size):
+        plus[i] = minus[i] = HUGE
+    for p in range(len(prototypes)):
+        z, centre = embedded[0], prototypes[p, 0]
+        for i in range(size):
+            distance[i] = (z[i] - centre) * (z[i] - centre)
+        for k in range(1, len(embedded)):
+            z, centre = embedded[k], prototypes[p, k]
+            for i in range(size):
+                distance[i] += (z[i] - centre) * (z[i] - centre)
+        _challenge(distance, labels, classes[p], True, np.int32(p), plus, correct)
+        _challenge(distance, labels, classes[p], False, np.int32(p), minus, wrong)
+
+
+@_kernel
+def cluster(
+    embedded: Reals,
+    labels: Indices,
+    sample_weights: Reals,
+    prototypes: Reals,
+    classes: Indices,
+    rounds: int,
+) -> None:
+    """Move the prototypes by k-means, each among the samples of its own class."""
+    size = embedded.shape[1]
+    work, winners = np.zeros((3, size), f32), np.zeros((2, size), np.int32)
+    mass, total = np.zeros(len(prototypes), f32), np.zeros(len(prototypes), f32)
+    for _ in range(rounds):
+        _match(embedded, labels, prototypes, classes, work, winners)
+        mass.fill(ZERO)
+        for i in range(size):
+            mass[np.uint32(winners[0, i])] += sample_weights[i]
+        for k in range(len(embedded)):
+            total.fill(ZERO)
+            for i in range(size):
+                total[np.uint32(winners[0, i])] += sample_weights[i] * embedded[k, i]
+            for p in range(len(prototypes)):
+                if mass[p] > 0:
+                    prototypes[p, k] = total[p] / mass[p]
+
+
+@_kernel
+def _margins(
+    work: Reals, sample_weights: Reals, floor: np.float32, slope: np.float32
+) -> tuple[np.float32, np.float32]:
+    """Sum the weighted sigmoid of μ = (d+ - d-) / (d+ + d- + floor).
+
+    Replaces d+ and d- by the derivatives by them; returns the sum and its derivative by `floor`.
+    """
+    plus, minus = work[0], work[1]
+    cost = by_floor = ZERO
+    for i in range(len(plus)):
+        inverse = ONE / (plus[i] + minus[i] + floor + TINY)
+        mu = (plus[i] - minus[i]) * inverse
+        # exp(16 t) by a series and four squarings: libm's exp would keep this loop scalar.
+        t = slope * mu * f32(-1 / 16)
+        e = f32(1 / 120) + t * (f32(1 / 720) + t * f32(1 / 5040))
+        e = ONE + t * (ONE + t * (HALF + t * (f32(1 / 6) + t * (f32(1 / 24) + t * e))))
+        e *= e
+        e *= e
+        e *= e
+        e *= e
+        sigmoid = ONE / (ONE + e)
+        cost += sample_weights[i] * sigmoid
+        common = sample_weights[i] * slope * sigmoid * (ONE - sigmoid) * inverse
+        plus[i] = common * (ONE - mu)
+        minus[i] = -common * (ONE + mu)
+        by_floor -= common * mu
+    return cost, by_floor
+
+
+@_kernel
+def _spread(
+    embedded: Reals, prototypes: Reals, work: Reals, winners: Indices, by_prototypes: Reals
+) -> None:
+    """Replace the embedded samples by the gradient by them, and fill that by the prototypes."""
+    plus, minus = work[0], work[1]
+    correct, wrong = winners[0], winners[1]
+    by_prototypes.fill(ZERO)
+    if len(prototypes) <= 12:  # masked vector passes beat scattering while prototypes are few
+        share, pulls = work[2], work[3]
+        for k in range(len(embedded)):
+            z = embedded[k]
+            pulls.fill(ZERO)
+            for p in range(len(prototypes)):
+                centre, index, total = prototypes[p, k], np.int32(p), ZERO
+                for i in range(len(z)):
+                    attracted, repelled = plus[i], minus[i]
+                    part = attracted if correct[i] == index else ZERO
+                    part += repelled if wrong[i] == index else ZERO
+                    share[i] = TWO * part * (z[i] - centre)
+                for i in range(len(z)):
+                    pulls[i] += share[i]
+                    total += share[i]
+                by_prototypes[p, k] = -total
+            for i in range(len(z)):
+                z[i] = pulls[i]
+        return
+    for i in range(embedded.shape[1]):
+        a, b = np.uint32(correct[i]), np.uint32(wrong[i])
+        for k in range(len(embedded)):
+            towards = TWO * plus[i] * (embedded[k, i] - prototypes[a, k])
+            away = TWO * minus[i] * (embedded[k, i] - prototypes[b, k])
+            by_prototypes[a, k] -= towards
+            by_prototypes[b, k] -= away
+            embedded[k, i] = towards + away
+
+
+@_kernel
+def _squared_norm(array: Reals) -> np.float32:
+    total = ZERO
+    for i in range(len(array)):
+        total += array[i] * array[i]
+    return total
+
+
+@_kernel
+def _adam(
+    parameters: Reals, gradient: Reals, moments: Reals, rate: float, step: int, relative: bool
+) -> None:
+    """Take one step. A relative step has one scale for the whole block, and length `rate`."""
+    mean, square = moments[: len(parameters)], moments[len(parameters) :]
+    keep, forget = f32(MOMENTUM), f32(1 - MOMENTUM)
+    length = f32(rate / (1 - MOMENTUM**step))
+    if relative:
+        square[0] = keep * square[0] + forget * _squared_norm(gradient)
+        length /= np.sqrt(square[0] / f32(1 - MOMENTUM**step)) + TINY
+        for i in range(len(parameters)):
+            mean[i] = keep * mean[i] + forget * gradient[i]
+            parameters[i] -= length * mean[i]
+        return
+    unbias = f32(1 / (1 - MEMORY**step))
+    for i in range(len(parameters)):
+        mean[i] = keep * mean[i] + forget * gradient[i]
+        square[i] = f32(MEMORY) * square[i] + f32(1 - MEMORY) * gradient[i] * gradient[i]
+        parameters[i] -= length * mean[i] / (np.sqrt(square[i] * unbias) + f32(1e-8))
+
+
+@_kernel
+def _penalise(
+    roots: Reals, costs: Reals, gamma: float, gaussian: bool, width: float, by_roots: Reals
+) -> float:
+    """Return Σ cost · g(r) of equation 3, and add γ times its derivative to `by_roots`."""
+    total = 0.0
+    for f in range(len(roots)):
+        s = roots[f] * roots[f]
+        if gaussian:
+            rest = np.exp(-s / (2 * width * width))
+            value, by_s = 1 - rest, rest / (2 * width * width)
+        else:
+            value, by_s = s / (s + width), width / (s + width) ** 2
+        total += costs[f] * value
+        by_roots[f] += gamma * costs[f] * by_s * 2 * roots[f]
+    return total
+
+
+@_kernel
+def run_epochs(
+    values: Reals,
+    labels: Indices,
+    sample_weights: Reals,
+    orders: Indices,
+    batch_size: int,
+    columns: Indices,
+    owners: Indices,
+    costs: Reals,
+    classes: Indices,
+    omega: Reals,
+    roots: Reals,
+    prototypes: Reals,
+    gradients: Reals,
+    moments: Reals,
+    steps: int,
+    rates: NDArray[np.float64],
+    gamma: float,
+    slope: float,
+    regularization: float,
+    gaussian: bool,
+    width: float,
+    diagonal: bool,
+    relative: bool,
+    held_norm: float,
+) -> tuple[float, int]:
+    """Train in place for one epoch a row of `rates`; return the last mean cost and the step count.
+
+    The cost is (1 - γ) · mean sigmoid(μ) + γ · Σ cost · g(r), equation 2. A row of `rates` holds
+    the step sizes of Ω, r and the prototypes. `gradients` is left holding the last batch's, in
+    that order. With no `orders`, a batch is all samples and nothing is copied.
+    """
+    rank, n_columns = prototypes.shape[1], len(columns)
+    flat_omega, flat_prototypes = omega.reshape(-1), prototypes.reshape(-1)
+    first, second = omega.size, omega.size + len(roots)
+    by_omega = gradients[:first].reshape(omega.shape)
+    by_roots = gradients[first:second]
+    by_prototypes = gradients[second:].reshape(prototypes.shape)
+
+    whole = len(orders) == 0
+    size = values.shape[1] if whole else batch_size
+    n_batches = 1 if whole else -(-orders.shape[1] // batch_size)
+    batch, batch_columns, batch_labels, batch_weights = values, columns, labels, sample_weights
+    if not whole:
+        batch, batch_columns = np.zeros((n_columns, size), f32), np.zeros_like(columns)
+        batch_labels, batch_weights = np.zeros(size, np.int32), np.zeros(size, f32)
+        for j in range(n_columns):
+            batch_columns[j] = j
+    embedded, work = np.zeros((rank, size), f32), np.zeros((4, size), f32)
+    winners = np.zeros((2, size), np.int32)
+    weights, scales = np.zeros(omega.shape, f32), np.zeros(n_columns, f32)
+
+    cost = 0.0
+    for epoch in range(len(rates)):
+        cost = 0.0
+        for number in range(n_batches):
+            share = 1.0
+            if not whole:
+                members = orders[epoch, number * batch_size : (number + 1) * batch_size]
+                share = len(members) / orders.shape[1]
+                batch_weights.fill(ZERO)
+                for i in range(len(members)):
+                    batch_labels[i] = labels[members[i]]
+                    batch_weights[i] = sample_weights[members[i]] / share
+                for j in range(n_columns):
+                    for i in range(len(members)):
+                        batch[j, i] = values[np.uint32(columns[j]), np.uint32(members[i])]
+
+            for j in range(n_columns):
+                root = roots[np.uint32(owners[j])]
+                scales[j] = root * root
+            for k in range(len(omega)):
+                for j in range(n_columns):
+                    weights[k, j] = omega[k, j] * scales[j]
+            omega_norm = _squared_norm(flat_omega)
+            embed(batch, batch_columns, weights, diagonal, embedded)
+            _match(embedded, batch_labels, prototypes, classes, work, winners)
+            floor = f32(2 * regularization * omega_norm)
+            mean, by_floor = _margins(work, batch_weights, floor, f32(slope))
+            _spread(embedded, prototypes, work, winners, by_prototypes)
+            _pull_back(batch, batch_columns, embedded, diagonal, by_omega)
+
+            keep = f32(1 - gamma)
+            cost += share * keep * mean
+            if rates[epoch, 1] > 0 or gamma > 0:
+                by_roots.fill(ZERO)
+                for k in range(len(omega)):
+                    for j in range(n_columns):
+                        f = np.uint32(owners[j])
+                        by_roots[f] += keep * TWO * roots[f] * by_omega[k, j] * omega[k, j]
+                cost += share * gamma * _penalise(roots, costs, gamma, gaussian, width, by_roots)
+            shrink = f32(4 * regularization * by_floor)
+            for k in range(len(omega)):
+                for j in range(n_columns):
+                    by_omega[k, j] = keep * (by_omega[k, j] * scales[j] + shrink * omega[k, j])
+            for i in range(second, len(gradients)):
+                gradients[i] *= keep
+
+            steps += 1
+            for block in range(3):
+                parameters = flat_omega if block == 0 else roots if block == 1 else flat_prototypes
+                start = 0 if block == 0 else first if block == 1 else second
+                stop, rate = start + len(parameters), rates[epoch, block]
+                if rate > 0:
+                    if relative:
+                        rate *= np.sqrt(_squared_norm(parameters))
+                    state = moments[2 * start : 2 * stop]
+                    _adam(parameters, gradients[start:stop], state, rate, steps, relative)
+            if held_norm > 0:
+                factor = f32(held_norm) / (np.sqrt(_squared_norm(flat_prototypes)) + TINY)
+                for i in range(len(flat_prototypes)):
+                    flat_prototypes[i] *= factor
+    return cost, steps

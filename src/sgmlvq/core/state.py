@@ -1,0 +1,135 @@
+"""What training works on: samples in the kernels' layout, and a model's parameters."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Reals = NDArray[np.float32]
+Indices = NDArray[np.int32]
+Floats = NDArray[np.float64]
+Array = NDArray[Any]
+
+#: Samples are padded to a multiple of this, with weight zero, so that no loop has a scalar tail.
+LANES = 32
+
+
+def blank_values(n_columns: int, n_samples: int) -> Reals:
+    """Return zeros in the layout of `Samples.values`."""
+    return np.zeros((n_columns, -(-n_samples // LANES) * LANES), np.float32)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Standardised, labelled samples.
+
+    `values` is columns by padded samples. Feature f spans the columns `starts[f]` to
+    `starts[f + 1]`. The weights sum to one, and the first `count` samples are real.
+    """
+
+    values: Reals
+    starts: Indices
+    labels: Indices
+    weights: Reals
+    count: int
+    n_classes: int
+
+    @classmethod
+    def of(cls, values: Reals, starts: Array, labels: Array, weights: Array) -> "Samples":
+        """Pad `labels` (0 to C - 1) and `weights` to fit `values`, which `blank_values` made."""
+        padded_labels = np.zeros(values.shape[1], np.int32)
+        padded_weights = np.zeros(values.shape[1], np.float32)
+        count = len(labels)
+        padded_labels[:count], padded_weights[:count] = labels, weights / weights.sum()
+        n_classes = int(labels.max()) + 1
+        return cls(values, starts.astype(np.int32), padded_labels, padded_weights, count, n_classes)
+
+    @property
+    def n_features(self) -> int:
+        """How many features there are; a feature of several columns counts once."""
+        return len(self.starts) - 1
+
+    def columns_of(self, features: Array) -> tuple[Indices, Indices]:
+        """Return the columns of `features`, and for each its feature's place in `features`."""
+        places = np.arange(len(features), dtype=np.int32)
+        if self.n_features == len(self.values):
+            return features.astype(np.int32), places
+        widths = self.starts[features + 1] - self.starts[features]
+        owners = np.repeat(places, widths)
+        within = np.arange(len(owners)) - np.repeat(np.cumsum(widths) - widths, widths)
+        return (self.starts[features][owners] + within).astype(np.int32), owners
+
+    def head(self, n_features: int) -> "Samples":
+        """Return a view of the first `n_features` features."""
+        starts = self.starts[: n_features + 1]
+        return replace(self, values=self.values[: starts[-1]], starts=starts)
+
+
+@dataclass
+class Parameters:
+    """A model in training, on its surviving features only.
+
+    `omega` is rank by columns, or a single row if `diagonal`. The sparseness vector is
+    s = `roots`², an entry a feature, and `owners` gives each column's entry. `prototypes` lie in
+    the embedded space, and have the labels `classes`. `moments` and `steps` are Adam's memory.
+    """
+
+    features: Array
+    columns: Indices
+    owners: Indices
+    omega: Reals
+    roots: Reals
+    prototypes: Reals
+    classes: Indices
+    diagonal: bool = False
+    moments: Reals | None = None
+    steps: int = 0
+
+    @property
+    def mapping(self) -> Reals:
+        """Ω with s multiplied into its columns, equation 1."""
+        return self.omega * (self.roots * self.roots)[self.owners]
+
+    def relevances(self) -> Floats:
+        """Return each feature's part of the diagonal of Λ."""
+        by_column = np.square(self.mapping).sum(axis=0)
+        return np.bincount(self.owners, by_column, len(self.features)).astype(np.float64)
+
+    def keep(self, kept: Array) -> "Parameters":
+        """Return a copy without the features where the mask `kept` is false."""
+        in_use = kept[self.owners]
+        dimensions = in_use if self.diagonal else np.ones(self.prototypes.shape[1], bool)
+        moments = self.moments
+        if moments is not None:
+            blocks = (
+                np.tile(in_use, 2 * len(self.omega)),
+                np.tile(kept, 2),
+                np.tile(dimensions, 2 * len(self.prototypes)),
+            )
+            moments = moments[np.concatenate(blocks)]
+        return replace(
+            self,
+            features=self.features[kept],
+            columns=self.columns[in_use],
+            owners=(np.cumsum(kept, dtype=np.int32) - 1)[self.owners[in_use]],
+            omega=np.compress(in_use, self.omega, axis=1),
+            roots=self.roots[kept],
+            prototypes=np.compress(dimensions, self.prototypes, axis=1),
+            moments=moments,
+        )
+
+
+def class_distances(embedded: Array, prototypes: Array, classes: Array) -> Floats:
+    """Return each sample's squared distance to the nearest prototype of each class.
+
+    `embedded` is samples by rank, and `classes` is sorted. Leading axes are broadcast.
+    """
+    embedded, prototypes = np.asarray(embedded, np.float64), np.asarray(prototypes, np.float64)
+    distances = embedded @ np.swapaxes(-2 * prototypes, -1, -2)
+    distances += np.square(prototypes).sum(axis=-1)[..., None, :]
+    if len(classes) > classes[-1] + 1:
+        firsts = np.searchsorted(classes, np.arange(classes[-1] + 1))
+        distances = np.minimum.reduceat(distances, firsts, axis=-1)
+    distances += np.square(embedded).sum(axis=-1)[..., None]
+    return np.asarray(np.maximum(distances, 0))
