@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from sgmlvq.cli.reading_options import reading_options
-from sgmlvq.data.reading.names import listed
 from sgmlvq.data.reading.options import ReadOptions
+from sgmlvq.names import listed
 
 
 @click.command()

@@ -133,7 +133,7 @@ def fit_panel(
 ) -> Parameters:
     """Train GMLVQ afresh on `features` alone."""
     model = start(samples, features, shape, seed, scales)
-    epochs, step = (60, 0.08) if shape.curved else (30, 0.05)
+    epochs, step = (60, 0.15) if shape.curved else (30, 0.05)
     descend(samples, model, shape.cost, epochs, step)
     return model
 

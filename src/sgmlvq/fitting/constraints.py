@@ -7,9 +7,9 @@ import numpy as np
 
 from sgmlvq.core.prices import Prices
 from sgmlvq.core.state import Array, Floats
-from sgmlvq.data.reading.names import Index
 from sgmlvq.errors import InputError
 from sgmlvq.fitting.options import FitOptions
+from sgmlvq.names import Index
 
 
 @dataclass(frozen=True)

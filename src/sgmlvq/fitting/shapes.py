@@ -10,7 +10,8 @@ from sgmlvq.fitting.task import Task, prototype_counts
 CURVED = (4, 16)
 #: A prototype needs this many samples of its class.
 SUPPORT = 10
-C = 20.0
+#: λ in units of log(features) / samples.
+CAUTION = 20.0
 
 
 def shape_for(task: Task, rows: Array, counts: tuple[int, ...], n_items: int) -> Shape:
@@ -23,7 +24,7 @@ def shape_for(task: Task, rows: Array, counts: tuple[int, ...], n_items: int) ->
     if regularization is None:
         weights = task.sample_weights[rows]
         effective = weights.sum() ** 2 / (weights @ weights)
-        regularization = C * np.log(max(n_items, 2)) / (effective * len(counts) * max(counts) ** 2)
+        regularization = CAUTION * np.log(max(n_items, 2)) / (effective * len(counts) * max(counts))
     return Shape(counts, float(regularization), task.options.rank)
 
 

@@ -13,9 +13,9 @@ from sgmlvq.data.reading import limits
 from sgmlvq.data.reading.cells import Kind, read_cell
 from sgmlvq.data.reading.grid import Floats, Grid, Positions, blank_grid
 from sgmlvq.data.reading.header import Sought
-from sgmlvq.data.reading.names import counted, fold, listed, names_identifier
 from sgmlvq.data.reading.rows import Blocks, Dialect
 from sgmlvq.data.reading.source import Source
+from sgmlvq.names import counted, fold, listed, names_identifier
 
 #: Stands for the decimal mark while it is unknown, so that pandas leaves `1.234` as text.
 _NO_MARK = "\x1e"

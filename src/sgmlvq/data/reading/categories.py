@@ -9,7 +9,7 @@ import numpy as np
 
 from sgmlvq.data.reading.cells import ABSENT
 from sgmlvq.data.reading.grid import Floats
-from sgmlvq.data.reading.names import fold, listed
+from sgmlvq.names import fold, listed
 
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
 _HETEROZYGOUS = re.compile(r"([A-Z])(?![A-Z])(?i:\1)")

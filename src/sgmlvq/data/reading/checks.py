@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sgmlvq.data.reading.grid import Floats, Positions
-from sgmlvq.data.reading.names import counted, listed
 from sgmlvq.data.table import Table
+from sgmlvq.names import counted, listed
 
 #: How often a table of noise may raise a warning.
 _CHANCE = 1e-4

@@ -9,7 +9,6 @@ import pandas as pd
 from sgmlvq.data.reading.cells import ABSENT, DATE, is_number
 from sgmlvq.data.reading.grid import Grid
 from sgmlvq.data.reading.measurements import Measurements
-from sgmlvq.data.reading.names import Index, listed, names_subject, words_of
 from sgmlvq.data.reading.roles import Roles
 from sgmlvq.data.reading.screening import (
     Reason,
@@ -20,6 +19,7 @@ from sgmlvq.data.reading.screening import (
 )
 from sgmlvq.data.reading.sheet import Joined
 from sgmlvq.errors import InputError
+from sgmlvq.names import Index, listed, names_subject, words_of
 
 _BATCH_NAMES = {"batch", "plate", "run", "lot", "site", "centre", "center", "cohort"}
 

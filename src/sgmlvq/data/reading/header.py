@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sgmlvq.data.reading.cells import is_number
-from sgmlvq.data.reading.names import counted, fold, listed
+from sgmlvq.names import counted, fold, listed
 
 Row = Sequence[str]
 

@@ -15,11 +15,11 @@ from sgmlvq.data.reading.arff import is_arff, read_arff
 from sgmlvq.data.reading.delimited import first_lines, read_delimited
 from sgmlvq.data.reading.grid import Grid
 from sgmlvq.data.reading.header import Sought
-from sgmlvq.data.reading.names import counted, fold
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.data.reading.source import survey
 from sgmlvq.data.reading.workbook import is_workbook, read_workbook
 from sgmlvq.errors import InputError
+from sgmlvq.names import counted, fold
 
 
 def load(path: Path, options: ReadOptions, features: Iterable[str] = ()) -> Grid:

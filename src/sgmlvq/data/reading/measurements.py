@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from sgmlvq.data.reading.cells import WORD, Kind, Reading, proven_mark, read_cell
 from sgmlvq.data.reading.grid import Floats, Grid, Positions
-from sgmlvq.data.reading.names import counted, listed
 from sgmlvq.errors import InputError
+from sgmlvq.names import counted, listed
 
 _MEANINGS = {
     Kind.WORD: "Read as missing, being no number",

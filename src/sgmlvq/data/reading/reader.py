@@ -12,7 +12,6 @@ from sgmlvq.data.reading.features import choose_features, naming_identifier
 from sgmlvq.data.reading.grid import Floats, Grid, Positions
 from sgmlvq.data.reading.load import load
 from sgmlvq.data.reading.measurements import Measurements
-from sgmlvq.data.reading.names import Index, listed, tell_apart
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.data.reading.roles import (
     Roles,
@@ -27,6 +26,7 @@ from sgmlvq.data.reading.shape import drop_other_rows, naming_column, turn
 from sgmlvq.data.reading.sheet import Joined, join
 from sgmlvq.data.table import Table
 from sgmlvq.errors import InputError
+from sgmlvq.names import Index, listed, tell_apart
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:

@@ -9,9 +9,9 @@ import numpy as np
 from sgmlvq.data.reading.categories import level_key, unify
 from sgmlvq.data.reading.cells import is_number
 from sgmlvq.data.reading.grid import Grid, Positions
-from sgmlvq.data.reading.names import Index, counted, listed, split_lists, tell_apart
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.errors import InputError
+from sgmlvq.names import Index, counted, listed, split_lists, tell_apart
 
 
 @dataclass(frozen=True)

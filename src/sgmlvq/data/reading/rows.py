@@ -13,8 +13,8 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from sgmlvq.data.reading.grid import Positions
-from sgmlvq.data.reading.names import counted
 from sgmlvq.errors import InputError
+from sgmlvq.names import counted
 
 _BLOCK_CHARACTERS = 1_500_000
 #: pandas pays for each column of each block, so a wide table's blocks need some hundred rows.

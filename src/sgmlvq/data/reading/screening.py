@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sgmlvq.data.reading.cells import ABSENT, DATE
 from sgmlvq.data.reading.grid import Floats, Grid, Positions
-from sgmlvq.data.reading.names import names_identifier, words_of
+from sgmlvq.names import names_identifier, words_of
 
 MAX_LEVELS = 50
 #: The rows that decide which columns deserve a closer look.

@@ -10,8 +10,8 @@ import pandas as pd
 
 from sgmlvq.data.reading.cells import DATE, Kind, is_number, read_cell
 from sgmlvq.data.reading.grid import Grid
-from sgmlvq.data.reading.names import Index, fold, listed, split_lists
 from sgmlvq.data.reading.options import ReadOptions
+from sgmlvq.names import Index, fold, listed, split_lists
 
 #: Names and annotations of features stand in the first columns.
 _MARGIN = 8

@@ -10,7 +10,10 @@ import numpy as np
 
 from sgmlvq.data.reading.grid import Grid, Positions
 from sgmlvq.data.reading.load import load
-from sgmlvq.data.reading.names import (
+from sgmlvq.data.reading.options import ReadOptions
+from sgmlvq.data.reading.shape import drop_other_rows, first_naming_column, naming_column, turn
+from sgmlvq.errors import InputError
+from sgmlvq.names import (
     Index,
     counted,
     fold,
@@ -19,9 +22,6 @@ from sgmlvq.data.reading.names import (
     names_subject,
     split_lists,
 )
-from sgmlvq.data.reading.options import ReadOptions
-from sgmlvq.data.reading.shape import drop_other_rows, first_naming_column, naming_column, turn
-from sgmlvq.errors import InputError
 
 _HEADER = -1
 

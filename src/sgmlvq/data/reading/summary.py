@@ -10,10 +10,10 @@ import numpy as np
 from sgmlvq.data.reading.categories import level_key, unify
 from sgmlvq.data.reading.cells import DATE
 from sgmlvq.data.reading.grid import Floats
-from sgmlvq.data.reading.names import words_of
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.data.reading.reader import arrange
 from sgmlvq.data.table import Table
+from sgmlvq.names import words_of
 
 _LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
 _MAX_CLASSES = 20

@@ -14,9 +14,9 @@ from sgmlvq.data.reading import limits
 from sgmlvq.data.reading.cells import guess_mark, is_number, number_text
 from sgmlvq.data.reading.grid import Grid, blank_grid
 from sgmlvq.data.reading.header import Sought, find_header, title_note
-from sgmlvq.data.reading.names import Index, fold, listed
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.errors import InputError
+from sgmlvq.names import Index, fold, listed
 
 _HEAD = 60
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
