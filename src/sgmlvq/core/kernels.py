@@ -355,7 +355,7 @@ def run_epochs(
             _pull_back(batch, batch_columns, embedded, diagonal, by_omega)
 
             keep = f32(1 - gamma)
-            cost += share * keep * mean
+            cost += share * float(keep * mean)
             if rates[epoch, 1] > 0 or gamma > 0:
                 by_roots.fill(ZERO)
                 for k in range(len(omega)):
