@@ -43,7 +43,7 @@ def welch(windows: Array, reference: Array) -> Floats:
     varies = own + theirs > 1e-24
     spread = np.where(varies, own + theirs, 1.0)
     freedom = spread**2 / np.where(varies, own**2 / (size - 1) + theirs**2 / (other - 1), 1.0)
-    return np.where(varies, stdtr(freedom, gap / np.sqrt(spread)), gap > -1e-12)
+    return np.asarray(np.where(varies, stdtr(freedom, gap / np.sqrt(spread)), gap > -1e-12))
 
 
 def original_window(scores: Array, phases: Array, window: int) -> Floats:
