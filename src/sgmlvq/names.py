@@ -10,8 +10,9 @@ from sgmlvq.errors import InputError
 
 _SUBJECT = "sample|patient|subject|participant|donor|animal|mouse|specimen|individual|case|record"
 _NAME = re.compile(
-    rf"(.* )?(id|identifier|barcode|accession|uuid|mrn)|id [a-z]+"
-    rf"|({_SUBJECT}) ?(id|name|number|num|no|nr|code)?"
+    rf"(.* )?(id|identifier|bar ?code|accession|uuid|mrn)|id [a-z]+|ptid|u?subjid|seqn"
+    r"|(pat|lab|study) (number|no|nr)"
+    rf"|({_SUBJECT}) ?(id|name|number|num|no|nr|code( number)?)?"
 )
 _COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?|(run|injection) order")
 
@@ -115,4 +116,4 @@ def split_lists(given: Iterable[str]) -> list[str]:
 
 
 def _loosen(name: str) -> str:
-    return fold(name).replace(" ", "").replace("_", "").removeprefix("#")
+    return fold(name).replace(" ", "").replace("_", "").lstrip("#!")

@@ -13,6 +13,9 @@ NOT_MARKERS = {
     "with gaps": ROWS + ROWS // 4,
     "shuffled": RANDOM.permutation(60),
     "PatientID": RANDOM.choice(10**6, 60, replace=False),
+    "Sample Bar Code": ROWS * 37 % 101 * 7,
+    "USUBJID": ROWS * 37 % 101 * 7,
+    "X": ROWS**2,
     "tube": [f"T{i}" for i in ROWS],
     "drawn": [f"{i % 9 + 1}/03/2024" for i in ROWS],
     "seen": 20240301 + ROWS % 7 * 2,
@@ -110,3 +113,11 @@ def test_commas_separate_a_list_unless_they_are_part_of_a_name(read):
     text = 'a,b,"a,b",class\n1,2,3,x\n'
     assert read(text, drop=("a,b",)).features == ("a", "b")
     assert read(text, drop=("b,a",)).features == ("a,b",)
+
+
+def test_names_stay_as_written_in_a_wide_table(columns):
+    wide = {f"m{j}": [j + 0.5, 1.5, 2.5] for j in range(150)}
+    table = columns(
+        {"id": ["007", "010", "1e3"], **wide, "class": ["NA", "1", "1"]}, classes=("NA,1",)
+    )
+    assert (table.samples, table.labels) == (("007", "010", "1e3"), ("NA", "1", "1"))

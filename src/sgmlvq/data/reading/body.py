@@ -22,6 +22,7 @@ _NO_MARK = "\x1e"
 _COMMON_MISSING = ["NA", "NaN", "nan", "N/A", "n/a", "#N/A", "?"]
 _SPOILED_AS_NUMBER = re.compile(r"0\d+|\d{16,}")
 _FEW = 50
+_WIDE = 100
 
 
 class _Texts(NamedTuple):
@@ -50,6 +51,10 @@ def read_body(
     grid.decimal, grid.unfinished = decimal, source.unfinished
     mark = decimal or ("." if dialect.separator == "," else _NO_MARK)
     texts = _text_columns(grid.names, head, sought)
+    # pandas pays for `dtype` with each column of the table, and for a converter with each row.
+    as_written: dict[str, Any] = {"dtype": dict.fromkeys(texts.verbatim, object)}
+    if len(names) > _WIDE:
+        as_written = {"converters": dict.fromkeys(texts.verbatim, str)}
     done = 0
     with source.open() as file:
         blocks = Blocks(source.path.name, file, dialect, grid.names, skip)
@@ -68,8 +73,8 @@ def read_body(
                 decimal=mark,
                 keep_default_na=False,
                 na_values=["", *hidden],
-                dtype=dict.fromkeys(texts.verbatim, object),
                 low_memory=False,
+                **as_written,
             )
             if frame.shape != (len(lines), len(names)):
                 raise csv.Error
@@ -98,8 +103,10 @@ def _text_columns(names: Sequence[str], head: Sequence[Sequence[str]], sought: S
         wordy = all(read_cell(cell).kind is Kind.WORD for cell in cells)
         if wordy:
             texts.wordy.add(j)
+        # With features in rows, `200.10` below `Label` is a name.
+        naming = j == 0 and any(read_cell(cell).kind is Kind.WORD for cell in cells)
         dotted = names_identifier(names[j]) and any("." in cell for cell in cells)
-        if dotted or (j == 0 and wordy) or any(map(_SPOILED_AS_NUMBER.fullmatch, cells)):
+        if dotted or naming or any(map(_SPOILED_AS_NUMBER.fullmatch, cells)):
             texts.verbatim.add(j)
     return texts
 

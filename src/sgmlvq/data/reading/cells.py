@@ -87,6 +87,8 @@ WORD = Reading(Kind.WORD)
 
 def read_cell(text: str) -> Reading:
     """Read a cell as one of a numeric column."""
+    if text.isascii() and text.isdigit() and len(text) < 100:
+        return Reading(Kind.NUMBER, float(text), float(text))
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     text = text.strip().casefold()

@@ -10,9 +10,10 @@ from sgmlvq.data.reading import limits
 from sgmlvq.data.reading.body import read_body
 from sgmlvq.data.reading.cells import guess_mark, is_number
 from sgmlvq.data.reading.grid import Grid
-from sgmlvq.data.reading.header import Sought, find_header, title_note
+from sgmlvq.data.reading.header import Sought
 from sgmlvq.data.reading.rows import Dialect
 from sgmlvq.data.reading.source import Source
+from sgmlvq.data.reading.top import read_top
 from sgmlvq.errors import InputError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
@@ -47,9 +48,9 @@ def read_delimited(source: Source, lines: list[str], sought: Sought, decimal: st
     if not records:
         raise InputError(f"{name} is empty.")
     rows = [row for _, row in records]
-    top = find_header(rows, sought)
-    names, body = rows[top], rows[top + 1 :]
-    notes = title_note(rows[:top])
+    names, start, notes, sheet = read_top(rows, sought)
+    body = rows[start:]
+    skip = records[start - 1][0] if start else records[0][0] - 1
     if dialect.separator in _SEPARATORS and dialect.separator != ",":
         notes.append(f"Fields are separated by {_SEPARATORS[dialect.separator]}.")
     if _lacks_corner(names, body):
@@ -57,8 +58,8 @@ def read_delimited(source: Source, lines: list[str], sought: Sought, decimal: st
         notes.append("The header is one field short, as R writes it: the first column names rows.")
     whole = [row for row in body if len(row) >= len(names) - 1]
     mark = decimal or guess_mark(whole, "," if dialect.separator == ";" else ".")
-    grid = read_body(source, dialect, names, records[top][0], whole, sought, mark)
-    grid.notes[:0] = notes
+    grid = read_body(source, dialect, names, skip, whole, sought, mark)
+    grid.notes[:0], grid.sheet = notes, sheet
     return grid
 
 

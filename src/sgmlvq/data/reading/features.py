@@ -52,6 +52,8 @@ def choose_features(joined: Joined, roles: Roles, measurements: Measurements) ->
     for j in sorted(texts):
         if reason := screen_text(grid.names[j], grid.column(j)):
             aside[j] = reason
+    aside |= {j: Reason.UNNAMED for j in free if j not in aside and _is_marginal(grid, j)}
+    aside |= dict.fromkeys(grid.flagged - taken, Reason.FLAGGED)
     aside |= {j: Reason.SHEET for j in joined.from_sheet if j not in taken}
     groups = [j for j in _groups(grid, roles, free, texts, aside) if j not in kept]
     aside |= dict.fromkeys(groups, Reason.GROUP)
@@ -99,6 +101,13 @@ def naming_identifier(joined: Joined, roles: Roles, ignored: Collection[int]) ->
             if len(names) == len(grid.lines) and names.isdisjoint(ABSENT):
                 return j
     return None
+
+
+def _is_marginal(grid: Grid, column: int) -> bool:
+    """Whether a column is someone's sums or jottings beside the table."""
+    if grid.names[column] or grid.turned:
+        return False
+    return sum(map(bool, grid.column(column))) < len(grid.lines) / 2
 
 
 def _dropped_and_kept(joined: Joined, roles: Roles) -> tuple[set[int], set[int]]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sgmlvq.data.reading.cells import number_text
+from sgmlvq.names import tell_apart
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
@@ -25,7 +26,10 @@ class Grid:
     decimal : the decimal mark, if known.
     nominal : the columns that the file itself declares to be categories.
     turned : whether the rows are the file's columns.
+    spread : whether each row was gathered from several of the file, and `lines` has the first.
     unfinished : whether the file's last line lacks its line end.
+    flagged : the columns that the file itself marks as no true measurement.
+    sheet : the descriptions of the samples, if the file has them apart from the values.
     """
 
     names: list[str]
@@ -36,8 +40,16 @@ class Grid:
     decimal: str | None = None
     nominal: frozenset[str] = frozenset()
     turned: bool = False
+    spread: bool = False
     unfinished: bool = False
+    flagged: frozenset[int] = frozenset()
+    sheet: "Grid | None" = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def headless(self) -> bool:
+        """Whether the columns were numbered for want of a header."""
+        return self.names[-1] == f"column {len(self.names)}"
 
     def column(self, column: int) -> list[str]:
         """Return the texts of a column."""
@@ -50,7 +62,7 @@ class Grid:
     def _texts(self, numbers: Floats, codes: NDArray[np.int32]) -> list[str]:
         words = self.words
         if codes.all():
-            return list(map(words.__getitem__, codes.tolist()))
+            return [words[code] for code in codes.tolist()]
         pairs = zip(codes.tolist(), numbers.tolist(), strict=True)
         return [words[code] if code else number_text(number) for code, number in pairs]
 
@@ -58,6 +70,8 @@ class Grid:
         """Say where a cell stands in the file."""
         if self.turned:
             return f"row {self.names[column]!r}, column {self.lines[row]}"
+        if self.spread:
+            return f"{self.names[column]!r} of the sample that begins in row {self.lines[row]}"
         return f"row {self.lines[row]}, column {self.names[column]!r}"
 
     def without_rows(self, rows: Sequence[int] | Positions) -> "Grid":
@@ -85,3 +99,11 @@ def blank_grid(names: Sequence[str], rows: int) -> Grid:
     shape = (rows, len(names))
     stripped = [name.strip() for name in names]
     return Grid(stripped, np.empty(shape), np.zeros(shape, np.int32), [""], np.arange(1, rows + 1))
+
+
+def text_grid(columns: Sequence[tuple[str, Sequence[str]]]) -> Grid:
+    """Return a grid of these columns, each a name and its texts."""
+    grid = blank_grid(tell_apart([name for name, _ in columns])[0], len(columns[0][1]))
+    grid.numbers[:] = np.nan
+    grid.codes[:] = np.transpose([grid.store(texts) for _, texts in columns])
+    return grid

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sgmlvq.data.reading.cells import is_number
-from sgmlvq.names import counted, fold, listed
+from sgmlvq.names import fold
 
 Row = Sequence[str]
 
@@ -33,8 +33,10 @@ def find_header(rows: Sequence[Row], sought: Sought) -> int:
     full = [i for i in full if not _is_comment(seen, i, sought)] or full
     for i in full:
         if _distinct(seen[i]) > filled[i] / 2 and sought.within(rows[i][1:]):
-            # With features in rows, a sought name stands beside numbers, below the header.
-            if _distinct(seen[i]) > _distinct(seen[full[0]]) or not any(map(is_number, seen[i])):
+            # With features in rows, a sought name stands beside numbers or labels, below the header.
+            gain = _distinct(seen[i]) - _distinct(seen[full[0]])
+            labels = gain < 0 and filled[i] == filled[full[0]] > _distinct(seen[i]) + 1
+            if gain > 0 or not (labels or any(map(is_number, seen[i]))):
                 return i
             break
         if fold(seen[i][0]) in sought.roles:
@@ -47,13 +49,6 @@ def find_header(rows: Sequence[Row], sought: Sought) -> int:
         if _distinct(seen[i]) > _distinct(seen[best]):
             best = i
     return best
-
-
-def title_note(rows: Sequence[Row]) -> list[str]:
-    """Say which rows above the header were passed over."""
-    starts = [next(cell.strip() for cell in row if cell.strip()) for row in rows]
-    note = f"Skipped {counted(len(rows), 'row')} above the header: {listed(starts, 3)}."
-    return [note] if rows else []
 
 
 def _corner(row: Row, width: int) -> bool:

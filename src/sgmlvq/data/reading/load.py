@@ -13,6 +13,7 @@ import pandas as pd
 
 from sgmlvq.data.reading.arff import is_arff, read_arff
 from sgmlvq.data.reading.delimited import first_lines, read_delimited
+from sgmlvq.data.reading.geo import is_series_matrix, read_series_matrix
 from sgmlvq.data.reading.grid import Grid
 from sgmlvq.data.reading.header import Sought
 from sgmlvq.data.reading.options import ReadOptions
@@ -55,6 +56,8 @@ def _read_text(path: Path, options: ReadOptions, sought: Sought) -> Grid:
         lines = first_lines(source)
         if is_arff(lines):
             grid = read_arff(source, sought)
+        elif is_series_matrix(lines):
+            grid = read_series_matrix(source, lines, sought)
         else:
             grid = read_delimited(source, lines, sought, options.decimal)
     except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError):

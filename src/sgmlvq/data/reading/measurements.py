@@ -41,7 +41,7 @@ class Measurements:
         self._doubts: dict[int, tuple[int, str]] = {}
         # From here on, minus infinity means "low", and so no cell may bring its own.
         infinite = np.isinf(grid.numbers)
-        for column in np.flatnonzero(infinite.any(axis=0)).tolist():
+        for column in np.flatnonzero(infinite.any(axis=0)).tolist() if infinite.any() else ():
             self._found[column][Kind.NUMBER] = np.flatnonzero(infinite[:, column])
             grid.codes[infinite[:, column], column] = grid.store(["inf"])[0]
             grid.numbers[infinite[:, column], column] = np.nan
@@ -109,8 +109,8 @@ class Measurements:
         pairs = zip(readings, points, strict=True)
         return np.array([cell.point if point else cell.comma for cell, point in pairs], dtype=float)
 
-    def report(self, columns: Sequence[int]) -> list[str]:
-        """Return the notes on the columns that are used. Refuse if one of them is ambiguous."""
+    def report(self, columns: Sequence[int], rows: Positions) -> list[str]:
+        """Return the notes on the cells that are used. Refuse if a used column is ambiguous."""
         grid = self._grid
         used = set(columns)
         for column, (row, doubt) in self._doubts.items():
@@ -122,8 +122,11 @@ class Measurements:
             notes.append(f"Read both points and commas as decimal marks in {listed(mixed)}.")
         if units := [f"{grid.names[j]}: {unit}" for j, unit in self._units.items() if j in used]:
             notes.append(f"Read the numbers as written, without their units, in {listed(units)}.")
+        chosen = np.zeros(len(grid.lines), bool)
+        chosen[rows] = True
         for kind, meaning in _MEANINGS.items():
             found = {j: at[kind] for j, at in self._found.items() if j in used and kind in at}
+            found = {j: at[chosen[at]] for j, at in found.items() if chosen[at].any()}
             if found:
                 notes.append(f"{meaning}: {self._cells(found)}.")
         return notes
@@ -169,6 +172,9 @@ def _is_numeric(
     measured = [i for i, cell in enumerate(readings) if cell.kind not in (Kind.WORD, Kind.MISSING)]
     strays, numbers = int(counts[words].sum()), int(counts[measured].sum()) + len(plain)
     if numbers >= 4 * strays:
+        return True
+    fractions = (np.floor(plain) < plain).any() or any(readings[i].mark for i in measured)
+    if fractions and len({texts[i] for i in words}) == 1:
         return True
     different = len(np.unique(plain)) + len({texts[i] for i in measured})
     return (different, numbers) > (len({texts[i] for i in words}), strays)

@@ -1,6 +1,6 @@
 """Read a user's table: all of it for training, or a model's panel for prediction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from sgmlvq.data.reading.checks import find_warnings
 from sgmlvq.data.reading.features import choose_features, naming_identifier
 from sgmlvq.data.reading.grid import Floats, Grid, Positions
 from sgmlvq.data.reading.load import load
+from sgmlvq.data.reading.long import widen
+from sgmlvq.data.reading.margins import drop_other_rows
 from sgmlvq.data.reading.measurements import Measurements
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.data.reading.roles import (
@@ -22,7 +24,7 @@ from sgmlvq.data.reading.roles import (
     refuse_gaps,
     sample_names,
 )
-from sgmlvq.data.reading.shape import drop_other_rows, naming_column, turn
+from sgmlvq.data.reading.shape import naming_column, turn
 from sgmlvq.data.reading.sheet import Joined, join
 from sgmlvq.data.table import Table
 from sgmlvq.errors import InputError
@@ -43,7 +45,8 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     chosen = choose_features(joined, roles, measurements)
     if not chosen.columns:
         raise InputError(f"{path.name} has no feature left to use. {' '.join(grid.notes)}".strip())
-    grid.notes += measurements.report([j for j in chosen.columns if j not in chosen.categories])
+    numeric = [j for j in chosen.columns if j not in chosen.categories]
+    grid.notes += measurements.report(numeric, rows)
     every_name, repeated = _feature_names(grid)
     if repeated:
         grid.notes.append(f"Numbered the columns that share a name: {listed(repeated)}.")
@@ -80,7 +83,7 @@ def read_panel(
     numeric = [j for j, name in zip(columns, features, strict=True) if features[name] is None]
     for column in numeric:
         measurements.convert(column, force=True)
-    grid.notes += measurements.report(numeric)
+    grid.notes += measurements.report(numeric, rows)
     values = _take(grid, rows, columns)
     levels = {name: known for name, known in features.items() if known is not None}
     for position, name in enumerate(features):
@@ -94,11 +97,18 @@ def read_panel(
     return _table(joined, roles, identifier, rows, list(features), values, levels)
 
 
-def arrange(path: Path, options: ReadOptions, features: Iterable[str] = ()) -> Joined:
+def arrange(path: Path, options: ReadOptions, features: Collection[str] = ()) -> Joined:
     """Return a file's cells with a row for each sample, and the sample sheet's beside them."""
     grid = load(path, options, features)
+    # A model that was trained on the rows as they are asks for their columns.
+    if not features or not set(features) <= set(grid.names):
+        grid = widen(grid, options)
+    sheet = grid.sheet
     if options.samples is not None:
-        joined = join(grid, Path(options.samples), options, features)
+        plain = replace(options, samples=None, worksheet=None, decimal=None)
+        sheet = load(Path(options.samples), plain)
+    if sheet is not None:
+        joined = join(grid, sheet, options, features)
     else:
         naming = naming_column(grid, options.label, features)
         if naming is not None:

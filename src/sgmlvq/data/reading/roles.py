@@ -35,6 +35,12 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
     """Find and read the columns that the options name."""
     index = Index(grid.names)
     named = {role: getattr(options, role) for role in ("label", "group", "batch", "id")}
+    label = options.label
+    if label and not index.matches(label) and grid.headless:
+        raise InputError(
+            f"The table has no header row, and so no column {label!r}: add one, or give the "
+            f"label's position, as in --label {grid.names[-1]!r}."
+        )
     columns = {r: index.find(name, f"--{r}") for r, name in named.items() if name is not None}
     texts = {}
     for role, column in columns.items():
@@ -45,7 +51,7 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
             texts[role], mergers = unify(grid.column(column), spared)
             grid.notes += merger_note(grid.names[column], mergers)
     if "label" in columns:
-        _refuse_broken_labels(grid, columns["label"], texts["label"])
+        _refuse_cut_label(grid, columns["label"], texts["label"])
     return Roles(columns, texts)
 
 
@@ -55,10 +61,8 @@ def merger_note(name: str, mergers: Sequence[str]) -> list[str]:
     return [f"Merged spellings in {name!r}: {'; '.join(mergers[:5])}{more}."] if mergers else []
 
 
-def _refuse_broken_labels(grid: Grid, column: int, labels: Sequence[str]) -> None:
-    last, name = labels[-1], grid.names[column]
-    if sum(map(is_number, grid.names[:20])) > len(grid.names[:20]) / 2 and name in labels:
-        raise InputError(f"{name!r} is a class, not a column: the table needs a header row.")
+def _refuse_cut_label(grid: Grid, column: int, labels: Sequence[str]) -> None:
+    last = labels[-1]
     at_end = grid.unfinished and not grid.turned and column == len(grid.names) - 1
     if at_end and last and labels.count(last) == 1 and not is_number(last):
         for label, count in Counter(labels).items():

@@ -20,10 +20,11 @@ _GLANCE = 256
 _DATE_NAME = re.compile(r"\b(date|datum|dob|timestamp|datetime)\b")
 _EVENT_NAME = re.compile(r"\b(visit|collect(ed|ion)|sampl(ed|ing)|day|birth(day)?)\b")
 _REMARK_NAME = re.compile(r"(remark|comment|note)s?")
+_R_ROW_NAMES = re.compile(r"X(\.\d)?|\.\.\.\d")
 #: A quick test that spares most of a wide table's names the full ones.
 _MAYBE_NAMED = re.compile(
     r"id|no|nr|#|ind|row|order|name|num|code|acc|mrn|dat|dob|time|s[au][mb]|spe|pa[tr]|don|ani|mou"
-    r"|cas|rec|vis|col|day|birth"
+    r"|cas|rec|seqn|vis|col|day|birth"
 )
 
 
@@ -35,6 +36,8 @@ class Reason(Enum):
     COUNTER = "a row counter"
     DATE = "a date"
     FREE_TEXT = "free text"
+    UNNAMED = "a few cells without a header"
+    FLAGGED = "a decoy, a contaminant or a tally of unassigned reads"
     SHEET = "part of the sample sheet"
     GROUP = "a likely group"
 
@@ -74,11 +77,20 @@ def screen_numbers(grid: Grid, columns: Sequence[int]) -> dict[int, Reason]:
             found[j] = Reason.EMPTY
         elif named and names_identifier(name) and (whole[j] or grid.codes[:, j].all()):
             found[j] = Reason.IDENTIFIER
-        elif j == 0 and not name and whole[j]:
+        elif whole[j] and ((j == 0 and not name) or _numbers_rows(name, column)):
             found.setdefault(j, Reason.IDENTIFIER)
         elif (named and _announces_days(name, column)) or (calendar[j] and _are_days(column)):
             found[j] = Reason.DATE
     return found
+
+
+def _numbers_rows(name: str, column: Floats) -> bool:
+    """Whether R has named a column of row names, which has gaps where rows were filtered out."""
+    return (
+        _R_ROW_NAMES.fullmatch(name) is not None
+        and len(column) > 9
+        and bool((np.diff(column) > 0).all())
+    )
 
 
 def _announces_days(name: str, column: Floats) -> bool:

@@ -1,35 +1,57 @@
-"""Bring a grid into shape: a row for each sample, and no row that is not one."""
+"""Tables with features in rows: recognise them, and turn them to have a row for each sample."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from sgmlvq.data.reading.cells import DATE, Kind, is_number, read_cell
+from sgmlvq.data.reading.cells import DATE, Kind, read_cell
 from sgmlvq.data.reading.grid import Grid
 from sgmlvq.data.reading.options import ReadOptions
-from sgmlvq.names import Index, fold, listed, split_lists
+from sgmlvq.names import Index, fold, listed, split_lists, words_of
 
-#: Names and annotations of features stand in the first columns.
+#: Names and annotations of features stand in the first columns, or the last.
 _MARGIN = 8
-_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|mean|average|median|sd|stdev|std|min|max):?")
+#: Columns that describe features, though they hold numbers or nothing.
+_ANNOTATION = re.compile(
+    r"(row |average )?(m z|mz|rt|retention time)( min)?|(gene |sequence )?length|start|end|chr"
+    r"|description|(row|alignment|entrez|entrez gene|gene) id|mass|mol weight k da|score|q value"
+)
+#: MaxQuant puts a plus sign in these columns.
+_FLAGS = {"reverse", "potential contaminant", "contaminant", "only identified by site"}
+#: HTSeq counts the reads of no gene in rows that look like genes.
+_TALLY = re.compile(r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)")
+LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
 
 
 def naming_column(grid: Grid, label: str | None, features: Iterable[str] = ()) -> int | None:
     """Return the column that names the features if they are in rows, or else None."""
     sought = [*features, *([label] if label else [])]
+    if not sought:
+        return 0 if _has_label_row(grid) else None
     header = Index(grid.names)
     across = sum(bool(header.matches(name)) for name in sought)
     if label and across and _header_holds_labels(grid, header.matches(label)):
         return header.matches(label)[0]
-    if across == len(sought):
+    if across == len(sought) or grid.headless:
         return None
-    columns = [Index(grid.column(j)) for j in range(min(_MARGIN, len(grid.names)))]
-    down = [sum(0 < len(column.matches(name)) <= 2 for name in sought) for column in columns]
-    return down.index(max(down)) if max(down) > across else None
+    columns = {j: Index(grid.column(j)) for j in _edges(grid)}
+    down = {j: sum(0 < len(columns[j].matches(name)) <= 2 for name in sought) for j in columns}
+    best = max(down, key=down.__getitem__)
+    return best if down[best] > across else None
+
+
+def _edges(grid: Grid) -> list[int]:
+    every = range(len(grid.names))
+    return sorted({*every[:_MARGIN], every[-1]})
+
+
+def _has_label_row(grid: Grid) -> bool:
+    """Whether the first row reads `Label, A, A, B, B`."""
+    name, *cells = grid.row(0)
+    return words_of(name) in LABEL_WORDS and 2 <= len(set(cells)) <= len(cells) / 2
 
 
 def _header_holds_labels(grid: Grid, found: list[int]) -> bool:
@@ -44,15 +66,29 @@ def _header_holds_labels(grid: Grid, found: list[int]) -> bool:
 
 def first_naming_column(grid: Grid, samples: Iterable[int]) -> int:
     """Return the first column that can name features: no sample, no counter, and mostly unique."""
-    for j in sorted(set(range(min(_MARGIN, len(grid.names)))) - set(samples)):
-        counts = len(grid.lines) > 1 and (np.diff(grid.numbers[:, j]) == 1).all()
-        if not counts and len(set(grid.column(j))) > len(grid.lines) / 2:
-            return j
-    return 0
+    fitting = [
+        j
+        for j in sorted(set(_edges(grid)).difference(samples))
+        if not (len(grid.lines) > 1 and (np.diff(grid.numbers[:, j]) == 1).all())
+        and len(set(grid.column(j))) > len(grid.lines) / 2
+    ]
+    # A mass or a retention time names a feature only where nothing else does.
+    if fitting and _names_annotation(grid.names[fitting[0]]):
+        fitting.sort(key=lambda j: "name" not in words_of(grid.names[j]).split())
+    return fitting[0] if fitting else 0
 
 
-def turn(grid: Grid, naming: int, options: ReadOptions) -> tuple[Grid, ReadOptions]:
-    """Make rows of the columns. The header becomes the first column, and `--id` names it."""
+def turn(
+    grid: Grid,
+    naming: int,
+    options: ReadOptions,
+    samples: Collection[int] = (),
+    others: Collection[int] = (),
+) -> tuple[Grid, ReadOptions]:
+    """Make rows of the columns. The header becomes the first column, and `--id` names it.
+
+    `samples` and `others` are the columns that a sample sheet shows to be samples, and not to be.
+    """
     header = Index(grid.names)
     dropped = {j for name in split_lists(options.drop) for j in header.matches(name)}
     words = np.count_nonzero(grid.codes, axis=0)
@@ -64,6 +100,8 @@ def turn(grid: Grid, naming: int, options: ReadOptions) -> tuple[Grid, ReadOptio
         and (
             j < naming < len(grid.names) - 1
             or j in dropped
+            or j in others
+            or (j not in samples and _names_annotation(grid.names[j]))
             or _annotates(grid, j, words[j], filled[j])
         )
     ]
@@ -94,7 +132,18 @@ def turn(grid: Grid, naming: int, options: ReadOptions) -> tuple[Grid, ReadOptio
     turned = replace(
         grid, names=[first, *names], numbers=numbers, codes=codes, lines=kept + 1, turned=True
     )
+    turned.flagged = frozenset(row + 1 for row in _flagged(grid, names))
     return turned, replace(options, drop=drop)
+
+
+def _names_annotation(name: str) -> bool:
+    return fold(name) in _FLAGS or _ANNOTATION.fullmatch(words_of(name)) is not None
+
+
+def _flagged(grid: Grid, names: list[str]) -> list[int]:
+    flags = [grid.column(j) for j, name in enumerate(grid.names) if fold(name) in _FLAGS]
+    marked = [row for column in flags for row, text in enumerate(column) if text == "+"]
+    return marked + [row for row, name in enumerate(names) if _TALLY.fullmatch(name)]
 
 
 def _annotates(grid: Grid, column: int, words: int, numbers: int) -> bool:
@@ -106,56 +155,3 @@ def _annotates(grid: Grid, column: int, words: int, numbers: int) -> bool:
     measured = kinds.total() - kinds[Kind.WORD] - kinds[Kind.MISSING]
     # A sample with few values still has the words of the rows of labels.
     return not measured and kinds[Kind.WORD] > min(3, kinds.total() / 2)
-
-
-def drop_other_rows(grid: Grid, label: str | None) -> Grid:
-    """Leave out a row of units, repeats of the header, and totals at the bottom."""
-    found = Index(grid.names).matches(label) if label else []
-    reasons = dict.fromkeys(_repeated_headers(grid), "repeats the header")
-    if len(grid.lines) > 1 and 0 not in reasons and _holds_units(grid, found):
-        reasons[0] = "holds units or descriptions"
-    for row in range(len(grid.lines) - 1, max(len(grid.lines) - 8, 1), -1):
-        if not _is_summary(grid, row):
-            break
-        reasons[row] = "is a summary or a footnote"
-    side = "column" if grid.turned else "row"
-    for reason in sorted(set(reasons.values())):
-        lines = [str(grid.lines[row]) for row in sorted(reasons) if reasons[row] == reason]
-        shown = ", ".join(lines[:8]) + (f" and {len(lines) - 8} more" if len(lines) > 8 else "")
-        grid.notes.append(f"Skipped {side} {shown}, which {reason}.")
-    return grid.without_rows(list(reasons))
-
-
-def _repeated_headers(grid: Grid) -> list[int]:
-    last = max((j for j, name in enumerate(grid.names) if name), default=0)
-    codes = grid.codes[:, last]
-    naming = [code for code in pd.unique(codes) if code and grid.words[code] == grid.names[last]]
-    named = np.flatnonzero(np.isin(codes, naming)).tolist()
-    return [row for row in named if all(map(str.__eq__, grid.row(row)[1:], grid.names[1:]))]
-
-
-def _holds_units(grid: Grid, label: list[int]) -> bool:
-    """Whether the first row has no number, and words above most numbers of the next."""
-    first, second = grid.row(0), grid.row(1)
-    if any(is_number(text) for text in first):
-        return False
-    # A sample whose every measurement failed still has a label that others have too.
-    labels = grid.column(label[0]) if label else [""]
-    if labels[0] and labels[0] in labels[1:]:
-        return False
-    above = [text for text, below in zip(first, second, strict=True) if is_number(below)]
-    words = [text for text in above if read_cell(text).kind is Kind.WORD]
-    # Without a label, such a sample shows by one long word, as `failed`, and no empty cell.
-    if not label and all(first) and len(set(words)) == 1 and re.fullmatch(r"[\w ]{6,}", words[0]):
-        return False
-    return len(words) >= max(1, len(above) / 4)
-
-
-def _is_summary(grid: Grid, row: int) -> bool:
-    cells = [(j, text) for j, text in enumerate(grid.row(row)) if text]
-    if not cells:
-        return False
-    column, text = cells[0]
-    footnote = len(cells) == 1 and len(grid.names) > 2 and text.count(" ") > 1
-    summary = _SUMMARY.fullmatch(fold(text)) is not None
-    return footnote or (summary and grid.column(column).count(text) == 1)

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from sgmlvq.data.reading.affixes import undress
 from sgmlvq.data.reading.grid import Grid, Positions
-from sgmlvq.data.reading.load import load
+from sgmlvq.data.reading.margins import drop_other_rows
 from sgmlvq.data.reading.options import ReadOptions
-from sgmlvq.data.reading.shape import drop_other_rows, first_naming_column, naming_column, turn
+from sgmlvq.data.reading.shape import first_naming_column, naming_column, turn
 from sgmlvq.errors import InputError
 from sgmlvq.names import (
     Index,
@@ -46,18 +46,20 @@ class _Link(NamedTuple):
     sheet_key: int
 
 
-def join(grid: Grid, path: Path, options: ReadOptions, features: Iterable[str] = ()) -> Joined:
-    """Add the columns of the sheet at `path`. Samples that it lacks get empty cells."""
-    sheet = load(path, replace(options, samples=None, worksheet=None, decimal=None))
+def join(grid: Grid, sheet: Grid, options: ReadOptions, features: Iterable[str] = ()) -> Joined:
+    """Add the columns of a sample sheet. Samples that it lacks get empty cells."""
     grid.notes += [f"Sample sheet: {note}" for note in sheet.notes]
     link = _best_link(grid, sheet, options)
+    others: set[int] = set()
+    if link is None:
+        grid, link, others = _link_within_names(grid, sheet, options)
     theirs = sheet.column(link.sheet_key)
     if link.key == _HEADER:
         naming = naming_column(grid, None, features)
+        samples = set(np.flatnonzero(_match(grid.names, theirs) >= 0).tolist())
         if naming is None:
-            samples = np.flatnonzero(_match(grid.names, theirs) >= 0)
-            naming = first_naming_column(grid, samples.tolist())
-        grid, options = turn(grid, naming, options)
+            naming = first_naming_column(grid, samples)
+        grid, options = turn(grid, naming, options, samples, others)
     grid = drop_other_rows(grid, None)
     key = max(link.key, 0)
     ours = grid.column(key)
@@ -92,6 +94,7 @@ def join(grid: Grid, path: Path, options: ReadOptions, features: Iterable[str] =
         numbers=np.hstack([grid.numbers[:, columns], numbers]),
         codes=np.hstack([grid.codes[:, columns], codes]),
         unfinished=False,
+        flagged=frozenset(new for new, j in enumerate(kept) if j in grid.flagged),
     )
     warnings = []
     if alone := [name for name, row in zip(ours, rows, strict=True) if row < 0]:
@@ -118,7 +121,7 @@ def _match(ours: Sequence[str], theirs: Sequence[str]) -> Positions:
     return np.array([exact.get(name, loose.get(_loose(name), -1)) for name in ours], np.intp)
 
 
-def _best_link(grid: Grid, sheet: Grid, options: ReadOptions) -> _Link:
+def _best_link(grid: Grid, sheet: Grid, options: ReadOptions) -> _Link | None:
     ours, theirs = _keys(grid, options), _keys(sheet, options)
     if not (options.id and Index(grid.names).matches(options.id)):
         ours[_HEADER] = set(map(_loose, grid.names))
@@ -132,13 +135,23 @@ def _best_link(grid: Grid, sheet: Grid, options: ReadOptions) -> _Link:
             ):
                 mostly = len(shared) > min(len(names), len(sheet_names)) / 2
                 links.append(_Link(by_text and mostly, len(shared), key, sheet_key))
-    if not links:
-        raise InputError(
-            f"No sample name of the sheet ({listed(sheet.column(0), 3)}) is in the table's header "
-            f"({listed(grid.names, 3)}) or its rows ({listed(grid.column(0), 3)}): make the names "
-            "agree, or name their column with --id."
-        )
-    return max(links, key=lambda link: link[:2])
+    return max(links, key=lambda link: link[:2], default=None)
+
+
+def _link_within_names(
+    grid: Grid, sheet: Grid, options: ReadOptions
+) -> tuple[Grid, _Link, set[int]]:
+    """Join by a part of each header name. Also return the columns that are no samples."""
+    for sheet_key in _keys(sheet, options):
+        if found := undress(grid, sheet.column(sheet_key)):
+            renamed, samples = found
+            others = set(range(len(grid.names))).difference(samples)
+            return renamed, _Link(True, len(samples), _HEADER, sheet_key), others
+    raise InputError(
+        f"No sample name of the sheet ({listed(sheet.column(0), 3)}) is in the table's header "
+        f"({listed(grid.names, 3)}) or its rows ({listed(grid.column(0), 3)}): make the names "
+        "agree, or name their column with --id."
+    )
 
 
 def _keys(grid: Grid, options: ReadOptions) -> dict[int, set[str]]:

@@ -25,25 +25,35 @@ _MARGIN = 0.7
 
 @dataclass(frozen=True)
 class Source:
-    """A text file that is known to decode, and to be within the limits on bytes and lines."""
+    """A text file that is known to decode, and to be within the limits on bytes and lines.
+
+    `end` is its last characters, and `held` its contents if it is compressed and not large.
+    """
 
     path: Path
     encoding: str
     lines: int
-    unfinished: bool
+    end: str
+    held: bytes | None
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the last line lacks its line end."""
+        return self.end[-1:] not in ("", "\n")
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
         """Open the text, with every kind of line end as a line feed."""
-        with self.path.open("rb") as raw, io.TextIOWrapper(_unpacked(raw), self.encoding) as file:
+        with self.path.open("rb") as raw, _text(raw, self.held, self.encoding) as file:
             yield file
 
 
 def survey(path: Path, encoding: str | None) -> Source:
-    """Go through a file once, holding none of it, to learn its encoding and its length."""
+    """Go through a file once, holding little of it, to learn its encoding and its length."""
+    held = _hold(path)
     for candidate in [_named(encoding)] if encoding else _likely_encodings(path):
         try:
-            return _measure(path, candidate)
+            return _measure(path, held, candidate)
         except UnicodeError:
             continue
     raise InputError(
@@ -57,6 +67,19 @@ def _unpacked(file: IO[bytes]) -> IO[bytes]:
     file.seek(0)
     packers = [packer for magic, packer in _PACKERS.items() if start.startswith(magic)]
     return packers[0].open(file) if packers else file
+
+
+def _hold(path: Path) -> bytes | None:
+    """Decompress a small file once: to do it twice takes as long as to parse it."""
+    with path.open("rb") as raw, _unpacked(raw) as file:
+        if file is raw:
+            return None
+        contents = file.read(limits.ANY_COMPRESSION_BYTES)
+        return None if file.read(1) else contents
+
+
+def _text(raw: IO[bytes], held: bytes | None, encoding: str) -> IO[str]:
+    return io.TextIOWrapper(_unpacked(raw) if held is None else io.BytesIO(held), encoding)
 
 
 def _named(encoding: str) -> str:
@@ -82,26 +105,28 @@ def _likely_encodings(path: Path) -> list[str]:
     return ["utf-8-sig"] if start.startswith(codecs.BOM_UTF8) else ["utf-8-sig", "cp1252"]
 
 
-def _measure(path: Path, encoding: str) -> Source:
+def _measure(path: Path, held: bytes | None, encoding: str) -> Source:
     packed = path.stat().st_size
     limits.check_unpacked(path.name, packed, packed)
     size = lines = open_line = cells = 0
-    with path.open("rb") as raw, io.TextIOWrapper(_unpacked(raw), encoding) as file:
+    end = ""
+    with path.open("rb") as raw, _text(raw, held, encoding) as file:
         while block := file.read(_BLOCK):
             if "\0" in block or _CONTROL.search(block, 0, 2048):
                 raise InputError(
                     f"{path.name} holds binary data, not a table: save it as CSV, TSV or Excel."
                 )
             size += len(block)
+            end = (end + block[-_SAMPLE:])[-_SAMPLE:]
             ends = block.count("\n")
             lines += ends
             open_line = len(block) - block.rfind("\n") - 1 if ends else open_line + len(block)
             limits.check(path.name, open_line, limits.MAX_LINE_BYTES, "characters in a line")
             limits.check(path.name, lines, limits.MAX_ROWS, "rows")
-            limits.check_unpacked(path.name, size, raw.tell())
             sample = block[:_SAMPLE]
             cells += max(map(sample.count, ",;\t")) * len(block) // len(sample)
             if size > limits.ANY_COMPRESSION_BYTES:
+                limits.check_unpacked(path.name, size, raw.tell())
                 # To go through all of a huge file takes minutes, so its start speaks for the rest.
                 limits.check_cells(path.name, int(_MARGIN * cells * packed / raw.tell()))
-    return Source(path, encoding, lines + bool(open_line), bool(open_line))
+    return Source(path, encoding, lines + bool(open_line), end, held)

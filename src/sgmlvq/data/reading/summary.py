@@ -12,10 +12,10 @@ from sgmlvq.data.reading.cells import DATE
 from sgmlvq.data.reading.grid import Floats
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.data.reading.reader import arrange
+from sgmlvq.data.reading.shape import LABEL_WORDS
 from sgmlvq.data.table import Table
 from sgmlvq.names import words_of
 
-_LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
 _MAX_CLASSES = 20
 
 
@@ -46,7 +46,7 @@ def likely_labels(path: Path, options: ReadOptions) -> dict[str, dict[str, int]]
     grid = arrange(path, options).grid
     every = range(len(grid.names))
     worded = np.flatnonzero(grid.codes.any(axis=0))[:200].tolist()
-    named = {j for j in every if _LABEL_WORDS.intersection(words_of(grid.names[j]).split())}
+    named = {j for j in every if LABEL_WORDS.intersection(words_of(grid.names[j]).split())}
     found = []
     for j in {*every[:10], *every[-10:], *worded, *named}:
         if len(np.unique(grid.numbers[:1000, j])) > _MAX_CLASSES + 1:

@@ -13,8 +13,9 @@ from python_calamine import CalamineWorkbook
 from sgmlvq.data.reading import limits
 from sgmlvq.data.reading.cells import guess_mark, is_number, number_text
 from sgmlvq.data.reading.grid import Grid, blank_grid
-from sgmlvq.data.reading.header import Sought, find_header, title_note
+from sgmlvq.data.reading.header import Sought
 from sgmlvq.data.reading.options import ReadOptions
+from sgmlvq.data.reading.top import read_top
 from sgmlvq.errors import InputError
 from sgmlvq.names import Index, fold, listed
 
@@ -100,7 +101,8 @@ def _holds(sheet: Any, label: str | None) -> bool:
     rows = [row for row in rows if any(row)]
     if not rows:
         return False
-    header = rows[find_header(rows, Sought(roles=frozenset({fold(label)})))]
+    top = read_top(rows, Sought(roles=frozenset({fold(label)})))
+    header = top.sheet.names if top.sheet else top.names
     # A legend lists the label in its first column too, but has no numbers beside it.
     numeric = any(is_number(cell) for row in rows for cell in row[1:20])
     return bool(Index([*header, *(row[0] for row in rows if numeric)]).matches(label))
@@ -126,11 +128,11 @@ def _grid(path: Path, rows: list[list[Any]], sought: Sought, decimal: str | None
         raise InputError(f"The worksheet of {path.name} is empty.")
     margin = min(next(j for j, cell in enumerate(rows[i]) if _text(cell)) for i in used)
     head = [list(map(_text, rows[i][margin:])) for i in used]
-    top = find_header(head, sought)
-    start = used[top] + 1
-    grid = blank_grid(head[top], len(rows) - start)
+    names, first, notes, sheet = read_top(head, sought)
+    start = used[first - 1] + 1 if first else used[0]
+    grid = blank_grid(names, len(rows) - start)
     grid.lines += start
-    grid.notes += title_note(head[:top])
+    grid.notes, grid.sheet = notes, sheet
     cells = np.array(rows, dtype=object)[start:, margin:]
     numeric = np.array([[type(cell) in (float, int) for cell in row] for row in cells], dtype=bool)
     numeric = numeric.reshape(cells.shape)
