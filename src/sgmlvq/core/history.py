@@ -9,6 +9,16 @@ from sgmlvq.core.state import Array, Floats, class_distances
 
 
 @dataclass(frozen=True)
+class Trace:
+    """For each epoch: its phase (1 to 3), γ, the training cost and the validation MCC."""
+
+    phase: Array
+    gamma: Floats
+    cost: Floats
+    mcc: Floats
+
+
+@dataclass(frozen=True)
 class History:
     """A model for every epoch.
 
@@ -23,6 +33,10 @@ class History:
     prototype_classes: Array
     owners: Array
     diagonal: bool
+
+    def counts(self) -> Array:
+        """Return ‖s‖₀ at every epoch."""
+        return np.asarray(np.count_nonzero(self.s, axis=1))
 
     def mappings(self, epochs: Array) -> Floats:
         """Return Ω with s multiplied in, for each of `epochs` (counted from zero)."""

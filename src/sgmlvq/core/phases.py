@@ -1,11 +1,10 @@
 """The paper's procedure: GMLVQ, then s set free, then the penalty rising (its section 4.1)."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from sgmlvq.core.history import History
+from sgmlvq.core.history import History, Trace
 from sgmlvq.core.prices import Prices
 from sgmlvq.core.schedule import Schedule
 from sgmlvq.core.starting import untrained
@@ -16,16 +15,6 @@ from sgmlvq.core.training import Cost, train
 PRUNED = 1e-3
 #: Epochs between looks at whether the validation MCC has dropped.
 _LOOK_EVERY = 20
-
-
-@dataclass(frozen=True)
-class Trace:
-    """For each epoch: its phase (1 to 3), γ, the training cost and the validation MCC."""
-
-    phase: Array
-    gamma: Floats
-    cost: Floats
-    mcc: Floats
 
 
 class _Run:

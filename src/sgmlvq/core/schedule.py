@@ -1,4 +1,4 @@
-"""The hyper-parameters of the paper's procedure."""
+"""The hyper-parameters of the paper's procedure, and of its test for tipping points."""
 
 from dataclasses import dataclass
 
@@ -28,3 +28,12 @@ class Schedule:
         for name in ("learning_rate", "max_epochs", "patience", "gamma_step"):
             if not getattr(self, name) > 0:
                 raise InputError(f"{name} must be above zero, or training cannot advance.")
+
+
+@dataclass(frozen=True)
+class Test:
+    """The test's settings. A level is a tolerated loss, in percent of the original MCC."""
+
+    levels: tuple[float, ...] = (0, 5, 10)
+    window: int = 20
+    alpha: float = 0.01

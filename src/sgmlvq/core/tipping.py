@@ -6,16 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtr
 
+from sgmlvq.core.schedule import Test
 from sgmlvq.core.state import Array, Floats
-
-
-@dataclass(frozen=True)
-class Test:
-    """The test's settings. A level is a tolerated loss, in percent of the original MCC."""
-
-    levels: tuple[float, ...] = (0, 5, 10)
-    window: int = 20
-    alpha: float = 0.01
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,93 @@
+"""A row for each new sample: its class, the probabilities, reasons for doubt, and the evidence."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import Floats
+from sgmlvq.errors import InputError
+from sgmlvq.fitting.calibration import probabilities
+from sgmlvq.fitting.frame import Frame
+from sgmlvq.fitting.model import Model
+from sgmlvq.names import Index
+from sgmlvq.prediction.reference import raw_values
+from sgmlvq.prediction.saved import SavedModel
+
+#: A call is too close if the two likeliest classes differ by less than this in probability.
+CLOSE = 0.2
+_REASONS = 3
+
+
+def class_balance(model: Model, prevalence: Mapping[str, float]) -> Floats:
+    """Return each class's share. Classes that are not named share the rest as in training."""
+    balance, named = model.balance.copy(), np.zeros(len(model.classes), bool)
+    for name, share in prevalence.items():
+        number = Index(model.classes, "class").find(name, "--prevalence")
+        balance[number], named[number] = share, True
+    rest = 1 - balance[named].sum()
+    if not (balance > 0).all() or not (abs(rest) < 0.011 if named.all() else rest > 0):
+        raise InputError("--prevalence takes shares above 0 and below 1, which add up to 1.")
+    balance[~named] *= rest / (model.balance[~named].sum() or 1)
+    return np.asarray(balance / balance.sum())
+
+
+def adjusted(model: Model, frame: Frame, balance: Floats) -> Floats:
+    """Return the probabilities for a population with this class balance, by Bayes' rule."""
+    handicaps = model.temperature * np.log(balance / model.balance)
+    return probabilities(model.distances(frame) - handicaps, model.temperature)
+
+
+def flags(saved: SavedModel, frame: Frame, chances: Floats) -> list[str]:
+    """Return each sample's reasons for doubt, as one text."""
+    model, ranked = saved.model, np.sort(chances, axis=1)
+    close = ranked[:, -1] - ranked[:, -2] < CLOSE
+    far = saved.training.is_far(model.preprocessing.apply(frame))
+    texts = []
+    for row, absent in enumerate(np.isnan(raw_values(model, frame))):
+        found = ["too close to call"] * int(close[row]) + ["far from training"] * int(far[row])
+        found += [f"missing {model.features[j]}" for j in np.flatnonzero(absent)]
+        texts.append("; ".join(found))
+    return texts
+
+
+def evidence(model: Model, frame: Frame, winners: Any, rivals: Any) -> Floats:
+    """Return, samples by features, each feature's part in the log odds of winner over rival.
+
+    Between two prototypes the log odds are linear in the standardised values, so the parts are
+    exact. They are measured from a sample that has the training mean of every feature.
+    """
+    values = model.preprocessing.apply(frame)
+    embedded = values @ model.omega.T
+    distances = np.square(model.prototypes).sum(axis=1) - 2 * embedded @ model.prototypes.T
+    won, lost = (
+        np.where(model.prototype_classes == side[:, None], distances, np.inf).argmin(axis=1)
+        for side in (winners, rivals)
+    )
+    parts = 2 * values * ((model.prototypes[won] - model.prototypes[lost]) @ model.omega)
+    owners = model.preprocessing.scaler.source[:, None] == np.arange(len(model.features))
+    return np.asarray(parts @ owners / model.temperature)
+
+
+def explanations(model: Model, frame: Frame, chances: Floats) -> list[dict[str, Any]]:
+    """Return, for each sample, the runner-up class and the markers that decided against it."""
+    winners, rivals = np.argsort(-chances, axis=1, kind="stable").T[:2]
+    rows = []
+    for rival, parts in zip(rivals, evidence(model, frame, winners, rivals), strict=True):
+        strongest = np.argsort(-parts, kind="stable")[:_REASONS]
+        reasons = [f"{model.features[j]} ({parts[j]:+.2f})" for j in strongest if parts[j] > 0]
+        by_marker = zip(model.features, parts.round(4).tolist(), strict=True)
+        rows.append(
+            {"runner_up": model.classes[rival], "drivers": "; ".join(reasons)}
+            | {f"evidence_{name}": part for name, part in by_marker}
+        )
+    return rows
+
+
+def calls(classes: tuple[str, ...], chances: Floats) -> list[dict[str, Any]]:
+    """Return, for each sample, the predicted class and a probability a class."""
+    return [
+        {"predicted": classes[int(np.argmax(row))]}
+        | {f"p_{name}": chance for name, chance in zip(classes, row, strict=True)}
+        for row in chances.tolist()
+    ]

@@ -1,0 +1,108 @@
+"""What a model remembers of its training samples, so that it can tell when new ones differ."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import Array, Floats
+from sgmlvq.fitting.frame import Frame
+from sgmlvq.fitting.model import Model
+
+#: Added to the correlations, so that a direction in which training hardly varied is no alarm.
+_SHRINKAGE = 0.1
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Statistics of the training samples on the panel. It holds no sample's name or values.
+
+    Attributes
+    ----------
+    class_sizes : the samples of each class.
+    class_means : classes by standardised columns, over the values that were measured.
+    missing : each feature's missing share.
+    whitening, radius : a sample is far if ‖whitening · z‖ exceeds the radius.
+    names, values : a short hash for each sample; `names` is empty if they were row numbers.
+    coincidence : the chance that a fresh sample has the very values of some training sample.
+    """
+
+    class_sizes: list[int]
+    class_means: list[list[float]]
+    missing: list[float]
+    whitening: list[list[float]]
+    radius: float
+    names: list[str]
+    values: list[str]
+    coincidence: float
+
+    def is_far(self, standardised: Floats) -> Array:
+        """Return which samples lie well outside everything that training saw."""
+        return np.asarray(_norms(standardised, np.array(self.whitening)) > self.radius)
+
+
+def _norms(standardised: Floats, whitening: Floats) -> Floats:
+    whitened = standardised * whitening if len(whitening) == 1 else standardised @ whitening.T
+    return np.asarray(np.linalg.norm(whitened, axis=1))
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def name_hashes(samples: Sequence[str]) -> list[str]:
+    """Return a hash of each name, or none at all if the names are just row numbers."""
+    numbers = [int(name) for name in samples if name.isdecimal() and len(name) < 8]
+    counters = len(numbers) == len(samples) and max(numbers) <= 2 * len(samples)
+    return [] if counters else [_hash(name.casefold()) for name in samples]
+
+
+def value_hashes(raw: Floats) -> list[str]:
+    """Return a hash of each row, to the digits that survive a spreadsheet."""
+    return [_hash(" ".join(f"{value:.6g}" for value in row)) for row in raw.tolist()]
+
+
+def raw_values(model: Model, frame: Frame, rows: Array | None = None) -> Floats:
+    """Return samples by the model's features, as measured. An unknown level is missing."""
+    return frame.coded_as(model.features, model.preprocessing.levels, rows)
+
+
+def measured(model: Model, frame: Frame, rows: Array | None = None) -> Floats:
+    """Return the standardised columns, with NaN where the model would impute."""
+    absent = np.isnan(raw_values(model, frame, rows))[:, model.preprocessing.scaler.source]
+    return np.where(absent, np.nan, model.preprocessing.apply(frame, rows))
+
+
+def _tied_pairs(items: Sequence[Any]) -> float:
+    return sum(count * (count - 1) / 2 for count in Counter(items).values())
+
+
+def describe(
+    model: Model, frame: Frame, rows: Array, labels: Array, samples: Sequence[str]
+) -> Reference:
+    """Describe the training `rows`, which have these `labels` and the names `samples`."""
+    raw, standardised = raw_values(model, frame, rows), model.preprocessing.apply(frame, rows)
+    seen, width = measured(model, frame, rows), standardised.shape[1]
+    members = (labels == np.arange(len(model.classes))[:, None]).astype(float)
+    means = members @ np.nan_to_num(seen) / np.maximum(members @ np.isfinite(seen), 1)
+    whitening = np.ones((1, width))
+    if width <= 100:  # a larger square would swell the file, and be poorly estimated
+        covariance = standardised.T @ standardised / len(rows) + _SHRINKAGE * np.eye(width)
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance))
+    radius = max(1.25 * _norms(standardised, whitening).max(), np.sqrt(width) + 3.5)
+    hashes, pairs = value_hashes(raw), max(1, len(rows) * (len(rows) - 1) / 2)
+    by_feature = [(_tied_pairs(list(map(str, column))) + 1) / (pairs + 1) for column in raw.T]
+    coincidence = len(rows) * max(np.prod(by_feature), _tied_pairs(hashes) / pairs)
+    return Reference(
+        np.bincount(labels).tolist(),
+        means.tolist(),
+        np.isnan(raw).mean(axis=0).tolist(),
+        whitening.tolist(),
+        float(radius),
+        name_hashes(samples),
+        hashes,
+        float(min(coincidence, 1)),
+    )

@@ -1,0 +1,19 @@
+"""How far the folds agree on the panel."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+
+def frequencies(panels: Sequence[Collection[str]]) -> dict[str, float]:
+    """Return the share of panels that has each feature, the most frequent first."""
+    counts = Counter(name for panel in panels for name in panel)
+    return {name: counts[name] / len(panels) for name in sorted(counts, key=lambda n: (-counts[n], n))}
+
+
+def nogueira(panels: Sequence[Collection[str]], n_features: int) -> float:
+    """Return the index of Nogueira, Sechidis and Brown: 1 for equal panels, 0 for random ones."""
+    shares = frequencies(panels).values()
+    size = sum(shares)
+    by_chance = size * (1 - size / n_features)
+    observed = len(panels) / (len(panels) - 1) * sum(share * (1 - share) for share in shares)
+    return 1 - observed / by_chance if observed else 1.0

@@ -1,0 +1,118 @@
+"""What a nested study found: `summary.json`, `panel.csv` and `predictions.csv`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.scores import confusion
+from sgmlvq.data.files import write_csv, write_json
+from sgmlvq.fitting.substitutes import substitutes
+from sgmlvq.prediction.reference import raw_values
+from sgmlvq.study.intervals import CROSS_VALIDATED, score
+from sgmlvq.study.nested.confounders import batch_findings, missing_findings
+from sgmlvq.study.nested.outcome import Outcome
+from sgmlvq.study.nested.records import RIVALS, fold_predictions, nearest
+from sgmlvq.study.nested.stability import frequencies, nogueira
+from sgmlvq.study.nested.verdict import warnings
+
+FILES = ("summary.json", "panel.csv", "predictions.csv")
+
+
+def _curve(outcome: Outcome) -> list[dict[str, Any]]:
+    """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
+    points = []
+    for size, model in outcome.final.models.items():
+        scores = score(replace(outcome.held_out(size), batches=None), CROSS_VALIDATED)
+        costs = [fold.fit.costs[nearest(fold.fit.costs, size)] for fold in outcome.folds]
+        points.append(
+            {"size": size, "mcc": scores["mcc"], "mcc_interval": scores["mcc_interval"]}
+            | {name: outcome.rival_mcc(name, size) for name in RIVALS}
+            | {"cost": outcome.final.costs[size], "mean_cost": float(np.mean(costs))}
+            | {"panel": list(model.features)}
+        )
+    return points
+
+
+def _markers(outcome: Outcome, frequency: dict[str, float]) -> list[dict[str, Any]]:
+    """Describe each member of the final panel, the most relevant first."""
+    task, model = outcome.task, outcome.final.saved.model
+    related = substitutes(task, np.arange(len(task.labels)), model.features)
+    absent, relevances = np.isnan(raw_values(model, task.frame)), model.relevances()
+    markers = []
+    for j in np.argsort(-relevances, kind="stable"):
+        name = model.features[j]
+        missing = np.bincount(task.labels, absent[:, j]) / np.bincount(task.labels)
+        markers.append(
+            {
+                "feature": name,
+                "relevance": float(relevances[j]),
+                "selection_frequency": frequency.get(name, 0.0),
+                "substitutes": {k: r for k, r in related[name].items() if k not in model.features},
+                "missing": dict(zip(task.classes, missing.tolist(), strict=True)),
+            }
+        )
+    return markers
+
+
+def summarise(outcome: Outcome) -> dict[str, Any]:
+    """Return the content of `summary.json`."""
+    table, task, final = outcome.study.table, outcome.task, outcome.final
+    held, classes = outcome.held_out(), task.classes
+    scores = score(held, CROSS_VALIDATED, final.saved.positive)
+    floors = [scores[k][0] for k in ("mcc_interval", "mcc_within_batches_interval") if k in scores]
+    panels = [fold.fit.saved.model.features for fold in outcome.folds]
+    frequency = frequencies(panels)
+    markers = _markers(outcome, frequency)
+    matrices = confusion(task.labels, held.probabilities.argmax(axis=2), len(classes))
+    summary = {
+        "format_version": 1,
+        "dataset": outcome.name,
+        "signal": min(floors) > 0,
+        "panel": [marker["feature"] for marker in markers],
+        "size": final.size,
+        "cost": final.costs[final.size],
+        **scores,
+        "positive": final.saved.positive,
+        "baselines": {"all_features": outcome.mcc_of(lambda fold: fold.all_features)}
+        | {name: outcome.rival_mcc(name) for name in RIVALS},
+        "samples": len(table.samples),
+        "features": len(table.features),
+        "groups": None if table.groups is None else len(set(table.groups)),
+        "classes": dict(zip(classes, np.bincount(task.labels).tolist(), strict=True)),
+        "class_balance": dict(zip(classes, final.saved.model.balance.tolist(), strict=True)),
+        "confusion": matrices.mean(axis=0).tolist(),
+        "missing": int(np.isnan(table.values).sum()),
+        "missingness": missing_findings(outcome),
+        "batches": batch_findings(outcome),
+        "markers": markers,
+        "stability": {
+            "nogueira": nogueira(panels, max(final.path["all_features"]["usable"], len(frequency))),
+            "fold_sizes": [fold.fit.size for fold in outcome.folds],
+            "selection_frequency": frequency,
+        },
+        "curve": _curve(outcome),
+        "notes": list(table.notes),
+    }
+    return summary | {"warnings": [*table.warnings, *warnings(summary)]}
+
+
+def _panel_row(marker: dict[str, Any]) -> dict[str, Any]:
+    others = "; ".join(f"{name} (r = {r:.2f})" for name, r in marker["substitutes"].items())
+    row = {key: value for key, value in marker.items() if key != "missing"} | {"substitutes": others}
+    return row | {f"missing_{name}": share for name, share in marker["missing"].items()}
+
+
+def publish(root: Path, target: Path) -> None:
+    """Score the study in `root`, and write `FILES` into `target`."""
+    outcome = Outcome.read(root)
+    summary = summarise(outcome)
+    predictions = (
+        {"sample": row["sample"], "repeat": fold.repeat, "fold": fold.fold} | row
+        for fold in outcome.folds
+        for row in fold_predictions(outcome.study, fold.fit.saved.model, fold.test)
+    )
+    write_csv(target / "predictions.csv", predictions)
+    write_csv(target / "panel.csv", map(_panel_row, summary["markers"]))
+    write_json(target / "summary.json", summary)

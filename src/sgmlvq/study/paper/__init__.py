@@ -1,0 +1,1 @@
+"""The paper's protocol, in which one fold both validates and scores."""
