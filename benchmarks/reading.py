@@ -13,7 +13,7 @@ import pandas as pd
 from sgmlvq.data.reading.options import ReadOptions
 from sgmlvq.data.reading.reader import read_table
 
-REPEATS = 3
+REPEATS = 7
 
 
 def table(rows: int, columns: int, counts: bool = False) -> pd.DataFrame:

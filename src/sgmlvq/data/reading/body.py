@@ -67,7 +67,7 @@ def read_body(
                 sep=dialect.separator,
                 quotechar=dialect.quote,
                 escapechar=dialect.escape,
-                skipinitialspace=True,
+                skipinitialspace=b" " in data,
                 skip_blank_lines=False,
                 header=None,
                 decimal=mark,
@@ -111,19 +111,31 @@ def _text_columns(names: Sequence[str], head: Sequence[Sequence[str]], sought: S
     return texts
 
 
-def _fill(grid: Grid, rows: slice, frame: Any, mark: str, texts: _Texts) -> None:
-    """Copy a parsed block into the grid, and pick the numbers out of its text columns."""
+def _copy_numbers(numbers: Floats, frame: Any) -> dict[int, Any]:
+    """Copy a parsed block's numeric columns, and return the cells of the others."""
     numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes])
     others = np.flatnonzero(~numeric).tolist()
+    if len(numeric) <= _WIDE:
+        for j in np.flatnonzero(numeric).tolist():
+            numbers[:, j] = frame[j].to_numpy()
+        return {j: frame[j].to_numpy(dtype=object) for j in others}
     cells = frame.iloc[:, others].astype(object).to_numpy().T
     # Selecting thousands of columns costs as much as parsing them; replacing a few does not.
     if len(others) < _FEW:
         for j in others:
             frame.isetitem(j, np.zeros(len(frame)))
-        grid.numbers[rows] = frame.to_numpy(dtype=float)
+        numbers[:] = frame.to_numpy(dtype=float)
     else:
-        grid.numbers[rows, numeric] = frame.iloc[:, numeric].to_numpy(dtype=float)
-    for j, column in zip(others, cells, strict=True):
+        numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(dtype=float)
+    return dict(zip(others, cells, strict=True))
+
+
+def _fill(grid: Grid, rows: slice, frame: Any, mark: str, texts: _Texts) -> None:
+    """Copy a parsed block into the grid, and pick the numbers out of its text columns."""
+    for j, column in _copy_numbers(grid.numbers[rows], frame).items():
+        if j in texts.wordy and _are_names(column):
+            grid.numbers[rows, j], grid.codes[rows, j] = np.nan, grid.store(column.tolist())
+            continue
         numbers = np.full(len(column), np.nan)
         if j not in texts.wordy and j not in texts.verbatim:
             numbers = _plain_numbers(column, mark)
@@ -135,6 +147,12 @@ def _fill(grid: Grid, rows: slice, frame: Any, mark: str, texts: _Texts) -> None
             numbers = _plain_numbers(distinct, mark)[which]
         grid.numbers[rows, j] = numbers
         grid.codes[rows, j][stored] = grid.store(list(map(str, distinct.tolist())))[which]
+
+
+def _are_names(cells: Any) -> bool:
+    """Whether cells are texts that seem all to differ, so that to look for repeats is wasted."""
+    some = cells[:100].tolist()
+    return len(set(some)) == len(some) and pd.api.types.infer_dtype(cells, skipna=False) == "string"
 
 
 def _restore(

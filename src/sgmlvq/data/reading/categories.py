@@ -31,9 +31,11 @@ def unify(texts: Sequence[str], spared: Collection[str] = ()) -> tuple[list[str]
 
     Also return a description of each merger.
     """
-    counts = Counter(texts)
+    distinct = set(texts)
     # In the genotypes AA, Aa and aa the case is all that differs.
-    key = _plain if any(map(_HETEROZYGOUS.fullmatch, counts)) else level_key
+    key = _plain if any(map(_HETEROZYGOUS.fullmatch, distinct)) else level_key
+    # Frequency matters only between spellings of one level.
+    counts = Counter(texts if len(set(map(key, distinct))) < len(distinct) else distinct)
     spellings: dict[str, list[str]] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         if text not in ABSENT or text in spared:

@@ -145,6 +145,9 @@ def guess_mark(rows: Sequence[Sequence[str]], usual: str) -> str | None:
     after it. Beside `987`, though, `1.234` may well have a thousands separator.
     """
     step = max(1, len(rows[0]) // 40) if rows else 1
+    first = Counter(read_cell(text).mark for row in rows[:3] for text in row[::step])
+    if bool(first["."]) != bool(first[","]) and first["."] + first[","] > 20:
+        return "." if first["."] else ","
     columns = list(zip(*(row[::step] for row in rows[:25]), strict=False))
     readings = [[read_cell(text) for text in column] for column in columns]
     if mark := proven_mark(reading for column in readings for reading in column):

@@ -28,10 +28,11 @@ def find_warnings(table: Table) -> list[str]:
 
 def _duplicates(table: Table, values: Floats) -> list[str]:
     # A weighted sum of some columns finds the few rows that are worth comparing in full.
-    some = values[:, :: values.shape[1] // 12 + 1]
+    some = values[:, :: values.shape[1] // 12 + 1].copy()
+    some[~np.isfinite(some)] = 0.0
     with np.errstate(over="ignore", invalid="ignore"):
         weights = np.sqrt(np.arange(some.shape[1]) + math.pi)
-        sums = (np.where(np.isfinite(some), some, 0.0) * weights).sum(axis=1)
+        sums = np.einsum("ij,j->i", some, weights)
     seen: dict[int, int] = {}
     pairs = []
     for row in np.flatnonzero(pd.Series(sums).duplicated(keep=False)).tolist():

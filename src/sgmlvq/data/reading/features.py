@@ -16,6 +16,7 @@ from sgmlvq.data.reading.screening import (
     numeric_groups,
     screen_numbers,
     screen_text,
+    whole_columns,
 )
 from sgmlvq.data.reading.sheet import Joined
 from sgmlvq.errors import InputError
@@ -131,14 +132,17 @@ def _groups(
     """Find the columns that should have been `--group`."""
     if "label" not in roles.texts or "group" in roles.texts:
         return []
-    labels, classes = pd.factorize(np.array(roles.texts["label"], dtype=object))
-    labels[(classes == "")[labels]] = -1
     named = {j for j in aside if aside[j] in (Reason.IDENTIFIER, Reason.SHEET)}
     # Codes such as 309, 3411 and 50810A look like numbers with stray words.
     coded = {j for j in free[:20] if j not in texts and _has_codes(grid, j)}
     tried = [j for j in sorted(texts | named | coded) if aside.get(j) is not Reason.DATE]
+    whole = whole_columns(grid.numbers)
+    rest = [j for j in free if whole[j] and j not in texts and j not in aside and j not in coded]
+    if not tried and not rest:
+        return []
+    labels, classes = pd.factorize(np.array(roles.texts["label"], dtype=object))
+    labels[(classes == "")[labels]] = -1
     found = [j for j in tried if is_group(grid.column(j), labels, len(tried))]
-    rest = [j for j in free if j not in texts and j not in aside and j not in coded]
     return sorted(found + numeric_groups(grid, rest, labels))
 
 

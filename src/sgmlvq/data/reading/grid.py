@@ -61,8 +61,8 @@ class Grid:
 
     def _texts(self, numbers: Floats, codes: NDArray[np.int32]) -> list[str]:
         words = self.words
-        if codes.all():
-            return [words[code] for code in codes.tolist()]
+        if codes.all() and len(words) < 3 * len(codes):
+            return list(np.fromiter(words, object, len(words))[codes].tolist())
         pairs = zip(codes.tolist(), numbers.tolist(), strict=True)
         return [words[code] if code else number_text(number) for code, number in pairs]
 
@@ -90,7 +90,8 @@ class Grid:
         stripped = list(map(str.strip, texts))
         codes = np.arange(len(self.words), len(self.words) + len(texts), dtype=np.int32)
         self.words += stripped
-        codes[~np.array(stripped, dtype=object).astype(bool)] = 0
+        if not all(stripped):
+            codes[~np.array(stripped, dtype=object).astype(bool)] = 0
         return codes
 
 
@@ -98,7 +99,9 @@ def blank_grid(names: Sequence[str], rows: int) -> Grid:
     """Return a grid to be filled, whose numbers are not yet set."""
     shape = (rows, len(names))
     stripped = [name.strip() for name in names]
-    return Grid(stripped, np.empty(shape), np.zeros(shape, np.int32), [""], np.arange(1, rows + 1))
+    # Column by column, as pandas delivers them; the codes of plain numbers then stay untouched.
+    numbers, codes = np.empty(shape, order="F"), np.zeros(shape, np.int32, order="F")
+    return Grid(stripped, numbers, codes, [""], np.arange(1, rows + 1))
 
 
 def text_grid(columns: Sequence[tuple[str, Sequence[str]]]) -> Grid:

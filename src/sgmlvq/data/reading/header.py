@@ -33,7 +33,7 @@ def find_header(rows: Sequence[Row], sought: Sought) -> int:
     full = [i for i in full if not _is_comment(seen, i, sought)] or full
     for i in full:
         if _distinct(seen[i]) > filled[i] / 2 and sought.within(rows[i][1:]):
-            # With features in rows, a sought name stands beside numbers or labels, below the header.
+            # With features in rows, a sought name stands beside numbers or labels, further down.
             gain = _distinct(seen[i]) - _distinct(seen[full[0]])
             labels = gain < 0 and filled[i] == filled[full[0]] > _distinct(seen[i]) + 1
             if gain > 0 or not (labels or any(map(is_number, seen[i]))):

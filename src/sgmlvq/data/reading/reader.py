@@ -30,6 +30,8 @@ from sgmlvq.data.table import Table
 from sgmlvq.errors import InputError
 from sgmlvq.names import Index, listed, tell_apart
 
+_BLOCK_CELLS = 50_000
+
 
 def read_table(path: Path, options: ReadOptions) -> Table:
     """Read a table for training, and decide which of its columns are features.
@@ -145,12 +147,16 @@ def _panel_columns(path: Path, grid: Grid, features: Iterable[str]) -> list[int]
 
 
 def _take(grid: Grid, rows: Positions, columns: Sequence[int]) -> Floats:
-    if len(rows) == len(grid.lines):
-        values = grid.numbers.take(columns, axis=1)
-    else:
-        values = grid.numbers[rows[:, None], np.array(columns, dtype=np.intp)]
-    # Turns minus zero into zero, which formats write differently.
-    values += 0.0
+    values = np.empty((len(rows), len(columns)))
+    wanted = np.array(columns, dtype=np.intp)
+    whole = len(rows) == len(grid.lines)
+    # Blocks that fit the processor's cache make the change from columns to rows cheap.
+    step = max(64, _BLOCK_CELLS // len(grid.names))
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        block = grid.numbers[part if whole else rows[part]][:, wanted]
+        # Turns minus zero into zero, which formats write differently.
+        np.add(block, 0.0, out=values[part])
     return values
 
 

@@ -80,8 +80,9 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
             raise InputError("--classes needs --label.")
         return np.arange(len(grid.lines))
     labels, column = roles.texts["label"], roles.columns["label"]
-    counts = Counter(labels)
-    if blank := counts.pop("", 0):
+    present = set(labels)
+    blank = labels.count("") if "" in present else 0
+    if blank:
         written = {
             text for text, label in zip(grid.column(column), labels, strict=True) if not label
         }
@@ -89,13 +90,13 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
         hint = f" If {listed(marks)} is a class, name it in --classes." if marks else ""
         verb = "Kept" if unlabelled else "Left out"
         grid.notes.append(f"{verb} {counted(blank, 'sample')} without a label.{hint}")
-    if not counts and not unlabelled:
+    chosen = classes = sorted(present - {""})
+    if not classes and not unlabelled:
         raise InputError(f"The label column {grid.names[column]!r} is empty.")
-    chosen = classes = sorted(counts)
     if options.classes:
         chosen = _chosen_classes(classes, options.classes, lenient=unlabelled)
         if others := [name for name in classes if name not in chosen]:
-            count = counted(sum(counts[name] for name in others), "sample")
+            count = counted(sum(map(set(others).__contains__, labels)), "sample")
             grid.notes.append(f"Left out {count} of other classes: {listed(others)}.")
     wanted = {*chosen, ""} if unlabelled else set(chosen)
     if not blank and chosen == classes:
@@ -137,7 +138,7 @@ def sample_names(grid: Grid, column: int | None, rows: Positions) -> tuple[list[
     if column is None:
         return list(map(str, (rows + 1).tolist())), []
     texts = pick(grid.column(column), rows)
-    if "" in texts:
+    if not all(texts):
         texts = tuple(text or f"row {row + 1}" for text, row in zip(texts, rows, strict=True))
     names, repeated = tell_apart(texts)
     warning = (

@@ -156,8 +156,6 @@ def is_group(keys: Sequence[str] | Floats, labels: Positions, tried: int) -> boo
 
 def numeric_groups(grid: Grid, columns: Sequence[int], labels: Positions) -> list[int]:
     """Find undeclared groups among whole numbers, where a strong marker has pure sets too."""
-    whole = whole_columns(grid.numbers)
-    columns = [j for j in columns if whole[j]]
     known = np.flatnonzero(labels >= 0)
     rows = known[:: len(known) // _GLANCE + 1]
     if not columns:
@@ -171,7 +169,7 @@ def numeric_groups(grid: Grid, columns: Sequence[int], labels: Positions) -> lis
         pure &= same.sum(axis=0) >= len(rows) / 3
     found = [
         columns[i]
-        for i in np.flatnonzero(pure)
+        for i in np.flatnonzero(pure).tolist()
         if _unlike_a_marker(grid.numbers[known, columns[i]], labels[known])
         and is_group(grid.numbers[:, columns[i]], labels, 1000 * len(columns))
     ]
