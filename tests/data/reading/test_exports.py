@@ -180,3 +180,20 @@ def test_one_measurement_among_one_word_is_no_category(read):
 def test_cells_of_samples_that_are_left_out_are_not_reported(read):
     table = read("id,a,b,class\n" + ROWS + "q,clotted,3,QC\n", classes=("x,y",))
     assert not any("clotted" in note for note in table.notes)
+
+
+def test_one_word_anywhere_makes_a_header_of_numbers(read):
+    masses = [5 + j * 7 % 11 for j in range(30)]
+    rows = [[*[4 * i] * 30, label, 4 * i] for i, label in enumerate(LABELS * 2)]
+    assert read([[*masses, "class", 6], *rows]).labels == LABELS * 2
+
+
+def test_serial_numbers_without_a_header_are_no_feature(read):
+    rows = [[80_000 + i * 37 % 101 * 9, "xy"[i % 2], (i + 3) % 7 + 0.5] for i in range(1, 21)]
+    assert read(rows, label="column 2").features == ("column 3",)
+
+
+def test_repeated_visits_are_no_long_table(read):
+    rows = [[f"p{i // 2}", ("left", "right")[i % 2], i / 4, i * i / 8, i // 4] for i in range(8)]
+    table = read([["patient", "target", "intensity", "crp", "class"], *rows])
+    assert table.features == ("target", "intensity", "crp")

@@ -44,8 +44,12 @@ def widen(grid: Grid, options: ReadOptions) -> Grid:
         crossed = width > 1 and len(rows) >= 1.5 * height and len(rows) > height * width / 4
         if crossed and len(np.unique(rows * width + columns)) == len(rows):
             constant = [j for j in range(len(words)) if j != value and _follows(grid, j, rows)]
-            # A label that changes within a sample shows that the rows are the samples.
-            if spared.issubset(constant):
+            loose = [
+                j for j in free if j not in (*constant, value) and not _follows(grid, j, columns)
+            ]
+            # A label that changes within a sample, or many other measurements, show that the
+            # rows are samples after all.
+            if spared.issubset(constant) and (len(loose) < width / 2 or words[value] == "npx"):
                 return _spread(grid, rows, columns, feature, value, constant)
     return grid
 
@@ -55,9 +59,10 @@ def _numbered(grid: Grid, column: int) -> Positions:
     return np.asarray(pd.factorize(np.array(grid.column(column), dtype=object))[0])
 
 
-def _follows(grid: Grid, column: int, samples: Positions) -> bool:
+def _follows(grid: Grid, column: int, sets: Positions) -> bool:
+    """Whether a column is constant within each set of rows."""
     cells = _numbered(grid, column)
-    return bool((cells == cells[np.unique(samples, return_index=True)[1]][samples]).all())
+    return bool((cells == cells[np.unique(sets, return_index=True)[1]][sets]).all())
 
 
 def _spread(

@@ -79,6 +79,8 @@ def screen_numbers(grid: Grid, columns: Sequence[int]) -> dict[int, Reason]:
             found[j] = Reason.IDENTIFIER
         elif whole[j] and ((j == 0 and not name) or _numbers_rows(name, column)):
             found.setdefault(j, Reason.IDENTIFIER)
+        elif j == 0 and grid.headless and whole[j] and _are_serials(column):
+            found[j] = Reason.IDENTIFIER
         elif (named and _announces_days(name, column)) or (calendar[j] and _are_days(column)):
             found[j] = Reason.DATE
     return found
@@ -91,6 +93,11 @@ def _numbers_rows(name: str, column: Floats) -> bool:
         and len(column) > 9
         and bool((np.diff(column) > 0).all())
     )
+
+
+def _are_serials(column: Floats) -> bool:
+    """Whether whole numbers are long and nearly all differ, as a register's numbers do."""
+    return bool(column.min() >= 1000 and len(np.unique(column)) > max(9, 0.9 * len(column)))
 
 
 def _announces_days(name: str, column: Floats) -> bool:

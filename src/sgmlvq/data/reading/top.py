@@ -9,6 +9,8 @@ from sgmlvq.data.reading.grid import Grid, text_grid
 from sgmlvq.data.reading.header import Row, Sought, find_header
 from sgmlvq.names import counted, fold, listed
 
+_COMPARED = 20
+
 
 class Top(NamedTuple):
     """The columns' names, the position of the first row below them, and what stood above."""
@@ -71,23 +73,21 @@ def _is_sample(first: Row, below: Sequence[Row], sought: Sought) -> bool:
     # R's header lacks a field, and so stands above other columns than its own.
     if len(first) < len(below[0]):
         return False
-    numbers, within, recurring, named = [], 0, 0, False
-    for j, cell in enumerate(map(str.strip, first[:20])):
+    numbers: list[float] = []
+    within, recurring, named = 0, 0, False
+    for j, cell in enumerate(map(str.strip, first)):
+        column = (row[j].strip() for row in below if j < len(row))
         if is_number(cell):
-            numbers.append(_size(cell))
-            sizes = [_size(row[j]) for row in below if j < len(row) and is_number(row[j])]
-            within += bool(sizes) and min(sizes) <= numbers[-1] <= max(sizes)
-        elif any(cell == row[j].strip() for row in below if j < len(row)):
+            if len(numbers) < _COMPARED:
+                numbers.append(_size(cell))
+                sizes = [_size(text) for text in column if is_number(text)]
+                within += bool(sizes) and min(sizes) <= numbers[-1] <= max(sizes)
+        elif cell in column:
             recurring += cell not in ABSENT
         elif j == 0:
             named = True
         elif cell not in ABSENT or not cell:
             return False
-    # A wide row's label stands beyond the columns that were compared.
-    if len(first) > 20 and first[-1].strip() and not is_number(first[-1]):
-        if not any(row[-1:] == first[-1:] for row in below):
-            return False
-        recurring += 1
     steps = {(b > a) - (b < a) for a, b in pairwise(numbers)}
     # Positions and wavelengths are names, though they may lie among the values.
     axis = steps in ({1}, {-1}) and (
