@@ -1,0 +1,31 @@
+"""Time sklvq on the folds in an .npz file. speed.py runs this in sklvq's own environment."""
+
+import json
+import sys
+import time
+
+import numpy as np
+from sklearn.metrics import matthews_corrcoef
+from sklvq import GMLVQ
+
+
+def main() -> None:
+    """Print each fold's processor time and held-out MCC, as JSON."""
+    stored, results = np.load(sys.argv[1]), []
+    for fold in [0, *range(len(stored) // 4)]:  # the first only warms up
+        train, labels, test, truth = (stored[f"arr_{4 * fold + part}"] for part in range(4))
+        model = GMLVQ(
+            activation_type="sigmoid",
+            activation_params={"beta": 10},
+            solver_type="waypoint-gradient-descent",
+            random_state=0,
+        )
+        start = time.process_time()
+        model.fit(train, labels)
+        seconds = time.process_time() - start
+        results.append((seconds, matthews_corrcoef(truth, model.predict(test))))
+    print(json.dumps(results[1:]))
+
+
+if __name__ == "__main__":
+    main()
