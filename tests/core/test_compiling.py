@@ -1,0 +1,95 @@
+"""How the kernels are built and run: once, on vector instructions, and open to interruption."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import pytest
+
+import sgmlvq
+from sgmlvq.core import kernels as source
+from sgmlvq.core.compiling import kernels
+
+FIT = """
+import numpy as np
+from sgmlvq import SparseGMLVQ
+X = np.random.default_rng(0).normal(size=(60, 9))
+print(SparseGMLVQ(3, prototypes_per_class=2, random_state=0).fit(X, X[:, 0] > 0).omega_.tolist())
+"""
+ENDLESS = """
+import signal
+import numpy as np
+from sgmlvq.core.starting import untrained
+from sgmlvq.core.state import Samples
+from sgmlvq.core.training import Cost, train
+signal.signal(signal.SIGINT, signal.default_int_handler)
+values = np.random.default_rng(0).normal(size=(2, 320_000)).astype(np.float32)
+samples = Samples.of(values, np.arange(3), np.arange(320_000) % 2, np.ones(320_000))
+model = untrained(samples, np.arange(2), np.eye(2), (16, 16), 0)
+train(samples, model, Cost(), np.full((1, 3), 0.01))
+print("training", flush=True)
+train(samples, model, Cost(), np.full((10**6, 3), 0.01))
+"""
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+REALS, MATRIX, INDICES = "f4[::1]", "f4[:,::1]", "i4[::1]"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("embed", f"{MATRIX}, {INDICES}, {MATRIX}, b1, {MATRIX}"),
+        ("_pull_back", f"{MATRIX}, {INDICES}, {MATRIX}, b1, {MATRIX}"),
+        ("_challenge", f"{REALS}, {INDICES}, i4, b1, i4, {REALS}, {INDICES}"),
+        ("_margins", f"{MATRIX}, {REALS}, f4, f4"),
+        ("_spread", f"{MATRIX}, {MATRIX}, {MATRIX}, i4[:,::1], {MATRIX}"),
+    ],
+)
+def test_inner_loops_use_vector_instructions(name, arguments):
+    kernel = getattr(source, name)
+    # Code from the cache cannot be inspected, so this is a copy with the same options.
+    options = {key: kernel.targetoptions[key] for key in ("fastmath", "error_model", "nogil")}
+    fresh = numba.njit(f"({arguments})", **options)(kernel.py_func)
+    assert options["nogil"]
+    assert re.search(r"= f(mul|add)[a-z ]* <\d+ x float>", fresh.inspect_llvm(fresh.signatures[0]))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_stops_a_training_of_hours():
+    kernels()
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], **PIPES) as process:
+        try:
+            assert process.stdout.readline() == "training\n"
+            process.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
+def test_several_processes_compile_once_beside_a_read_only_package(tmp_path):
+    package = tmp_path / "site" / "sgmlvq"
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(sgmlvq.__file__).parent, package, ignore=ignored)
+    (package / "core" / "__pycache__").touch()  # unlike permissions, a file stops root as well
+    env = {**os.environ, "PYTHONPATH": str(package.parent), "XDG_CACHE_HOME": str(tmp_path / "own")}
+    env.pop("NUMBA_CACHE_DIR", None)
+
+    def run(count):
+        command = [sys.executable, "-c", FIT]
+        started = [subprocess.Popen(command, env=env, cwd=tmp_path, **PIPES) for _ in range(count)]
+        outputs = [process.communicate() for process in started]
+        assert not any(process.returncode for process in started), outputs
+        return {out for out, _ in outputs}, sum("compiling" in err for _, err in outputs)
+
+    results, compilations = run(3)
+    assert (len(results), compilations) == (1, 1)
+    stamps = {path: path.stat().st_mtime_ns for path in (tmp_path / "own").rglob("*.nb?")}
+    assert stamps
+    assert run(1) == (results, 0)
+    assert stamps == {path: path.stat().st_mtime_ns for path in (tmp_path / "own").rglob("*.nb?")}

@@ -1,0 +1,182 @@
+"""The epoch loop against the cost written out in float64 NumPy."""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.special import expit
+
+from sgmlvq.core.starting import untrained
+from sgmlvq.core.state import Samples, blank_values, class_distances
+from sgmlvq.core.training import Cost, descend, embed, train
+
+#: Steps too small to move a float32, so that every batch meets the same model.
+STILL = np.full((1, 3), 1e-30)
+COUNT = 45
+
+
+@dataclass
+class Problem:
+    widths: tuple = (1,) * 7
+    features: tuple | None = None
+    counts: tuple = (1, 1, 1)
+    rank: int = 2
+    diagonal: bool = False
+    weighted: bool = False
+    gamma: float = 0.0
+    cost: Cost = Cost()  # noqa: RUF009
+
+    def __post_init__(self):
+        rng = np.random.default_rng(0)
+        self.x = rng.normal(size=(COUNT, sum(self.widths))).astype(np.float32)
+        self.y = np.arange(COUNT) % len(self.counts)
+        self.x[:, 0] += self.y
+        self.w = rng.uniform(0.1, 3, COUNT) if self.weighted else np.ones(COUNT)
+        values = blank_values(*self.x.T.shape)
+        values[:, :COUNT] = self.x.T
+        self.samples = Samples.of(values, np.cumsum([0, *self.widths]), self.y, self.w)
+        features = np.array(self.features or range(len(self.widths)))
+        self.x = self.x[:, np.isin(np.repeat(range(len(self.widths)), self.widths), features)]
+        self.widths = np.array(self.widths)[features]
+        omega = rng.normal(0, 0.5, (1 if self.diagonal else self.rank, self.x.shape[1]))
+        self.model = untrained(self.samples, features, omega, self.counts, 0, self.diagonal)
+        self.model.roots = rng.uniform(0.3, 1.2, len(features)).astype(np.float32)
+        self.model.prototypes += rng.normal(0, 0.2, self.model.prototypes.shape)
+        self.prices = rng.uniform(0.5, 2, len(features))
+
+    def flat(self):
+        parts = self.model.omega, self.model.roots, self.model.prototypes
+        return np.concatenate([part.ravel() for part in parts]).astype(float)
+
+    def reference(self, flat, rows=slice(None)):
+        model, cost = self.model, self.cost
+        omega, roots, prototypes = np.split(flat, np.cumsum([model.omega.size, len(model.roots)]))
+        s = roots**2
+        x = self.x[rows] * np.repeat(s, self.widths)
+        z = x * omega if self.diagonal else x @ omega.reshape(model.omega.shape).T
+        d = np.square(z[:, None] - prototypes.reshape(model.prototypes.shape)).sum(axis=2)
+        own = self.y[rows, None] == model.classes
+        plus, minus = np.where(own, d, np.inf).min(axis=1), np.where(own, np.inf, d).min(axis=1)
+        mu = (plus - minus) / (plus + minus + 2 * cost.regularization * omega @ omega)
+        error = np.mean(expit(cost.slope * mu) * self.w[rows] / self.w.mean())
+        g = 1 - np.exp(-s / (2 * cost.width**2)) if cost.gaussian else s / (s + cost.width)
+        return (1 - self.gamma) * error + self.gamma * self.prices @ g
+
+    def gradient(self, flat, rows=slice(None)):
+        return approx_fprime(flat, self.reference, 1e-7, rows)
+
+    def train(self, rates, **more):
+        more |= {"gamma": self.gamma, "prices": self.prices}
+        return train(self.samples, self.model, self.cost, rates, **more)
+
+
+EVERYTHING = {
+    "widths": (2, 1, 3, 1, 2),
+    "features": (0, 2, 3),
+    "counts": (2, 1, 3),
+    "weighted": True,
+    "gamma": 0.1,
+    "cost": Cost(regularization=0.3),
+}
+CASES = {
+    "plain": {},
+    "rank one, two classes": {"rank": 1, "counts": (1, 1)},
+    "full rank": {"rank": 7},
+    "rational penalty": {"gamma": 0.3},
+    "gaussian penalty": {"gamma": 0.3, "cost": Cost(gaussian=True, width=0.6)},
+    "regulariser": {"cost": Cost(regularization=0.7)},
+    "steep sigmoid": {"cost": Cost(slope=20)},
+    "sample weights": {"weighted": True},
+    "features of several columns": {"widths": (3, 1, 2, 4), "gamma": 0.2},
+    "dropped features": {"features": (0, 2, 3, 5, 6)},
+    "a few prototypes": {"counts": (2, 1, 3)},
+    "many prototypes": {"counts": (5, 6, 4)},
+    "diagonal": {"diagonal": True},
+    "everything": EVERYTHING,
+    "everything, diagonal": {**EVERYTHING, "diagonal": True},
+}
+
+
+@pytest.fixture(params=CASES)
+def problem(request):
+    return Problem(**CASES[request.param])
+
+
+def test_cost_and_gradient(problem):
+    flat = problem.flat()
+    cost, gradient = problem.train(STILL)
+    assert cost == pytest.approx(problem.reference(flat), rel=1e-5)
+    np.testing.assert_allclose(gradient, problem.gradient(flat), atol=1e-5, rtol=1e-3)
+
+
+@pytest.mark.parametrize("batch_size", [1, 15, 32])
+def test_batches_add_up_to_the_cost_and_each_has_its_own_gradient(problem, batch_size):
+    flat = problem.flat()
+    cost, gradient = problem.train(STILL, batch_size=batch_size, rng=np.random.default_rng(1))
+    last = np.random.default_rng(1).permutation(COUNT)[(COUNT - 1) // batch_size * batch_size :]
+    assert cost == pytest.approx(problem.reference(flat), rel=1e-5)
+    np.testing.assert_allclose(gradient, problem.gradient(flat, last), atol=3e-5, rtol=1e-3)
+
+
+def test_steps_are_adams():
+    problem = Problem(**EVERYTHING)
+    flat, mean, square = problem.flat(), 0, 0
+    for step in range(1, 6):
+        gradient = problem.gradient(flat)
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        flat = flat - 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
+    problem.train(np.full((2, 3), 0.01))
+    problem.train(np.full((3, 3), 0.01))
+    np.testing.assert_allclose(problem.flat(), flat, atol=1e-4)
+
+
+@pytest.mark.parametrize("moved", range(3))
+def test_a_rate_of_zero_freezes_its_block(moved):
+    problem = Problem(gamma=0.1)
+    before = copy.deepcopy(problem.model)
+    problem.train(0.01 * np.eye(3)[[moved]])
+    for block, name in enumerate(["omega", "roots", "prototypes"]):
+        same = np.array_equal(getattr(before, name), getattr(problem.model, name))
+        assert same == (block != moved)
+
+
+def test_the_prototypes_norm_can_be_held():
+    problem = Problem(gamma=0.3)
+    problem.train(np.full((20, 3), 0.05), held_norm=2.0)
+    assert np.linalg.norm(problem.model.prototypes) == pytest.approx(2.0, rel=1e-5)
+
+
+def test_descent_lowers_the_cost(problem):
+    problem.gamma = 0.0
+    before = problem.reference(problem.flat())
+    descend(problem.samples, problem.model, problem.cost, 30)
+    assert problem.reference(problem.flat()) < before - 0.01
+
+
+def test_a_dropped_column_is_never_read():
+    clean, spoilt = Problem(features=(0, 2, 3)), Problem(features=(0, 2, 3))
+    spoilt.samples.values[[1, 4, 5, 6]] = np.nan
+    for problem in (clean, spoilt):
+        problem.train(np.full((5, 3), 0.01), batch_size=8, rng=np.random.default_rng(0))
+    np.testing.assert_array_equal(clean.flat(), spoilt.flat())
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_dropping_a_feature_equals_its_s_being_zero(diagonal):
+    problem = Problem(widths=(2, 1, 3, 1), diagonal=diagonal)
+    problem.train(np.full((2, 3), 0.01))
+    model = problem.model
+    model.roots[2] = 0
+    smaller = model.keep(model.roots > 0)
+    whole = embed(problem.samples.values, model)
+    expected = whole[[0, 1, 2, 6]] if diagonal else whole
+    np.testing.assert_allclose(embed(problem.samples.values, smaller), expected, atol=1e-6)
+    assert len(smaller.moments) == 2 * (smaller.omega.size + 3 + smaller.prototypes.size)
+
+
+def test_class_distances_are_to_each_class_s_nearest_prototype():
+    prototypes = np.array([[0.0, 0], [4, 0], [0, 3]])
+    found = class_distances(np.array([[3.0, 0], [0, 1]]), prototypes, np.array([0, 0, 1]))
+    np.testing.assert_allclose(found, [[1, 18], [1, 4]])
