@@ -3,3 +3,11 @@
 
 class InputError(ValueError):
     """Bad data or settings. The message names the cause, and is shown without a traceback."""
+
+
+def refusal(error: Exception) -> str:
+    """Return a user's mistake, or a refusal by the file system, as one sentence."""
+    if not isinstance(error, OSError):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}."

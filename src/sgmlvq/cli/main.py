@@ -1,12 +1,17 @@
 """The `sgmlvq` command. Heavy imports wait inside the subcommands, so help answers at once."""
 
+import io
+import sys
 from typing import Any
 
 import click
 
 from sgmlvq import __version__
+from sgmlvq.cli.audit import audit
 from sgmlvq.cli.inspect import inspect
-from sgmlvq.errors import InputError
+from sgmlvq.cli.predict import predict
+from sgmlvq.cli.run import reproduce, run
+from sgmlvq.errors import InputError, refusal
 
 
 class _Commands(click.Group):
@@ -15,19 +20,19 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
-            raise click.ClickException(str(error)) from None
         except BrokenPipeError:
             raise
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}.") from None
+        except (InputError, OSError) as error:
+            raise click.ClickException(refusal(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="sgmlvq")
 def main() -> None:
     """Find the few measurements that tell classes apart, and how well they will do."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a letter gets its escape
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
-main.add_command(inspect)
+for command in (inspect, run, predict, audit, reproduce):
+    main.add_command(command)

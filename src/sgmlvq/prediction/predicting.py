@@ -19,6 +19,13 @@ CLOSE = 0.2
 _REASONS = 3
 
 
+def class_named(classes: tuple[str, ...], positive: str | None) -> str | None:
+    """Return the class that `--positive` means, whatever its case and spaces."""
+    return (
+        None if positive is None else classes[Index(classes, "class").find(positive, "--positive")]
+    )
+
+
 def class_balance(model: Model, prevalence: Mapping[str, float]) -> Floats:
     """Return each class's share. Classes that are not named share the rest as in training."""
     balance, named = model.balance.copy(), np.zeros(len(model.classes), bool)

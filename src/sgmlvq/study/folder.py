@@ -18,6 +18,11 @@ from sgmlvq.fitting.options import FitOptions
 from sgmlvq.fitting.task import Task
 
 
+def numbered(texts: tuple[str, ...] | None) -> Any:
+    """Return each text's place in their sorted order, or None for None."""
+    return None if texts is None else np.unique(texts, return_inverse=True)[1]
+
+
 def frame_of(table: Table) -> Frame:
     """Return the table's measurements."""
     return Frame(table.features, table.values, table.levels)
@@ -43,6 +48,11 @@ class Study:
     def data(self) -> Path:
         """The folder of the stored table."""
         return self.root / "data"
+
+    @property
+    def batch_fits(self) -> Path:
+        """The file of the models that each leave one batch out."""
+        return self.root / "folds" / "batches.json"
 
     @cached_property
     def table(self) -> Table:

@@ -32,11 +32,6 @@ class HeldOut:
     batches: Array | None = None
 
 
-def numbered(texts: Sequence[str] | None) -> Array | None:
-    """Number the texts in their sorted order."""
-    return None if texts is None else np.unique(texts, return_inverse=True)[1]
-
-
 def auc(labels: Array, probabilities: Floats, weights: Floats) -> Floats:
     """Return, for each row of `weights`, the mean over classes of the area under the ROC curve."""
     areas = []
@@ -68,7 +63,10 @@ def _measure(
     predicted = probabilities.argmax(axis=1)
     true, said = np.repeat(present, len(present)), np.tile(present, len(present))
     extra = imagined(2 / len(true), len(true))
-    real, prior = confusion(labels, predicted, n_classes, weights), confusion(true, said, n_classes, extra)
+    real, prior = (
+        confusion(labels, predicted, n_classes, weights),
+        confusion(true, said, n_classes, extra),
+    )
 
     def rate(hits: Floats, total: Floats) -> Floats:
         right, wrong = imagined(0.5, 2).T
@@ -133,6 +131,9 @@ def score(held: HeldOut, widening: float = 1.0, positive: str | None = None) -> 
     for key, values_by_repeat in points.items():
         point = float(np.mean(values_by_repeat))
         low, high = np.quantile(np.concatenate(draws[key]), [0.025, 0.975]).tolist()
-        for name, entry in (key[0], point), (f"{key[0]}_interval", [min(low, point), max(high, point)]):
+        for name, entry in (
+            (key[0], point),
+            (f"{key[0]}_interval", [min(low, point), max(high, point)]),
+        ):
             result[name] = {**result.get(name, {}), key[1]: entry} if key[1:] else entry
     return result

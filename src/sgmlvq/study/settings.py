@@ -69,6 +69,10 @@ class Settings:
     def _own(self, name: str, key: str) -> Any:
         return self.tables.get(name, {}).get(key, self.nested[key])
 
+    def test(self) -> Section:
+        """Return the arguments of `Test`."""
+        return {key: value for key, value in self.tipping.items() if key != "stop_at"}
+
     def title(self, name: str) -> str:
         """Return what tables and figures call a data set."""
         return name if name in self.tables else CATALOGUE[name].title

@@ -10,7 +10,7 @@ from sgmlvq.data.table import Table
 from sgmlvq.errors import InputError
 from sgmlvq.fitting.splits import assign_folds, groups_by_class
 from sgmlvq.names import counted, listed
-from sgmlvq.study.folder import Study
+from sgmlvq.study.folder import Study, numbered
 
 #: Labels that are numbers, with more values than this, are taken for a measurement.
 _MOST_NUMBERED_CLASSES = 20
@@ -22,14 +22,6 @@ def _is_number(text: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _codes(texts: tuple[str, ...]) -> Array:
-    return np.unique(texts, return_inverse=True)[1]
-
-
-def _groups(table: Table) -> Array | None:
-    return None if table.groups is None else _codes(table.groups)
 
 
 def check_classes(table: Table, folds: int) -> None:
@@ -48,8 +40,10 @@ def check_classes(table: Table, folds: int) -> None:
             f"{len(labels):,} samples. sgmlvq tells classes apart, so choose another column with "
             "--label, or add a column that bins this one."
         )
-    groups = _groups(table)
-    counts = dict(zip(sorted(sizes), groups_by_class(_codes(labels), groups).tolist(), strict=True))
+    groups = numbered(table.groups)
+    counts = dict(
+        zip(sorted(sizes), groups_by_class(numbered(labels), groups).tolist(), strict=True)
+    )
     if small := {name: count for name, count in counts.items() if count < folds}:
         unit, least = "sample" if groups is None else "group", min(small.values())
         have = ", ".join(f"{listed([n])} has {counted(small[n], unit)}" for n in list(small)[:5])
@@ -66,8 +60,8 @@ def check_classes(table: Table, folds: int) -> None:
 def outer_folds(table: Table, folds: int, seed: int) -> Array:
     """Return each sample's fold. Every fold holds samples, and can train on every class."""
     check_classes(table, folds)
-    labels = _codes(table.labels or ())
-    assigned = assign_folds(labels, _groups(table), folds, seed)
+    labels = numbered(table.labels)
+    assigned = assign_folds(labels, numbered(table.groups), folds, seed)
     if len(np.unique(assigned)) < folds or groups_by_class(labels, assigned).min() < 2:
         raise InputError(f"The groups are too uneven to fill {folds} folds: use fewer --folds.")
     return assigned

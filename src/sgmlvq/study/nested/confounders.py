@@ -50,7 +50,7 @@ def _tracking(outcome: Outcome, batches: Array) -> dict[str, float]:
 def _left_out(outcome: Outcome) -> dict[str, Any]:
     """Score each batch with the model that never saw it."""
     study, task = outcome.study, outcome.task
-    path, matrices, by_batch = study.root / "folds" / "batches.json", [], dict[str, Any]()
+    path, matrices, by_batch = study.batch_fits, [], dict[str, Any]()
     with reading(path):
         for stored in read_json(path):
             by_batch[stored["batch"]], rows = None, study.rows(stored["test"])
@@ -107,7 +107,9 @@ def missing_findings(outcome: Outcome) -> dict[str, Any]:
         shares /= np.bincount(unit)[:, None]
         overall = _differs(shares.mean(axis=1), labels)
         # One gap in a tiny class is beyond the test's approximation.
-        tested = np.flatnonzero((np.count_nonzero(shares, axis=0) >= 5) & (np.ptp(shares, axis=0) > 0))
+        tested = np.flatnonzero(
+            (np.count_nonzero(shares, axis=0) >= 5) & (np.ptp(shares, axis=0) > 0)
+        )
         if len(tested):
             classes = (shares[labels == label][:, tested] for label in np.unique(labels))
             p_values = false_discovery_control(kruskal(*classes).pvalue, method="by")

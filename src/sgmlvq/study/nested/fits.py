@@ -13,7 +13,7 @@ from sgmlvq.fitting.model import Model
 from sgmlvq.fitting.options import FitOptions
 from sgmlvq.fitting.sparse import SparseFit, fit_sparse
 from sgmlvq.fitting.task import Task
-from sgmlvq.names import Index
+from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.study import baselines
@@ -34,7 +34,9 @@ class _Fit:
     dense: Model
 
 
-def _fit(study: Study, task: Task, rows: Array, seed: int, folder: Path, positive: str | None) -> _Fit:
+def _fit(
+    study: Study, task: Task, rows: Array, seed: int, folder: Path, positive: str | None
+) -> _Fit:
     """Learn from `rows` alone, and write `model.json` and `path.json`."""
     fit = fit_sparse(task, rows, seed)
     model, tuning = fit.models[fit.size], fit.tuning
@@ -114,8 +116,7 @@ def fit_fold(study: Study, repeat: int, fold: int, options: FitOptions) -> None:
 def fit_final(study: Study, options: FitOptions, seed: int, positive: str | None) -> None:
     """Fit the model that users keep, on all samples."""
     task = task_of(study.table, options)
-    if positive is not None:
-        positive = task.classes[Index(task.classes, "class").find(positive, "--positive")]
+    positive = class_named(task.classes, positive)
     _fit(study, task, np.arange(len(task.labels)), seed, study.root, positive)
 
 
@@ -135,4 +136,4 @@ def fit_without_batches(study: Study, options: FitOptions, seed: int) -> None:
             model = fit.models[fit.size].to_json()
         sides = {"train": study.names(train), "test": study.names(np.flatnonzero(held))}
         fits.append({"batch": batch, **sides, "model": model})
-    write_json(study.root / "folds" / "batches.json", fits)
+    write_json(study.batch_fits, fits)

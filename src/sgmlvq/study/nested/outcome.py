@@ -11,8 +11,8 @@ from sgmlvq.core.scores import confusion, mcc
 from sgmlvq.core.state import Array
 from sgmlvq.fitting.options import FitOptions
 from sgmlvq.fitting.task import Task
-from sgmlvq.study.folder import Study, task_of
-from sgmlvq.study.intervals import HeldOut, numbered
+from sgmlvq.study.folder import Study, numbered, task_of
+from sgmlvq.study.intervals import HeldOut
 from sgmlvq.study.nested.records import StoredFit, StoredFold, nearest
 from sgmlvq.study.settings import Settings
 
@@ -46,7 +46,9 @@ class Outcome:
 
     def gathered(self, predict: Callable[[StoredFold], Array]) -> Array:
         """Return, repeats by samples, what `predict` says of each fold's held-out samples."""
-        rows = np.concatenate([fold.repeat * len(self.task.labels) + fold.test for fold in self.folds])
+        rows = np.concatenate(
+            [fold.repeat * len(self.task.labels) + fold.test for fold in self.folds]
+        )
         said = np.concatenate([predict(fold) for fold in self.folds])[np.argsort(rows)]
         return said.reshape(self.settings.repeats, len(self.task.labels), *said.shape[1:])
 
@@ -55,7 +57,9 @@ class Outcome:
 
         def chances(fold: StoredFold) -> Array:
             models = fold.fit.models
-            return models[nearest(models, size or fold.fit.size)].probabilities(self.study.frame, fold.test)
+            return models[nearest(models, size or fold.fit.size)].probabilities(
+                self.study.frame, fold.test
+            )
 
         task, batches = self.task, numbered(self.study.table.batches)
         return HeldOut(task.classes, task.labels, self.gathered(chances), task.groups, batches)

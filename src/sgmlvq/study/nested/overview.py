@@ -19,6 +19,9 @@ def overview(summaries: Iterable[Path]) -> list[dict[str, Any]]:
                 | {"mcc_low": low, "mcc_high": high}
                 | {key: summary[key] for key in ("balanced_accuracy", "auc", "signal")}
                 | summary["baselines"]
-                | {"nogueira": summary["stability"]["nogueira"], "panel": "; ".join(summary["panel"])}
+                | {
+                    "nogueira": summary["stability"]["nogueira"],
+                    "panel": "; ".join(summary["panel"]),
+                }
             )
     return rows

@@ -75,7 +75,10 @@ class StoredFold:
 
 def fold_predictions(study: Study, model: Model, rows: Array) -> list[dict[str, Any]]:
     """Return each held-out sample's label, predicted class and probabilities."""
-    labels, said = study.table.labels or (), calls(model.classes, model.probabilities(study.frame, rows))
+    labels, said = (
+        study.table.labels or (),
+        calls(model.classes, model.probabilities(study.frame, rows)),
+    )
     return [
         {"sample": study.table.samples[row], "label": labels[row], **call}
         for row, call in zip(rows, said, strict=True)

@@ -7,7 +7,9 @@ from collections.abc import Collection, Sequence
 def frequencies(panels: Sequence[Collection[str]]) -> dict[str, float]:
     """Return the share of panels that has each feature, the most frequent first."""
     counts = Counter(name for panel in panels for name in panel)
-    return {name: counts[name] / len(panels) for name in sorted(counts, key=lambda n: (-counts[n], n))}
+    return {
+        name: counts[name] / len(panels) for name in sorted(counts, key=lambda n: (-counts[n], n))
+    }
 
 
 def nogueira(panels: Sequence[Collection[str]], n_features: int) -> float:

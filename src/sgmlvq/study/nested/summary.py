@@ -100,7 +100,9 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
 
 def _panel_row(marker: dict[str, Any]) -> dict[str, Any]:
     others = "; ".join(f"{name} (r = {r:.2f})" for name, r in marker["substitutes"].items())
-    row = {key: value for key, value in marker.items() if key != "missing"} | {"substitutes": others}
+    row = {key: value for key, value in marker.items() if key != "missing"} | {
+        "substitutes": others
+    }
     return row | {f"missing_{name}": share for name, share in marker["missing"].items()}
 
 

@@ -55,7 +55,10 @@ def no_signal(summary: Summary) -> str:
 
 def against_baselines(summary: Summary) -> str:
     """Say what the panel gives up, and which baseline wins."""
-    ours, theirs = round(summary["mcc"], 2), {k: round(v, 2) for k, v in summary["baselines"].items()}
+    ours, theirs = (
+        round(summary["mcc"], 2),
+        {k: round(v, 2) for k, v in summary["baselines"].items()},
+    )
     ahead = [TITLES[key] for key in ("l1_logistic", "random_forest") if theirs[key] > ours]
     loss = theirs["all_features"] - ours
     cost = f"the panel gives up {loss:.2f}" if loss > 0 else "the panel gives up nothing"

@@ -39,7 +39,9 @@ def read_trace(folder: Path) -> Trace:
     """Undo `write_trace`."""
     rows = read_csv(folder / "trace.csv")
     with reading(folder / "trace.csv"):
-        table = np.array([[float(row[k]) for k in ("phase", "gamma", "cost", "mcc")] for row in rows])
+        table = np.array(
+            [[float(row[k]) for k in ("phase", "gamma", "cost", "mcc")] for row in rows]
+        )
         phase, gamma, cost, mcc = table.T
         return Trace(phase.astype(int), gamma, cost, mcc)
 

@@ -26,7 +26,12 @@ def collect_runs(results: Path, settings: Settings) -> list[Row]:
     runs = []
     for name in settings.datasets:
         for repeat, fold, folder in study_of(results, name).folds(settings.repeats, settings.folds):
-            place = {"dataset": name, "seed": settings.seed + repeat, "repeat": repeat, "fold": fold}
+            place = {
+                "dataset": name,
+                "seed": settings.seed + repeat,
+                "repeat": repeat,
+                "fold": fold,
+            }
             points = read_json(folder / "tipping.json")
             with reading(folder / "tipping.json"):
                 runs += [place | {key: point[key] for key in _OF_A_RUN} for point in points]

@@ -1,0 +1,39 @@
+"""Where the workflow lies, and a hash of the library code that each of its scripts uses."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^ *from sgmlvq([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+def workflow_home() -> Path:
+    """Return the folder of the Snakefile: the checkout's, or else the copy in the wheel."""
+    checkout = PACKAGE.parents[1]
+    in_checkout = PACKAGE.parent.name == "src" and (checkout / "Snakefile").is_file()
+    return checkout if in_checkout else PACKAGE / "pipeline"
+
+
+@cache
+def _imported(source: Path) -> list[Path]:
+    """Return the library's files that a file imports, and the templates that lie beside it."""
+    found = sorted(path for path in source.parent.glob("templates/*") if path.is_file())
+    for module, names in _IMPORT.findall(source.read_text("utf-8")):
+        base = PACKAGE.joinpath(*module.split("."))
+        modules = [base / name for name in re.findall(r"\w+", names)] if base.is_dir() else [base]
+        found += filter(Path.is_file, (path.with_suffix(".py") for path in modules))
+    return found
+
+
+@cache
+def code_hash(script: Path) -> str:
+    """Hash a script with all that it imports, so that Snakemake notices an edit to the library."""
+    used, waiting = set[Path](), [script]
+    while waiting:
+        if (path := waiting.pop()) not in used:
+            used.add(path)
+            waiting += _imported(path) if path.suffix == ".py" else []
+    digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in used)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:16]

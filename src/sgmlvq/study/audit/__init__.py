@@ -1,0 +1,1 @@
+"""Recomputes a finished run from its fold folders, and names what disagrees."""

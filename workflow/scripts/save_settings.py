@@ -1,0 +1,10 @@
+"""Write the effective settings."""
+
+from pathlib import Path
+
+from job import running
+
+from sgmlvq.data.files import write_text
+
+with running(snakemake):
+    write_text(Path(snakemake.output[0]), snakemake.params.text)
