@@ -68,7 +68,7 @@ def tell_apart(names: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 class Index:
-    """Finds a name among others: exactly, or else whatever its case and spaces."""
+    """Finds a name among others: exactly, or else whatever its case, spaces and hyphens."""
 
     def __init__(self, names: Sequence[str], noun: str = "column") -> None:
         self._names = names
@@ -116,4 +116,6 @@ def split_lists(given: Iterable[str]) -> list[str]:
 
 
 def _loosen(name: str) -> str:
-    return fold(name).replace(" ", "").replace("_", "").lstrip("#!")
+    # IL-6, IL.6 and IL6 are one name; 1.5 and 15, or CD4- and CD4, are not.
+    joined = re.sub(r"(?<=[^\W\d])[-.](?=\w)", "", fold(name))
+    return joined.replace(" ", "").replace("_", "").lstrip("#!")

@@ -78,3 +78,17 @@ def test_absent_and_doubled_features_are_named(panel):
         panel("crp,crp\n1,2\n", {"crp": None})
     with pytest.raises(InputError, match="needs: 'CA'"):
         panel("Ca,x\n1,2\n", {"Ca": None, "CA": None})
+
+
+def test_one_row_without_a_header(panel):
+    assert panel("1.5,20,7\n", {"column 3": None, "column 1": None}).values.tolist() == [[7, 1.5]]
+
+
+def test_a_row_of_dashes_for_units_is_no_sample(panel):
+    assert panel("id,IL 6,sex,crp\n,-,,-\np,1,f,2\n").samples == ("p",)
+
+
+def test_hyphens_within_a_name_do_not_count_but_signs_and_decimal_points_do(panel):
+    assert panel("IL.6,x\n1.5,2\n", {"IL-6": None}).values.tolist() == [[1.5]]
+    with pytest.raises(InputError, match=r"needs: 'CD4-', 'm1\.5'"):
+        panel("CD4,m15\n1,2\n", {"CD4-": None, "m1.5": None})

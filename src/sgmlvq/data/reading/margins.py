@@ -64,6 +64,9 @@ def _recurs(labels: list[str], row: int, start: int) -> bool:
 
 
 def _holds_units(row: list[str], sample: list[str], labelled: bool) -> bool:
+    # Dashes stand for no unit; a sample without values would have a name or a label.
+    if not row[0] and set(row) == {"", "-"}:
+        return True
     above = [text for text, below in zip(row, sample, strict=True) if is_number(below)]
     words = [text for text in above if read_cell(text).kind is Kind.WORD]
     # Without a label, a failed sample shows by one long word, as `failed`, and no empty cell.

@@ -142,7 +142,7 @@ def _panel_columns(path: Path, grid: Grid, features: Iterable[str]) -> list[int]
     if absent := [name for name in found if not found[name]]:
         raise InputError(f"{path.name} lacks features that the model needs: {listed(absent, 50)}.")
     if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
-        grid.notes.append(f"Matched whatever their case and spaces: {listed(loose)}.")
+        grid.notes.append(f"Matched whatever their case, spaces and hyphens: {listed(loose)}.")
     return [columns[0] for columns in found.values()]
 
 

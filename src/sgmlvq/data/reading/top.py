@@ -1,5 +1,6 @@
 """What a table's first rows are: titles, a header or none, and descriptions of the samples."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -68,7 +69,13 @@ def _below_descriptions(rows: Sequence[Row], sought: Sought) -> Top | None:
 
 def _is_sample(first: Row, below: Sequence[Row], sought: Sought) -> bool:
     """Whether the supposed header is like the rows below it, so that the table has none."""
-    if len(below) < 3 or first in below or not sought.features.isdisjoint(map(fold, first)):
+    if sought.features:
+        if not sought.features.isdisjoint(map(fold, first)):
+            return False
+        # A model of a table without a header must read even a single new row.
+        if all(re.fullmatch(r"column \d+", name) for name in sought.features):
+            return any(map(is_number, first))
+    if len(below) < 3 or first in below:
         return False
     # R's header lacks a field, and so stands above other columns than its own.
     if len(first) < len(below[0]):
