@@ -1,4 +1,4 @@
-"""Sparse GMLVQ: the paper's experiment, or a nested study. `config.yaml` has the settings."""
+# Sparse GMLVQ: the paper's experiment, or a nested study. `config.yaml` has the settings.
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""From a file or an address to one stored table, and its splits."""
+# From a file or an address to one stored table, and its splits.
 
 
 if not plan.flat:
@@ -62,6 +62,9 @@ rule split:
         **plan.needs("light"),
     params:
         code=plan.code("split"),
-        design=lambda wildcards: {"folds": settings.folds, "seed": settings.seed + int(wildcards.repeat)},
+        design=lambda wildcards: {
+            "folds": settings.folds,
+            "seed": settings.seed + int(wildcards.repeat),
+        },
     script:
         "../scripts/split.py"

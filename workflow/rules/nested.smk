@@ -1,4 +1,4 @@
-"""The nested protocol: a fit for each outer fold, a final one, and what they show."""
+# The nested protocol: a fit for each outer fold, a final one, and what they show.
 
 
 rule fit_fold:
@@ -80,7 +80,16 @@ rule summarise:
     input:
         plan.fits,
     output:
-        [report(plan.root() / file, caption="../captions/summary.rst", category="Tables", subcategory=plan.label(), labels={"file": file}) for file in SUMMARY_FILES],
+        [
+            report(
+                plan.root() / file,
+                caption="../captions/summary.rst",
+                category="Tables",
+                subcategory=plan.label(),
+                labels={"file": file},
+            )
+            for file in SUMMARY_FILES
+        ],
     log:
         plan.log("summarise"),
     benchmark:
@@ -104,7 +113,14 @@ rule figures:
         plan.fits,
         plan.root() / "summary.json",
     output:
-        report(directory(plan.figures()), patterns=["{name}.png"], caption="../captions/figure.rst", category="Figures", subcategory=plan.label(), labels={"figure": "{name}"}),
+        report(
+            directory(plan.figures()),
+            patterns=["{name}.png"],
+            caption="../captions/figure.rst",
+            category="Figures",
+            subcategory=plan.label(),
+            labels={"figure": "{name}"},
+        ),
     log:
         plan.log("figures"),
     benchmark:

@@ -1,4 +1,4 @@
-"""The paper's protocol: a path for each fold, its tipping points, Table 1 and Figure 1."""
+# The paper's protocol: a path for each fold, its tipping points, Table 1 and Figure 1.
 
 
 rule train:
@@ -55,7 +55,15 @@ rule table:
     input:
         plan.fits,
     output:
-        [report(plan.out / file, caption="../captions/table.rst", category="Tables", labels={"file": file}) for file in TABLE_FILES],
+        [
+            report(
+                plan.out / file,
+                caption="../captions/table.rst",
+                category="Tables",
+                labels={"file": file},
+            )
+            for file in TABLE_FILES
+        ],
     log:
         plan.log("table", by_dataset=False),
     benchmark:
@@ -77,7 +85,14 @@ rule figures:
     input:
         lambda wildcards: plan.fold_files(wildcards.dataset),
     output:
-        report(directory(plan.figures()), patterns=["{name}.png"], caption="../captions/figure.rst", category="Figures", subcategory="{dataset}", labels={"figure": "{name}"}),
+        report(
+            directory(plan.figures()),
+            patterns=["{name}.png"],
+            caption="../captions/figure.rst",
+            category="Figures",
+            subcategory="{dataset}",
+            labels={"figure": "{name}"},
+        ),
     log:
         plan.log("figures"),
     benchmark:
@@ -89,6 +104,10 @@ rule figures:
         **plan.needs("reporting"),
     params:
         code=plan.code("paper_figures"),
-        design=lambda wildcards: {"title": settings.title(wildcards.dataset), "repeats": settings.repeats, "folds": settings.folds},
+        design=lambda wildcards: {
+            "title": settings.title(wildcards.dataset),
+            "repeats": settings.repeats,
+            "folds": settings.folds,
+        },
     script:
         "../scripts/paper_figures.py"

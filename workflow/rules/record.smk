@@ -1,4 +1,4 @@
-"""What every run ends in, under either protocol: its settings, its report and its provenance."""
+# What every run ends in, under either protocol: its settings, its report and its provenance.
 
 
 rule save_settings:
@@ -27,7 +27,12 @@ rule page:
     input:
         plan.findings,
     output:
-        report(plan.root() / "report.html", caption="../captions/page.rst", category="Report", labels={"study": plan.label()}),
+        report(
+            plan.root() / "report.html",
+            caption="../captions/page.rst",
+            category="Report",
+            labels={"study": plan.label()},
+        ),
     log:
         plan.log("page", by_dataset=plan.nested),
     benchmark:

@@ -19,7 +19,7 @@ def _forget_the_launcher() -> None:
 
 
 def _load_library() -> None:
-    home = Path(__file__).parents[2]
+    home = Path(__file__).resolve().parents[2]
     package = home / "src" / "sgmlvq" if (home / "src").is_dir() else home.parent
     spec = importlib.util.spec_from_file_location("sgmlvq", package / "__init__.py")
     sys.modules["sgmlvq"] = importlib.util.module_from_spec(spec)

@@ -88,7 +88,7 @@ def _findings(summary: dict[str, Any]) -> list[str]:
 
     lines = [f"Note: {note}" for note in summary["notes"]]
     lines.append(
-        f"Predicted {counted(summary['samples'], 'sample')}, {summary['flagged']:,} of them flagged."
+        f"Predicted {counted(summary['samples'], 'sample')}, {summary['flagged']:,} flagged."
         f" Probabilities assume the class balance {shares(summary['class_balance'])}."
     )
     if "scored" in summary:

@@ -76,7 +76,7 @@ def overlap_warnings(saved: SavedModel, frame: Frame, samples: Sequence[str]) ->
     if repeated:
         warnings.append(
             f"The model was trained on {len(repeated):,} of these {len(samples):,} samples "
-            f"({listed((samples[row] for row in sorted(repeated)), 3)}), so any score is optimistic."
+            f"({listed((samples[row] for row in sorted(repeated)), 3)}): scores are optimistic."
         )
     if namesakes:
         warnings.append(

@@ -95,7 +95,7 @@ def describe(
     radius = max(1.25 * _norms(standardised, whitening).max(), np.sqrt(width) + 3.5)
     hashes, pairs = value_hashes(raw), max(1, len(rows) * (len(rows) - 1) / 2)
     by_feature = [(_tied_pairs(list(map(str, column))) + 1) / (pairs + 1) for column in raw.T]
-    coincidence = len(rows) * max(np.prod(by_feature), _tied_pairs(hashes) / pairs)
+    coincidence = len(rows) * max(float(np.prod(by_feature)), _tied_pairs(hashes) / pairs)
     return Reference(
         np.bincount(labels).tolist(),
         means.tolist(),

@@ -38,7 +38,7 @@ def failures(logs: Path) -> dict[Path, str]:
         if last.startswith(_FAILED):
             found[path] = last.removeprefix(_FAILED)
         elif last != _DONE:
-            found[path] = "It was killed, perhaps for want of memory, time or disk space."
+            found[path] = "It ended early, perhaps killed for want of memory or time."
     return found
 
 

@@ -37,8 +37,9 @@ def _labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
             f"{listed(unknown) or 'none'}. Rename the labels, or leave out --label."
         )
     others = f", such as {listed(unknown)}" if unknown else ""
-    warning = f"Not scored: {counted(int((labels < 0).sum()), 'sample')} with no label that the model knows{others}."
-    return labels, [warning] if (labels < 0).any() else []
+    count = int((labels < 0).sum())
+    warning = f"Not scored: {counted(count, 'sample')} with no label that the model knows{others}."
+    return labels, [warning] if count else []
 
 
 def _scores(

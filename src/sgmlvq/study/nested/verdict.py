@@ -90,7 +90,7 @@ def warnings(summary: Summary) -> list[str]:
         features = missing["dependent_features"]
         which = f", most of all in {listed(features, 3)}" if features else ""
         found.append(
-            f"Missingness depends on the class (missing: {shares(missing['share_by_class'])}{which}). "
+            f"Missingness depends on the class ({shares(missing['share_by_class'])}{which}). "
             "If missing means too low to measure, use --impute minimum; if it comes from how the "
             "samples were handled, it can pass for signal."
         )

@@ -1,0 +1,2 @@
+def draw(root, target):
+    target.mkdir(parents=True, exist_ok=True)

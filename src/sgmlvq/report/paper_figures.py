@@ -1,0 +1,2 @@
+def draw(study, target, title, repeats, folds):
+    target.mkdir(parents=True, exist_ok=True)

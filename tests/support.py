@@ -1,0 +1,107 @@
+"""Planted tables, and studies that are built in this process or by the real workflow."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+
+from sgmlvq.cli.main import main
+from sgmlvq.core.schedule import Test
+from sgmlvq.data.files import write_text
+from sgmlvq.data.store import save_table
+from sgmlvq.data.table import Table
+from sgmlvq.fitting.options import FitOptions
+from sgmlvq.study.folder import Study
+from sgmlvq.study.nested import fits, summary
+from sgmlvq.study.paper import points, publishing, table, training
+from sgmlvq.study.settings import Settings
+from sgmlvq.study.splitting import write_splits
+
+ROOT = Path(__file__).parents[1]
+
+
+def planted(samples=60, features=6, markers=2, shift=2.0, seed=0, **fields):
+    """Noise in which the first `markers` features, f0 and on, are raised in every other sample."""
+    values = np.random.default_rng(seed).normal(size=(samples, features))
+    values[1::2, :markers] += shift
+    made = Table(
+        samples=tuple(f"s{seed}-{row}" for row in range(samples)),
+        features=tuple(f"f{column}" for column in range(features)),
+        values=values,
+        labels=tuple("case" if row % 2 else "control" for row in range(samples)),
+    )
+    return replace(made, **fields)
+
+
+def as_csv(made, path):
+    """Save a table as a user would, with its label in `status`."""
+    frame = pd.DataFrame(made.values, pd.Index(made.samples, name="sample"), made.features)
+    roles = {"status": made.labels, "patient": made.groups, "site": made.batches}
+    frame.assign(**{name: texts for name, texts in roles.items() if texts}).to_csv(path)
+    return path
+
+
+def _lay_out(root, study, made, config):
+    own = {"datasets": ["planted"], "tables": {"planted": {"data": "p.csv", "label": "status"}}}
+    settings = Settings.of({"repeats": 1, "folds": 3, **own, **config})
+    write_text(root / "settings.yaml", settings.saved(settings.datasets))
+    save_table(made, study.data)
+    for repeat in range(settings.repeats):
+        write_splits(study, repeat, settings.folds, settings.seed + repeat)
+    return settings
+
+
+def nested_study(root, made, **config):
+    """Do the nested protocol's jobs, up to the summary, without the cost of starting them."""
+    study = Study(root)
+    settings = _lay_out(root, study, made, {"protocol": "nested", **config})
+    options = FitOptions(**settings.fitting("planted"))
+    for repeat, fold, _ in study.folds(settings.repeats, settings.folds):
+        fits.fit_fold(study, repeat, fold, options)
+    fits.fit_final(study, options, settings.seed, settings.positive("planted"))
+    if made.batches:
+        fits.fit_without_batches(study, options, settings.seed)
+    summary.publish(root, root)
+    return study
+
+
+def paper_study(root, made, **config):
+    """Do the paper's protocol's jobs, up to Table 1, without the cost of starting them."""
+    study = table.study_of(root, config.get("datasets", ["planted"])[0])
+    settings = _lay_out(root, study, made, config)
+    for repeat, fold, folder in study.folds(settings.repeats, settings.folds):
+        training.train_fold(study, repeat, fold, settings.paper)
+        points.write_points(folder, Test(**settings.test()))
+    publishing.publish(root, root)
+    return study
+
+
+def command(*arguments):
+    """Call the command line in this process. A traceback fails the test."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def launched(*arguments):
+    """The words that start the real command."""
+    return [sys.executable, "-m", "sgmlvq", *map(str, arguments)]
+
+
+def snakemake(folder, *arguments, home=ROOT):
+    """Run the real workflow in `folder`, with both of its streams in `stdout`."""
+    words = [sys.executable, "-m", "snakemake", "-s", home / "Snakefile", *map(str, arguments)]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.run(words, cwd=folder, text=True, timeout=900, check=False, **streams)
+
+
+def results_of(folder):
+    """The bytes of every result, without logs, timings, provenance and hidden files."""
+    files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    return {
+        name.as_posix(): path.read_bytes()
+        for name, path in files.items()
+        if not any(p.startswith(".") or p in ("logs", "provenance.json") for p in name.parts)
+    }
