@@ -1,0 +1,168 @@
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import matthews_corrcoef
+from support import as_csv, command, planted
+
+from sgmlvq.data.store import save_table
+from sgmlvq.fitting.options import FitOptions
+from sgmlvq.study.folder import Study
+from sgmlvq.study.nested.fits import fit_final
+
+
+def trained(folder, table, positive=None, **options):
+    save_table(table, Study(folder).data)
+    fit_final(Study(folder), FitOptions(**{"max_features": 2, **options}), 0, positive)
+    return folder / "model.json"
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return trained(tmp_path_factory.mktemp("model"), planted(200), "case")
+
+
+@pytest.fixture
+def predict(model, tmp_path):
+    def call(table, *flags):
+        data, summary = as_csv(table, tmp_path / "new.csv"), tmp_path / "summary.json"
+        result = command("predict", model, data, "--summary", summary, *flags)
+        assert result.exit_code == 0, result.output
+        rows = pd.read_csv(io.StringIO(result.stdout), keep_default_na=False)
+        return rows, json.loads(summary.read_text())
+
+    return call
+
+
+def test_only_the_panel_is_needed_in_any_order(predict):
+    new = planted(seed=1)
+    whole, _ = predict(new)
+    panel, _ = predict(
+        replace(new, features=("f1", "f0"), values=new.values[:, [1, 0]], labels=None)
+    )
+    assert list(whole) == ["sample", "predicted", "p_case", "p_control", "flags"]
+    assert panel.equals(whole)
+    assert (whole.predicted == np.where(whole.p_case > 0.5, "case", "control")).all()
+    assert (whole.predicted == list(new.labels)).mean() > 0.85
+
+
+def test_doubtful_samples_are_flagged(predict):
+    values = np.array([[2, 2], [1, 1], [40, 40], [6, -4], [np.nan, 4]], float)
+    rows, _ = predict(replace(planted(5, 2, seed=1), values=values))
+    assert rows["flags"][[0, 1, 2, 4]].tolist() == [
+        "",
+        "too close to call",
+        "far from training",
+        "missing f0",
+    ]
+    assert "far from training" in rows["flags"][3]  # although it lies between the prototypes
+
+
+def test_a_second_cohort_is_scored_and_raises_no_false_alarm(predict):
+    rows, summary = predict(planted(100, seed=1), "--label", "status")
+    assert summary["mcc"] == pytest.approx(matthews_corrcoef(rows.label, rows.predicted))
+    assert summary["mcc_interval"][0] < summary["mcc"] < summary["mcc_interval"][1]
+    assert summary["sensitivity"] == pytest.approx((rows.predicted[1::2] == "case").mean())
+    assert summary["warnings"] == []
+
+
+def test_a_shifted_or_missing_marker_is_named(predict):
+    new = planted(100, seed=1)
+    new.values[:, 1] += 2
+    new.values[:40, 0] = np.nan
+    _, summary = predict(new, "--label", "status")
+    first, second = summary["markers"]
+    assert (first["shifted"], first["missing"], second["shifted"]) == (False, 0.4, True)
+    assert second["shift"] == pytest.approx(2 / np.sqrt(2), abs=0.25)
+    assert [("'f0'" in text, "'f1'" in text) for text in summary["warnings"]] == [
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_a_cohort_of_cases_alone_is_no_shift(predict):
+    new = planted(100, seed=1, labels=("Case ",) * 100)
+    new.values[::2, :2] += 2
+    _, summary = predict(new, "--label", "status")
+    assert summary["sensitivity"] > 0.8
+    assert "mcc" not in summary
+    assert not any(marker["shifted"] for marker in summary["markers"])
+
+
+def test_training_samples_are_recognised_under_other_names(predict):
+    new = planted(seed=1)
+    new.values[:3] = planted(200).values[:3]
+    assert "trained on 3 of these 60 samples" in predict(new)[1]["warnings"][0]
+
+
+def test_coarse_values_that_coincide_are_not_taken_for_training_samples(tmp_path):
+    old, new = (planted(100, seed=seed) for seed in (0, 1))
+    model = trained(tmp_path, replace(old, values=old.values.round()))
+    data = as_csv(replace(new, values=new.values.round()), tmp_path / "new.csv")
+    assert "Warning" not in command("predict", model, data).output
+
+
+@pytest.mark.parametrize("prevalence", ["0.1", "case=0.1", "control=0.9"])
+def test_prevalence_follows_bayes_rule(predict, prevalence):
+    usual, before = predict(planted(seed=1))
+    rare, after = predict(planted(seed=1), "--prevalence", prevalence)
+    assert before["class_balance"] == pytest.approx({"case": 0.5, "control": 0.5})
+    assert after["class_balance"] == pytest.approx({"case": 0.1, "control": 0.9})
+    assert (rare.p_case / rare.p_control).tolist() == pytest.approx(
+        (usual.p_case / usual.p_control / 9).tolist()
+    )
+
+
+def test_the_evidence_adds_up_to_the_log_odds(predict):
+    rows, _ = predict(planted(seed=1), "--explain")
+    towards_case = np.where(rows.predicted == "case", 1, -1) * (rows.evidence_f0 + rows.evidence_f1)
+    assert np.ptp(np.log(rows.p_case / rows.p_control) - towards_case) < 1e-3
+    clear = rows[rows.evidence_f1 > rows.evidence_f0.abs()]
+    assert len(clear) > 5
+    assert clear.drivers.str.startswith("f1 (+").all()
+
+
+def test_hostile_names_and_categories_survive(tmp_path):
+    table = planted(features=3, markers=1, labels=("=A1", "-1") * 30)
+    table.values[:, 1] = np.arange(60) % 2
+    table = replace(table, features=("=1+1", "IL-1β", "{fold}"), levels={"IL-1β": ("hi", "lo")})
+    model = trained(tmp_path, table, required=["=1+1"])
+    (tmp_path / "new.csv").write_text("id,IL-1β,=1+1\n@a,LO,2\nb,hi,0\n", "utf-8")
+    rows = pd.read_csv(io.StringIO(command("predict", model, tmp_path / "new.csv").stdout))
+    assert rows.iloc[:, :2].to_numpy().tolist() == [["'@a", "-1"], ["b", "'=A1"]]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"temperature": ', '"temperature": 1'), "checksum"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": "x"'), "damaged"),
+        (lambda text: "[]", "not a model"),
+    ],
+)
+def test_an_unsound_model_is_refused(model, tmp_path, spoil, said):
+    (tmp_path / "model.json").write_text(spoil(model.read_text()))
+    data = as_csv(planted(), tmp_path / "new.csv")
+    result = command("predict", tmp_path / "model.json", data, "--out", tmp_path / "out.csv")
+    assert (result.exit_code, said in result.output) == (1, True)
+    assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--prevalence", "1.5"], "above 0 and below 1"),
+        (["--prevalence", "sick=0.1"], "no class 'sick'"),
+        (["--label", "f5"], "No label is one of the model's classes"),
+        (["--out", "new.csv"], "already in use"),
+    ],
+)
+def test_mistakes_get_one_sentence(model, tmp_path, monkeypatch, flags, said):
+    monkeypatch.chdir(tmp_path)
+    result = command("predict", model, as_csv(planted(), tmp_path / "new.csv"), *flags)
+    assert (result.exit_code, said in result.output) == (1, True), result.output

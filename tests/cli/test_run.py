@@ -1,0 +1,80 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import yaml
+from support import as_csv, command, launched, planted
+
+from sgmlvq.cli.pairs import numbers
+
+
+def test_a_table_goes_to_panel_report_audit_and_prediction(tmp_path):
+    """f0 and f1 are equally good, and f0 is dear. f4 and f5 come together, and are required."""
+    table = planted(120, shift=5, groups=tuple(f"p{row % 60}" for row in range(120)))
+    table = replace(table, batches=tuple("AB"[row % 60 < 30] for row in range(120)))
+    as_csv(replace(table, features=("f0", "{fold} $x_1$", *table.features[2:])), tmp_path / "a.csv")
+    (tmp_path / "costs.csv").write_text("marker,cost\nf0,50\n")
+    flags = "--label Status --group patient --batch site --positive CASE --repeats 1 --folds 2 "
+    flags += "--costs costs.csv --bundles kit=f4,f5 --required kit --max-features 2 --seed 3"
+    words = launched("run", "a.csv", "--out", "out", *flags.split())
+    run = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stderr
+    assert "For case: sensitivity" in run.stdout
+    assert "localrule" not in run.stdout + run.stderr
+
+    out = tmp_path / "out"
+    summary = json.loads((out / "summary.json").read_text())
+    assert set(summary["panel"]) == {"{fold} $x_1$", "f4", "f5"}
+    assert summary["signal"] is True
+    assert min(summary["mcc"], summary["batches"]["leave_one_out_mcc"]) > 0.85
+    settings = yaml.safe_load((out / "settings.yaml").read_text())
+    assert (settings["seed"], settings["nested"]["costs"]) == (3, {"f0": 50})
+    assert "{fold} $x_1$" in (out / "report.html").read_text()
+    assert command("audit", out).exit_code == 0
+    assert command("predict", out / "model.json", tmp_path / "a.csv").stdout.count("\n") == 121
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ("", "--label"),
+        ("--label stats", "did you mean 'status'"),
+        ("--label f0", "continuous"),
+        ("--label status --classes case", "class"),
+        ("--label status --folds 40", "40 folds need 40 samples"),
+        ("--label status --group patient", "3 groups in all"),
+        ("--label status --positive ill", "no class 'ill'"),
+        ("--label status --max-features 0", "max_features"),
+        ("--label status --repeats 0", "repeats"),
+        ("--label status --required age", "no feature 'age'"),
+        ("--label status --costs f0=dear", "a number for 'f0'"),
+        ("--label status --costs absent.csv", "no file"),
+        ("--label status --budget 0.5", "cheapest feature"),
+        ("--label status --profile nowhere", "--profile"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_made(tmp_path, flags, said):
+    data = as_csv(planted(groups=tuple("abc") * 20), tmp_path / "a.csv")
+    result = command("run", data, "--out", tmp_path / "out", *flags.split())
+    assert (result.exit_code, said in result.output) == (1, True), result.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_costs_come_from_pairs_or_a_spreadsheets_file(tmp_path):
+    (tmp_path / "costs.csv").write_text("\ufeffname;cost\r\nIL-6;1,5\r\n;\r\n", "utf-8")
+    given = ["a=1,b=2", "2,3-DPG=4", str(tmp_path / "costs.csv")]
+    assert numbers(given, "--costs") == {"a": 1, "b": 2, "2,3-DPG": 4, "IL-6": 1.5}
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [
+        ("sgmlvq.cli.main", ["numpy", "snakemake"]),
+        ("sgmlvq.study.paper.training", ["sklearn", "pandas", "matplotlib", "scipy"]),
+    ],
+)
+def test_help_and_fold_jobs_import_nothing_heavy(module, heavy):
+    code = f"import sys, {module}; print([name for name in {heavy} if name in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

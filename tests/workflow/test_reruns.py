@@ -1,0 +1,137 @@
+"""The real workflow, in a copy of the project whose library the tests may edit."""
+
+import re
+import shutil
+from collections import Counter
+from contextlib import contextmanager
+
+import pandas as pd
+import pytest
+from support import ROOT, as_csv, command, planted, results_of, snakemake
+
+SMALL = """
+datasets: [wine, mine]
+repeats: 1
+folds: 2
+tables: {mine: {data: mine.csv, label: status}}
+"""
+ENDING = {"table": 1, "page": 1, "provenance": 1, "all": 1}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    home = tmp_path_factory.mktemp("my study")
+    for name in "src", "workflow", "envs":
+        shutil.copytree(ROOT / name, home / name)
+    for name in "Snakefile", "config.yaml":
+        shutil.copy2(ROOT / name, home)
+    (home / "small.yaml").write_text(SMALL)
+    as_csv(planted(), home / "mine.csv")
+    run = in_project(home, "--cores", 2)
+    assert run.returncode == 0, run.stdout
+    (home / "first.txt").write_text(run.stdout)
+    return home
+
+
+def in_project(home, *arguments):
+    return snakemake(home, "--configfile", "small.yaml", *arguments, home=home)
+
+
+def planned(home, *arguments):
+    run = in_project(home, "--dry-run", *arguments)
+    assert run.returncode == 0, run.stdout
+    return Counter(re.findall(r"^(?:local)?rule (\w+):", run.stdout, re.MULTILINE))
+
+
+@contextmanager
+def edited(path, old, new):
+    kept = path.read_text()
+    assert old in kept
+    path.write_text(kept.replace(old, new, 1))
+    yield
+    path.write_text(kept)
+
+
+def test_wine_comes_out_near_the_paper_and_passes_the_audit(project):
+    table = pd.read_csv(project / "results" / "table1.csv").set_index(["dataset", "level"])
+    assert set(table.index.get_level_values(0)) == {"wine", "mine"}
+    wine = table.loc["wine"].drop("GMLVQ")
+    assert (wine.mcc_mean >= wine.paper_mcc_mean - wine.paper_mcc_sd).all()
+    assert wine.features_mean["D10"] <= wine.features_mean["D5"] <= 4.7 + 1.8
+    assert (project / "results" / "figures" / "wine" / "figure1.png").stat().st_size > 10_000
+    ending = (project / "first.txt").read_text()[-3000:]
+    assert f"{wine.mcc_mean['D5']:.3f} ±" in ending
+    assert "Not run: WDBC, PIMA, P-NET" in ending
+    assert command("audit", project / "results").exit_code == 0
+
+
+def test_results_name_no_folder(project):
+    for name, content in results_of(project / "results").items():
+        assert project.name.encode() not in content, name
+
+
+def test_saving_the_same_table_again_reruns_nothing(project):
+    (project / "mine.csv").touch()
+    assert planned(project) == {}
+
+
+def test_the_tests_settings_rerun_no_training(project):
+    jobs = planned(project, "--config", "tipping={alpha: 0.05}")
+    assert jobs == {"tipping_points": 4, "figures": 2, "save_settings": 1, **ENDING}
+
+
+def test_one_cell_reruns_only_its_data_set(project):
+    with edited(project / "mine.csv", "s0-0,0.", "s0-0,1."):
+        jobs = planned(project)
+    assert jobs == {
+        "preprocess": 1,
+        "split": 1,
+        "train": 2,
+        "tipping_points": 2,
+        "figures": 1,
+        **ENDING,
+    }
+
+
+@pytest.mark.parametrize(
+    ("module", "first_jobs"),
+    [
+        ("core/phases.py", {"train": 4, "tipping_points": 4, "figures": 2}),
+        ("study/paper/publishing.py", {}),
+    ],
+)
+def test_an_edit_to_the_library_reruns_what_uses_it(project, module, first_jobs):
+    with edited(project / "src" / "sgmlvq" / module, "\nfrom ", "\n# edited\nfrom "):
+        assert planned(project) == {**first_jobs, **ENDING}
+
+
+def test_a_misspelt_key_stops_the_run_at_once(project):
+    run = in_project(project, "--cores", 1, "--config", "repeets=2")
+    assert run.returncode == 1
+    assert "'repeets'; did you mean 'repeats'?" in run.stdout
+    assert "Traceback" not in run.stdout
+
+
+@pytest.mark.slow
+def test_one_core_gives_the_same_bytes(project):
+    run = in_project(project, "--cores", 1, "--config", "out=again")
+    assert run.returncode == 0, run.stdout
+    assert results_of(project / "again") == results_of(project / "results")
+
+
+@pytest.mark.slow
+def test_the_nested_protocol_runs_from_a_configuration(project):
+    run = in_project(project, "--cores", 2, "--config", "protocol=nested", "out=both")
+    assert run.returncode == 0, run.stdout
+    overview = pd.read_csv(project / "both" / "nested" / "overview.csv")
+    assert overview.dataset.tolist() == ["wine", "mine"]
+    assert overview.mcc.min() > 0.6
+    assert command("audit", project / "both").exit_code == 0
+
+
+def test_a_download_that_is_absent_names_the_file(project):
+    arguments = "--config", "datasets=[pima]", "mirror=.", "out=pima"
+    run = in_project(project, "pima/downloads/pima/diabetes.arff", "--cores", 1, *arguments)
+    assert run.returncode == 1
+    assert "withdrawn" in run.stdout
+    assert "has neither diabetes.arff nor diabetes.arff.gz" in run.stdout.split("Exiting")[-1]
