@@ -10,7 +10,7 @@ import pandas as pd
 from click.testing import CliRunner
 
 from sgmlvq.cli.main import main
-from sgmlvq.core.schedule import Test
+from sgmlvq.core import schedule
 from sgmlvq.data.files import write_text
 from sgmlvq.data.store import save_table
 from sgmlvq.data.table import Table
@@ -75,7 +75,7 @@ def paper_study(root, made, **config):
     settings = _lay_out(root, study, made, config)
     for repeat, fold, folder in study.folds(settings.repeats, settings.folds):
         training.train_fold(study, repeat, fold, settings.paper)
-        points.write_points(folder, Test(**settings.test()))
+        points.write_points(folder, schedule.Test(**settings.test()))
     publishing.publish(root, root)
     return study
 

@@ -102,7 +102,7 @@ def test_a_sound_run_passes_and_says_what_was_checked(run):
         ("paper", f"{PAPER_FOLD}/tipping.json", raise_score, "mcc is 2"),
         ("paper", PAPER_FOLD, shutil.rmtree, "is missing"),
         ("nested", "summary.json", raise_score, "mcc is 2"),
-        ("nested", "panel.csv", lambda path: path.write_text("feature\nf5\n"), "f5"),
+        ("nested", "panel.csv", alter_cell, "selection_frequency is '0.123'"),
         ("nested", f"{NESTED_FOLD}/split.json", leak_group, "the group 'p"),
         ("nested", f"{NESTED_FOLD}/split.json", leak_inner, "an inner split"),
         ("nested", f"{NESTED_FOLD}/model.json", flip_model, "damaged"),

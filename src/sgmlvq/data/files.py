@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -96,13 +97,14 @@ def _cell(value: Any) -> Any:
 
 def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
     """Return CSV. A text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes only the line ends that it uses itself, so it gets to use both.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     for number, row in enumerate(rows):
         if number == 0:
             writer.writerow(map(_cell, row))
         writer.writerow(map(_cell, row.values()))
-    return text.getvalue()
+    return "".join(line[:-2] + "\n" for line in lines)
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:

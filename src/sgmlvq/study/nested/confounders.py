@@ -48,7 +48,7 @@ def _tracking(outcome: Outcome, batches: Array) -> dict[str, float]:
 
 
 def _left_out(outcome: Outcome) -> dict[str, Any]:
-    """Score each batch with the model that never saw it."""
+    """Score each batch with the model that never saw it. Only agreement within a batch counts."""
     study, task = outcome.study, outcome.task
     path, matrices, by_batch = study.batch_fits, [], dict[str, Any]()
     with reading(path):
@@ -59,7 +59,7 @@ def _left_out(outcome: Outcome) -> dict[str, Any]:
                 matrices.append(confusion(task.labels[rows], said, len(task.classes)))
                 if len(np.unique(task.labels[rows])) > 1:
                     by_batch[stored["batch"]] = float(mcc(matrices[-1]))
-    pooled = float(mcc(np.sum(matrices, axis=0))) if matrices else None
+    pooled = float(mcc(np.array(matrices), strata=True)) if matrices else None
     return {"leave_one_out_mcc": pooled, "mcc_by_batch": by_batch}
 
 
