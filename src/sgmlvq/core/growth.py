@@ -11,13 +11,15 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from sgmlvq.core.prices import Prices
-from sgmlvq.core.starting import LEAST_RIDGE, class_indicators
+from sgmlvq.core.starting import class_indicators
 from sgmlvq.core.state import Array, Floats, Samples
 
 #: Panels up to this size are improved by swaps; in larger ones no single member matters enough.
 SWAPPED = 8
 #: A swap must beat the member that it replaces by this share, or it would chase noise.
 MARGIN = 0.05
+#: Keeps the covariance of collinear columns invertible, whatever λ is.
+LEAST_RIDGE = 1e-3
 
 
 class _Separation:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sgmlvq.core.balance import restore_odds, tempered
 from sgmlvq.core.compiling import kernels
 from sgmlvq.core.state import Array, Parameters, Reals, Samples
 from sgmlvq.core.training import Cost, descend, embed
@@ -13,8 +14,6 @@ _WHITENED = 256
 #: The least default rank with several prototypes a class, whose borders bend in more directions.
 _CURVED_RANK = 8
 DIAGONAL_STEP = 0.15
-#: Keeps the covariance of collinear columns invertible, whatever λ is.
-LEAST_RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,8 @@ def _discriminants(samples: Samples, columns: Array, regularization: float) -> A
         values = samples.values[columns]
         means = values @ members.T / shares
         within = ((values * samples.weights) @ values.T - (means * shares) @ means.T).astype(float)
-        within.flat[:: len(columns) + 1] += max(regularization, LEAST_RIDGE)
+        # The error of a covariance matrix grows as columns / samples, and so does its ridge.
+        within.flat[:: len(columns) + 1] += regularization + 2 * len(columns) / samples.count
         means = means - means.mean(axis=1, keepdims=True)
         directions = np.linalg.solve(within, means)
     if samples.n_classes == 2:
@@ -132,9 +132,14 @@ def fit_panel(
     samples: Samples, features: Array, shape: Shape, seed: int, scales: Array | None = None
 ) -> Parameters:
     """Train GMLVQ afresh on `features` alone."""
-    model = start(samples, features, shape, seed, scales)
-    epochs, step = (60, 0.15) if shape.curved else (30, 0.05)
-    descend(samples, model, shape.cost, epochs, step)
+    if shape.curved:
+        model = start(samples, features, shape, seed, scales)
+        descend(samples, model, shape.cost, epochs=60, step=0.15)
+        return model
+    evener = tempered(samples)
+    model = start(evener, features, shape, seed)
+    descend(evener, model, shape.cost, epochs=30, step=0.05)
+    restore_odds(samples, model)
     return model
 
 
@@ -144,4 +149,8 @@ def fit_diagonal(
     """Train relevance learning, the diagonal case, on `features`; return its cost and the model."""
     ones = np.ones((1, len(samples.columns_of(features)[0])))
     model = untrained(samples, features, ones, shape.counts, seed, diagonal=True)
-    return descend(samples, model, shape.cost, epochs, DIAGONAL_STEP), model
+    if shape.curved:
+        return descend(samples, model, shape.cost, epochs, DIAGONAL_STEP), model
+    cost = descend(tempered(samples), model, shape.cost, epochs, DIAGONAL_STEP)
+    restore_odds(samples, model)
+    return cost, model
