@@ -16,6 +16,8 @@ TRIED, WEAKEST = 8, 4
 #: Up to this size, members are swapped against the last few to have left.
 SWAPPED, RESERVES = 3, 10
 EPOCHS = 15
+#: The cost of a model without features.
+_GUESSING = 0.5
 
 
 def _by_worth(model: Parameters, charges: Floats) -> Array:
@@ -50,6 +52,23 @@ def shrink(
         scales[model.columns] = np.abs(model.omega[0]) + 1e-6
         return np.sort(features), scales
 
+    def swapped(cost: float, model: Parameters, member: int) -> tuple[float, Parameters]:
+        """Return the model with the reserve that gains most for its charge in `member`'s place."""
+        rest = model.features[model.features != member]
+        reserves = [
+            reserve
+            for reserve in sorted(set(gone[-RESERVES:]).difference(model.features.tolist()))
+            if prices.affordable([*rest, reserve]) or not prices.affordable(model.features)
+        ]
+        trials = [(cost, model), *(trial(np.sort([*rest, reserve])) for reserve in reserves)]
+        without = trial(rest)[0] if len(rest) else _GUESSING
+        gains = without - np.array([value for value, _ in trials])
+        # Cheap noise must not replace a dear marker, so a gain counts only beyond chance.
+        real = gains - np.log(samples.n_features) / samples.count
+        if best := int(np.argmax(real / charges[[member, *reserves]] if real.max() > 0 else gains)):
+            gone.append(member)
+        return trials[best]
+
     cost, model = trial(np.arange(samples.n_features))
     gone: list[int] = []
     while (size := len(model.features)) > least:
@@ -64,27 +83,13 @@ def shrink(
             continue
         weakest = [f for f in model.features[order[::-1]][:WEAKEST] if charges[f] > 0]
         trials = [trial(model.features[model.features != feature]) for feature in weakest]
-        floor = min(cost, *(value for value, _ in trials))
-        gammas = [
-            (value - floor) / charges[f] for (value, _), f in zip(trials, weakest, strict=True)
-        ]
-        leaving = int(np.argmin(gammas))
+        values = np.array([value for value, _ in trials])
+        # Losses below one sample's share are ties, of which the dearest feature leaves.
+        losses = values - min(cost, values.min()) + 1 / samples.count
+        leaving = int(np.argmin(losses / charges[weakest]))
         gone.append(int(weakest[leaving]))
         cost, model = trials[leaving]
         if target <= SWAPPED:
-            reserves = gone[-RESERVES:]
-            for member in model.features[charges[model.features] > 0]:
-                rest, best = model.features[model.features != member], (cost, model, member)
-                for reserve in set(reserves).difference(model.features.tolist()):
-                    features = np.sort([*rest, reserve])
-                    if prices.affordable(features) or not prices.affordable(model.features):
-                        value, other = trial(features)
-                        if (
-                            value + gammas[leaving] * (charges[reserve] - charges[best[2]])
-                            < best[0]
-                        ):
-                            best = (value, other, reserve)
-                cost, model, entered = best
-                if entered != member:
-                    gone.append(int(member))
+            for member in model.features[charges[model.features] > 0].tolist():
+                cost, model = swapped(cost, model, member)
     yield described(model, model.features)
