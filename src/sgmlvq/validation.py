@@ -69,10 +69,12 @@ def training_data(
     """Return the task and its classes. Samples of weight zero are left out."""
     levels = _text_levels(X)
     values, y = validate_data(estimator, _coded(X, levels), y, ensure_min_samples=2, **_NUMBERS)
-    check_classification_targets(y)
-    members = None if groups is None else column_or_1d(groups)
-    weights = None
-    check_consistent_length(y, members)
+    if y.dtype.kind not in "biu":
+        check_classification_targets(y)
+    members = weights = None
+    if groups is not None:
+        members = column_or_1d(groups)
+        check_consistent_length(y, members)
     if sample_weight is not None:
         weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64)
         if weights.shape != y.shape or weights.min() < 0:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.model_selection import StratifiedKFold
 
 from sgmlvq.fitting.splits import assign_folds, inner_splits
 
@@ -13,6 +14,15 @@ def test_folds_are_stratified_and_follow_the_seed(grouped):
         assert np.bincount(labels[folds == fold]).tolist() == [12, 6, 2]
     np.testing.assert_array_equal(folds, assign_folds(labels, groups, 5, 0))
     assert (folds != assign_folds(labels, groups, 5, 1)).any()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_without_groups_the_folds_are_scikit_learn_s(seed):
+    labels = np.random.default_rng(seed).choice(["c", "a", "b"], 83, p=[0.2, 0.5, 0.3])
+    folds = assign_folds(labels, None, 2 + seed, seed)
+    splitter = StratifiedKFold(2 + seed, shuffle=True, random_state=seed)
+    for fold, (_, test) in enumerate(splitter.split(labels, labels)):
+        np.testing.assert_array_equal(np.flatnonzero(folds == fold), test)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -73,7 +73,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "max_features": (lambda v: v is None or _count(v), "a whole number from 1"),
     "tolerance": (lambda v: v is None or (_amount(v) and v < 1), "a share from 0 to below 1"),
     "prototypes_per_class": (
-        lambda v: v is None or _count(v) or _all(v, _count),
+        lambda v: v is None or _count(v) or (_all(v, _count) and len(v) > 0),
         "a whole number from 1, or a list with one for each class",
     ),
     "rank": (lambda v: v is None or _count(v), "a whole number from 1"),

@@ -3,24 +3,30 @@
 import warnings
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold
 
 from sgmlvq.core.state import Array
 
 
 def assign_folds(labels: Array, groups: Array | None, n_folds: int, seed: int) -> Array:
     """Return each sample's fold. No group is in two."""
+    rng, folds = np.random.RandomState(seed), np.empty(len(labels), np.intp)
     if groups is None:
-        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
-    else:
-        # Its own shuffle spoils the stratification before scikit-learn 1.8: renumber instead.
-        names, members = np.unique(groups, return_inverse=True)
-        groups = np.random.RandomState(seed).permutation(len(names))[members]
-        splitter = StratifiedGroupKFold(n_folds)
-    folds = np.empty(len(labels), np.intp)
+        # The folds of StratifiedKFold, whose checks would take a fifth of a small fit's time.
+        dealt = 0
+        for label in dict.fromkeys(np.asarray(labels).tolist()):
+            members = np.flatnonzero(np.asarray(labels) == label)
+            turns = np.arange(dealt, dealt := dealt + len(members))
+            folds[members] = rng.permutation(np.sort(turns % n_folds))
+        return folds
+    # Its own shuffle spoils the stratification before scikit-learn 1.8: renumber instead.
+    names, members = np.unique(groups, return_inverse=True)
+    splits = StratifiedGroupKFold(n_folds).split(
+        labels, labels, rng.permutation(len(names))[members]
+    )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of small classes, which callers handle
-        for fold, (_, test) in enumerate(splitter.split(labels, labels, groups)):
+        for fold, (_, test) in enumerate(splits):
             folds[test] = fold
     return folds
 
