@@ -34,13 +34,13 @@ def project(tmp_path_factory):
 
 
 def in_project(home, *arguments):
-    return snakemake(home, "--configfile", "small.yaml", *arguments, home=home)
+    return snakemake(home, *arguments, "--configfile", "small.yaml", home=home)
 
 
 def planned(home, *arguments):
     run = in_project(home, "--dry-run", *arguments)
     assert run.returncode == 0, run.stdout
-    return Counter(re.findall(r"^(?:local)?rule (\w+):", run.stdout, re.MULTILINE))
+    return Counter(re.findall(r"^ *(?:local)?rule (\w+):", run.stdout, re.MULTILINE))
 
 
 @contextmanager
@@ -48,8 +48,10 @@ def edited(path, old, new):
     kept = path.read_text()
     assert old in kept
     path.write_text(kept.replace(old, new, 1))
-    yield
-    path.write_text(kept)
+    try:
+        yield
+    finally:
+        path.write_text(kept)
 
 
 def test_wine_comes_out_near_the_paper_and_passes_the_audit(project):
