@@ -4,6 +4,44 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+TOOLS = {"browser": "a browser", "slurm": "SLURM", "conda": "conda"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="skip the slow tests")
+    parser.addoption(
+        "--need-tools", action="store_true", help="fail what would skip for want of a tool"
+    )
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    from joblib import cpu_count  # unlike xdist's own count, it heeds a container's limit
+
+    return min(cpu_count(), 8)
+
+
+def _tools(item):
+    return [tool for marker, tool in TOOLS.items() if item.get_closest_marker(marker)]
+
+
+def _put_off(item):
+    return item.config.getoption("--quick") and item.get_closest_marker("slow")
+
+
+def pytest_collection_modifyitems(items):
+    for item in filter(_put_off, items):
+        why = " and ".join(["slow", *(f"needs {tool}" for tool in _tools(item))])
+        item.add_marker(pytest.mark.skip(reason=f"{why}: `pytest -m slow` runs it"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    needed = item.config.getoption("--need-tools") and _tools(item) and not _put_off(item)
+    if report.skipped and needed:
+        report.outcome, report.longrepr = "failed", f"May not skip here: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")

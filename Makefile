@@ -1,0 +1,39 @@
+# Each target first builds .venv from the exact pins. That takes Python 3.11+ and nothing else.
+PYTHON ?= python3
+CORES ?= 8
+PY := .venv/bin/python
+READY := .venv/ready
+
+.PHONY: run reproduce test lint pins
+
+# The paper's experiment on WDBC and WINE. It needs no network.
+run: $(READY)
+	$(PY) -m snakemake --cores $(CORES)
+
+# The same on all four data sets. MIRROR=DIR takes the downloads from a folder.
+reproduce: $(READY)
+	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet,pima]" $(if $(MIRROR),mirror="$(MIRROR)")
+
+test: $(READY)
+	$(PY) -m pytest -n auto --dist loadfile --quick $(TEST_FLAGS)
+
+lint: $(READY)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	.venv/bin/lint-imports --no-cache
+	.venv/bin/snakefmt --check Snakefile workflow/rules
+	$(PY) -m snakemake --lint
+	$(PY) -m snakemake --lint --config protocol=nested
+
+# After a change to the dependencies in pyproject.toml. This one needs uv.
+pins:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet -o requirements.txt
+
+# Without bytecode, which PYTHONDONTWRITEBYTECODE withholds, each job starts three times slower.
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sgmlvq needs Python 3.11+: name one with make PYTHON=python3.12")'
+	test -x $(PY) || $(PYTHON) -m venv .venv
+	$(PY) -m pip install --quiet --no-deps -r requirements.txt -e .
+	$(PY) -m compileall -q src workflow/scripts/job.py
+	touch $@
