@@ -98,6 +98,15 @@ def test_training_samples_are_recognised_under_other_names(predict):
     assert "trained on 3 of these 60 samples" in predict(new)[1]["warnings"][0]
 
 
+def test_unlabelled_training_samples_spoil_neither_score_nor_shift(predict):
+    new = planted(200, labels=("",) * 160 + planted(40).labels)
+    new.values[160:, 1] += 2
+    new = replace(new, samples=new.samples[:160] + planted(40, seed=1).samples)
+    _, summary = predict(new, "--label", "status")
+    assert (summary["scored"], summary["markers"][1]["shifted"]) == (40, True)
+    assert "optimistic" not in " ".join(summary["warnings"])
+
+
 def test_coarse_values_that_coincide_are_not_taken_for_training_samples(tmp_path):
     old, new = (planted(100, seed=seed) for seed in (0, 1))
     model = trained(tmp_path, replace(old, values=old.values.round()))

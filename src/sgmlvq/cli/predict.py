@@ -95,7 +95,7 @@ def _findings(summary: dict[str, Any]) -> list[str]:
         lines.append(f"Scored on {counted(summary['scored'], 'sample')}, with 95% intervals:")
         lines += [f"  {line}" for line in scores_in_words(summary, summary["positive"])]
         recalls = (
-            "{} {:.2f} ({:.2f} to {:.2f})".format(name, recall, *summary["recall_interval"][name])
+            "{}: {:.2f} ({:.2f} to {:.2f})".format(name, recall, *summary["recall_interval"][name])
             for name, recall in summary["recall"].items()
         )
         lines += [f"  Recall: {', '.join(recalls)}.", "Markers against training:"]

@@ -23,21 +23,23 @@ def marker_shifts(saved: SavedModel, frame: Frame, labels: Array) -> list[dict[s
     """Return each marker's shift and missingness against training.
 
     A sample is compared with its own class's training mean, so that another mix of classes is no
-    shift. One without a label (-1) is compared with the mean of all.
+    shift. Samples without a label (-1) count only if none has one, against the mean of all.
     """
+    rows = np.flatnonzero(labels >= 0 if labels.max() >= 0 else labels < 0)
     model, training = saved.model, saved.training
     means, sizes = np.array(training.class_means), np.array(training.class_sizes)
-    gaps = measured(model, frame) - np.vstack([means, sizes @ means / sizes.sum()])[labels]
+    expected = np.vstack([means, sizes @ means / sizes.sum()])[labels[rows]]
+    gaps = measured(model, frame, rows) - expected
     counts = np.isfinite(gaps).sum(axis=0)
     shifts = np.nansum(gaps, axis=0) / np.maximum(counts, 1)
     errors = np.sqrt(1 / np.maximum(counts, 1) + 1 / sizes.sum())
     clear = np.abs(shifts) > np.maximum(SHIFTED, -ndtri(_ALPHA / 2 / len(shifts)) * errors)
-    missing = np.isnan(raw_values(model, frame)).mean(axis=0)
-    rows = []
+    missing = np.isnan(raw_values(model, frame, rows)).mean(axis=0)
+    markers = []
     for number, name in enumerate(model.features):
         own = np.flatnonzero(model.preprocessing.scaler.source == number)
         column = own[np.abs(shifts[own]).argmax()]
-        rows.append(
+        markers.append(
             {
                 "feature": name,
                 "shift": float(shifts[column]) if counts[column] else None,
@@ -46,7 +48,7 @@ def marker_shifts(saved: SavedModel, frame: Frame, labels: Array) -> list[dict[s
                 "missing_in_training": training.missing[number],
             }
         )
-    return rows
+    return markers
 
 
 def shift_warnings(markers: list[dict[str, Any]], n_samples: int, labelled: bool) -> list[str]:
@@ -61,7 +63,9 @@ def shift_warnings(markers: list[dict[str, Any]], n_samples: int, labelled: bool
     return warnings
 
 
-def overlap_warnings(saved: SavedModel, frame: Frame, samples: Sequence[str]) -> list[str]:
+def overlap_warnings(
+    saved: SavedModel, frame: Frame, samples: Sequence[str], scored: Array
+) -> list[str]:
     """Warn of samples that the model was trained on, known by their values or their names."""
     training = saved.training
     values, names = value_hashes(raw_values(saved.model, frame)), name_hashes(samples)
@@ -74,9 +78,14 @@ def overlap_warnings(saved: SavedModel, frame: Frame, samples: Sequence[str]) ->
     namesakes = {row for row, name in enumerate(names) if name in known_names} - repeated
     warnings = []
     if repeated:
+        effect = (
+            "the scores are optimistic"
+            if scored[sorted(repeated)].any()
+            else "those are no test of it"
+        )
         warnings.append(
             f"The model was trained on {len(repeated):,} of these {len(samples):,} samples "
-            f"({listed((samples[row] for row in sorted(repeated)), 3)}): scores are optimistic."
+            f"({listed((samples[row] for row in sorted(repeated)), 3)}): {effect}."
         )
     if namesakes:
         warnings.append(

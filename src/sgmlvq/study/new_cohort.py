@@ -82,7 +82,7 @@ def validate(
     ):
         row |= reasons
     markers = cohort.marker_shifts(saved, frame, labels)
-    warnings += cohort.overlap_warnings(saved, frame, table.samples)
+    warnings += cohort.overlap_warnings(saved, frame, table.samples, labels >= 0)
     warnings += cohort.shift_warnings(markers, len(rows), table.labels is not None)
     summary = {
         "samples": len(rows),

@@ -24,7 +24,7 @@ def with_interval(scores: Summary, key: str) -> str:
 def shares(by_class: Mapping[str, float]) -> str:
     """Return a percentage for each class."""
     return ", ".join(
-        f"{name} {share:.{1 if share < 0.095 else 0}%}" for name, share in by_class.items()
+        f"{name}: {share:.{1 if share < 0.095 else 0}%}" for name, share in by_class.items()
     )
 
 
