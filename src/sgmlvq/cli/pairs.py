@@ -1,29 +1,35 @@
 """Flags that give a value by name: as `NAME=VALUE`, or as a file of two columns."""
 
-import csv
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sgmlvq.errors import InputError
+from sgmlvq.names import listed
 
 
-def _number(text: str) -> float | None:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return None
+def _from_file(path: Path, flag: str) -> dict[str, float]:
+    """Return the numbers in a table's second column, by the names in its first."""
+    import numpy as np
 
+    from sgmlvq.data.reading.load import load
+    from sgmlvq.data.reading.measurements import Measurements
+    from sgmlvq.data.reading.options import ReadOptions
 
-def _rows(path: Path, flag: str) -> list[tuple[str, str]]:
-    """Return a file's rows. The first is a header if its second cell is no number."""
-    try:
-        lines = path.read_text("utf-8-sig").splitlines()
-        separator = next(mark for mark in "\t;," if mark in lines[0])
-        rows = [row for row in csv.reader(lines, delimiter=separator) if "".join(row).strip()]
-        pairs = [(name.strip(), value) for name, value, *_ in rows]
-        return pairs[_number(pairs[0][1]) is None :]
-    except (ValueError, IndexError, StopIteration, csv.Error):
-        raise InputError(f"{flag} {path} must be UTF-8 CSV: a name and a number a row.") from None
+    if not path.is_file():
+        raise InputError(f"{flag} takes NAME=NUMBER or a file, and there is no file {str(path)!r}.")
+    grid = load(path, ReadOptions())
+    if len(grid.names) < 2:
+        raise InputError(f"{flag} {path} needs two columns: names, and then numbers.")
+    measurements = Measurements(grid, None)
+    measurements.convert(1, force=True)
+    measurements.report([1], np.arange(len(grid.lines)))  # refuses an ambiguous decimal mark
+    found = dict(zip(grid.column(0), grid.numbers[:, 1].tolist(), strict=True))
+    if unread := [name for name, value in found.items() if not np.isfinite(value)]:
+        raise InputError(f"{flag} {path} has no plain number for {listed(unread)}.")
+    with suppress(ValueError):  # what was taken for the header is a row like the others
+        found[grid.names[0]] = float(grid.names[1].replace(",", "."))
+    return found
 
 
 def pairs(entries: Iterable[str], flag: str) -> list[tuple[str, str]]:
@@ -41,15 +47,13 @@ def numbers(entries: Iterable[str], flag: str) -> dict[str, float]:
     """Return a number by name. An entry is a file, a pair, or pairs with commas between."""
     found = {}
     for entry in entries:
-        parts = entry.split(",")
-        if "=" not in entry and not Path(entry).is_file():
-            raise InputError(f"{flag} takes NAME=NUMBER or a file, and there is no file {entry!r}.")
         if "=" not in entry:
-            given = _rows(Path(entry), flag)
-        else:
-            given = pairs(parts if all("=" in part for part in parts) else [entry], flag)
-        for name, text in given:
-            if (value := _number(text)) is None:
-                raise InputError(f"{flag} needs a number for {name!r}, not {text!r}.")
-            found[name] = value
+            found |= _from_file(Path(entry), flag)
+            continue
+        parts = entry.split(",")
+        for name, text in pairs(parts if all("=" in part for part in parts) else [entry], flag):
+            try:
+                found[name] = float(text)
+            except ValueError:
+                raise InputError(f"{flag} needs a number for {name!r}, not {text!r}.") from None
     return found

@@ -17,7 +17,7 @@ from sgmlvq.fitting.options import IMPUTATIONS, TRANSFORMS, FitOptions
 from sgmlvq.names import counted
 
 _DESIGN = ("repeats", "folds", "seed")
-_BY_NAME = "Repeat it, or give a CSV file of names and numbers."
+_BY_NAME = "Repeat it, or give a table of names and numbers."
 
 
 def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:

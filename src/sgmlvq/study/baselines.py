@@ -46,7 +46,10 @@ def l1_order(values: Array, labels: Array, most: int) -> Array:
     """
     classes = np.unique(labels)
     targets = labels == (classes[1:] if len(classes) == 2 else classes)[:, None]
-    strength = l1_min_c(values, labels, loss="log")
+    try:
+        strength = l1_min_c(values, labels, loss="log")
+    except ValueError:  # no column correlates with any class, so none would ever enter
+        strength = 1.0
     order: dict[int, None] = {}
     for _ in range(_STEPS):
         strength *= _STEP

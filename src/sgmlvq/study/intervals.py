@@ -52,6 +52,7 @@ def _measure(
     weights: Floats,
     imagined: Callable[[float, int], Floats],
     positive: str | None,
+    with_auc: bool,
 ) -> dict[tuple[str, ...], Floats]:
     """Return every score under each row of `weights`.
 
@@ -78,6 +79,7 @@ def _measure(
         scores["mcc",] = mcc(both)
         recalls = both[:, present, present] / both.sum(axis=2)[:, present]
         scores["balanced_accuracy",] = recalls.mean(axis=1)
+    if len(present) > 1 and with_auc:
         scores["auc",] = auc(
             np.concatenate([labels, true]),
             np.vstack([probabilities, np.eye(n_classes)[said]]),
@@ -99,11 +101,13 @@ def _measure(
     return scores
 
 
-def score(held: HeldOut, widening: float = 1.0, positive: str | None = None) -> dict[str, Any]:
+def score(
+    held: HeldOut, widening: float = 1.0, positive: str | None = None, with_auc: bool = True
+) -> dict[str, Any]:
     """Return each score under its name, and its interval under the name plus `_interval`.
 
     A score is the mean over repeats. Each draw weighs the groups anew and takes one repeat alone,
-    so more repeats do not narrow an interval.
+    so more repeats do not narrow an interval. The AUC takes most of the time.
     """
     repeats, count = held.probabilities.shape[:2]
     groups = np.arange(count) if held.groups is None else held.groups
@@ -116,11 +120,13 @@ def score(held: HeldOut, widening: float = 1.0, positive: str | None = None) -> 
             return rng.gamma(shape * share, count / n_groups, (size, number)) + 1e-100
 
         weights = rng.gamma(shape, 1, (size, n_groups))[:, groups]
-        return _measure(held, repeat, weights, imagined, positive)
+        return _measure(held, repeat, weights, imagined, positive, with_auc)
 
     each, at_once = -(-DRAWS // repeats), max(1, _CELLS_AT_ONCE // count)
     for repeat in range(repeats):
-        plain = _measure(held, repeat, np.ones((1, count)), lambda _, n: np.zeros((1, n)), positive)
+        plain = _measure(
+            held, repeat, np.ones((1, count)), lambda _, n: np.zeros((1, n)), positive, with_auc
+        )
         for key, value in plain.items():
             points[key].append(value)
         for first in range(0, each, at_once):

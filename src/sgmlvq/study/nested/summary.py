@@ -24,7 +24,9 @@ def _curve(outcome: Outcome) -> list[dict[str, Any]]:
     """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
     points = []
     for size, model in outcome.final.models.items():
-        scores = score(replace(outcome.held_out(size), batches=None), CROSS_VALIDATED)
+        scores = score(
+            replace(outcome.held_out(size), batches=None), CROSS_VALIDATED, with_auc=False
+        )
         costs = [fold.fit.costs[nearest(fold.fit.costs, size)] for fold in outcome.folds]
         points.append(
             {"size": size, "mcc": scores["mcc"], "mcc_interval": scores["mcc_interval"]}
