@@ -1,3 +1,38 @@
+"""`report.html`: one file that holds its figures, its style and its script."""
+
 from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from sgmlvq import __version__
+from sgmlvq.data.files import write_text
+from sgmlvq.names import counted
+from sgmlvq.report.methods import CITATION
+from sgmlvq.report.nested_content import nested_content
+from sgmlvq.report.paper_content import paper_content
+from sgmlvq.study.settings import Settings
+
+
+def percent(share: float) -> str:
+    """Round a share, but never so far that some reads as none, or most as all."""
+    if 0 < share < 0.005 or 0.995 <= share < 1 - 1e-9:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
 def write_page(target: Path) -> None:
-    target.write_text("")
+    """Write the report of the run whose folder holds `target`, with the figures drawn there."""
+    root = target.parent
+    settings = Settings.read(root)
+    content = nested_content if settings.protocol == "nested" else paper_content
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"counted": counted, "percent": percent, "two": "{:.2f}".format}
+    template = templates.get_template(f"{settings.protocol}.html")
+    shared = {"settings": settings, "version": __version__, "citation": CITATION}
+    write_text(target, template.render(shared | content(root, settings)))

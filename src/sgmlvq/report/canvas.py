@@ -1,0 +1,64 @@
+"""A figure's two files, SVG and PNG: in one style, and with the same bytes on every rerun."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from matplotlib import style
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from sgmlvq.data.files import atomic
+from sgmlvq.report.charts.style import GREY, INK
+
+#: Inches: a journal's text width, and one of its two columns.
+WIDE, NARROW = 7.2, 3.5
+#: Where one is installed, it supplies the scripts that matplotlib's own font lacks.
+_FALLBACKS = (
+    "Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Droid Sans Fallback",
+    "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic",
+)  # fmt: skip
+_STYLE: dict[str, Any] = {
+    "font.size": 8,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 8.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.axisbelow": True,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "figure.titlesize": 9,
+    "figure.titleweight": "bold",
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",  # text stays text: editable, and drawn with the reader's fonts
+    "svg.hashsalt": "sgmlvq",
+}
+
+
+@contextmanager
+def canvas(folder: Path, name: str, width: float, height: float) -> Iterator[Figure]:
+    """Yield an empty figure, and write it as `name.png` and `name.svg`."""
+    installed = {font.name for font in fontManager.ttflist}
+    fonts = {"font.family": ["sans-serif", *filter(installed.__contains__, _FALLBACKS)]}
+    with style.context(_STYLE | fonts, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|.* does not support .* natively")
+        figure = Figure((width, height), layout="constrained")
+        yield figure
+        with atomic(folder / f"{name}.png") as file:
+            figure.savefig(file, format="png", metadata={"Software": None})
+        figure.set_layout_engine("none")  # the layout takes as long as the drawing, and is done
+        with atomic(folder / f"{name}.svg") as file:
+            blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            figure.savefig(file, format="svg", metadata=blank)

@@ -1,0 +1,102 @@
+"""How held-out predictions did. Each plot pools the repeats."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from sklearn.metrics import roc_curve
+
+from sgmlvq.core.state import Array, Floats
+from sgmlvq.report.charts.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    colour,
+    dashes,
+    labels,
+    percentages,
+    rows,
+)
+
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", BLUE])
+#: With more classes than this, numbers in cells and a legend would be too small to read.
+_LEGIBLE = 12
+
+
+def confusion_matrix(ax: Axes, counts: Floats, classes: Sequence[str]) -> None:
+    """Draw true by predicted classes, shaded by the share of the true class."""
+    shares, places = counts / counts.sum(axis=1, keepdims=True), np.arange(len(classes))
+    ax.pcolormesh(places, places, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white")
+    few, short = len(classes) <= 4, labels(classes, 14)
+    for (row, column), count in np.ndenumerate(counts):
+        if len(classes) <= _LEGIBLE and (few or count):
+            text = f"{count:.0f}" if count >= 1 or not count else "<1"
+            text += f"\n{shares[row, column]:.0%}" * few
+            tint = "white" if shares[row, column] > 0.6 else INK
+            size = "medium" if few else "small"
+            ax.text(column, row, text, ha="center", va="center", color=tint, fontsize=size)
+    rows(ax, short)
+    ax.set_xticks(places, short, rotation=90 if sum(map(len, short)) > 24 else 0)
+    ax.tick_params(length=0, labelsize="medium" if len(classes) <= _LEGIBLE else "x-small")
+    ax.spines[:].set_visible(False)
+    ax.set(xlabel="Predicted class", ylabel="True class")
+
+
+def _unit_square(ax: Axes, across: str, up: str) -> None:
+    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
+    ax.set(xlabel=across, ylabel=up, xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
+    ax.xaxis.set_major_formatter(percentages())
+    ax.yaxis.set_major_formatter(percentages())
+
+
+def roc(ax: Axes, truth: Array, chances: Floats, classes: Sequence[str], shown: list[int]) -> None:
+    """Draw each of the `shown` classes against the rest, and mark where the model decides."""
+    lines = []
+    for number in shown:
+        own, said = truth == number, chances.argmax(axis=1) == number
+        false, true, _ = roc_curve(own, chances[:, number])
+        style = dashes(number) if shown[1:] else "-"
+        lines += ax.plot(false, true, color=colour(number), linewidth=1.4, linestyle=style)
+        ax.plot(said[~own].mean(), said[own].mean(), "o", color=colour(number), markersize=5)
+    _unit_square(ax, "False alarms (1 − specificity)", "Detected (sensitivity)")
+    if len(shown) <= _LEGIBLE:
+        short = labels(classes, 16)
+        ax.legend(lines, [short[number] for number in shown], loc="lower right", fontsize="small")
+
+
+def calibration(ax: Axes, stated: Floats, happened: Array, weights: Floats, event: str) -> None:
+    """Draw how often an event happened against its stated probability, in five bins."""
+    bins = np.minimum((stated * 5).astype(int), 4)
+    members = (bins == np.unique(bins)[:, None]) * weights
+    totals = members.sum(axis=1)
+    across, up = members @ stated / totals, members @ happened / totals
+    _unit_square(ax, f"Stated probability {event}", "How often it was so")
+    ax.plot(across, up, color=BLUE, linewidth=1)
+    areas = 12 + 220 * totals / totals.sum()
+    ax.scatter(across, up, areas, color=BLUE, edgecolors="white", zorder=3, clip_on=False)
+
+
+def undecided(ax: Axes, truth: Array, chances: Floats, close: float) -> None:
+    """Draw the accuracy on the rest, as the closest calls are set aside. Mark those below `close`."""
+    ranked = np.sort(chances, axis=1)
+    margins = ranked[:, -1] - ranked[:, -2]
+    right = (chances.argmax(axis=1) == truth)[np.argsort(-margins, kind="stable")]
+    accuracy = (right.cumsum() / np.arange(1, len(right) + 1))[::-1]
+    shares, flagged = np.arange(len(right)) / len(right), int((margins < close).sum())
+    shown = shares <= max(0.6, flagged / len(right))
+    ax.plot(shares[shown], accuracy[shown], color=BLUE, linewidth=1.6)
+    if flagged < len(right):
+        text = (
+            f"{shares[flagged]:.0%} too close to call;\n{accuracy[flagged]:.0%} of the rest right"
+        )
+        look: dict[str, Any] = {"color": ORANGE, "markeredgecolor": "white", "markersize": 7}
+        ax.plot(shares[flagged], accuracy[flagged], "o", label=text, **look)
+        ax.legend(loc="best", fontsize="small", handletextpad=0.2)
+    ax.set(xlabel="Samples left undecided", ylabel="Accuracy on the rest")
+    ax.set_ylim(accuracy[shown].min() - 0.03, 1.005)
+    ax.xaxis.set_major_formatter(percentages())
+    ax.yaxis.set_major_formatter(percentages())
+    ax.grid(axis="y", color=GREY, alpha=0.15)

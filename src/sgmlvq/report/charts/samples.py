@@ -1,0 +1,122 @@
+"""The samples: in the learned space, and by their values on one marker."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from sgmlvq.core.state import Array, Floats
+from sgmlvq.report.charts.style import GREY, INK, colour, labels, percentages, rows, shape
+
+#: More samples than this become pixels, or the vector file would be too large to mail.
+_DENSE = 150
+_MOST_NUMBERED = 24
+_LEVEL_TINTS = ("#d5dbe2", "#98a4b1", "#5b6877", "#27313d")
+
+
+def _strips(ax: Axes, values: Floats, members: Array, names: Sequence[Any], size: float) -> None:
+    """Draw a row of dots for each class, spread by a fixed sequence so that reruns agree."""
+    for number in range(len(names)):
+        own = values[(members == number) & np.isfinite(values)]
+        spread = (np.arange(len(own)) * 0.618034 % 1 - 0.5) * 0.62
+        look: dict[str, Any] = {"color": colour(number), "markersize": size, "markeredgewidth": 0}
+        ax.plot(own, number + spread, "o", alpha=0.55, rasterized=len(values) > _DENSE, **look)
+    rows(ax, labels(names, 22))
+
+
+def marker_values(ax: Axes, values: Floats, members: Array, names: Sequence[str]) -> None:
+    """Draw the measured values of each class, with their median and quartiles."""
+    _strips(ax, values, members, names, 2.2 if len(values) > _DENSE else 3.2)
+    for number in range(len(names)):
+        if len(own := values[(members == number) & np.isfinite(values)]):
+            low, middle, high = np.quantile(own, [0.25, 0.5, 0.75])
+            across = [low, high, high, low, low, np.nan, middle, middle]
+            up = number + np.array([-0.2, -0.2, 0.2, 0.2, -0.2, np.nan, -0.36, 0.36])
+            ax.plot(across, up, color=INK, linewidth=0.9, zorder=3)
+    known = values[np.isfinite(values)]
+    if len(known) and known.min() > 0 and known.max() > 12 * np.median(known):
+        ax.set_xscale("log")
+        ax.set_xlabel("log scale", fontsize="small", color=GREY, labelpad=1)
+        ax.xaxis.set_major_locator(LogLocator(numticks=5))
+        ax.xaxis.set_minor_locator(NullLocator())
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+
+
+def marker_levels(
+    ax: Axes, codes: Floats, levels: Sequence[str], members: Array, names: Sequence[str]
+) -> None:
+    """Draw a category's make-up in each class. Its rarest levels are taken together."""
+    counts = (members == np.arange(len(names))[:, None]) @ (
+        codes[:, None] == np.arange(len(levels))
+    ).astype(float)
+    texts, most = labels(levels, 10), len(_LEVEL_TINTS)
+    if len(levels) > most:
+        order = np.argsort(-counts.sum(axis=0), kind="stable")
+        common, rare = order[: most - 1], order[most - 1 :]
+        counts = np.column_stack([counts[:, common], counts[:, rare].sum(axis=1)])
+        texts = [*(texts[level] for level in common), "others"]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    bars = [
+        ax.barh(range(len(names)), share, 0.66, end - share, color=tint)
+        for share, end, tint in zip(shares.T, shares.cumsum(axis=1).T, _LEVEL_TINTS, strict=False)
+    ]
+    rows(ax, labels(names, 22))
+    ax.set(xlim=(0, 1), xticks=[0, 0.5, 1])
+    ax.xaxis.set_major_formatter(percentages())
+    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 2}
+    ax.legend(bars, texts, ncols=2, fontsize="small", handlelength=0.8, columnspacing=1, **place)
+
+
+def learned_space(
+    ax: Axes,
+    points: Floats,
+    members: Array,
+    prototypes: Floats,
+    owners: Array,
+    names: Sequence[Any],
+) -> None:
+    """Draw the samples and the numbered prototypes, along the two axes of greatest spread."""
+    if points.shape[1] == 1:
+        _strips(ax, points[:, 0], members, names, 4)
+        places = np.column_stack([prototypes[:, 0], owners])
+        order = np.argsort(prototypes[:, 0])
+        borders = (prototypes[order[1:], 0] + prototypes[order[:-1], 0]) / 2
+        for border in borders[np.diff(owners[order]) != 0]:
+            ax.axvline(border, color=INK, linewidth=0.9, linestyle="--")
+        ax.set_xlabel("Position on the learned axis (dashed: where the decision changes)")
+    else:
+        places = _plane(ax, points, members, prototypes, names)
+    numbered = len(places) <= _MOST_NUMBERED
+    for number, (place, owner) in enumerate(zip(places, owners, strict=True), 1):
+        look: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 2, "zorder": 4}
+        ax.plot(*place, "o", color=colour(owner), markersize=14 if numbered else 6, **look)
+        if numbered:
+            centred: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4}
+            ax.text(*place, str(number), fontsize=7.5, fontweight="bold", **centred)
+
+
+def _plane(
+    ax: Axes, points: Floats, members: Array, prototypes: Floats, names: Sequence[Any]
+) -> Floats:
+    """Draw the samples' principal plane, and return the prototypes' places in it."""
+    centre = points.mean(axis=0)
+    _, spread, axes = np.linalg.svd(points - centre, full_matrices=False)
+    axes = axes[:2] * np.sign(axes[[0, 1], np.abs(axes[:2]).argmax(axis=1)])[:, None]
+    flat, shares = (points - centre) @ axes.T, spread**2 / (spread @ spread or 1)
+    keys = []
+    for number in range(len(names)):
+        look: dict[str, Any] = {"marker": shape(number), "color": colour(number), "linestyle": ""}
+        look |= {"markeredgewidth": 0}
+        own = flat[members == number].T
+        ax.plot(*own, markersize=4.2, alpha=0.65, rasterized=len(flat) > _DENSE, **look)
+        keys.append(Line2D([], [], **look))
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    ax.legend(keys, labels(names, 22), ncols=-(-len(names) // 20), handletextpad=0.2, **place)
+    ax.set_xlabel(f"Learned axis 1 ({shares[0]:.0%} of the spread)")
+    ax.set_ylabel(f"Learned axis 2 ({shares[1]:.0%})")
+    return np.asarray((prototypes - centre) @ axes.T)

@@ -1,0 +1,66 @@
+"""The runs of the paper's protocol, read for the figures and the page."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.history import Trace
+from sgmlvq.core.state import Array
+from sgmlvq.data.files import read_json
+from sgmlvq.study.folder import Study
+from sgmlvq.study.paper.records import read_history, read_preprocessing, read_trace
+
+_MOST_SIZES = 60
+
+
+@dataclass(frozen=True)
+class Run:
+    """One fold's path. `by_size` has the mean MCC at each size that it passed, and the features."""
+
+    repeat: int
+    fold: int
+    trace: Trace
+    counts: Array
+    points: list[dict[str, Any]]
+    by_size: dict[int, tuple[float, Array]]
+
+    @classmethod
+    def read(cls, repeat: int, fold: int, folder: Path) -> "Run":
+        """Read a fold's folder."""
+        trace, history = read_trace(folder), read_history(folder)
+        names, counts = np.array(read_preprocessing(folder).features, object), history.counts()
+        converged = np.arange(1, len(counts) + 1) >= (trace.phase == 1).sum()
+        by_size = {}
+        for size in np.unique(counts[converged]).tolist():
+            epochs = np.flatnonzero(converged & (counts == size))
+            by_size[size] = float(trace.mcc[epochs].mean()), names[history.s[epochs[-1]] != 0]
+        return cls(repeat, fold, trace, counts, read_json(folder / "tipping.json"), by_size)
+
+    @property
+    def levels(self) -> list[dict[str, Any]]:
+        """The tipping points, without the two rows of plain GMLVQ."""
+        return [point for point in self.points if point["level"].startswith("D")]
+
+    @property
+    def middle(self) -> dict[str, Any]:
+        """The tipping point that the figures look at more closely: by default D5."""
+        return self.levels[len(self.levels) // 2]
+
+    def at_most(self, size: int) -> tuple[float, Array]:
+        """Return the entry of the largest size up to `size`; features can leave together."""
+        return self.by_size[max(own for own in self.by_size if own <= size)]
+
+
+def read_runs(study: Study, repeats: int, folds: int) -> list[Run]:
+    """Read every fold."""
+    return [Run.read(*place) for place in study.folds(repeats, folds)]
+
+
+def common_sizes(runs: list[Run]) -> list[int]:
+    """Return the sizes that every run got down to, so that no mean is of a lucky few."""
+    least, most = max(min(run.by_size) for run in runs), max(max(run.by_size) for run in runs)
+    if most - least < _MOST_SIZES:
+        return list(range(least, most + 1))
+    return sorted(set(np.geomspace(least, most, _MOST_SIZES).round().astype(int).tolist()))

@@ -1,0 +1,75 @@
+"""How the relevance matrix re-adjusts: which panel members took over from dropped features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgmlvq.core.state import Array, Floats
+
+#: This many of the panel's strongest members are shown, and as many of the dropped features.
+SHOWN = 10
+LEAST_CORRELATION = 0.5
+
+
+@dataclass(frozen=True)
+class Row:
+    """A column's relevance before and after. A dropped one may have an `heir`, a row's number."""
+
+    name: str
+    kept: bool
+    before: float
+    after: float
+    heir: int | None = None
+    r: float = 0.0
+
+
+@dataclass(frozen=True)
+class Takeover:
+    """Λ before and after, on `rows`: each member, followed by the features that it took over."""
+
+    rows: list[Row]
+    before: Floats
+    after: Floats
+
+
+def strongest(relevances: Floats, among: Array, most: int) -> Array:
+    """Return the places of the most relevant columns within a mask, the strongest first."""
+    places = np.flatnonzero(among)
+    return np.asarray(places[np.argsort(-relevances[places], kind="stable")[:most]])
+
+
+def lambda_of(omega: Floats, columns: Array, diagonal: bool = False) -> Floats:
+    """Return Λ = ΩᵀΩ on `columns` alone. If `diagonal`, Ω is given as one row."""
+    matrix = omega[:, columns].T @ omega[:, columns]
+    return np.asarray(np.diag(np.diag(matrix)) if diagonal else matrix)
+
+
+def takeover(
+    names: Sequence[str], before: Floats, after: Floats, values: Floats, diagonal: bool = False
+) -> Takeover:
+    """Compare two Ω on the same columns, each scaled so that its whole Λ has trace one.
+
+    A dropped column's heir is the member that correlates most with it on the standardised `values`,
+    among the members whose relevance grew.
+    """
+    old, new = np.square(before).sum(axis=0), np.square(after).sum(axis=0)
+    members, dropped = strongest(new, new > 0, SHOWN), strongest(old, new == 0, SHOWN)
+    r = values[:, dropped].T @ values[:, members] / len(values) * (new > old)[members]
+    heirs = np.where(np.abs(r).max(axis=1) >= LEAST_CORRELATION, np.abs(r).argmax(axis=1), -1)
+    rows: list[Row] = []
+    order: list[int] = []
+
+    def add(column: int, heir: int | None = None, correlation: float = 0.0) -> None:
+        shares = float(old[column]), float(new[column])
+        rows.append(Row(names[column], shares[1] > 0, *shares, heir, correlation))
+        order.append(column)
+
+    for number, member in enumerate(members):
+        heir = len(rows)
+        add(member)
+        for place in np.flatnonzero(heirs == number):
+            add(dropped[place], heir, float(r[place, number]))
+    for column in dropped[heirs < 0]:
+        add(column)
+    return Takeover(rows, *(lambda_of(o, np.array(order), diagonal) for o in (before, after)))

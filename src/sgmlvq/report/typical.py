@@ -1,0 +1,52 @@
+"""Typical values in the original units: medians of the samples that a prototype wins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.fitting.frame import Frame
+from sgmlvq.fitting.model import Model
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A prototype, numbered from one, and by marker its typical value and that value's rank.
+
+    A rank is the share of all samples that lie lower; it is a half where there is no order.
+    """
+
+    number: int
+    name: str
+    samples: int
+    values: dict[str, tuple[str, float]]
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def _typical(frame: Frame, name: str, rows: Array) -> tuple[str, float]:
+    column = np.asarray(frame.values[:, frame.positions[name]], float)
+    every, own = column[~np.isnan(column)], column[rows & ~np.isnan(column)]
+    if not len(own):
+        return "–", 0.5
+    if name in frame.levels:
+        counts = np.bincount(own.astype(int))
+        return f"{frame.levels[name][counts.argmax()]} ({counts.max() / len(own):.0%})", 0.5
+    median = float(np.median(own))
+    rank = float((every < median).mean() + (every == median).mean() / 2)
+    return "below detection" if median == -np.inf else _number(median), rank
+
+
+def profiles(model: Model, frame: Frame) -> list[Profile]:
+    """Describe each prototype. A category's typical value is its commonest level."""
+    distances = (
+        np.square(model.prototypes).sum(axis=1) - 2 * model.embed(frame) @ model.prototypes.T
+    )
+    found = []
+    for number, owner in enumerate(model.prototype_classes):
+        won = distances.argmin(axis=1) == number
+        values = {name: _typical(frame, name, won) for name in model.features}
+        found.append(Profile(number + 1, model.classes[owner], int(won.sum()), values))
+    return found
