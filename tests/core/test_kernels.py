@@ -84,6 +84,7 @@ CASES = {
     "plain": {},
     "rank one, two classes": {"rank": 1, "counts": (1, 1)},
     "full rank": {"rank": 7},
+    "several passes of four columns": {"widths": (1,) * 14},
     "rational penalty": {"gamma": 0.3},
     "gaussian penalty": {"gamma": 0.3, "cost": Cost(gaussian=True, width=0.6)},
     "regulariser": {"cost": Cost(regularization=0.7)},

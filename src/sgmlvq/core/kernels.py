@@ -41,16 +41,19 @@ def embed(values: Reals, columns: Indices, weights: Reals, diagonal: bool, out: 
                 z[i] = w * x[i]
         return
     out.fill(ZERO)
-    blocked = width - width % 4
-    for j in range(0, blocked, 4):  # four columns a pass quarter the loads and stores of z
-        x0, x1 = values[columns[j]], values[columns[j + 1]]
-        x2, x3 = values[columns[j + 2]], values[columns[j + 3]]
+    # Four columns a pass quarter the loads and stores of z. One from each quarter of the table
+    # makes four long streams, which the processor can fetch ahead.
+    quarter = width // 4
+    for a in range(quarter):
+        b, c, d = a + quarter, a + 2 * quarter, a + 3 * quarter
+        x0, x1 = values[columns[a]], values[columns[b]]
+        x2, x3 = values[columns[c]], values[columns[d]]
         for k in range(len(out)):
             z = out[k]
-            w0, w1, w2, w3 = weights[k, j], weights[k, j + 1], weights[k, j + 2], weights[k, j + 3]
+            w0, w1, w2, w3 = weights[k, a], weights[k, b], weights[k, c], weights[k, d]
             for i in range(size):
                 z[i] += w0 * x0[i] + w1 * x1[i] + w2 * x2[i] + w3 * x3[i]
-    for j in range(blocked, width):
+    for j in range(4 * quarter, width):
         for k in range(len(out)):
             x, z, w = values[columns[j]], out[k], weights[k, j]
             for i in range(size):
@@ -61,10 +64,11 @@ def embed(values: Reals, columns: Indices, weights: Reals, diagonal: bool, out: 
 def _pull_back(values: Reals, columns: Indices, pulls: Reals, diagonal: bool, out: Reals) -> None:
     """Turn the gradient by embedded sample into the gradient by entry of Ω ∘ s."""
     size, width = pulls.shape[1], len(columns)
-    blocked = 0 if diagonal else width - width % 4
-    for j in range(0, blocked, 4):
-        x0, x1 = values[columns[j]], values[columns[j + 1]]
-        x2, x3 = values[columns[j + 2]], values[columns[j + 3]]
+    quarter = 0 if diagonal else width // 4
+    for a in range(quarter):
+        b, c, d = a + quarter, a + 2 * quarter, a + 3 * quarter
+        x0, x1 = values[columns[a]], values[columns[b]]
+        x2, x3 = values[columns[c]], values[columns[d]]
         for k in range(len(out)):
             pull = pulls[k]
             g0 = g1 = g2 = g3 = ZERO
@@ -73,8 +77,8 @@ def _pull_back(values: Reals, columns: Indices, pulls: Reals, diagonal: bool, ou
                 g1 += pull[i] * x1[i]
                 g2 += pull[i] * x2[i]
                 g3 += pull[i] * x3[i]
-            out[k, j], out[k, j + 1], out[k, j + 2], out[k, j + 3] = g0, g1, g2, g3
-    for j in range(blocked, width):
+            out[k, a], out[k, b], out[k, c], out[k, d] = g0, g1, g2, g3
+    for j in range(4 * quarter, width):
         for k in range(len(out)):
             x, pull = values[columns[j]], pulls[j if diagonal else k]
             total = ZERO

@@ -17,7 +17,10 @@ LANES = 32
 
 def blank_values(n_columns: int, n_samples: int) -> Reals:
     """Return zeros in the layout of `Samples.values`."""
-    return np.zeros((n_columns, -(-n_samples // LANES) * LANES), np.float32)
+    length = -(-n_samples // LANES) * LANES
+    room = np.zeros(n_columns * length + LANES, np.float32)
+    first = -room.ctypes.data % 64 // 4  # on a cache line, so that no vector load straddles two
+    return room[first : first + n_columns * length].reshape(n_columns, length)
 
 
 @dataclass(frozen=True)
