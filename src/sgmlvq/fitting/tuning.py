@@ -19,7 +19,7 @@ INNER_FOLDS = 5
 #: The panel sizes that are scored. They never depend on the size that was asked for.
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 #: Several prototypes a class must beat one by this many standard errors.
-CLEARLY = 2.0
+CLEARLY = 1.5
 _NEGLIGIBLE = 0.005
 
 
