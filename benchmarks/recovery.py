@@ -20,7 +20,7 @@ CORRELATION = 0.7
 DESIGNS = [(kind, count) for kind in ("causes", "effects") for count in (100, 200)]
 
 
-def simulate(kind: str, count: int, seed: int) -> tuple[Array, Array, Array]:
+def simulate(kind: str, count: int, seed: list[int]) -> tuple[Array, Array, Array]:
     """Return values in correlated blocks, labels, and the markers, each in a block of its own.
 
     Causes set the log odds, so their neighbours are marginally informative too. Effects are
@@ -54,11 +54,12 @@ def main() -> None:
     """Print the mean number found, with each peer at the setting of its best mean."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=25, help="simulations of each design")
-    runs, rows = parser.parse_args().runs, []
+    parser.add_argument("--seed", type=int, default=0, help="of the data; tune on other seeds")
+    given, rows = parser.parse_args(), []
     with threadpool_limits(1):
         for number, (kind, count) in enumerate(DESIGNS):
-            for run in range(runs):
-                values, labels, markers = simulate(kind, count, number * runs + run)
+            for run in range(given.runs):
+                values, labels, markers = simulate(kind, count, [given.seed, number, run])
                 for method, setting, panel in panels(values, labels):
                     rows.append(
                         (method, setting, f"{kind}, {count}", np.isin(panel, markers).sum())

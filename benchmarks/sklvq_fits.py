@@ -3,6 +3,8 @@
 import json
 import sys
 import time
+import timeit
+from functools import partial
 
 import numpy as np
 from sklearn.metrics import matthews_corrcoef
@@ -10,9 +12,9 @@ from sklvq import GMLVQ
 
 
 def main() -> None:
-    """Print each fold's processor time and held-out MCC, as JSON."""
+    """Print each fold's least processor time of three, and held-out MCC, as JSON."""
     stored, results = np.load(sys.argv[1]), []
-    for fold in [0, *range(len(stored) // 4)]:  # the first only warms up
+    for fold in range(len(stored) // 4):
         train, labels, test, truth = (stored[f"arr_{4 * fold + part}"] for part in range(4))
         model = GMLVQ(
             activation_type="sigmoid",
@@ -20,11 +22,10 @@ def main() -> None:
             solver_type="waypoint-gradient-descent",
             random_state=0,
         )
-        start = time.process_time()
-        model.fit(train, labels)
-        seconds = time.process_time() - start
+        fit = partial(model.fit, train, labels)
+        seconds = min(timeit.repeat(fit, timer=time.process_time, repeat=3, number=1))
         results.append((seconds, matthews_corrcoef(truth, model.predict(test))))
-    print(json.dumps(results[1:]))
+    print(json.dumps(results))
 
 
 if __name__ == "__main__":

@@ -81,7 +81,8 @@ def dense(given: argparse.Namespace) -> None:
             theirs = np.array(json.loads(subprocess.check_output(command, env=env)))
         ours = np.empty_like(theirs)
         for fold, (rows, held) in enumerate(splits):
-            seconds, model = timed(GMLVQ(random_state=0).fit, values[rows], labels[rows])
+            model = GMLVQ(random_state=0)
+            seconds = quickest(model.fit, values[rows], labels[rows])
             ours[fold] = seconds, matthews_corrcoef(labels[held], model.predict(values[held]))
         own, other = np.median(ours[:, 0]), np.median(theirs[:, 0])
         ratios.append(other / own)

@@ -202,3 +202,11 @@ def test_each_documented_value_fits(kind, options):
 def test_a_bad_setting_is_refused_by_name(estimator, message):
     with pytest.raises(InputError, match=message):
         estimator.fit(*WINE)
+
+
+@pytest.mark.parametrize("value", [np.inf, -np.inf])
+def test_infinity_is_refused(value):
+    X, y = load_wine(return_X_y=True)
+    X[5, 2] = value
+    with pytest.raises(ValueError, match="infinity"):
+        GMLVQ().fit(X, y)

@@ -58,6 +58,19 @@ def _coded(X: Any, levels: Mapping[int, tuple[str, ...]]) -> Any:
     return X
 
 
+def _is_ready(X: Any, y: Any) -> bool:
+    """Whether these are plain, finite arrays, on which scikit-learn's checks only cost time."""
+    return (
+        type(X) is type(y) is np.ndarray
+        and X.dtype in (np.float64, np.float32)
+        and y.dtype.kind in "biu"
+        and (X.ndim, y.ndim) == (2, 1)
+        and len(X) == len(y) > 1
+        and X.size > 0
+        and bool(np.isfinite(X.min()) and np.isfinite(X.max()))
+    )
+
+
 def training_data(
     estimator: Any,
     X: Any,
@@ -68,7 +81,8 @@ def training_data(
 ) -> tuple[Task, Array]:
     """Return the task and its classes. Samples of weight zero are left out."""
     levels = _text_levels(X)
-    values, y = validate_data(estimator, _coded(X, levels), y, ensure_min_samples=2, **_NUMBERS)
+    checks = {"ensure_min_samples": 2, "skip_check_array": _is_ready(X, y), **_NUMBERS}
+    values, y = validate_data(estimator, _coded(X, levels), y, **checks)
     if y.dtype.kind not in "biu":
         check_classification_targets(y)
     members = weights = None

@@ -41,7 +41,7 @@ class Frame:
 
     def block(self, rows: Array | None, columns: Array) -> Floats:
         """Return a copy of some rows and columns, without reading any other."""
-        if len(columns) and (np.diff(columns) == 1).all():
+        if len(columns) and (columns[1:] - columns[:-1] == 1).all():
             chosen = self.values[:, columns[0] : columns[-1] + 1]
             return (
                 np.array(chosen, np.float64)

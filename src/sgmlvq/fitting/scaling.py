@@ -67,21 +67,24 @@ def _complete(values: Floats, low: Floats, fill: Floats, floor: Floats) -> None:
 
 def _stand_ins(values: Floats, options: FitOptions) -> tuple[Floats, Floats, Floats]:
     """Return `low`, `fill` and `floor` for each column of measurements."""
-    ordered, each = np.sort(values.T), np.arange(values.shape[1])  # NaN sorts last
+    ordered, each = values.T.copy(), np.arange(values.shape[1])
+    ordered.sort()  # NaN sorts last
 
     def at(places: Array) -> Floats:
         found = ordered[each, np.minimum(places, len(values) - 1)]
         return np.where(np.isfinite(found), found, 0.0)
 
-    n_low, n_known = (ordered == -np.inf).sum(axis=1), (ordered == ordered).sum(axis=1)
+    n_low, n_known = 0 * each, np.full(len(each), len(values))
+    if not np.isfinite(ordered[:, [0, -1]]).all():
+        n_low, n_known = (ordered == -np.inf).sum(axis=1), (ordered == ordered).sum(axis=1)
     least = at(n_low)
     low = np.where(least >= 0, least / 2, least)
     places = [0 * n_known] if options.impute == "minimum" else [(n_known - 1) // 2, n_known // 2]
-    fill = np.mean([np.where(place < n_low, low, at(place)) for place in places], axis=0)
+    fill = sum(np.where(place < n_low, low, at(place)) for place in places) / len(places)
     floor = np.zeros(len(each))
     if options.transform == "log":
         floor = np.where(least >= 0, at((ordered <= 0).sum(axis=1)) / 2, 0.0)
-    return low, fill, floor
+    return low, np.asarray(fill), floor
 
 
 def learn_scaler(
@@ -104,7 +107,7 @@ def learn_scaler(
     low, fill, floor = np.zeros((3, len(source)))
     needed = level < 0
     if not for_reuse and options.transform == "none":
-        needed &= ~np.isfinite(values.sum(axis=0))
+        needed &= False if frame.is_complete else ~np.isfinite(values.sum(axis=0))
     if needed.any():
         low[needed], fill[needed], floor[needed] = _stand_ins(values[:, needed], options)
     if len(dummies := np.flatnonzero(level >= 0)):
@@ -115,7 +118,7 @@ def learn_scaler(
 
     origin = values[0].copy()
     values -= origin  # leaves a constant column at exactly zero, and spares the sums an offset
-    shift = values.mean(axis=0)
+    shift = np.einsum("ij->j", values) / len(values)
     values -= shift
     scale = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
     scaler = Scaler(source, level, low, fill, floor, origin + shift, scale)

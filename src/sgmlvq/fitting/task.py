@@ -112,7 +112,9 @@ class Task:
     def part(self, rows: Array, items: Array | None = None, for_reuse: bool = True) -> Part:
         """Prepare the usable ones of `items` (by default all) for training."""
         of_feature = self.items.of_feature
-        features = self.items.features_of(np.unique(of_feature) if items is None else items)
+        features = (
+            of_feature.argsort(kind="stable") if items is None else self.items.features_of(items)
+        )
         values = blank_values(np.maximum(self.frame.n_levels[features], 1).sum(), len(rows))
         scalers, filled = [], 0
         for scaler, block in self.standardised(rows, features, for_reuse):
@@ -121,9 +123,9 @@ class Task:
             scalers.append(scaler)
         if not filled:
             raise NothingUsableError
-        scaler = Scaler.join(scalers)
+        scaler = Scaler.join(scalers) if len(scalers) > 1 else scalers[0]
         owners = of_feature[scaler.source]
-        starts = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
+        starts = np.concatenate([[True], owners[1:] != owners[:-1], [True]]).nonzero()[0]
         samples = Samples.of(values[:filled], starts, self.labels[rows], self.weights(rows))
         kept = owners[starts[:-1]]
         return Part(samples, self.items.prices.subset(kept), scaler, kept)
