@@ -1,4 +1,19 @@
+# The jobs' packages under `--sdm conda`. sgmlvq itself comes from where the workflow lies.
 channels:
   - conda-forge
 dependencies:
-  - python >=3.11
+  - python=3.13
+  - filelock>=3.16
+  - jinja2=3.1
+  - joblib>=1.4
+  - matplotlib-base=3.11.2
+  - numba=0.67
+  - numpy=2.5
+  - pandas=3.0.6
+  - pooch=1.9
+  - python-calamine=0.6.1
+  - pyyaml=6.0
+  - scikit-learn=1.9.1
+  - scipy=1.18.1
+variables:
+  PYTHONNOUSERSITE: "1" # else what `pip install --user` put there comes first

@@ -32,6 +32,8 @@ if not plan.flat:
             plan.log("preprocess"),
         benchmark:
             plan.log("preprocess", ending="tsv")
+        group:
+            "reading"
         conda:
             "../../envs/sgmlvq.yaml"
         threads: 1

@@ -97,6 +97,8 @@ rule figures:
         plan.log("figures"),
     benchmark:
         plan.log("figures", ending="tsv")
+    group:
+        "figures"
     conda:
         "../../envs/sgmlvq.yaml"
     threads: 1

@@ -13,9 +13,10 @@ from typing import Any
 
 
 def _forget_the_launcher() -> None:
-    if sys.modules["__main__"].snakemake.config["_prefix"] != sys.prefix:
-        first_appended = str(Path(sys.modules["snakemake"].__file__).parents[1])
-        del sys.path[sys.path.index(first_appended) :]
+    first_appended = str(Path(sys.modules["snakemake"].__file__).parents[1])
+    del sys.path[sys.path.index(first_appended) :]
+    # Two versions of numba would overwrite each other's kernels beside the source.
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(sys.prefix, "var", "numba"))
 
 
 def _load_library() -> None:
@@ -28,12 +29,16 @@ def _load_library() -> None:
 
 def running(snakemake: Any) -> AbstractContextManager[None]:
     """Return the context in which a script does its work."""
+    from sgmlvq.running.lifeline import follow
     from sgmlvq.running.logs import logged
 
+    follow(snakemake.config["_parent"]["pid"])
     return logged(Path(snakemake.log[0]))
 
 
+_job = sys.modules["__main__"].snakemake
 # Snakemake limits the threads of BLAS, but not those of numba.
-os.environ["NUMBA_NUM_THREADS"] = str(sys.modules["__main__"].snakemake.threads)
-_forget_the_launcher()
+os.environ["NUMBA_NUM_THREADS"] = str(_job.threads)
+if _job.config["_parent"]["prefix"] != sys.prefix:
+    _forget_the_launcher()
 _load_library()

@@ -15,6 +15,11 @@ from types import ModuleType
 from typing import Any
 
 _ONE_THREAD = threading.Lock()
+# A job in its own environment has this package, but not the folder around it, on its search path.
+_CHILD = (
+    "import runpy, sys; sys.path.insert(0, sys.argv[1]); import sgmlvq; del sys.path[0]; "
+    f"runpy.run_module({__name__!r}, run_name='__main__')"
+)
 
 
 def _signatures() -> dict[str, tuple[Any, ...]]:
@@ -74,7 +79,7 @@ def kernels() -> Any:
                 if not _load(module):
                     print("sgmlvq: compiling its kernels, once (about 20 s)", file=sys.stderr)
                     path = os.pathsep.join(sys.path)
-                    command = [sys.executable, "-m", __name__]
+                    command = [sys.executable, "-c", _CHILD, str(Path(__file__).parents[2])]
                     subprocess.run(command, env={**os.environ, "PYTHONPATH": path}, check=False)
                     _compile(module)  # from the cache, unless that could not be written
     return module

@@ -1,6 +1,9 @@
 """Keeps a folder of results sound: one run at a time, and nothing built on a damaged file."""
 
+import errno
+import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -11,6 +14,8 @@ from sgmlvq.study import provenance
 
 FIGURES = "figures"
 _MARK = ".sgmlvq"
+_NEARLY_FULL = 1 << 16
+_NO_SPACE = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 def claim(folder: Path, command: str) -> None:
@@ -31,7 +36,7 @@ def claim(folder: Path, command: str) -> None:
 def lock(out: Path) -> BaseFileLock:
     """Hold `out` for as long as the lock lives. The system frees it if this process is killed."""
     (out / "logs").mkdir(parents=True, exist_ok=True)
-    held: BaseFileLock = FileLock((out / "logs" / ".lock").resolve(), timeout=0, is_singleton=True)
+    held: BaseFileLock = FileLock((out / "logs" / ".lock").resolve(), timeout=0)
     try:
         held.acquire()
     except Timeout:
@@ -55,6 +60,20 @@ def verify(root: Path) -> None:
     for path in checksums:  # Snakemake knows only the folder of figures, not its files
         if FIGURES in path.relative_to(root).parts and path.parent.exists() and not path.exists():
             shutil.rmtree(path.parent)
+
+
+def discard_unfinished(figures: Path) -> None:
+    """Remove a folder of figures that lacks the stamp which Snakemake gives to a finished one."""
+    if figures.is_dir() and not (figures / ".snakemake_timestamp").exists():
+        shutil.rmtree(figures)
+
+
+def want_of_space(out: Path, said: Iterable[str] = ()) -> str | None:
+    """Return what to tell the user if the disk is full, or if a message says that it was."""
+    was_full = any(words in line for line in said for words in _NO_SPACE)
+    if was_full or shutil.disk_usage(out).free < _NEARLY_FULL:
+        return f"No space left for {out.resolve()}: free some, and run again to resume."
+    return None
 
 
 def sweep(out: Path) -> None:

@@ -1,6 +1,7 @@
 """What happens around a run of the Snakefile: before the jobs, at their start, and at the end."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,28 +10,31 @@ from sgmlvq.core.compiling import kernels
 from sgmlvq.data.catalogue import CATALOGUE
 from sgmlvq.data.files import read_json
 from sgmlvq.errors import InputError, refusal
-from sgmlvq.running import guard, logs
-from sgmlvq.running.plan import PREFIX, Plan
+from sgmlvq.running import cluster, guard, lifeline, logs
+from sgmlvq.running.plan import LAUNCHED, PARENT, Plan
 from sgmlvq.study import provenance
 from sgmlvq.study.nested.verdict import verdict
+
+_NEEDS_QUOTES = re.compile(r"[^\w.:/\\@+-]")
+_NAMED = 5
 
 
 def prepare(workflow: Any, config: dict[str, Any], home: Path) -> Plan:
     """Check the settings and the folder, and return the plan. Ends the run if either is bad."""
-    config[PREFIX] = sys.prefix
-    if " " in sys.executable:  # Snakemake starts scripts with this path, unquoted
+    config[PARENT] = {"prefix": sys.prefix, "pid": os.getpid()}
+    if _NEEDS_QUOTES.search(sys.executable):  # Snakemake starts scripts with this path, unquoted
         folder, sys.executable = os.path.split(sys.executable)
         os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
     try:
         plan = Plan(config, home)
         if workflow.is_main_process and workflow.execution_settings is not None:
-            _secure(workflow, plan)
+            _secure(workflow, plan, config.get(LAUNCHED))
     except (InputError, OSError) as error:
         sys.exit(f"Error: {refusal(error)}")
     return plan
 
 
-def _secure(workflow: Any, plan: Plan) -> None:
+def _secure(workflow: Any, plan: Plan, launcher: int | None) -> None:
     for name in () if plan.flat else plan.settings.datasets:
         plan.inputs(name)
     # Outputs appear whole or not at all, and this lock dies with its process. So after a crash
@@ -39,14 +43,20 @@ def _secure(workflow: Any, plan: Plan) -> None:
     if workflow.output_settings.dryrun:
         return
     workflow.execution_settings.lock = False
-    workflow.sgmlvq_lock = guard.lock(plan.out)
-    if not (workflow.dag_settings.forceall or plan.flat):
-        for root in plan.roots():
+    if launcher:  # it holds the lock, and has checked the folder
+        lifeline.follow(launcher)
+    else:
+        workflow.sgmlvq_lock = guard.lock(plan.out)
+        cluster.cancel(plan.out)
+        for root in () if workflow.dag_settings.forceall else plan.roots():
             guard.verify(root)
+    for name in plan.settings.datasets:
+        guard.discard_unfinished(plan.figures(name))
 
 
 def on_start(workflow: Any, plan: Plan) -> None:
     """Clear away what an earlier run left, and compile the kernels before the jobs fan out."""
+    cluster.remember(workflow, plan.out)
     for folder in {*plan.roots(), plan.out / "downloads"}:
         guard.sweep(folder)
     for path in logs.failures(plan.out / "logs" / plan.settings.protocol):
@@ -80,10 +90,19 @@ def conclusion(plan: Plan) -> str:
 
 def on_success(plan: Plan) -> None:
     """Show the results."""
+    cluster.forget(plan.out)
     print(f"\n{conclusion(plan)}\n", flush=True)
 
 
+def failed(plan: Plan) -> list[str]:
+    """Name the first jobs that failed, with their causes and logs."""
+    lines = logs.failures_in_words(plan.out / "logs" / plan.settings.protocol)
+    return lines[:_NAMED] + ([f"{len(lines) - _NAMED} more failed."] if lines[_NAMED:] else [])
+
+
 def on_error(plan: Plan) -> None:
-    """Name the jobs that failed, with their logs."""
-    for line in logs.failures_in_words(plan.out / "logs" / plan.settings.protocol):
+    """Leave nothing in a cluster's queue, and say what went wrong."""
+    cluster.cancel(plan.out)
+    lines = failed(plan)
+    for line in [full] if (full := guard.want_of_space(plan.out, lines)) else lines:
         print(f"Error: {line}", file=sys.stderr)

@@ -2,35 +2,31 @@
 
 import json
 import os
-import re
-import shutil
-import signal
+import subprocess
 import sys
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import chdir, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import psutil
 
-from sgmlvq.core.compiling import kernels
 from sgmlvq.data.files import write_text
 from sgmlvq.data.store import holds, save_table
 from sgmlvq.data.table import Table
 from sgmlvq.errors import InputError
-from sgmlvq.running import guard, hooks, logs
+from sgmlvq.running import cluster, guard, hooks
 from sgmlvq.running.plan import LAUNCHED, Plan
+from sgmlvq.running.progress import Progress
 from sgmlvq.running.sources import workflow_home
 from sgmlvq.study import provenance
 
-_STEPS = re.compile(rb"(\d+) of (\d+) steps")
-_NEARLY_FULL = 1 << 20
+_GIVEN = Path(".snakemake", "given.json")
 
 
 def make_plan(config: Mapping[str, Any], out: Path = Path()) -> Plan:
     """Check the settings, and return the plan of a run in `out`."""
-    plan = Plan({**config, LAUNCHED: True}, workflow_home())
+    plan = Plan({**config, LAUNCHED: os.getpid()}, workflow_home())
     plan.out = out
     return plan
 
@@ -51,38 +47,29 @@ def launch(
     profile: str | None,
 ) -> str:
     """Run the workflow in `out`, on `table` if one is given; return its conclusion."""
-    plan, log = make_plan(config, out), out / "logs" / "snakemake.log"
-    arguments = [
-        "--snakefile",
-        str(plan.home / "Snakefile"),
-        "--configfile",
-        ".snakemake/given.json",
-    ]
-    arguments += ["--profile", str(find_profile(profile))] if profile else []
+    plan = make_plan(config, out)
+    arguments = ["--snakefile", str(plan.home / "Snakefile"), "--configfile", str(_GIVEN)]
+    arguments += ["--profile", str(find_profile(profile))] if profile else ["--scheduler", "greedy"]
     arguments += ["--cores", str(cores or _usable_cores())] if cores or not profile else []
     guard.claim(out, "run" if plan.nested else "reproduce")
     held = guard.lock(out)
     try:
+        cluster.cancel(out)
         guard.verify(out)
         if table is not None and not holds(plan.study().data, table):
             (out / provenance.FILE).unlink(missing_ok=True)
             save_table(table, plan.study().data)
-        given = {**config, "out": ".", LAUNCHED: True}
-        write_text(out / ".snakemake" / "given.json", json.dumps(given))
-        kernels()
-        with (
-            _stoppable(),
-            _output_to(log) as terminal,
-            _progress(log.resolve(), terminal),
-            chdir(out),
-        ):
-            succeeded = _snakemake(arguments)
-        if not succeeded:
-            raise InputError(_cause(plan, log))
+        write_text(out / _GIVEN, json.dumps({**config, "out": ".", LAUNCHED: os.getpid()}))
+        _snakemake(arguments, plan)
         return hooks.conclusion(plan)
+    except OSError:
+        if full := guard.want_of_space(out):
+            raise InputError(full) from None
+        raise
     finally:
+        cluster.cancel(out)
         guard.sweep(out)
-        held.release(force=True)
+        held.release()
 
 
 def _usable_cores() -> int:
@@ -91,96 +78,44 @@ def _usable_cores() -> int:
     return int(cpu_count())
 
 
-def _snakemake(arguments: list[str]) -> bool:
-    """Run Snakemake in this process, so that no scheduler outlives a killed command."""
-    from snakemake.cli import main
-
-    try:
-        main(arguments)
-    except SystemExit as end:
-        if isinstance(end.code, str):
-            raise InputError(end.code.removeprefix("Error: ")) from None
-        return not end.code
-    return True
-
-
-def _cause(plan: Plan, log: Path) -> str:
-    if shutil.disk_usage(plan.out).free < _NEARLY_FULL:
-        return f"No space left on the disk of {plan.out}: free some, and run again to resume."
-    if failed := logs.failures_in_words(plan.out / "logs" / plan.settings.protocol):
-        return "\n".join(
-            [*failed[:3], *([f"{len(failed) - 3} more failed."] if failed[3:] else [])]
-        )
-    return f"The workflow stopped before it was finished: see {log}."
-
-
-def _end_descendants() -> None:
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            child.kill()
-
-
-@contextmanager
-def _stoppable() -> Iterator[None]:
-    """On Ctrl-C, end every job at once. Snakemake alone would wait for them."""
-    interrupted = threading.Event()
-
-    def stop(number: int, frame: object) -> None:
-        interrupted.set()
-        _end_descendants()
-        raise KeyboardInterrupt
-
-    previous = signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        if interrupted.is_set():
-            _end_descendants()
-            raise KeyboardInterrupt
-
-
-@contextmanager
-def _output_to(log: Path) -> Iterator[TextIO]:
-    """Send the output of this process and its children to `log`; yield the real standard error."""
-    streams = (sys.stdout, sys.stderr)
-    for stream in streams:
-        stream.flush()
-    with log.open("wb") as file, open(os.dup(1), "w") as out, open(os.dup(2), "w") as terminal:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
+def _snakemake(arguments: list[str], plan: Plan) -> None:
+    """Run Snakemake with its output in a log, and raise what it failed from."""
+    path, said = plan.out / "logs" / "snakemake.log", []
+    with (
+        path.open("w", 1, "utf-8") as log,
+        Progress() as progress,
+        subprocess.Popen(
+            [sys.executable, "-m", "snakemake", *arguments],
+            cwd=plan.out,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        ) as process,
+    ):
         try:
-            yield terminal
-        finally:
-            for stream in streams:
-                with suppress(OSError):
-                    stream.flush()
-            os.dup2(out.fileno(), 1)
-            os.dup2(terminal.fileno(), 2)
+            for line in process.stdout or ():
+                log.write(line)
+                progress.read(line)
+                said.append(line.strip())
+        except BaseException:  # on Ctrl-C, Snakemake would wait for its jobs
+            _end(process.pid)
+            raise
+    if process.returncode:
+        raise InputError(_cause(plan, said) or f"The workflow stopped early: see {path}.")
 
 
-@contextmanager
-def _progress(log: Path, terminal: TextIO) -> Iterator[None]:
-    """Count the finished jobs: in place on a terminal, and elsewhere at each fifth."""
-    over, live = threading.Event(), terminal.isatty()
+def _cause(plan: Plan, said: list[str]) -> str:
+    errors = [line.removeprefix("Error: ") for line in said if line.startswith("Error: ")]
+    return guard.want_of_space(plan.out, said) or "\n".join(hooks.failed(plan) or errors)
 
-    def watch() -> None:
-        shown = -1
-        with log.open("rb") as file:
-            while not over.wait(0.3):
-                for done, total in _STEPS.findall(file.read())[-1:]:
-                    if (stage := int(done) if live else 5 * int(done) // int(total)) != shown:
-                        shown, line = stage, f"{int(done)} of {int(total)} jobs done"
-                        print(
-                            f"\r{line}" if live else f"{line}\n", end="", file=terminal, flush=True
-                        )
-        if live and shown >= 0:
-            print("\r" + " " * len(line) + "\r", end="", file=terminal, flush=True)
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        over.set()
-        watcher.join()
+def _end(pid: int) -> None:
+    """Kill a process with its descendants. Each is halted first, so that it starts no more."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        process.suspend()
+        for child in process.children():
+            _end(child.pid)
+        process.kill()

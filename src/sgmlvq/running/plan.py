@@ -18,10 +18,10 @@ from sgmlvq.study.folder import Study
 from sgmlvq.study.nested.summary import FILES as SUMMARY_FILES
 from sgmlvq.study.paper.publishing import FILES as TABLE_FILES
 
-#: Set in `config` by the command line, which passes complete settings. Not for users.
+#: Set in `config` by the command line, which passes complete settings: its process id.
 LAUNCHED = "_launched"
-#: Set in `config` for the jobs: the launcher's `sys.prefix`.
-PREFIX = "_prefix"
+#: Set in `config` for the jobs: the `sys.prefix` and process id of the Snakemake that starts them.
+PARENT = "_parent"
 PAPER_FOLD = ("split.json", "preprocessing.json", "trace.csv", "path.npz")
 NESTED_FIT = ("model.json", "path.json")
 NESTED_FOLD = ("split.json", *NESTED_FIT, "predictions.csv", "baselines.json")
@@ -36,7 +36,7 @@ class Plan:
     """
 
     def __init__(self, config: Mapping[str, Any], home: Path) -> None:
-        public = {key: value for key, value in config.items() if key not in (LAUNCHED, PREFIX)}
+        public = {key: value for key, value in config.items() if key not in (LAUNCHED, PARENT)}
         self.home, self.settings = home, check(public, home)
         self.out, self.nested = Path(self.settings.out), self.settings.protocol == "nested"
         #: `sgmlvq run` has stored its one table already, and wants the results beside it.
