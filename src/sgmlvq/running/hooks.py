@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +27,27 @@ def prepare(workflow: Any, config: dict[str, Any], home: Path) -> Plan:
     if _NEEDS_QUOTES.search(sys.executable):  # Snakemake starts scripts with this path, unquoted
         folder, sys.executable = os.path.split(sys.executable)
         os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
-    try:
+    with _refusing():
         plan = Plan(config, home)
-        if workflow.is_main_process and workflow.execution_settings is not None:
+    execute = workflow.execute
+
+    # Snakemake settles how to run after it has read the Snakefile, and `onstart` comes too late.
+    def execute_securely(*arguments: Any, **options: Any) -> Any:
+        with _refusing():
             _secure(workflow, plan, config.get(LAUNCHED))
+        return execute(*arguments, **options)
+
+    if workflow.is_main_process:
+        workflow.execute = execute_securely
+    return plan
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
     except (InputError, OSError) as error:
         sys.exit(f"Error: {refusal(error)}")
-    return plan
 
 
 def _secure(workflow: Any, plan: Plan, launcher: int | None) -> None:
@@ -57,14 +73,18 @@ def _secure(workflow: Any, plan: Plan, launcher: int | None) -> None:
 def on_start(workflow: Any, plan: Plan) -> None:
     """Clear away what an earlier run left, and compile the kernels before the jobs fan out."""
     cluster.remember(workflow, plan.out)
-    for folder in {*plan.roots(), plan.out / "downloads"}:
+    roots = set(plan.roots())
+    for folder in {*roots, plan.out / "downloads"}:
         guard.sweep(folder)
     for path in logs.failures(plan.out / "logs" / plan.settings.protocol):
         path.unlink()
     planned = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
-    for root in plan.roots():  # until it is finished again, nothing vouches for this folder
-        if any(file.is_relative_to(root) for file in planned):
-            (root / provenance.FILE).unlink(missing_ok=True)
+    # Should the run fail, no old table, report or provenance stays beside new folds.
+    for root in roots & {folder for file in planned for folder in file.parents}:
+        (root / provenance.FILE).unlink(missing_ok=True)
+    for file in planned:
+        if file.parent in roots and file.is_file():
+            file.unlink()
     for name, dataset in CATALOGUE.items():
         if dataset.notice and planned.intersection(plan.downloads({"dataset": name})):
             print(dataset.notice, file=sys.stderr)

@@ -108,7 +108,8 @@ def _snakemake(arguments: list[str], plan: Plan) -> None:
 
 def _cause(plan: Plan, said: list[str]) -> str:
     errors = [line.removeprefix("Error: ") for line in said if line.startswith("Error: ")]
-    return guard.want_of_space(plan.out, said) or "\n".join(hooks.failed(plan) or errors)
+    failed = hooks.failed(plan)
+    return guard.want_of_space(plan.out, said + failed) or "\n".join(failed or errors)
 
 
 def _end(pid: int) -> None:

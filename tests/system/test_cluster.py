@@ -1,0 +1,64 @@
+"""The shipped profile, on a real SLURM."""
+
+import os
+import signal
+import sys
+
+import pytest
+from support import ROOT, as_csv, command, launched, planted, results_of
+from system.harness import PATIENCE, SMALL, succeed, wait_for
+from system.slurm import PROGRAMS, started
+
+pytestmark = [pytest.mark.slow, pytest.mark.slurm]
+
+
+@pytest.fixture
+def slurm():
+    if not all(PROGRAMS.values()) or os.geteuid() != 0:
+        pytest.skip("needs munge, slurmctld, slurmd and SLURM's clients, and root to start them")
+    with started() as running:
+        yield running
+
+
+def test_a_cancelled_job_is_retried_and_no_byte_differs(slurm, trap, undisturbed, tmp_path):
+    words = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--config", *SMALL]
+    words += ["--profile", ROOT / "workflow" / "profiles" / "slurm"]
+    words += ["--slurm-init-seconds-before-status-checks", "2"]
+    process = trap.hold(words, cwd=tmp_path, env=slurm.env)
+    [folds] = slurm.queue()
+    slurm.ask("scancel", folds)
+    wait_for(lambda: folds not in slurm.queue())
+    trap.release()
+    said = process.communicate(timeout=PATIENCE)[0]
+    assert process.returncode == 0, said
+    assert results_of(tmp_path / "results") == results_of(undisturbed)
+
+    # Two folds in turn: one core, the memory of one, and the time of both, doubled on the retry.
+    assert [job for job in slurm.history() if job[0] == "short"] == [
+        ("short", "CANCELLED", "1", "701M", "10:00"),
+        ("short", "COMPLETED", "1", "1401M", "16:00"),
+    ]
+    assert {job[0] for job in slurm.history()} == {"reading", "short", "figures", "report"}
+
+
+def test_the_command_leaves_no_job_behind_and_resumes(slurm, trap, tmp_path):
+    data, out = as_csv(planted(40, 4), tmp_path / "a.csv"), tmp_path / "my {study}"
+    design = "--label", "status", "--repeats", 1, "--folds", 2, "--max-features", 2
+    words = launched("run", data, *design, "--out", out, "--profile", "slurm")
+    trap.file = "model.json"
+
+    process = trap.hold(words, env=slurm.env)
+    [orphan] = slurm.queue()
+    process.kill()
+    process.communicate()
+    (trap.folder / "caught").unlink()
+
+    process = trap.hold(words, env=slurm.env)
+    wait_for(lambda: orphan not in slurm.queue())
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.communicate(timeout=PATIENCE)[0].endswith("Aborted!\n")
+    wait_for(lambda: not slurm.queue() and not trap.processes())
+    assert [job[:2] for job in slurm.history()] == [("short", "CANCELLED")] * 2
+
+    assert "Panel of 2" in succeed(words, env=slurm.env)
+    assert command("audit", out).exit_code == 0

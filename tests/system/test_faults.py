@@ -1,0 +1,188 @@
+"""What goes wrong around a run, each against the real workflow."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+from support import ROOT, command, results_of
+from system.harness import PATIENCE, SMALL, attempt, reproduce, stamps, succeed, wait_for
+
+FOLDS = "paper/wine/folds/repeat-0"
+PLAIN = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-c2", "--config", *SMALL]
+
+
+def refused(words, **options):
+    run = attempt(words, **options)
+    assert run.returncode == 1, run.stdout
+    assert "Traceback" not in run.stdout
+    return run.stdout
+
+
+def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed, tmp_path):
+    words = reproduce(tmp_path, "--cores", 2)
+    process = trap.hold(words)
+    assert "Another run is at work" in refused(words)
+    assert "Another run is at work" in refused([*PLAIN, f"out={tmp_path}"], cwd=trap.folder)
+    wait_for((tmp_path / FOLDS / "fold-0" / "tipping.json").exists, process)
+    done = stamps(tmp_path / FOLDS / "fold-0", "trace.csv")
+
+    process.kill()  # the command alone: Snakemake and its job must follow by themselves
+    process.communicate()
+    wait_for(lambda: not trap.processes())
+    assert list(tmp_path.rglob("*.unfinished"))
+
+    succeed(words)
+    assert results_of(tmp_path) == results_of(undisturbed)
+    assert stamps(tmp_path / FOLDS / "fold-0", "trace.csv") == done
+    assert not list(tmp_path.rglob("*.unfinished"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("door", ["command", "snakemake"])
+def test_kills_at_random_moments_change_no_byte(trap, undisturbed, tmp_path, door):
+    out, chance, done = tmp_path / "results", random.Random(door), {}
+    words = reproduce(out) if door == "command" else PLAIN
+    moments = "table.json", "splits.json", "trace.csv", "tipping.json", "*.png"
+    for moment in moments:
+        process = trap.start(words, cwd=tmp_path)
+        wait_for(lambda moment=moment: out.exists() and any(out.rglob(moment)), process)
+        time.sleep(chance.uniform(0, 0.6))
+        chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+        process.communicate()
+        wait_for(lambda: not trap.processes())
+        for tested in out.rglob("tipping.json"):
+            done = stamps(tested.parent, "trace.csv") | done
+    succeed(words, cwd=tmp_path)
+    assert results_of(out) == results_of(undisturbed)
+    assert done
+    assert done.items() <= stamps(out, "trace.csv").items()
+
+
+@pytest.mark.parametrize("whom", ["killpg", pytest.param("kill", marks=pytest.mark.slow)])
+def test_ctrl_c_leaves_no_process_and_nothing_half_written(trap, finished, whom):
+    (finished / FOLDS / "fold-1" / "trace.csv").unlink()
+    process = trap.hold(reproduce(finished))
+    getattr(os, whom)(process.pid, signal.SIGINT)
+    said = process.communicate(timeout=PATIENCE)[0]
+    assert (process.returncode, said.split()[-1]) == (1, "Aborted!")
+    wait_for(lambda: not trap.processes())
+    assert not list(finished.rglob("*.unfinished"))
+
+
+def test_a_failing_fold_is_named_and_no_mean_is_left(trap, finished):
+    (finished / FOLDS / "fold-1" / "trace.csv").unlink()
+    process = trap.fail(reproduce(finished))
+    said = process.communicate(timeout=PATIENCE)[0]
+    log = finished / "logs" / "paper" / "wine" / "train-repeat-0-fold-1.log"
+    assert process.returncode == 1
+    assert f"wine train-repeat-0-fold-1 failed. ArithmeticError: planted fault Log: {log}" in said
+    assert "Traceback" not in said
+    assert "Traceback" in log.read_text()
+    assert not {"table1.csv", "report.html", "provenance.json"} & set(os.listdir(finished))
+
+
+def test_a_job_that_is_killed_is_named(trap, finished):
+    (finished / FOLDS / "fold-1" / "trace.csv").unlink()
+    process = trap.hold(reproduce(finished))
+    [job] = [each for each in trap.processes() if each.cmdline()[-1].endswith(".train.py")][-1:]
+    job.kill()
+    said = process.communicate(timeout=PATIENCE)[0]
+    assert process.returncode == 1
+    assert "train-repeat-0-fold-1 failed. It ended early" in said
+
+
+def test_damaged_files_are_named_and_deleted_ones_rebuilt(finished, undisturbed):
+    path, figure = finished / FOLDS / "fold-0" / "path.npz", next(finished.rglob("*.png"))
+    path.write_bytes(path.read_bytes()[:-100])
+    assert f"Damaged or changed since the run made it: {path}." in refused(reproduce(finished))
+
+    path.unlink()
+    figure.unlink()
+    other = stamps(finished / FOLDS / "fold-1", "*.*")
+    succeed(reproduce(finished))
+    assert results_of(finished) == results_of(undisturbed)
+    assert stamps(finished / FOLDS / "fold-1", "*.*") == other
+
+
+@pytest.mark.slow
+def test_one_deleted_figure_is_drawn_again(finished, undisturbed):
+    next(finished.rglob("*.png")).unlink()
+    trained = stamps(finished, "trace.csv")
+    succeed(reproduce(finished))
+    assert results_of(finished) == results_of(undisturbed)
+    assert stamps(finished, "trace.csv") == trained
+
+
+def test_a_damaged_file_of_an_unfinished_run_is_named(finished):
+    for name in "provenance.json", f"{FOLDS}/fold-0/tipping.json", f"{FOLDS}/fold-0/trace.csv":
+        (finished / name).unlink()
+    (finished / FOLDS / "splits.json").write_text('{"seed": 0, "fo')
+    assert f"{FOLDS}/splits.json is damaged" in refused(reproduce(finished))
+
+
+def test_more_repeats_run_only_the_new_ones(finished):
+    before = stamps(finished / FOLDS, "*.*")
+    succeed(reproduce(finished, repeats=2))
+    assert stamps(finished / FOLDS, "*.*") == before
+    assert set(pd.read_csv(finished / "table1.csv").runs) == {4}
+
+
+@pytest.mark.parametrize("name", ["notes.txt", ".sgmlvq"])
+def test_a_folder_of_someone_elses_is_left_alone(tmp_path, name):
+    (tmp_path / name).write_text("run")
+    result = command("reproduce", "--out", tmp_path)
+    assert (result.exit_code, "did not make" in result.output) == (1, True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "run"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+@pytest.mark.parametrize("door", ["command", "snakemake"])
+def test_an_unwritable_folder_is_named(tmp_path, door):
+    mortal = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if mortal and not shutil.which("setpriv"):
+        pytest.skip("root can write anywhere, and there is no setpriv to change that")
+    out = tmp_path / "results"
+    out.mkdir(0o555)
+    said = refused([*mortal, *(reproduce(out) if door == "command" else PLAIN)], cwd=tmp_path)
+    assert "results" in said.splitlines()[-1]
+    assert "Permission denied" in said.splitlines()[-1]
+    assert not list(out.iterdir())
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """The words that run a command where `tmp_path` is a disk of its own, and a view of it."""
+    script = 'mount -t tmpfs -o size=40k tmpfs "$0" && echo mounted && read -r _'
+    if not (shutil.which("unshare") and shutil.which("nsenter")):
+        pytest.skip("needs Linux's mount namespaces")
+    words = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, tmp_path]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("may not mount a disk in a namespace of its own")
+        inside = [
+            "nsenter",
+            f"--target={holder.pid}",
+            "--user",
+            "--mount",
+            "--preserve-credentials",
+        ]
+        yield inside, tmp_path.joinpath(f"/proc/{holder.pid}/root{tmp_path}")
+
+
+@pytest.mark.slow
+def test_a_full_disk_is_named_and_leaves_only_whole_files(small_disk, undisturbed, tmp_path):
+    (inside, view), whole = small_disk, results_of(undisturbed)
+    for size in "40k", "120k", "260k", "600k":  # each lets the run get somewhat further
+        succeed([*inside, "mount", "-o", f"remount,size={size}", tmp_path])
+        assert "No space left for" in refused([*inside, *reproduce(tmp_path)])
+        assert results_of(view).items() <= whole.items()
+        assert not list(view.rglob("*.unfinished"))
+    succeed([*inside, "mount", "-o", "remount,size=100m", tmp_path])
+    succeed([*inside, *reproduce(tmp_path)])
+    assert results_of(view) == whole
