@@ -103,8 +103,9 @@ def nested_methods(outcome: Outcome, summary: Summary) -> str:
         f"Performance was estimated by {_design(outcome.settings)}, with preprocessing, tuning, "
         "selection and the calibration of probabilities repeated inside each training part.",
         f"None of the {groups:,} groups of samples was split between folds." if groups else "",
-        f"The 95% intervals come from a Bayesian bootstrap over {'groups' if groups else 'samples'} "
-        f"({DRAWS:,} draws), widened {CROSS_VALIDATED:g}-fold since folds share training data.",
+        f"The 95% intervals come from {DRAWS:,} draws of a Bayesian bootstrap over "
+        f"{'groups' if groups else 'samples'}, widened {CROSS_VALIDATED:g}-fold since folds share "
+        "training data.",
         "Each batch was also left out in turn, and a signal had to hold within batches."
         if summary["batches"]
         else "",
@@ -134,7 +135,7 @@ def paper_methods(settings: Settings) -> str:
         f"The sparseness vector s started from priors ({_by_name(priors)})." if priors else "",
         f"In phase 1, GMLVQ ran until its cost converged, for at most {plan.max_epochs} epochs; "
         f"the mean validation MCC of its last {test.window} epochs is oMCC.",
-        "In phase 2, Ω was frozen and the sparseness vector s was set free until the MCC converged.",
+        "In phase 2, Ω was frozen and the sparseness vector s was trained until MCC converged.",
         f"In phase 3, the weight γ of a smooth l0 penalty ({plan.penalty}, width {plan.width:g}) "
         f"rose by {plan.gamma_step:g} an epoch until "
         + ("one feature was left." if stop is None else f"D{stop:g} was crossed."),

@@ -28,6 +28,8 @@ def nested_content(root: Path, settings: Settings) -> dict[str, Any]:
     return {
         "title": settings.title(outcome.name),
         "summary": summary,
+        "chosen": next(point for point in summary["curve"] if point["size"] == summary["size"]),
+        "rank": len(outcome.final.saved.model.omega),
         "verdict": verdict,
         "options": outcome.task.options,
         "pictures": read_pictures(root / "figures"),

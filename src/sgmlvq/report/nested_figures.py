@@ -113,9 +113,10 @@ def _values(
     frame, shown = outcome.study.frame, panel[: _MOST_MARKERS if len(sets) <= 8 else 6]
     across = 2 if len(shown) == 4 else min(len(shown), 3)
     down = -(-len(shown) // across)
-    each = 0.75 + 0.14 * len(sets) + 0.3 * any(marker in frame.levels for marker in shown)
+    each = 0.9 + 0.125 * len(sets) + 0.3 * any(marker in frame.levels for marker in shown)
     with canvas(target, name, WIDE if shown[1:] else 4.5, down * each) as figure:
-        for place, (marker, title) in enumerate(zip(shown, labels(shown, 25), strict=True)):
+        figure.set_layout_engine("constrained", h_pad=0.07, w_pad=0.07)
+        for place, (marker, title) in enumerate(zip(shown, labels(shown, 24), strict=True)):
             ax = figure.add_subplot(down, across, place + 1)
             values = np.asarray(frame.values[:, frame.positions[marker]], float)
             if marker in frame.levels:

@@ -1,8 +1,10 @@
 """`report.html`: one file that holds its figures, its style and its script."""
 
+import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from sgmlvq import __version__
 from sgmlvq.data.files import write_text
@@ -20,6 +22,11 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
+def flags(text: str) -> Markup:
+    """Escape a message, and set its options as code, which a line never breaks within."""
+    return Markup(re.sub(r"(?<= )--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
+
+
 def write_page(target: Path) -> None:
     """Write the report of the run whose folder holds `target`, with the figures drawn there."""
     root = target.parent
@@ -32,7 +39,8 @@ def write_page(target: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"counted": counted, "percent": percent, "two": "{:.2f}".format}
+    templates.filters |= {"counted": counted, "flags": flags, "percent": percent}
+    templates.filters["two"] = "{:.2f}".format
     template = templates.get_template(f"{settings.protocol}.html")
     shared = {"settings": settings, "version": __version__, "citation": CITATION}
     write_text(target, template.render(shared | content(root, settings)))

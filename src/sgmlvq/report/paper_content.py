@@ -31,6 +31,7 @@ def _dataset(root: Path, settings: Settings, name: str) -> dict[str, Any]:
     study = study_of(root, name)
     runs = read_runs(study, settings.repeats, settings.folds)
     sizes, typical = common_sizes(runs), np.mean([run.middle["features"] for run in runs])
+    lowest = min(run.trace.mcc[run.trace.phase > 1].min() for run in runs)
     classes, counts = np.unique(study.table.labels or (), return_counts=True)
     return {
         "name": name,
@@ -41,7 +42,7 @@ def _dataset(root: Path, settings: Settings, name: str) -> dict[str, Any]:
         "level": runs[0].middle["level"],
         "sizes": [_size(runs, size) for size in sizes],
         "start": int(np.abs(np.array(sizes) - typical).argmin()),
-        "runs": [_run(run) for run in runs],
+        "runs": [_run(run, lowest) for run in runs],
     }
 
 
@@ -51,11 +52,11 @@ def _size(runs: list[Run], size: int) -> dict[str, Any]:
     return {"size": size, "mcc": np.mean(scores), "sd": np.std(scores, ddof=1), "kept": kept}
 
 
-def _run(run: Run) -> dict[str, Any]:
+def _run(run: Run, lowest: float) -> dict[str, Any]:
     epochs = len(run.counts)
     blocks = np.array_split(np.arange(epochs), min(_THUMBNAIL_POINTS, epochs))
     across = scaled([block.mean() for block in blocks], 0, epochs)
-    mcc = scaled([run.trace.mcc[block].mean() for block in blocks], 0, 1)
+    mcc = scaled([run.trace.mcc[block].mean() for block in blocks], lowest, 1)
     left = scaled([run.counts[block[-1]] for block in blocks], 0, run.counts.max())
     return {
         "repeat": run.repeat,

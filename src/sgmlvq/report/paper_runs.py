@@ -17,13 +17,18 @@ _MOST_SIZES = 60
 
 @dataclass(frozen=True)
 class Run:
-    """One fold's path. `by_size` has the mean MCC at each size that it passed, and the features."""
+    """One fold's path.
+
+    `by_size` has, for each size that it passed, the mean MCC there and which of `names` were left.
+    That is a bit a feature, since a wide table passes thousands of sizes.
+    """
 
     repeat: int
     fold: int
     trace: Trace
     counts: Array
     points: list[dict[str, Any]]
+    names: Array
     by_size: dict[int, tuple[float, Array]]
 
     @classmethod
@@ -35,8 +40,9 @@ class Run:
         by_size = {}
         for size in np.unique(counts[converged]).tolist():
             epochs = np.flatnonzero(converged & (counts == size))
-            by_size[size] = float(trace.mcc[epochs].mean()), names[history.s[epochs[-1]] != 0]
-        return cls(repeat, fold, trace, counts, read_json(folder / "tipping.json"), by_size)
+            left = np.packbits(history.s[epochs[-1]] != 0)
+            by_size[size] = float(trace.mcc[epochs].mean()), left
+        return cls(repeat, fold, trace, counts, read_json(folder / "tipping.json"), names, by_size)
 
     @property
     def levels(self) -> list[dict[str, Any]]:
@@ -49,8 +55,9 @@ class Run:
         return self.levels[len(self.levels) // 2]
 
     def at_most(self, size: int) -> tuple[float, Array]:
-        """Return the entry of the largest size up to `size`; features can leave together."""
-        return self.by_size[max(own for own in self.by_size if own <= size)]
+        """Return the MCC and names at the largest size up to `size`: several can leave at once."""
+        mcc, left = self.by_size[max(own for own in self.by_size if own <= size)]
+        return mcc, self.names[np.flatnonzero(np.unpackbits(left))]
 
 
 def read_runs(study: Study, repeats: int, folds: int) -> list[Run]:

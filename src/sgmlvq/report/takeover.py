@@ -7,7 +7,7 @@ import numpy as np
 
 from sgmlvq.core.state import Array, Floats
 
-#: This many of the panel's strongest members are shown, and as many of the dropped features.
+#: This many of the strongest dropped features are shown, as many members, and any other heir.
 SHOWN = 10
 LEAST_CORRELATION = 0.5
 
@@ -50,12 +50,11 @@ def takeover(
 ) -> Takeover:
     """Compare two Ω on the same columns, each scaled so that its whole Λ has trace one.
 
-    A dropped column's heir is the member that correlates most with it on the standardised `values`,
-    among the members whose relevance grew.
+    A dropped column's heir is the member that correlates most with it on the standardised `values`.
     """
     old, new = np.square(before).sum(axis=0), np.square(after).sum(axis=0)
-    members, dropped = strongest(new, new > 0, SHOWN), strongest(old, new == 0, SHOWN)
-    r = values[:, dropped].T @ values[:, members] / len(values) * (new > old)[members]
+    members, dropped = strongest(new, new > 0, len(new)), strongest(old, new == 0, SHOWN)
+    r = values[:, dropped].T @ values[:, members] / len(values)
     heirs = np.where(np.abs(r).max(axis=1) >= LEAST_CORRELATION, np.abs(r).argmax(axis=1), -1)
     rows: list[Row] = []
     order: list[int] = []
@@ -66,6 +65,8 @@ def takeover(
         order.append(column)
 
     for number, member in enumerate(members):
+        if number >= SHOWN and number not in heirs:
+            continue
         heir = len(rows)
         add(member)
         for place in np.flatnonzero(heirs == number):

@@ -22,4 +22,4 @@ def draw_takeover(target: Path, change: Takeover, before: str, after: str) -> No
     with canvas(target, "takeover", WIDE, 0.8 + 0.19 * len(names)) as figure:
         takeover_bars(ax := figure.subplots(), change)
         texts = [f"Before: {before}", f"After: {after}"]
-        figure.legend(ax.containers, texts, loc="outside upper right", ncols=2)
+        figure.legend([ax.patches[0], ax.patches[-1]], texts, loc="outside upper right", ncols=2)

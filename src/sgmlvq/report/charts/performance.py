@@ -1,7 +1,6 @@
 """How held-out predictions did. Each plot pools the repeats."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -80,7 +79,7 @@ def calibration(ax: Axes, stated: Floats, happened: Array, weights: Floats, even
 
 
 def undecided(ax: Axes, truth: Array, chances: Floats, close: float) -> None:
-    """Draw the accuracy on the rest, as the closest calls are set aside. Mark those below `close`."""
+    """Draw the accuracy on the rest as close calls are set aside, with a dot at margin `close`."""
     ranked = np.sort(chances, axis=1)
     margins = ranked[:, -1] - ranked[:, -2]
     right = (chances.argmax(axis=1) == truth)[np.argsort(-margins, kind="stable")]
@@ -89,12 +88,10 @@ def undecided(ax: Axes, truth: Array, chances: Floats, close: float) -> None:
     shown = shares <= max(0.6, flagged / len(right))
     ax.plot(shares[shown], accuracy[shown], color=BLUE, linewidth=1.6)
     if flagged < len(right):
-        text = (
-            f"{shares[flagged]:.0%} too close to call;\n{accuracy[flagged]:.0%} of the rest right"
-        )
-        look: dict[str, Any] = {"color": ORANGE, "markeredgecolor": "white", "markersize": 7}
-        ax.plot(shares[flagged], accuracy[flagged], "o", label=text, **look)
-        ax.legend(loc="best", fontsize="small", handletextpad=0.2)
+        share, rest = shares[flagged], accuracy[flagged]
+        ax.plot(share, rest, "o", color=ORANGE, markeredgecolor="white", markersize=7)
+        text = f"{share:.0%} too close to call, {rest:.0%} of the rest right"
+        ax.set_title(text, color=ORANGE, fontsize="small", fontweight="normal")
     ax.set(xlabel="Samples left undecided", ylabel="Accuracy on the rest")
     ax.set_ylim(accuracy[shown].min() - 0.03, 1.005)
     ax.xaxis.set_major_formatter(percentages())

@@ -40,10 +40,12 @@ def marker_values(ax: Axes, values: Floats, members: Array, names: Sequence[str]
     if len(known) and known.min() > 0 and known.max() > 12 * np.median(known):
         ax.set_xscale("log")
         ax.set_xlabel("log scale", fontsize="small", color=GREY, labelpad=1)
-        ax.xaxis.set_major_locator(LogLocator(numticks=5))
+        ax.xaxis.set_major_locator(
+            LogLocator(subs=(1,) if known.max() > 200 * known.min() else (1, 3), numticks=5)
+        )
         ax.xaxis.set_minor_locator(NullLocator())
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
 
 
@@ -97,7 +99,7 @@ def learned_space(
         ax.plot(*place, "o", color=colour(owner), markersize=14 if numbered else 6, **look)
         if numbered:
             centred: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4}
-            ax.text(*place, str(number), fontsize=7.5, fontweight="bold", **centred)
+            ax.text(place[0], place[1], str(number), fontsize=7.5, fontweight="bold", **centred)
 
 
 def _plane(

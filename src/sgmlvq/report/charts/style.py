@@ -11,7 +11,7 @@ from sgmlvq.names import tell_apart
 BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#d55e00", "#009e73", "#71208a"
 INK, GREY, PALE = "#1d2733", "#6b7683", "#c9d0d8"
 #: Okabe and Ito's palette, with grey for the yellow that is lost on white paper.
-_COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#999999")
+_COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#4d4d4d", "#aaaaaa")
 _SHAPES = "os^DvPX<>"
 _DASHES = ("-", "--", "-.")
 
@@ -42,8 +42,8 @@ def labels(names: Iterable[Any], most: int = 30) -> list[str]:
 
 
 def percentages() -> FuncFormatter:
-    """Return ticks that show shares as percentages."""
-    return FuncFormatter(lambda share, _: f"{100 * share:.3g}%")
+    """Return ticks that show shares as percentages. Room for labels beyond 100% has no text."""
+    return FuncFormatter(lambda share, _: f"{100 * share:.3g}%" if share < 1.001 else "")
 
 
 def rows(ax: Axes, names: list[str]) -> None:

@@ -1,0 +1,122 @@
+"""The figures' files, and the numbers that they are drawn from."""
+
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import jinja2
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from support import ROOT, results_of
+
+from sgmlvq.data.files import read_json
+from sgmlvq.report import nested_figures, paper_figures
+from sgmlvq.report.charts import performance
+from sgmlvq.report.charts.style import labels
+from sgmlvq.report.paper_runs import common_sizes, read_runs
+from sgmlvq.report.takeover import takeover
+from sgmlvq.report.typical import profiles
+from sgmlvq.study.nested.outcome import Outcome
+from sgmlvq.study.paper.table import study_of
+
+
+def texts(path):
+    return [element.text for element in ElementTree.parse(path).findall(".//{*}text")]
+
+
+def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_path):
+    with matplotlib.rc_context({"font.size": 20, "lines.linewidth": 5, "text.usetex": True}):
+        nested_figures.draw(clinic, tmp_path / "nested")
+        paper_figures.draw(study_of(paper, "planted"), tmp_path / "paper", "planted", 1, 3)
+    for again, first in ("nested", clinic / "figures"), ("paper", paper / "figures" / "planted"):
+        files = results_of(first)
+        assert results_of(tmp_path / again) == files
+        stems = {path.stem for path in first.iterdir()}
+        assert set(files) == {f"{stem}.{ending}" for stem in stems for ending in ("png", "svg")}
+        assert not any(b"dc:date" in content for content in files.values())
+
+
+def test_every_figure_has_a_caption_in_snakemakes_report(clinic, paper):
+    source = (ROOT / "workflow" / "captions" / "figure.rst").read_text("utf-8")
+    template = jinja2.Template(source, undefined=jinja2.StrictUndefined)
+    names = {path.stem for root in (clinic, paper) for path in root.rglob("*.png")}
+    jobs = (SimpleNamespace(wildcards=SimpleNamespace(name=name)) for name in names)
+    assert len({template.render(snakemake=job) for job in jobs}) == len(names) == 14
+
+
+def test_figure_1_marks_the_phases_and_the_tipping_points(paper):
+    shown = "\n".join(texts(paper / "figures" / "planted" / "figure1.svg"))
+    points = read_json(study_of(paper, "planted").fold(0, 0) / "tipping.json")
+    assert [point["level"] for point in points[2:]] == ["D0", "D7"]
+    for point in points[2:]:
+        assert f"{point['level']}: {point['features']} feature" in shown
+        assert f"MCC {point['mcc']:.3f}" in shown
+    assert all(f"phase {number}" in shown for number in (1, 2, 3))
+
+
+def test_a_runs_panels_by_size_are_those_of_its_path(paper):
+    runs = read_runs(study_of(paper, "planted"), 1, 3)
+    assert common_sizes(runs) == [1, 2, 3, 4, 5, 6]
+    for run in runs:
+        assert list(run.at_most(run.middle["features"])[1]) == run.middle["panel"]
+        assert run.at_most(1)[0] == pytest.approx(run.trace.mcc[run.counts == 1].mean())
+
+
+def test_hostile_names_stay_text_in_figures(hostile, hostile_names):
+    for name in "panel", "markers", "relevance_matrix", "takeover":
+        shown = texts(hostile / "figures" / f"{name}.svg")
+        assert {text for text in hostile_names if len(text) < 20} <= set(shown)
+    for name in "space", "roc", "confusion":
+        assert {"_<i>", "$a^$", "'\"&amp;"} <= set(texts(hostile / "figures" / f"{name}.svg"))
+
+
+def test_long_names_stay_distinct_and_control_signs_go():
+    twins = [f"{'a' * 40}{middle}{'z' * 40}" for middle in "12"]
+    assert labels([*twins, "a\x00\nb"], 9) == ["aaaaa…zzz (1)", "aaaaa…zzz (2)", "a  b"]
+
+
+def test_a_dropped_twin_is_drawn_with_its_heir(clinic):
+    shown = texts(clinic / "figures" / "takeover.svg")
+    assert shown.index("twin") == shown.index("CRP") + 1
+    assert any(text.startswith("dropped; r = 0.") and text.endswith("with CRP") for text in shown)
+    assert "sex = female" in shown
+
+
+def test_takeover_follows_correlation_of_either_sign():
+    kept, other, lone = np.linalg.qr(np.random.default_rng(0).normal(size=(50, 3)))[0].T * 50**0.5
+    values = np.column_stack([lone, -kept, other, kept])
+    before, after = np.full((1, 4), 0.5), np.array([[0, 0, 0.6, -0.8]])
+    change = takeover(["lone", "mirror", "other", "kept"], before, after, values)
+    found = [(row.name, row.heir) for row in change.rows]
+    assert found == [("kept", None), ("mirror", 0), ("other", None), ("lone", None)]
+    assert change.rows[1].r == pytest.approx(-1)
+    assert change.after[0] == pytest.approx([0.64, 0, -0.48, 0])
+    assert change.before == pytest.approx(np.full((4, 4), 0.25))
+
+
+def test_typical_values_are_medians_of_the_samples_won(clinic):
+    outcome = Outcome.read(clinic)
+    model, frame = outcome.final.saved.model, outcome.study.frame
+    case, control = profiles(model, frame)
+    won = model.distances(frame).argmin(axis=1) == 0
+    assert (case.name, case.samples, control.samples) == ("case", won.sum(), (~won).sum())
+    assert case.values["CRP"][0] == f"{np.nanmedian(frame.values[won, 0]):,.0f}"
+    assert case.values["CRP"][1] > 0.6 > 0.4 > control.values["CRP"][1]
+    assert case.values["sex"][0].split()[0] == (
+        "male" if frame.values[won, 3].mean() > 0.5 else "female"
+    )
+
+
+def test_setting_the_closest_call_aside_removes_the_one_error():
+    ax, first = Figure().subplots(), np.array([0.9, 0.55, 0.2, 0.99])
+    performance.undecided(ax, np.array([0, 1, 1, 0]), np.column_stack([first, 1 - first]), 0.2)
+    curve, dot = (line.get_xydata().tolist() for line in ax.lines)
+    assert curve == [[0, 0.75], [0.25, 1], [0.5, 1]]
+    assert dot == [[0.25, 1]]
+
+
+def test_calibration_weighs_the_samples_of_a_bin():
+    ax, stated = Figure().subplots(), np.array([0.1, 0.1, 0.9, 1.0])
+    performance.calibration(ax, stated, np.array([0, 1, 1, 1]), np.array([3.0, 1, 1, 1]), "")
+    np.testing.assert_allclose(ax.lines[-1].get_xydata(), [[0.1, 0.25], [0.95, 1]])

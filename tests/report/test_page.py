@@ -1,0 +1,94 @@
+"""What the page says, read without a browser."""
+
+import html
+import re
+
+import pytest
+
+from sgmlvq.data.files import read_csv, read_json
+from sgmlvq.report.page import percent, write_page
+from sgmlvq.study.nested import verdict
+
+
+def part(root, name):
+    """The text of the header or the section with this id."""
+    page = (root / "report.html").read_text("utf-8")
+    markup = re.search(rf'<(header|section) id="{name}">(.*?)</\1>', page, re.DOTALL)[2]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
+
+
+def test_the_first_screen_answers_with_the_summarys_figures(clinic):
+    summary, answer = read_json(clinic / "summary.json"), part(clinic, "answer")
+    low, high = summary["mcc_interval"]
+    assert "A panel of 3 markers for telling case from control" in answer
+    assert f"MCC {summary['mcc']:.2f} {low:.2f} to {high:.2f}" in answer
+    assert f"Sensitivity {percent(summary['sensitivity'])}" in answer
+    for marker in summary["markers"]:
+        assert f"{marker['feature']} {percent(marker['relevance'])}" in answer
+    assert verdict.against_baselines(summary) in answer
+    assert verdict.stability(summary) in answer
+    assert "The baselines ignore required features, bundles and costs" in answer
+    assert "Warning. Panel markers that track the batch: 'IL6'." in answer
+
+
+def test_no_signal_comes_first_and_no_panel_is_presented(noise):
+    summary, answer = read_json(noise / "summary.json"), part(noise, "answer")
+    assert f"No signal was found {verdict.no_signal(summary)}" in answer
+    assert not any(name in answer for name in summary["panel"])
+    assert part(noise, "size").count("not a finding") == len(summary["curve"])
+    assert 'id="panel"' not in (noise / "report.html").read_text("utf-8")
+    drawn = {path.stem for path in (noise / "figures").iterdir()}
+    assert drawn == {"size", "confusion", "roc", "calibration", "undecided"}
+
+
+def test_batches_and_gaps_are_shown_only_where_they_apply(clinic, hostile):
+    by_batch = read_json(clinic / "summary.json")["batches"]["mcc_by_batch"]
+    assert f"north 22 23 {by_batch['north']:.2f}" in part(clinic, "batches")
+    missing = part(clinic, "missing")
+    assert "Missing: 86 values, filled in inside each fold. Below detection: 3 values." in missing
+    assert "CRP 0% 13%" in missing
+    assert missing.endswith("of every class: rare")
+    plain = (hostile / "report.html").read_text("utf-8")
+    assert not re.search('id="batches"|id="missing"|baselines ignore', plain)
+
+
+def test_each_fold_is_listed_with_its_panel(clinic):
+    listed = part(clinic, "folds")
+    for fold in range(3):
+        panel = read_json(clinic / f"folds/repeat-0/fold-{fold}/model.json")["features"]
+        assert re.search(rf" 0 {fold} [-\d. ]+ {' '.join(panel)}", listed)
+
+
+def test_the_methods_follow_the_settings(clinic, noise, paper):
+    constrained, plain = part(clinic, "methods"), part(noise, "methods")
+    for phrase in "set to 3 beforehand", "contain 'sex'", "twin 50", "feature's minimum", "batch":
+        assert phrase in constrained
+        assert phrase not in plain
+    assert "within one standard error" in plain
+    assert "1 repeat of stratified 3-fold" in plain
+    assert "Villmann. Enforcing Feature Sparseness" in plain
+    assert re.search("rose by 0.002 an epoch.*tipping points D0, D7 ", part(paper, "methods"))
+
+
+def test_the_papers_page_leads_with_table_1(paper):
+    answer = part(paper, "answer")
+    for row in read_csv(paper / "table1.csv"):
+        assert f"{float(row['mcc_mean']):.3f} ± {float(row['mcc_sd']):.3f}" in answer
+    assert "These figures are optimistic." in answer
+    folds = part(paper, "data-1")
+    for run in read_csv(paper / "runs.csv"):
+        assert run["level"] == "GMLVQ-best" or f" {float(run['mcc']):.3f} " in folds
+
+
+@pytest.mark.parametrize("run", ["clinic", "paper"])
+def test_the_page_is_mailable_and_the_same_again(run, request):
+    root = request.getfixturevalue(run)
+    first = (root / "report.html").read_bytes()
+    write_page(root / "report.html")
+    assert (root / "report.html").read_bytes() == first
+    assert len(first) < 1_000_000
+    assert str(root.parent).encode() not in first
+
+
+def test_a_percentage_never_rounds_to_none_or_all():
+    assert list(map(percent, [0, 0.001, 0.5, 0.996, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
