@@ -2,10 +2,13 @@
 
 import html
 import re
+from dataclasses import replace
 
 import pytest
+from support import nested_study, planted
 
 from sgmlvq.data.files import read_csv, read_json
+from sgmlvq.report import nested_figures
 from sgmlvq.report.page import percent, write_page
 from sgmlvq.study.nested import verdict
 
@@ -13,7 +16,7 @@ from sgmlvq.study.nested import verdict
 def part(root, name):
     """The text of the header or the section with this id."""
     page = (root / "report.html").read_text("utf-8")
-    markup = re.search(rf'<(header|section) id="{name}">(.*?)</\1>', page, re.DOTALL)[2]
+    markup = re.search(rf'<(header|section) id="{name}"[^>]*>(.*?)</\1>', page, re.DOTALL)[2]
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", markup)).split())
 
 
@@ -39,6 +42,17 @@ def test_no_signal_comes_first_and_no_panel_is_presented(noise):
     assert 'id="panel"' not in (noise / "report.html").read_text("utf-8")
     drawn = {path.stem for path in (noise / "figures").iterdir()}
     assert drawn == {"size", "confusion", "roc", "calibration", "undecided"}
+
+
+def test_classes_that_follow_the_batch_are_no_finding(tmp_path):
+    made = planted(30, 2, shift=5)
+    nested_study(tmp_path, replace(made, batches=made.labels), folds=2)
+    nested_figures.draw(tmp_path, tmp_path / "figures")
+    write_page(tmp_path / "report.html")
+    answer = part(tmp_path, "answer")
+    assert "No signal: within batches" in answer
+    assert "may measure the batch, and nothing else" in answer
+    assert "cannot be scored" in part(tmp_path, "batches")
 
 
 def test_batches_and_gaps_are_shown_only_where_they_apply(clinic, hostile):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.data.catalogue import CATALOGUE
 from sgmlvq.data.files import read_json
 from sgmlvq.fitting.tuning import choose_size
 from sgmlvq.prediction.predicting import CLOSE
@@ -24,9 +25,10 @@ LOSSES = (0, 5, 10)
 def nested_content(root: Path, settings: Settings) -> dict[str, Any]:
     """Return the values of the template `nested.html`."""
     outcome, summary = Outcome.read(root), read_json(root / "summary.json")
-    lowest = min(min(fold.fit.path["inner"]["mcc"]) for fold in outcome.folds)
+    lowest = min(0.9, *(min(fold.fit.path["inner"]["mcc"]) for fold in outcome.folds))
     return {
         "title": settings.title(outcome.name),
+        "credit": None if outcome.name in settings.tables else CATALOGUE[outcome.name].credit,
         "summary": summary,
         "chosen": next(point for point in summary["curve"] if point["size"] == summary["size"]),
         "rank": len(outcome.final.saved.model.omega),

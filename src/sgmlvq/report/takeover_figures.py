@@ -12,6 +12,7 @@ def draw_takeover(target: Path, change: Takeover, before: str, after: str) -> No
     names = [row.name for row in change.rows]
     margin = 0.055 * min(max(map(len, names)), 26)
     with canvas(target, "relevance_matrix", WIDE, 3.3 + 0.55 * margin) as figure:
+        figure.set_layout_engine("compressed", w_pad=0.08)
         left, right = figure.subplots(1, 2)
         relevance_matrix(left, names, change.before)
         relevance_matrix(right, names, change.after)

@@ -22,6 +22,8 @@ def mcc_curve(
     """Draw a curve within its band. `names` has the legend's entry for each."""
     ax.plot(places, mcc, color=BLUE, linewidth=2, zorder=3, label=names[0])
     ax.fill_between(places, *band, color=BLUE, alpha=0.13, linewidth=0, label=names[1])
+    if len(places) == 1:  # its band has no width
+        ax.vlines(places, *band, color=BLUE, alpha=0.13, linewidth=16)
     for number, point in enumerate(zip(places, mcc, strict=True)):
         # The page's size control finds each point by this name.
         ax.plot(*point, "o", color=BLUE, markersize=4, zorder=4, gid=f"point-{number}")
@@ -83,6 +85,7 @@ def _tipping_point(ax: Axes, point: Mapping[str, Any], storey: int, along: float
         textcoords="offset points",
         ha="right" if left else "left",
         va="bottom",
+        bbox={"facecolor": "white", "linewidth": 0, "pad": 0},  # over another level's line
         arrowprops={"arrowstyle": "-", "relpos": (int(left), 0), "linewidth": 0.6, "color": GREY}
         | {"shrinkA": 0, "shrinkB": 0, "patchA": None},
     )
