@@ -36,8 +36,7 @@ def fit_dense(
             part = task.part(train, for_reuse=not task.frame.is_complete)
         except NothingUsableError:
             return np.zeros((len(test), len(counts)))
-        model = trained(part)
-        return np.vstack([held_out_distances(part, model, b) for b in task.held_out(part, test)])
+        return held_out_distances(part, trained(part), task.held_out(part, test))
 
     splits = inner_splits(task.labels, task.groups, rows, _TEMPERATURE_FOLDS, seed)
     held = np.concatenate([test for _, test in splits])

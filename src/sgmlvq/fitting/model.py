@@ -1,6 +1,6 @@
 """The frozen model: all that prediction needs, for the estimators, the jobs and the audit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,11 +100,11 @@ def normalised(samples: Samples, trained: Parameters) -> tuple[Floats, Floats]:
     return trained.mapping.astype(float) / spread, trained.prototypes.astype(float) / spread
 
 
-def held_out_distances(part: Part, trained: Parameters, values: Floats) -> Floats:
-    """Return the class distances of `values`, which the part's scaler has standardised."""
+def held_out_distances(part: Part, trained: Parameters, blocks: Iterable[Floats]) -> Floats:
+    """Return the class distances of blocks of rows, which the part's scaler has standardised."""
     omega, prototypes = normalised(part.samples, trained)
-    embedded = project(values[:, trained.columns], omega, trained.diagonal)
-    return class_distances(embedded, prototypes, trained.classes)
+    embedded = (project(block[:, trained.columns], omega, trained.diagonal) for block in blocks)
+    return np.vstack([class_distances(rows, prototypes, trained.classes) for rows in embedded])
 
 
 def freeze(task: Task, part: Part, trained: Parameters, temperature: float) -> Model:

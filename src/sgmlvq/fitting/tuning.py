@@ -62,8 +62,8 @@ class _Fold:
         except NothingUsableError:
             return np.zeros((len(sizes), len(self.test), len(self._task.classes)))
         part, path = self._search.walk(candidate)
-        values = np.vstack(list(self._task.held_out(part, self.test)))
-        return np.array([held_out_distances(part, path.model(size), values) for size in sizes])
+        blocks = list(self._task.held_out(part, self.test))
+        return np.array([held_out_distances(part, path.model(size), blocks) for size in sizes])
 
 
 @dataclass(frozen=True)
