@@ -69,6 +69,6 @@ def noise(tmp_path_factory):
 def paper(tmp_path_factory):
     root = tmp_path_factory.mktemp("paper")
     study = paper_study(root, planted(), paper={"gamma_step": 0.002}, tipping={"levels": [0, 7]})
-    paper_figures.draw(study, root / "figures" / "planted", "planted", 1, 3)
+    paper_figures.draw(study, root / "figures" / "planted", "planted", 1, 3, 20)
     write_page(root / "report.html")
     return root

@@ -28,7 +28,7 @@ def texts(path):
 def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_path):
     with matplotlib.rc_context({"font.size": 20, "lines.linewidth": 5, "text.usetex": True}):
         nested_figures.draw(clinic, tmp_path / "nested")
-        paper_figures.draw(study_of(paper, "planted"), tmp_path / "paper", "planted", 1, 3)
+        paper_figures.draw(study_of(paper, "planted"), tmp_path / "paper", "planted", 1, 3, 20)
     for again, first in ("nested", clinic / "figures"), ("paper", paper / "figures" / "planted"):
         files = results_of(first)
         assert results_of(tmp_path / again) == files

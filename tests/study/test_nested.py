@@ -100,9 +100,11 @@ def test_nogueiras_index_on_a_worked_case_and_on_random_panels():
 
 def test_a_winning_baseline_is_named():
     scores = {"all_features": 0.9, "l1_logistic": 0.7, "random_forest": 0.85}
-    said = against_baselines({"mcc": 0.8, "baselines": scores})
+    at_three = {"size": 3, "mcc": 0.75, "l1_logistic": 0.78, "random_forest": 0.8}
+    said = against_baselines({"mcc": 0.8, "baselines": scores, "size": 3, "curve": [at_three]})
     assert "gives up 0.10" in said
     assert "random forest beats ours" in said
+    assert "at size 3, L1-logistic reaches 0.78, above our 0.75" in said
 
 
 def test_labels_that_follow_the_batch_alone_give_no_signal(tmp_path):

@@ -110,6 +110,7 @@ rule figures:
             "title": settings.title(wildcards.dataset),
             "repeats": settings.repeats,
             "folds": settings.folds,
+            "window": settings.tipping["window"],
         },
     script:
         "../scripts/paper_figures.py"

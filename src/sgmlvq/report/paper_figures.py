@@ -16,16 +16,14 @@ from sgmlvq.study.nested.stability import frequencies
 from sgmlvq.study.paper.records import read_history, read_preprocessing
 
 _MOST_BARS = 15
-#: Epochs over which Figure 1 smooths its curve. The test's own window is a setting.
-_SMOOTHING = 20
 
 
-def draw(study: Study, target: Path, title: str, repeats: int, folds: int) -> None:
-    """Draw the runs of `study` into the folder `target`."""
+def draw(study: Study, target: Path, title: str, repeats: int, folds: int, window: int) -> None:
+    """Draw the runs of `study` into the folder `target`. `window` is the test's, in epochs."""
     runs, title = read_runs(study, repeats, folds), labels([title], 40)[0]
     first = runs[0]
     with canvas(target, "figure1", WIDE, 3.9) as figure:
-        curves.training_path(figure.subplots(), first.trace, first.counts, first.points, _SMOOTHING)
+        curves.training_path(figure.subplots(), first.trace, first.counts, first.points, window)
         figure.suptitle(f"{title}: the first of {len(runs)} runs", x=0.01, ha="left")
         figure.legend(loc="outside lower center", ncols=6, fontsize="small", columnspacing=1.2)
     _size(target, title, runs)

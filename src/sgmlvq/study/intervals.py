@@ -91,7 +91,9 @@ def _measure(
         others = np.array(held.classes) != positive
         if ("recall", positive) in scores:
             scores["sensitivity",] = scores["recall", positive]
-        if others[present].any():
+        if others[present].any() and n_classes == 2:
+            scores["specificity",] = scores["recall", held.classes[others.argmax()]]
+        elif others[present].any():
             cleared = real[:, others][:, :, others].sum(axis=(1, 2))
             scores["specificity",] = rate(cleared, totals[:, others].sum(axis=1))
     if held.batches is not None:

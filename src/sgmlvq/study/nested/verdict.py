@@ -53,33 +53,43 @@ def no_signal(summary: Summary) -> str:
     )
 
 
+def _ahead(ours: float, theirs: Summary) -> list[str]:
+    return [
+        key for key in ("l1_logistic", "random_forest") if round(theirs[key], 2) > round(ours, 2)
+    ]
+
+
 def against_baselines(summary: Summary) -> str:
     """Say what the panel gives up, and which baseline wins."""
-    ours, theirs = (
-        round(summary["mcc"], 2),
-        {k: round(v, 2) for k, v in summary["baselines"].items()},
-    )
-    ahead = [TITLES[key] for key in ("l1_logistic", "random_forest") if theirs[key] > ours]
-    loss = theirs["all_features"] - ours
+    ours, theirs = summary["mcc"], summary["baselines"]
+    loss, ahead = round(theirs["all_features"], 2) - round(ours, 2), _ahead(ours, theirs)
     cost = f"the panel gives up {loss:.2f}" if loss > 0 else "the panel gives up nothing"
     winner = "neither beats ours"
     if ahead:
-        winner = "both beat ours" if ahead[1:] else f"{ahead[0]} beats ours"
-    return (
+        winner = "both beat ours" if ahead[1:] else f"{TITLES[ahead[0]]} beats ours"
+    text = (
         f"All features reach MCC {theirs['all_features']:.2f}, so {cost}. Panels of equal size "
         f"reach {theirs['l1_logistic']:.2f} by L1-logistic and {theirs['random_forest']:.2f} by "
         f"random forest: {winner}."
     )
+    final = next(point for point in summary["curve"] if point["size"] == summary["size"])
+    if others := [key for key in _ahead(final["mcc"], final) if key not in ahead]:
+        scores = " and ".join(f"{TITLES[key]} reaches {final[key]:.2f}" for key in others)
+        text += f" With every fold at size {final['size']}, {scores}, above our {final['mcc']:.2f}."
+    return text
 
 
 def stability(summary: Summary) -> str:
     """Say how far other samples would lead to the same panel."""
-    index, markers = summary["stability"]["nogueira"], summary["markers"]
+    index, sizes = summary["stability"]["nogueira"], summary["stability"]["fold_sizes"]
     word = "stable" if index >= 0.75 else "fairly stable" if index >= 0.4 else "unstable"
-    steady = sum(marker["selection_frequency"] >= 0.5 for marker in markers)
+    steady = sum(marker["selection_frequency"] >= 0.5 for marker in summary["markers"])
+    spread = (
+        f" The folds' sizes ran from {min(sizes)} to {max(sizes)}." if len(set(sizes)) > 1 else ""
+    )
     return (
-        f"The choice is {word} (Nogueira's index {index:.2f}): at least half of the folds chose "
-        f"{steady} of the {counted(len(markers), 'marker')}."
+        f"The choice is {word} (Nogueira's index {index:.2f}). Markers that at least half of the "
+        f"folds chose too: {steady} of {len(summary['markers'])}.{spread}"
     )
 
 
