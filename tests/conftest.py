@@ -4,7 +4,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-TOOLS = {"browser": "a browser", "slurm": "SLURM", "conda": "conda"}
+TOOLS = {
+    "browser": "a browser",
+    "slurm": "SLURM",
+    "conda": "conda",
+    "pythons": "Python 3.11 and 3.13",
+}
 
 
 def pytest_addoption(parser):

@@ -1,24 +1,48 @@
 """Real runs that a test can catch at a known point, disturb, and clean up after."""
 
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import time
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from support import launched
+from packaging.requirements import Requirement
+from support import ROOT, launched
 
-SMALL = ("datasets=[wine]", "repeats=1", "folds=2")
 PATIENCE = 600
 _STREAMS = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
 
 
 def reproduce(out, *flags, repeats=1):
-    """The words for the smallest run of the paper's experiment: the same as `SMALL`."""
+    """The words for the smallest run of the paper's experiment."""
     design = "--datasets", "wine", "--repeats", repeats, "--folds", 2
     return launched("reproduce", "--out", out, *design, *flags)
+
+
+def workflow(*flags, home=ROOT):
+    """The words for the same run through Snakemake itself. More settings may follow them."""
+    small = "--config", "datasets=[wine]", "repeats=1", "folds=2"
+    return [sys.executable, "-m", "snakemake", "-s", home / "Snakefile", *flags, *small]
+
+
+def copy_of_the_project(home):
+    for name in "src", "workflow", "envs":
+        shutil.copytree(ROOT / name, home / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "Snakefile", "config.yaml", "pyproject.toml", "README.md", "LICENSE", ".gitignore":
+        shutil.copy2(ROOT / name, home)
+    return home
+
+
+def declared(extra=None):
+    """The dependencies in pyproject.toml, by name."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    texts = project["optional-dependencies"][extra] if extra else project["dependencies"]
+    return {needed.name: needed for needed in map(Requirement, texts)}
 
 
 def attempt(words, **options):

@@ -2,14 +2,16 @@
 
 import os
 import signal
-import sys
 
 import pytest
+import yaml
 from support import ROOT, as_csv, command, launched, planted, results_of
-from system.harness import PATIENCE, SMALL, succeed, wait_for
+from system.harness import PATIENCE, succeed, wait_for, workflow
 from system.slurm import PROGRAMS, started
 
 pytestmark = [pytest.mark.slow, pytest.mark.slurm]
+PROFILE = ROOT / "workflow" / "profiles" / "slurm"
+POLLING = "slurm-init-seconds-before-status-checks"
 
 
 @pytest.fixture
@@ -21,9 +23,7 @@ def slurm():
 
 
 def test_a_cancelled_job_is_retried_and_no_byte_differs(slurm, trap, undisturbed, tmp_path):
-    words = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--config", *SMALL]
-    words += ["--profile", ROOT / "workflow" / "profiles" / "slurm"]
-    words += ["--slurm-init-seconds-before-status-checks", "2"]
+    words = workflow("--profile", PROFILE, f"--{POLLING}", "2")
     process = trap.hold(words, cwd=tmp_path, env=slurm.env)
     [folds] = slurm.queue()
     slurm.ask("scancel", folds)
@@ -60,5 +60,7 @@ def test_the_command_leaves_no_job_behind_and_resumes(slurm, trap, tmp_path):
     wait_for(lambda: not slurm.queue() and not trap.processes())
     assert [job[:2] for job in slurm.history()] == [("short", "CANCELLED")] * 2
 
-    assert "Panel of 2" in succeed(words, env=slurm.env)
+    own = yaml.safe_load((PROFILE / "config.yaml").read_bytes()) | {POLLING: 2}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(own))
+    assert "Panel of 2" in succeed([*words[:-1], tmp_path], env=slurm.env)
     assert command("audit", out).exit_code == 0

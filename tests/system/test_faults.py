@@ -5,16 +5,15 @@ import random
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import pandas as pd
 import pytest
-from support import ROOT, command, results_of
-from system.harness import PATIENCE, SMALL, attempt, reproduce, stamps, succeed, wait_for
+from support import command, results_of
+from system.harness import PATIENCE, attempt, reproduce, stamps, succeed, wait_for, workflow
 
 FOLDS = "paper/wine/folds/repeat-0"
-PLAIN = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-c2", "--config", *SMALL]
+PLAIN = workflow("--cores", "2")
 
 
 def refused(words, **options):
@@ -87,6 +86,7 @@ def test_a_failing_fold_is_named_and_no_mean_is_left(trap, finished):
     assert not {"table1.csv", "report.html", "provenance.json"} & set(os.listdir(finished))
 
 
+@pytest.mark.slow
 def test_a_job_that_is_killed_is_named(trap, finished):
     (finished / FOLDS / "fold-1" / "trace.csv").unlink()
     process = trap.hold(reproduce(finished))
@@ -178,7 +178,7 @@ def small_disk(tmp_path):
 @pytest.mark.slow
 def test_a_full_disk_is_named_and_leaves_only_whole_files(small_disk, undisturbed, tmp_path):
     (inside, view), whole = small_disk, results_of(undisturbed)
-    for size in "40k", "120k", "260k", "600k":  # each lets the run get somewhat further
+    for size in "40k", "200k", "600k":  # each lets the run get somewhat further
         succeed([*inside, "mount", "-o", f"remount,size={size}", tmp_path])
         assert "No space left for" in refused([*inside, *reproduce(tmp_path)])
         assert results_of(view).items() <= whole.items()

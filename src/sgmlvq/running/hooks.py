@@ -68,6 +68,8 @@ def _secure(workflow: Any, plan: Plan, launcher: int | None) -> None:
             guard.verify(root)
     for name in plan.settings.datasets:
         guard.discard_unfinished(plan.figures(name))
+    for path in logs.failures(plan.out / "logs" / plan.settings.protocol):
+        path.unlink()  # else it would be blamed for whatever stops this run
 
 
 def on_start(workflow: Any, plan: Plan) -> None:
@@ -76,8 +78,6 @@ def on_start(workflow: Any, plan: Plan) -> None:
     roots = set(plan.roots())
     for folder in {*roots, plan.out / "downloads"}:
         guard.sweep(folder)
-    for path in logs.failures(plan.out / "logs" / plan.settings.protocol):
-        path.unlink()
     planned = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
     # Should the run fail, no old table, report or provenance stays beside new folds.
     for root in roots & {folder for file in planned for folder in file.parents}:
