@@ -3,16 +3,17 @@ channels:
   - conda-forge
 dependencies:
   - python=3.13
-  - filelock>=3.16
-  - jinja2=3.1
-  - joblib>=1.4
+  - filelock=4.2.0
+  - jinja2=3.1.6
+  - joblib=1.6.0
   - matplotlib-base=3.11.2
-  - numba=0.67
+  - numba=0.67.0
   - numpy=2.5
   - pandas=3.0.6
   - pooch=1.9
+  - psutil=7.2
   - python-calamine=0.6.1
-  - pyyaml=6.0
+  - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.18.1
 variables:

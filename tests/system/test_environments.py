@@ -1,7 +1,6 @@
 """The pins of requirements.txt and envs/, and a run in the environment that conda builds."""
 
 import json
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ from packaging.requirements import Requirement
 from support import ROOT
 from system.harness import copy_of_the_project, declared, succeed, workflow
 
-LAUNCHER_ONLY = {"click", "jsonschema", "psutil", "snakemake", "snakemake-executor-plugin-slurm"}
+LAUNCHER_ONLY = {"click", "jsonschema", "snakemake", "snakemake-executor-plugin-slurm"}
 PROBE = """
 import importlib.util, json, sys
 files = {name: getattr(each, "__file__", None) or "" for name, each in list(sys.modules.items())}
@@ -25,7 +24,7 @@ with open(f"probe-{snakemake.rule}.json", "w") as file:
 
 def conda_pins():
     listed = yaml.safe_load((ROOT / "envs" / "sgmlvq.yaml").read_bytes())["dependencies"]
-    return {name.removesuffix("-base"): pin for name, pin in (re.split(">?=", x) for x in listed)}
+    return {name.removesuffix("-base"): pin for name, pin in (x.split("=") for x in listed)}
 
 
 def test_condas_pins_are_in_step_with_pyproject():
@@ -53,7 +52,7 @@ def test_the_exact_pins_are_in_step_with_pyproject(python, platform):
 @pytest.mark.conda
 @pytest.mark.skipif(not shutil.which("conda"), reason="needs conda")
 def test_jobs_under_conda_agree_and_use_only_their_own_packages(undisturbed, tmp_path):
-    home = copy_of_the_project(tmp_path / "project")
+    home = copy_of_the_project(tmp_path / "my study")
     for name in "train", "paper_figures":
         with (home / "workflow" / "scripts" / f"{name}.py").open("a") as script:
             script.write(PROBE)

@@ -36,9 +36,17 @@ def running(snakemake: Any) -> AbstractContextManager[None]:
     return logged(Path(snakemake.log[0]))
 
 
+def _log_failed_import(kind: type[BaseException], error: BaseException, trace: Any) -> None:
+    if not isinstance(error, ImportError):
+        return sys.__excepthook__(kind, error, trace)
+    with running(_job):
+        raise error
+
+
 _job = sys.modules["__main__"].snakemake
 # Snakemake limits the threads of BLAS, but not those of numba.
 os.environ["NUMBA_NUM_THREADS"] = str(_job.threads)
 if _job.config["_parent"]["prefix"] != sys.prefix:
     _forget_the_launcher()
 _load_library()
+sys.excepthook = _log_failed_import
