@@ -45,7 +45,7 @@ def pairs(entries: Iterable[str], flag: str) -> list[tuple[str, str]]:
 
 def numbers(entries: Iterable[str], flag: str) -> dict[str, float]:
     """Return a number by name. An entry is a file, a pair, or pairs with commas between."""
-    found = {}
+    found: dict[str, float] = {}
     for entry in entries:
         if "=" not in entry:
             found |= _from_file(Path(entry), flag)
