@@ -3,8 +3,9 @@ PYTHON ?= python3
 CORES ?= 8
 PY := .venv/bin/python
 READY := .venv/ready
+FROM := $(if $(MIRROR),mirror="$(MIRROR)")
 
-.PHONY: run reproduce test lint pins
+.PHONY: run reproduce reference test lint pins
 
 # The paper's experiment on WDBC and WINE. It needs no network.
 run: $(READY)
@@ -12,7 +13,18 @@ run: $(READY)
 
 # The same on all four data sets. MIRROR=DIR takes the downloads from a folder.
 reproduce: $(READY)
-	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet,pima]" $(if $(MIRROR),mirror="$(MIRROR)")
+	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet,pima]" $(FROM)
+
+# The committed results: both protocols on the three data sets that can be had.
+reference: $(READY)
+	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet]" $(FROM)
+	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet]" $(FROM) protocol=nested
+	cp results/table1.csv results/table1.md results/table1.tex results/reference/
+	cp results/nested/overview.csv results/reference/nested.csv
+	for name in wdbc wine pnet; do \
+	    cp results/figures/$$name/figure1.png results/reference/figure1-$$name.png && \
+	    cp results/nested/$$name/figures/size.png results/reference/nested-$$name.png || exit 1; \
+	done
 
 test: $(READY)
 	$(PY) -m pytest -n auto --dist loadfile --quick $(TEST_FLAGS)
