@@ -13,7 +13,6 @@ sys.path.insert(0, str(HOME / "src"))
 
 from sgmlvq.running import hooks
 from sgmlvq.running.plan import LAUNCHED, NESTED_FIT, NESTED_FOLD, PAPER_FOLD
-from sgmlvq.running.plan import SUMMARY_FILES, TABLE_FILES
 
 if LAUNCHED not in config:
 
@@ -36,7 +35,7 @@ wildcard_constraints:
 
 rule all:
     input:
-        plan.targets(),
+        plan.targets,
     localrule: True
 
 

@@ -10,6 +10,8 @@ TOOLS = {
     "conda": "conda",
     "pythons": "Python 3.11 and 3.13",
 }
+# Each Snakemake asks SLURM for its settings, if there is one. No test may reach the machine's own.
+os.environ["SLURM_CONF"] = os.devnull
 
 
 def pytest_addoption(parser):

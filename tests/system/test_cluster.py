@@ -1,15 +1,16 @@
-"""The shipped profile, on a real SLURM."""
+"""The shipped profile: what it would submit, and runs on a real SLURM."""
 
 import os
+import re
 import signal
+from collections import Counter
 
 import pytest
 import yaml
 from support import ROOT, as_csv, command, launched, planted, results_of
-from system.harness import PATIENCE, succeed, wait_for, workflow
+from system.harness import PATIENCE, attempt, succeed, wait_for, workflow
 from system.slurm import PROGRAMS, started
 
-pytestmark = [pytest.mark.slow, pytest.mark.slurm]
 PROFILE = ROOT / "workflow" / "profiles" / "slurm"
 POLLING = "slurm-init-seconds-before-status-checks"
 
@@ -22,6 +23,27 @@ def slurm():
         yield running
 
 
+def test_short_folds_go_in_groups(tmp_path):
+    (tmp_path / "wide.csv").write_bytes(bytes(5_000_000))  # a plan only asks for its size
+    config = "protocol=nested", "datasets=[pima,wide]", "repeats=3", "folds=10"
+    table = "tables={wide: {data: wide.csv, label: status}}"
+    said = succeed([*workflow("--dry-run", "--profile", PROFILE), *config, table], cwd=tmp_path)
+    groups = Counter(re.findall(r"Group job (\w+)", said))
+    assert groups == {"reading": 1, "short": 2, "long": 31, "report": 2}
+
+
+@pytest.mark.slow
+@pytest.mark.slurm
+def test_a_download_is_not_submitted(slurm, tmp_path):
+    flags = "results/downloads/pima/diabetes.arff", "--profile", PROFILE, f"--{POLLING}", "2"
+    words = [*workflow(*flags), "datasets=[pima]", "mirror=."]
+    run = attempt(words, cwd=tmp_path, env=slurm.env)
+    assert "download-diabetes.arff failed" in run.stdout
+    assert slurm.history() == []
+
+
+@pytest.mark.slow
+@pytest.mark.slurm
 def test_a_cancelled_job_is_retried_and_no_byte_differs(slurm, trap, undisturbed, tmp_path):
     words = workflow("--profile", PROFILE, f"--{POLLING}", "2")
     process = trap.hold(words, cwd=tmp_path, env=slurm.env)
@@ -35,16 +57,18 @@ def test_a_cancelled_job_is_retried_and_no_byte_differs(slurm, trap, undisturbed
 
     # Two folds in turn: one core, the memory of one, and the time of both, doubled on the retry.
     assert [job for job in slurm.history() if job[0] == "short"] == [
-        ("short", "CANCELLED", "1", "701M", "10:00"),
-        ("short", "COMPLETED", "1", "1401M", "16:00"),
+        ("short", "CANCELLED", "1", "1001M", "10:00"),
+        ("short", "COMPLETED", "1", "2001M", "16:00"),
     ]
     assert {job[0] for job in slurm.history()} == {"reading", "short", "figures", "report"}
 
 
+@pytest.mark.slow
+@pytest.mark.slurm
 def test_the_command_leaves_no_job_behind_and_resumes(slurm, trap, tmp_path):
     data, out = as_csv(planted(40, 4), tmp_path / "a.csv"), tmp_path / "my {study}"
     design = "--label", "status", "--repeats", 1, "--folds", 2, "--max-features", 2
-    words = launched("run", data, *design, "--out", out, "--profile", "slurm")
+    words = launched("run", data, *design, "--out", out, "--cores", 8, "--profile", "slurm")
     trap.file = "model.json"
 
     process = trap.hold(words, env=slurm.env)
@@ -58,7 +82,7 @@ def test_the_command_leaves_no_job_behind_and_resumes(slurm, trap, tmp_path):
     os.killpg(process.pid, signal.SIGINT)
     assert process.communicate(timeout=PATIENCE)[0].endswith("Aborted!\n")
     wait_for(lambda: not slurm.queue() and not trap.processes())
-    assert [job[:2] for job in slurm.history()] == [("short", "CANCELLED")] * 2
+    assert [job[:3] for job in slurm.history()] == [("short", "CANCELLED", "1")] * 2
 
     own = yaml.safe_load((PROFILE / "config.yaml").read_bytes()) | {POLLING: 2}
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(own))

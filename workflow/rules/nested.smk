@@ -88,7 +88,7 @@ rule summarise:
                 subcategory=plan.label(),
                 labels={"file": file},
             )
-            for file in SUMMARY_FILES
+            for file in plan.conclusions()
         ],
     log:
         plan.log("summarise"),

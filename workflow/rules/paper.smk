@@ -62,7 +62,7 @@ rule table:
                 category="Tables",
                 labels={"file": file},
             )
-            for file in TABLE_FILES
+            for file in plan.conclusions()
         ],
     log:
         plan.log("table", by_dataset=False),

@@ -49,8 +49,11 @@ def launch(
     """Run the workflow in `out`, on `table` if one is given; return its conclusion."""
     plan = make_plan(config, out)
     arguments = ["--snakefile", str(plan.home / "Snakefile"), "--configfile", str(_GIVEN)]
-    arguments += ["--profile", str(find_profile(profile))] if profile else ["--scheduler", "greedy"]
-    arguments += ["--cores", str(cores or _usable_cores())] if cores or not profile else []
+    if profile:  # on a cluster, Snakemake's --cores would be those of each submission
+        arguments += ["--profile", str(find_profile(profile))]
+        arguments += ["--jobs", str(cores)] if cores else []
+    else:
+        arguments += ["--scheduler", "greedy", "--cores", str(cores or _usable_cores())]
     guard.claim(out, "run" if plan.nested else "reproduce")
     held = guard.lock(out)
     try:

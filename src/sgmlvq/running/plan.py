@@ -1,7 +1,7 @@
 """What the rules need to know: each file's place, each job's settings, and its resources."""
 
 from collections.abc import Callable, Mapping
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,6 @@ from sgmlvq.running.resources import NEEDS, SHORT
 from sgmlvq.running.sources import code_hash
 from sgmlvq.study import provenance, settings
 from sgmlvq.study.folder import Study
-from sgmlvq.study.nested.summary import FILES as SUMMARY_FILES
-from sgmlvq.study.paper.publishing import FILES as TABLE_FILES
 
 #: Set in `config` by the command line, which passes complete settings: its process id.
 LAUNCHED = "_launched"
@@ -97,9 +95,15 @@ class Plan:
                 paths.append(self.study(name).batch_fits)
         return [self.root(name) / settings.FILE, *paths]
 
+    def conclusions(self) -> tuple[str, ...]:
+        """Return the names of a root's tables."""
+        # A cluster reads the plan again for each fold, and the nested summary imports scipy.stats.
+        module = "nested.summary" if self.nested else "paper.publishing"
+        return tuple(import_module(f"sgmlvq.study.{module}").FILES)
+
     def findings(self, wildcards: Any) -> list[Path]:
         """Return the fits of a job's root, with its tables and figures."""
-        root, files = self.root(self.name(wildcards)), SUMMARY_FILES if self.nested else TABLE_FILES
+        root, files = self.root(self.name(wildcards)), self.conclusions()
         figures = map(self.figures, self.names(wildcards))
         return [*self.fits(wildcards), *(root / file for file in files), *figures]
 
@@ -107,7 +111,7 @@ class Plan:
         """Return everything that a root's provenance vouches for."""
         return [*self.findings(wildcards), self.root(self.name(wildcards)) / "report.html"]
 
-    def targets(self) -> list[Path]:
+    def targets(self, wildcards: Any) -> list[Path]:
         """Return every file of the run, so that any that is deleted is rebuilt."""
         names = self.settings.datasets if self.nested else self.settings.datasets[:1]
         paths = [path for name in names for path in self.artifacts({"dataset": name})]

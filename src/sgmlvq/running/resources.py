@@ -25,7 +25,7 @@ class Need:
 NEEDS = {
     "light": Need(400, 10, 1, 0.02),
     "reading": Need(600, 60, 5, 0.1),
-    "training": Need(700, 60, 2, 1),
+    "training": Need(1000, 100, 2, 1),
     "reporting": Need(900, 40, 10, 0.5),
 }
 #: Folds of tables up to this many cells take seconds, and are sent to a cluster in groups.
