@@ -81,9 +81,11 @@ def _notes(table: list[Row], settings: Settings) -> list[str]:
         notes.append(f"Data: {', '.join(f'{d.title} ({d.credit})' for d in known)}.")
     if left_out := [name for name in CATALOGUE if name not in settings.datasets]:
         everything = ",".join([*settings.datasets, *left_out])
+        them = "them" if left_out[1:] else "it"
+        fetched = any(CATALOGUE[name].files for name in left_out)
         notes.append(
-            f"Not run: {', '.join(CATALOGUE[name].title for name in left_out)}. To add them, run "
-            f'snakemake --cores 8 --config datasets="[{everything}]", or sgmlvq reproduce '
-            f"--datasets {everything}. P-NET and PIMA are downloaded."
+            f"Not run: {', '.join(CATALOGUE[name].title for name in left_out)}. To add {them}"
+            f"{', with a download,' if fetched else ','} run snakemake --cores 8 --config "
+            f'datasets="[{everything}]", or give sgmlvq reproduce --datasets {everything}.'
         )
     return notes
