@@ -102,7 +102,7 @@ class Trap:
 
     def processes(self):
         """The living processes that stem from this trap's runs."""
-        everyone = psutil.process_iter(["environ"], ad_value=None)
+        everyone = psutil.process_iter(["environ", "cmdline"], ad_value=None)
         return [p for p in everyone if (p.info["environ"] or {}).get("TRAP") == str(self.folder)]
 
     def end(self):

@@ -47,10 +47,10 @@ def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed,
 def test_kills_at_random_moments_change_no_byte(trap, undisturbed, tmp_path, door):
     out, chance, done = tmp_path / "results", random.Random(door), {}
     words = reproduce(out) if door == "command" else PLAIN
-    moments = "table.json", "splits.json", "trace.csv", "tipping.json", "*.png"
-    for moment in moments:
+    early = "paper/wine/data/table.json", f"{FOLDS}/splits.json", f"{FOLDS}/fold-0/trace.csv"
+    for moment in *early, f"{FOLDS}/fold-1/tipping.json", "figures/wine/figure1.png":
         process = trap.start(words, cwd=tmp_path)
-        wait_for(lambda moment=moment: out.exists() and any(out.rglob(moment)), process)
+        wait_for((out / moment).exists, process)
         time.sleep(chance.uniform(0, 0.6))
         chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
         process.communicate()
@@ -90,7 +90,7 @@ def test_a_failing_fold_is_named_and_no_mean_is_left(trap, finished):
 def test_a_job_that_is_killed_is_named(trap, finished):
     (finished / FOLDS / "fold-1" / "trace.csv").unlink()
     process = trap.hold(reproduce(finished))
-    [job] = [each for each in trap.processes() if each.cmdline()[-1].endswith(".train.py")][-1:]
+    [job] = [each for each in trap.processes() if ".train.py" in str(each.info["cmdline"])][-1:]
     job.kill()
     said = process.communicate(timeout=PATIENCE)[0]
     assert process.returncode == 1
