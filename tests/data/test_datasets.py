@@ -17,8 +17,8 @@ def test_pima_is_read_from_a_made_up_file_of_its_form(tmp_path):
     lines = ["% made up", "@relation pima_diabetes", *(f"@attribute '{n}' real" for n in names)]
     lines += ["@attribute 'class' { tested_negative, tested_positive}", "@data"]
     lines += [
-        f"{i * 3 % 7},{90 + i * 7 % 50},{60 + i * 3 % 11},0,{i % 2 * i},{20 + i % 9}.5,0.{i * 5 % 13}1,"
-        f"{21 + i * 5 % 17},tested_{'negative' if i % 3 else 'positive'}"
+        f"{i * 3 % 7},{90 + i * 7 % 50},{60 + i * 3 % 11},0,{i % 2 * i},{20 + i % 9}.5,"
+        f"0.{i * 5 % 13}1,{21 + i * 5 % 17},tested_{'negative' if i % 3 else 'positive'}"
         for i in range(30)
     ]
     (tmp_path / "diabetes.arff").write_text("\n".join(lines) + "\n")
