@@ -25,8 +25,8 @@ def forget(out: Path) -> None:
 
 def cancel(out: Path) -> None:
     """Cancel whatever the last run in `out` has left in the queue."""
-    if (out / _NOTE).exists() and shutil.which("scancel"):
-        name = (out / _NOTE).read_text("utf-8")
+    name = (out / _NOTE).read_text("utf-8").strip() if (out / _NOTE).exists() else ""
+    if name and shutil.which("scancel"):  # without a name, it could mean all of the user's jobs
         words = ["scancel", "--quiet", f"--user={getpass.getuser()}", f"--name={name}"]
         if subprocess.run(words, check=False).returncode == 0:
             forget(out)

@@ -1,0 +1,65 @@
+"""The examples in the manual, run as they are written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from support import ROOT, paper_study
+
+from sgmlvq.data.datasets import load_dataset
+from sgmlvq.running.configuration import check
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page, language):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
+    assert blocks
+    return blocks
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    names = {}
+    exec("\n".join(examples(ROOT / page, "python")), names)
+    assert any(getattr(value, "panel_", None) for value in names.values())
+
+
+def test_a_fold_can_be_recomputed_without_sgmlvq(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paper_study(Path("results"), load_dataset("wine", {}), datasets=["wine"], folds=2)
+    names = {}
+    exec(examples(ROOT / "docs" / "outputs.md", "python")[0], names)
+    assert names["mcc"] > 0.7
+
+
+def test_the_example_configuration_is_valid():
+    settings = check(yaml.safe_load(examples(ROOT / "docs" / "settings.md", "yaml")[0]), ROOT)
+    assert settings.fitting("serum")["required"] == ["age"]
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs(tmp_path):
+    script = "\n".join(examples(ROOT / "docs" / "tutorial.md", "sh"))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path}
+    subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, check=True)
+    predictions = pd.read_csv(tmp_path / "predictions.csv")
+    assert (predictions.predicted == predictions.label).mean() > 0.85
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -1,0 +1,100 @@
+"""The public surface. A release may add to these lists, and must never take from them."""
+
+import inspect
+import json
+import shutil
+
+import pandas as pd
+import pytest
+import yaml
+from support import ROOT, command, planted
+
+import sgmlvq
+from sgmlvq import plots
+from sgmlvq.cli.main import main
+from sgmlvq.running.configuration import check
+
+FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
+READING = "label samples group batch id drop keep classes worksheet decimal encoding "
+WORKFLOW = "out repeats folds seed cores profile "
+CONSTRAINTS = "required costs budget bundles priors "
+MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
+FITTED = """classes_ n_features_in_ omega_ prototypes_ prototype_labels_ relevances_ temperature_
+    fit predict predict_proba decision_function transform """
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("inspect", READING + "json"),
+        (
+            "run",
+            READING + WORKFLOW + CONSTRAINTS
+            + "max-features tolerance positive class-weight transform impute max-missing",
+        ),
+        ("predict", READING + "out summary positive prevalence explain"),
+        ("audit", ""),
+        ("reproduce", WORKFLOW + "datasets mirror"),
+    ],
+)  # fmt: skip
+def test_commands_and_flags(name, flags):
+    assert len(main.commands) == 5
+    found = {word[2:] for p in main.commands[name].params for word in p.opts if word[:2] == "--"}
+    assert found == set(flags.split())
+
+
+@pytest.mark.parametrize(
+    ("estimator", "arguments", "attributes"),
+    [
+        (sgmlvq.GMLVQ, MODEL + "diagonal random_state", FITTED),
+        (
+            sgmlvq.SparseGMLVQ,
+            MODEL + CONSTRAINTS + "max_features tolerance n_jobs verbose random_state",
+            FITTED + "panel_ path_ curve_ substitutes_ at_size get_support",
+        ),
+    ],
+)
+def test_estimators(estimator, arguments, attributes):
+    table = planted()
+    fitted = estimator().fit(table.values, table.labels)
+    assert set(fitted.get_params()) == set(arguments.split())
+    own = {name for kind in estimator.__mro__[:2] for name in vars(kind)} | set(vars(fitted))
+    public = {name for name in own - set(arguments.split()) if not name.startswith(("_", "set_"))}
+    assert public == set(attributes.split())
+    assert list(inspect.signature(fitted.fit).parameters) == ["X", "y", "sample_weight", "groups"]
+
+
+def test_modules():
+    assert sgmlvq.__all__ == ["GMLVQ", "SparseGMLVQ", "__version__"]
+    assert {
+        name: list(inspect.signature(getattr(plots, name)).parameters) for name in plots.__all__
+    } == {
+        "learned_space": ["estimator", "X", "y", "ax"],
+        "relevance_matrix": ["estimator", "most", "ax"],
+        "relevances": ["estimator", "most", "ax"],
+        "size_curve": ["estimator", "ax"],
+    }
+
+
+@pytest.mark.parametrize("protocol", ["paper", "nested"])
+def test_a_run_of_format_1_opens_whole(protocol, tmp_path):
+    """Its settings hold every key of that release, and the audit recomputes every column."""
+    run = shutil.copytree(FORMAT_1 / protocol, tmp_path / "run")
+    result = command("audit", run)
+    assert result.exit_code == 0, result.output
+    settings = check(yaml.safe_load((run / "settings.yaml").read_bytes()), ROOT)
+    assert settings.protocol == protocol
+
+
+def test_a_model_of_format_1_predicts_as_it_did(tmp_path):
+    model, out, summary = (
+        FORMAT_1 / "nested" / "model.json",
+        tmp_path / "p.csv",
+        tmp_path / "s.json",
+    )
+    flags = "--label", "status", "--explain", "--out", out, "--summary", summary
+    assert command("predict", model, FORMAT_1 / "new.csv", *flags).exit_code == 0
+    then = pd.read_csv(FORMAT_1 / "predicted.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(out)[list(then)], then)
+    kept = json.loads((FORMAT_1 / "predicted.json").read_text())
+    assert json.loads(summary.read_text()).keys() >= kept.keys()
