@@ -73,6 +73,7 @@ def test_costs_come_from_pairs_or_a_spreadsheets_file(tmp_path):
     [
         ("sgmlvq.cli.main", ["numpy", "snakemake"]),
         ("sgmlvq.study.paper.training", ["sklearn", "pandas", "matplotlib", "scipy"]),
+        ("sgmlvq.study.splitting", ["sklearn"]),
     ],
 )
 def test_help_and_fold_jobs_import_nothing_heavy(module, heavy):

@@ -4,6 +4,8 @@ Snakemake appends all of the launcher's packages to a script's search path. A jo
 of its own must not find them, so sgmlvq alone is loaded from where the workflow lies.
 """
 
+import atexit
+import gc
 import importlib.util
 import os
 import sys
@@ -43,6 +45,9 @@ def _log_failed_import(kind: type[BaseException], error: BaseException, trace: A
         raise error
 
 
+# A short job would spend a third of its time collecting garbage, during imports and at its exit.
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
 _job = sys.modules["__main__"].snakemake
 # Snakemake limits the threads of BLAS, but not those of numba.
 os.environ["NUMBA_NUM_THREADS"] = str(_job.threads)

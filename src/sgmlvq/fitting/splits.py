@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
 
 from sgmlvq.core.state import Array
 
@@ -19,6 +18,8 @@ def assign_folds(labels: Array, groups: Array | None, n_folds: int, seed: int) -
             turns = np.arange(dealt, dealt := dealt + len(members))
             folds[members] = rng.permutation(np.sort(turns % n_folds))
         return folds
+    from sklearn.model_selection import StratifiedGroupKFold  # a second, which most jobs can spare
+
     # Its own shuffle spoils the stratification before scikit-learn 1.8: renumber instead.
     names, members = np.unique(groups, return_inverse=True)
     splits = StratifiedGroupKFold(n_folds).split(
