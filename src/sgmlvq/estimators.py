@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Self
@@ -24,7 +25,7 @@ from sgmlvq.fitting.options import FitOptions
 from sgmlvq.fitting.sparse import fit_sparse
 from sgmlvq.fitting.substitutes import substitutes
 from sgmlvq.fitting.task import Task, prototype_counts
-from sgmlvq.validation import check_flag, new_frame, training_data
+from sgmlvq.validation import check_flag, new_frame, plain, training_data
 
 
 class _Classifier(
@@ -49,11 +50,7 @@ class _Classifier(
         given = {f.name: getattr(self, f.name, None) for f in fields(FitOptions)}
         del given["transform"]  # here a method; a Pipeline takes logarithms
         options = FitOptions(
-            **{
-                name: value.tolist() if isinstance(value, np.ndarray) else value
-                for name, value in given.items()
-                if value is not None
-            }
+            **{name: plain(name, value) for name, value in given.items() if value is not None}
         )
         task, self.classes_ = training_data(self, X, y, sample_weight, groups, options)
         self._features, self._levels = task.frame.features, task.frame.levels
@@ -303,6 +300,8 @@ class SparseGMLVQ(_Classifier):
         }
         self._substitutes = substitutes(task, rows, set().union(*self.path_.values()))
         self._choose(fit.size)
+        if absent := task.required_but_absent(self.panel_):
+            warnings.warn(f"Required, but constant and so left out: {absent}.", stacklevel=2)
         return self
 
     def _say(self, message: str) -> None:

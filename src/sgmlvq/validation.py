@@ -25,6 +25,18 @@ def check_flag(name: str, value: Any) -> None:
         raise InputError(f"{name} must be True or False, not {value!r}.")
 
 
+def plain(name: str, value: Any) -> Any:
+    """Return an array, an index or a series as the list or dictionary that a setting takes."""
+    if name in ("costs", "priors", "class_weight") and hasattr(value, "to_dict"):
+        return value.to_dict()
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _level(value: Any) -> str:
+    # One missing value makes pandas hold whole numbers as floats.
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def _text_levels(X: Any) -> dict[int, tuple[str, ...]]:
     """Return the levels of each category of a DataFrame, by the column's position."""
     if not hasattr(X, "iloc") or X.ndim != 2:
@@ -33,11 +45,13 @@ def _text_levels(X: Any) -> dict[int, tuple[str, ...]]:
 
     levels = {}
     for position, dtype in enumerate(X.dtypes):
+        if dtype.kind in "Mm":
+            raise InputError(f"The column {X.columns[position]!r} holds times: drop or convert it.")
         if dtype.kind in "OSU":
             known = X.iloc[:, position].dropna()
             words = known[pd.to_numeric(known.astype(object), errors="coerce").isna()]
             if dtype == "category" or 2 * len(words) > len(known):
-                levels[position] = tuple(sorted(set(known.astype(str))))
+                levels[position] = tuple(sorted(set(map(_level, known))))
             elif len(words):
                 raise InputError(
                     f"The column {X.columns[position]!r} holds numbers and also {words.iloc[0]!r}. "
@@ -53,7 +67,7 @@ def _coded(X: Any, levels: Mapping[int, tuple[str, ...]]) -> Any:
     X = X.copy(deep=False)
     for position, known in levels.items():
         column = X.iloc[:, position].astype(object)
-        codes = column.map(str).map({level: code for code, level in enumerate(known)})
+        codes = column.map(_level).map({level: code for code, level in enumerate(known)})
         X.isetitem(position, codes.where(column.notna()).astype(float))
     return X
 
@@ -89,6 +103,8 @@ def training_data(
     if groups is not None:
         members = column_or_1d(groups)
         check_consistent_length(y, members)
+        if any(group is None or group != group for group in members.tolist()):
+            raise InputError("groups has a missing value: each sample needs a group.")
     if sample_weight is not None:
         weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64)
         if weights.shape != y.shape or weights.min() < 0:

@@ -79,3 +79,16 @@ def test_costs_come_from_pairs_or_a_spreadsheets_file(tmp_path):
 def test_help_and_fold_jobs_import_nothing_heavy(module, heavy):
     code = f"import sys, {module}; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [("--required f1", "Required, but constant"), ("--drop f2", "so few samples")],
+)
+def test_features_that_hardly_vary_are_refused_before_any_job(tmp_path, flags, said):
+    table = planted(features=3)
+    table.values[1:, 0], table.values[:, 1] = 0, 7
+    data = as_csv(table, tmp_path / "a.csv")
+    result = command("run", data, "--label", "status", "--out", tmp_path / "out", *flags.split())
+    assert (result.exit_code, said in result.output) == (1, True), result.output
+    assert not (tmp_path / "out").exists()

@@ -148,3 +148,28 @@ def test_values_that_are_missing_at_random_raise_no_warning(tmp_path):
     table = planted(features=40)
     table.values[np.random.default_rng(0).random((60, 40)) < 0.15] = np.nan
     assert summary_of(tmp_path, table, folds=2)["warnings"] == []
+
+
+def test_required_features_do_not_pass_for_stability_nor_hide_a_signal(tmp_path):
+    table = planted(80, 60, markers=50, shift=0.6)
+    required = [f"f{column}" for column in range(52, 60)]
+    summary = summary_of(tmp_path, table, nested={"required": required, "max_features": 9})
+    assert summary["stability"]["nogueira"] < 0.4
+    assert sum(marker["required"] for marker in summary["markers"]) == 8
+    alone = summary_of(tmp_path, table, nested={"required": required, "max_features": 8})
+    assert not alone["signal"]
+    assert (everything := alone["baselines"]["all_features"]) > 0.8
+    assert f"All features together reach MCC {everything:.2f}" in verdict(alone)[0]
+
+
+def test_batches_of_one_class_each_cannot_be_scored(tmp_path):
+    summary = summary_of(tmp_path, planted(batches=tuple("ABCD") * 15), folds=2)
+    assert summary["batches"]["leave_one_out_mcc"] is None
+    assert not summary["signal"]
+
+
+def test_the_baselines_pay_for_the_dear_marker_that_we_avoid(tmp_path):
+    table = planted(shift=4)
+    table.values[1::2, 0] += 4
+    first = summary_of(tmp_path, table, nested={"costs": {"f0": 50}}, folds=2)["curve"][0]
+    assert (first["mean_cost"], first["l1_logistic_mean_cost"]) == (1, 50)

@@ -10,6 +10,9 @@ from sgmlvq.core.state import Array, Floats
 from sgmlvq.fitting.frame import Frame
 from sgmlvq.fitting.options import FitOptions
 
+#: Beyond this many standard deviations, distances would lose the digits that part the classes.
+_FARTHEST = 1e6
+
 
 @dataclass(frozen=True)
 class Scaler:
@@ -48,7 +51,7 @@ class Scaler:
         _complete(values, self.low, self.fill, self.floor)
         values -= self.mean
         values /= self.scale
-        return values
+        return np.clip(values, -_FARTHEST, _FARTHEST, out=values)
 
 
 def _mark_levels(values: Floats, level: Array) -> None:

@@ -1,6 +1,6 @@
 """A classification task, and its training parts made ready for the kernels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,6 +75,18 @@ class Task:
         return cls(
             frame, classes, codes, weights, members, options, resolve(frame.features, options)
         )
+
+    def is_required(self, feature: str) -> bool:
+        """Return whether a feature is required, itself or with its bundle."""
+        return bool(
+            self.items.prices.required[self.items.of_feature[self.frame.positions[feature]]]
+        )
+
+    def required_but_absent(self, features: Iterable[str]) -> list[str]:
+        """Return a name for each required item that has none of `features`."""
+        present = {self.items.of_feature[self.frame.positions[name]] for name in features}
+        required = np.flatnonzero(self.items.prices.required)
+        return [self.frame.features[item] for item in required if item not in present]
 
     def weights(self, rows: Array, reference: Array | None = None) -> Floats:
         """Return the weights of `rows`: their own times their class's, balanced on `reference`."""

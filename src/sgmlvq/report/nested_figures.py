@@ -43,7 +43,7 @@ def draw(root: Path, target: Path) -> None:
 
 
 def _curve(target: Path, summary: Summary, by_cost: bool) -> None:
-    """Draw MCC against size or cost. The baselines' panels have a size, but no recorded cost."""
+    """Draw MCC against size or cost."""
     points, key = summary["curve"], "mean_cost" if by_cost else "size"
     chosen = next(point[key] for point in points if point["size"] == summary["size"])
     points = sorted(points, key=lambda point: point[key])
@@ -52,12 +52,12 @@ def _curve(target: Path, summary: Summary, by_cost: bool) -> None:
     with canvas(target, "cost" if by_cost else "size", WIDE, 3.1) as figure:
         ax = figure.subplots()
         curves.mcc_curve(ax, places, mcc, (low, high), ("sparse GMLVQ", "its 95% interval"))
+        for name, form, tint in ("l1_logistic", "s--", ORANGE), ("random_forest", "^-.", GREEN):
+            theirs = sorted((p[f"{name}_{key}" if by_cost else key], p[name]) for p in points)
+            ax.plot(*np.transpose(theirs), form, color=tint, lw=1.1, ms=3.5, label=TITLES[name])
         if by_cost:
             ax.set_xlabel("Cost of the panel (mean over the folds)")
         else:
-            for name, form, tint in ("l1_logistic", "s--", ORANGE), ("random_forest", "^-.", GREEN):
-                theirs = [point[name] for point in points]
-                ax.plot(places, theirs, form, color=tint, lw=1.1, ms=3.5, label=TITLES[name])
             size_axis(ax, places[0], places[-1])
             ax.set_xlabel("Markers in the panel")
         everything = summary["baselines"]["all_features"]

@@ -92,3 +92,25 @@ def test_hyphens_within_a_name_do_not_count_but_signs_and_decimal_points_do(pane
     assert panel("IL.6,x\n1.5,2\n", {"IL-6": None}).values.tolist() == [[1.5]]
     with pytest.raises(InputError, match=r"needs: 'CD4-', 'm1\.5'"):
         panel("CD4,m15\n1,2\n", {"CD4-": None, "m1.5": None})
+
+
+def test_names_that_repeat_are_numbered_and_not_replaced(panel):
+    table = panel("sample,a,b\nP1,0,0\nP1,1,1\nP2,3,2\n", {"a": None, "b": None})
+    assert table.samples == ("P1 (1)", "P1 (2)", "P2")
+
+
+def test_a_first_sample_in_which_nothing_was_detected_stays(panel):
+    table = panel("id,a,b\np,ND,n.d.\nq,1,1\nr,3,2\n", {"a": None, "b": None})
+    assert table.samples == ("p", "q", "r")
+
+
+def test_numbers_too_large_to_square_are_reported_as_infinite(panel):
+    table = panel("id,a\np,1e300\nq,1e100\n", {"a": None})
+    assert_array_equal(table.values, [[nan], [1e100]])
+    assert "infinite" in " ".join(table.notes)
+
+
+def test_thousands_that_only_other_columns_prove_are_noted(panel):
+    table = panel("id;a;b\np;1.234;0,5\nq;2.125;1,5\n", {"a": None, "b": None})
+    assert table.values.tolist() == [[1234, 0.5], [2125, 1.5]]
+    assert "Read numbers such as 1.234 as thousands in 'a'." in table.notes

@@ -77,8 +77,13 @@ def choose_features(joined: Joined, roles: Roles, measurements: Measurements) ->
     return Features(columns, texts.intersection(columns), identifier, warnings)
 
 
-def naming_identifier(joined: Joined, roles: Roles, ignored: Collection[int]) -> int | None:
-    """Return the column that names the samples: the given one, or the likeliest unique one."""
+def naming_identifier(
+    joined: Joined, roles: Roles, ignored: Collection[int], unique: bool = True
+) -> int | None:
+    """Return the column that names the samples: the given one, or the likeliest unique one.
+
+    Failing that, and unless it must be `unique`, one whose header announces samples.
+    """
     grid = joined.grid
     given = roles.columns.get("id", joined.key)
     if given is not None:
@@ -101,7 +106,7 @@ def naming_identifier(joined: Joined, roles: Roles, ignored: Collection[int]) ->
             names = set(grid.column(j))
             if len(names) == len(grid.lines) and names.isdisjoint(ABSENT):
                 return j
-    return None
+    return None if unique else next(iter(announced), None)
 
 
 def _is_marginal(grid: Grid, column: int) -> bool:

@@ -69,6 +69,7 @@ def _holds_units(row: list[str], sample: list[str], labelled: bool) -> bool:
         return True
     above = [text for text, below in zip(row, sample, strict=True) if is_number(below)]
     words = [text for text in above if read_cell(text).kind is Kind.WORD]
+    words = [text for text in words if fold(text).replace(".", "") != "nd"]  # not detected
     # Without a label, a failed sample shows by one long word, as `failed`, and no empty cell.
     if not labelled and all(row) and len(set(words)) == 1 and re.fullmatch(r"[\w ]{6,}", words[0]):
         return False

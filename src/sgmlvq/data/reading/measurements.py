@@ -20,6 +20,8 @@ _MEANINGS = {
     Kind.NUMBER: "Read as missing, being infinite",
 }
 _SHOWN = 10
+#: Larger numbers stand for infinity, and their squares would overflow.
+_BOUNDLESS = 1e150
 _AMBIGUOUS = (
     "could have a decimal mark or a thousands separator: settle it with --decimal '.' or "
     "--decimal ','"
@@ -38,9 +40,10 @@ class Measurements:
         self._found: dict[int, dict[Kind, Positions]] = defaultdict(dict)
         self._units: dict[int, str] = {}
         self._other_mark: set[int] = set()
+        self._thousands: set[int] = set()
         self._doubts: dict[int, tuple[int, str]] = {}
         # From here on, minus infinity means "low", and so no cell may bring its own.
-        infinite = np.isinf(grid.numbers)
+        infinite = (grid.numbers > _BOUNDLESS) | (grid.numbers < -_BOUNDLESS)
         for column in np.flatnonzero(infinite.any(axis=0)).tolist() if infinite.any() else ():
             self._found[column][Kind.NUMBER] = np.flatnonzero(infinite[:, column])
             grid.codes[infinite[:, column], column] = grid.store(["inf"])[0]
@@ -73,7 +76,7 @@ class Measurements:
         for kind in _MEANINGS:
             marked = np.array([cell.kind is kind for cell in readings])
             if kind is Kind.NUMBER:
-                marked &= np.isinf(values)
+                marked &= np.abs(values) > _BOUNDLESS
                 values[marked] = np.nan
             if marked.any():
                 self._found[column][kind] = rows[marked[which]]
@@ -101,6 +104,10 @@ class Measurements:
             marks.add(self._mark)
         if ambiguous and (mark is None or len(marks) > 1):
             self._doubts[column] = (int(rows[np.argmax(which == ambiguous[0])]), _AMBIGUOUS)
+        separator = "." if mark == "," else ","
+        texts = (self._grid.words[self._grid.codes[row, column]] for row in rows)
+        if ambiguous and not marks and any(separator in text for text in texts):
+            self._thousands.add(column)
         if self._mark and marks - {self._mark}:
             self._other_mark.add(column)
         points = [
@@ -120,6 +127,9 @@ class Measurements:
         notes = ["The decimal mark is a comma."] if self._mark == "," else []
         if mixed := [grid.names[j] for j in sorted(self._other_mark & used)]:
             notes.append(f"Read both points and commas as decimal marks in {listed(mixed)}.")
+        if grouped := [grid.names[j] for j in sorted(self._thousands & used)]:
+            example = "1.234" if self._mark == "," else "1,234"
+            notes.append(f"Read numbers such as {example} as thousands in {listed(grouped)}.")
         if units := [f"{grid.names[j]}: {unit}" for j, unit in self._units.items() if j in used]:
             notes.append(f"Read the numbers as written, without their units, in {listed(units)}.")
         chosen = np.zeros(len(grid.lines), bool)

@@ -80,7 +80,7 @@ def read_panel(
     columns = _panel_columns(path, grid, features)
     roles = find_roles(grid, options)
     rows = choose_rows(grid, roles, options, unlabelled=True)
-    identifier = naming_identifier(joined, roles, ignored=columns)
+    identifier = naming_identifier(joined, roles, ignored=columns, unique=False)
     measurements = Measurements(grid, options.decimal)
     numeric = [j for j, name in zip(columns, features, strict=True) if features[name] is None]
     for column in numeric:

@@ -31,6 +31,10 @@ def marker_values(ax: Axes, values: Floats, members: Array, names: Sequence[str]
     """Draw the measured values of each class, with their median and quartiles."""
     _strips(ax, values, members, names, 2.2 if len(values) > _DENSE else 3.2)
     for number in range(len(names)):
+        if undetected := np.count_nonzero(values[members == number] == -np.inf):
+            look: dict[str, Any] = {"fontsize": "x-small", "color": GREY, "va": "center"}
+            text = f"{undetected:,} below detection"
+            ax.text(0.01, number - 0.42, text, transform=ax.get_yaxis_transform(), **look)
         if len(own := values[(members == number) & np.isfinite(values)]):
             low, middle, high = np.quantile(own, [0.25, 0.5, 0.75])
             across = [low, high, high, low, low, np.nan, middle, middle]

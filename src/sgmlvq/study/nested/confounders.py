@@ -59,7 +59,8 @@ def _left_out(outcome: Outcome) -> dict[str, Any]:
                 matrices.append(confusion(task.labels[rows], said, len(task.classes)))
                 if len(np.unique(task.labels[rows])) > 1:
                     by_batch[stored["batch"]] = float(mcc(matrices[-1]))
-    pooled = float(mcc(np.array(matrices), strata=True)) if matrices else None
+    scored = any(score is not None for score in by_batch.values())
+    pooled = float(mcc(np.array(matrices), strata=True)) if scored else None
     return {"leave_one_out_mcc": pooled, "mcc_by_batch": by_batch}
 
 

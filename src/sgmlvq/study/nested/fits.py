@@ -18,11 +18,12 @@ from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.study import baselines
 from sgmlvq.study.folder import Study, task_of
+from sgmlvq.study.nested.feasibility import check_required
 from sgmlvq.study.nested.records import fold_predictions
 
 TREES = 100
 #: Beside the panel, this many of the all-feature model's most relevant features are recorded.
-_THAT_MATTER = 15
+_THAT_MATTER = 10
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ def _fit(
 
 def _strongest(dense: Model, panel: tuple[str, ...]) -> dict[str, Any]:
     """Return the columns of Ω that matter, scaled so that the whole of Λ has trace one."""
-    best = np.argsort(-dense.relevances(), kind="stable")[:_THAT_MATTER]
-    chosen = {*panel, *(dense.features[j] for j in best)}
+    ranked = (dense.features[j] for j in np.argsort(-dense.relevances(), kind="stable"))
+    chosen = {*panel, *[name for name in ranked if name not in panel][:_THAT_MATTER]}
     owners = [dense.features[source] for source in dense.preprocessing.scaler.source]
     columns = [j for j, name in enumerate(owners) if name in chosen]
     names = dense.preprocessing.column_names()
@@ -76,20 +77,33 @@ def _strongest(dense: Model, panel: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _baselines(task: Task, fit: _Fit, train: Array, test: Array, seed: int) -> dict[str, Any]:
-    """Return the held-out predictions of each rival, which gets as many columns as our panel."""
+    """Return each rival's panels and held-out predictions. It gets as many columns as ours."""
     part, labels = task.part(train), task.labels[train]
     values = np.ascontiguousarray(part.samples.values[:, : len(train)].T)
     held = np.vstack(list(task.held_out(part, test)))
+    sources = part.scaler.source
     del part
     widths = {size: fit.sparse.models[size].omega.shape[1] for size in fit.sizes}
     order = baselines.l1_order(values, labels, max(widths.values()))
     forests = baselines.forest_panels(values, labels, set(widths.values()), TREES, seed)
+
+    def described(columns: Array, model: Any) -> dict[str, Any]:
+        features = np.unique(sources[columns])
+        return {
+            "panel": [task.frame.features[feature] for feature in features],
+            "cost": float(
+                task.items.prices.costs[np.unique(task.items.of_feature[features])].sum()
+            ),
+            "predicted": model.predict(held[:, columns]).tolist(),
+        }
+
     by_l1, by_forest = {}, {}
     for size, width in widths.items():
-        columns, forest = forests[width]
-        by_forest[size] = forest.predict(held[:, columns]).tolist()
         logistic = baselines.logistic().fit(values[:, order[:width]], labels)
-        by_l1[size] = logistic.predict(held[:, order[:width]]).tolist()
+        by_l1[size], by_forest[size] = (
+            described(order[:width], logistic),
+            described(*forests[width]),
+        )
     return {
         "classes": task.classes,
         "all_features": fit.dense.distances(task.frame, test).argmin(axis=1).tolist(),
@@ -117,7 +131,8 @@ def fit_final(study: Study, options: FitOptions, seed: int, positive: str | None
     """Fit the model that users keep, on all samples."""
     task = task_of(study.table, options)
     positive = class_named(task.classes, positive)
-    _fit(study, task, np.arange(len(task.labels)), seed, study.root, positive)
+    fit = _fit(study, task, np.arange(len(task.labels)), seed, study.root, positive).sparse
+    check_required(task, fit.models[fit.size].features)
 
 
 def fit_without_batches(study: Study, options: FitOptions, seed: int) -> None:

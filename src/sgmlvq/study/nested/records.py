@@ -46,7 +46,7 @@ class StoredFit:
 
 @dataclass(frozen=True)
 class StoredFold:
-    """An outer fold. `rivals` has the baselines' predictions for `test`, by name and size."""
+    """An outer fold. The baselines' predictions for `test`, and their costs, go by name and size."""
 
     repeat: int
     fold: int
@@ -54,6 +54,7 @@ class StoredFold:
     fit: StoredFit
     all_features: Array
     rivals: dict[str, dict[int, Array]]
+    rival_costs: dict[str, dict[int, float]]
 
     @classmethod
     def read(cls, study: Study, repeat: int, fold: int) -> "StoredFold":
@@ -66,11 +67,12 @@ class StoredFold:
             return np.arange(len(fit.saved.model.classes))[classes].reshape(len(test))
 
         with reading(folder / "baselines.json"):
-            rivals = {
-                name: {size: predicted(stored[name][str(size)]) for size in fit.models}
-                for name in RIVALS
-            }
-            return cls(repeat, fold, test, fit, predicted(stored["all_features"]), rivals)
+            rivals, costs = {}, {}
+            for name in RIVALS:
+                panels = {size: stored[name][str(size)] for size in fit.models}
+                rivals[name] = {size: predicted(p["predicted"]) for size, p in panels.items()}
+                costs[name] = {size: float(p["cost"]) for size, p in panels.items()}
+            return cls(repeat, fold, test, fit, predicted(stored["all_features"]), rivals, costs)
 
 
 def fold_predictions(study: Study, model: Model, rows: Array) -> list[dict[str, Any]]:

@@ -16,6 +16,5 @@ def nogueira(panels: Sequence[Collection[str]], n_features: int) -> float:
     """Return the index of Nogueira, Sechidis and Brown: 1 for equal panels, 0 for random ones."""
     shares = frequencies(panels).values()
     size = sum(shares)
-    by_chance = size * (1 - size / n_features)
     observed = len(panels) / (len(panels) - 1) * sum(share * (1 - share) for share in shares)
-    return 1 - observed / by_chance if observed else 1.0
+    return 1 - observed / (size * (1 - size / n_features)) if observed else 1.0

@@ -27,11 +27,13 @@ def _curve(outcome: Outcome) -> list[dict[str, Any]]:
         scores = score(
             replace(outcome.held_out(size), batches=None), CROSS_VALIDATED, with_auc=False
         )
-        costs = [fold.fit.costs[nearest(fold.fit.costs, size)] for fold in outcome.folds]
+        costs = {"mean_cost": [fold.fit.costs for fold in outcome.folds]}
+        costs |= {f"{n}_mean_cost": [fold.rival_costs[n] for fold in outcome.folds] for n in RIVALS}
         points.append(
             {"size": size, "mcc": scores["mcc"], "mcc_interval": scores["mcc_interval"]}
             | {name: outcome.rival_mcc(name, size) for name in RIVALS}
-            | {"cost": outcome.final.costs[size], "mean_cost": float(np.mean(costs))}
+            | {"cost": outcome.final.costs[size]}
+            | {k: float(np.mean([c[nearest(c, size)] for c in each])) for k, each in costs.items()}
             | {"panel": list(model.features)}
         )
     return points
@@ -51,6 +53,7 @@ def _markers(outcome: Outcome, frequency: dict[str, float]) -> list[dict[str, An
                 "feature": name,
                 "relevance": float(relevances[j]),
                 "selection_frequency": frequency.get(name, 0.0),
+                "required": task.is_required(name),
                 "substitutes": {k: r for k, r in related[name].items() if k not in model.features},
                 "missing": dict(zip(task.classes, missing.tolist(), strict=True)),
             }
@@ -67,6 +70,10 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
     panels = [fold.fit.saved.model.features for fold in outcome.folds]
     frequency = frequencies(panels)
     markers = _markers(outcome, frequency)
+    # Required features are no choice, so they say nothing about how stable the choice is.
+    choices = [[name for name in panel if not task.is_required(name)] for panel in panels]
+    candidates = max(final.path["all_features"]["usable"], len(frequency))
+    candidates -= sum(map(task.is_required, frequency))
     matrices = confusion(task.labels, held.probabilities.argmax(axis=2), len(classes))
     summary = {
         "format_version": 1,
@@ -90,7 +97,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         "batches": batch_findings(outcome),
         "markers": markers,
         "stability": {
-            "nogueira": nogueira(panels, max(final.path["all_features"]["usable"], len(frequency))),
+            "nogueira": nogueira(choices, candidates),
             "fold_sizes": [fold.fit.size for fold in outcome.folds],
             "selection_frequency": frequency,
         },

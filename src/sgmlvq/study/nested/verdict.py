@@ -49,7 +49,18 @@ def no_signal(summary: Summary) -> str:
         key, where = "mcc_within_batches", "within batches"
     return (
         f"No signal: {where}, the MCC of {with_interval(summary, key)} cannot be told from chance. "
-        "The selected features are not a finding."
+        f"The selected features are not a finding. {held_back(summary)}"
+    ).strip()
+
+
+def held_back(summary: Summary) -> str:
+    """Say so if the panel shows no signal, while all features together clearly do better."""
+    (low, high), everything = summary["mcc_interval"], summary["baselines"]["all_features"]
+    if low > 0 or everything <= max(high, high - low):
+        return ""
+    return (
+        f"All features together reach MCC {everything:.2f}, so the panel's size or its constraints "
+        "may be what holds it back."
     )
 
 
@@ -83,13 +94,17 @@ def stability(summary: Summary) -> str:
     """Say how far other samples would lead to the same panel."""
     index, sizes = summary["stability"]["nogueira"], summary["stability"]["fold_sizes"]
     word = "stable" if index >= 0.75 else "fairly stable" if index >= 0.4 else "unstable"
-    steady = sum(marker["selection_frequency"] >= 0.5 for marker in summary["markers"])
+    chosen = [m["selection_frequency"] for m in summary["markers"] if not m["required"]]
+    if not chosen:
+        return "Every marker of the panel was required."
+    steady = sum(frequency >= 0.5 for frequency in chosen)
+    aside = "" if len(chosen) == len(summary["markers"]) else ", required ones aside"
     spread = (
         f" The folds' sizes ran from {min(sizes)} to {max(sizes)}." if len(set(sizes)) > 1 else ""
     )
     return (
         f"The choice is {word} (Nogueira's index {index:.2f}). Markers that at least half of the "
-        f"folds chose too: {steady} of {len(summary['markers'])}.{spread}"
+        f"folds chose too{aside}: {steady} of {len(chosen)}.{spread}"
     )
 
 
@@ -104,10 +119,19 @@ def warnings(summary: Summary) -> list[str]:
             "If missing means too low to measure, use --impute minimum; if it comes from how the "
             "samples were handled, it can pass for signal."
         )
+    sizes = summary["stability"]["fold_sizes"]
+    if summary["signal"] and not min(sizes) / 2 <= summary["size"] <= 2 * max(sizes):
+        found.append(
+            f"The final panel's size, {summary['size']}, is unlike those of the scored folds. "
+            "Fix the size with --max-features, so that the scores are for panels of that size."
+        )
     if batches and batches["tracking"]:
         found.append(f"Panel markers that track the batch: {listed(batches['tracking'])}.")
     if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
-        found.append("No batch can be left out, since the other batches would lack a class.")
+        found.append(
+            "No left-out batch can be scored: each has only one class, or training lacks a class "
+            "without that batch and the groups that reach into it."
+        )
     elif batches and elsewhere < summary["mcc"] - _BATCH_LOSS:
         found.append(
             f"On a batch that training never saw, MCC falls from {summary['mcc']:.2f} to "
