@@ -46,7 +46,7 @@ class StoredFit:
 
 @dataclass(frozen=True)
 class StoredFold:
-    """An outer fold. The baselines' predictions for `test`, and their costs, go by name and size."""
+    """An outer fold. The baselines' predictions for `test` and their costs go by name and size."""
 
     repeat: int
     fold: int
