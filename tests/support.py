@@ -59,10 +59,10 @@ def nested_study(root, made, **config):
     """Do the nested protocol's jobs, up to the summary, without the cost of starting them."""
     study = Study(root)
     settings = _lay_out(root, study, made, {"protocol": "nested", **config})
-    options = FitOptions(**settings.fitting("planted"))
+    options = FitOptions(**settings.fitting(settings.datasets[0]))
     for repeat, fold, _ in study.folds(settings.repeats, settings.folds):
         fits.fit_fold(study, repeat, fold, options)
-    fits.fit_final(study, options, settings.seed, settings.positive("planted"))
+    fits.fit_final(study, options, settings.seed, settings.positive(settings.datasets[0]))
     if made.batches:
         fits.fit_without_batches(study, options, settings.seed)
     summary.publish(root, root)
