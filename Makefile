@@ -5,7 +5,7 @@ PY := .venv/bin/python
 READY := .venv/ready
 FROM := $(if $(MIRROR),mirror="$(MIRROR)")
 
-.PHONY: run reproduce reference test lint pins
+.PHONY: run reproduce reference test lint config pins
 
 # The paper's experiment on WDBC and WINE. It needs no network.
 run: $(READY)
@@ -37,6 +37,10 @@ lint: $(READY)
 	.venv/bin/snakefmt --check Snakefile workflow/rules
 	$(PY) -m snakemake --lint
 	$(PY) -m snakemake --lint --config protocol=nested
+
+# After a change to the settings in src/sgmlvq/config.
+config: $(READY)
+	$(PY) -m sgmlvq.config
 
 # After a change to the dependencies in pyproject.toml. This one needs uv.
 pins:

@@ -11,8 +11,10 @@ min_version("9.20")
 HOME = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
 sys.path.insert(0, str(HOME / "src"))
 
-from sgmlvq.running import hooks
-from sgmlvq.running.plan import LAUNCHED, NESTED_FIT, NESTED_FOLD, PAPER_FOLD
+from sgmlvq.config.checking import plain
+from sgmlvq.evaluation.settings import settings_text, title
+from sgmlvq.workflow import hooks
+from sgmlvq.workflow.plan import LAUNCHED, NESTED_FIT, NESTED_FOLD, PAPER_FOLD
 
 if LAUNCHED not in config:
 

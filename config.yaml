@@ -1,60 +1,108 @@
+# yaml-language-server: $schema=workflow/schemas/config.schema.yaml
 # Every setting of a run, at its default. Change them here, in a file of your own
 # (--configfile FILE), or on the command line (--config repeats=2 tipping="{window: 30}").
 
-protocol: paper         # paper: Table 1, which is optimistic; nested: an honest estimate and a model
-datasets: [wdbc, wine]  # any of wdbc, wine, pnet, pima, and the names under `tables`
-repeats: null           # of cross-validation; null is 10 for paper and 3 for nested
+# paper reproduces Table 1, whose scores are optimistic. nested gives an honest estimate and a
+# model.
+protocol: paper
+
+# Any of wdbc, wine, pnet and pima, and the names under `tables`.
+datasets: [wdbc, wine]
+
+# The repeats of cross-validation. By default 10 under the paper's protocol, and 3 under the nested
+# one.
+repeats: null
+
+# The folds of cross-validation.
 folds: 5
-seed: 0                 # repeat r splits with seed + r
-out: results            # the folder of results
-mirror: null            # a folder that holds the downloads, plain or gzipped
+
+# Repeat r splits the samples with this seed plus r.
+seed: 0
+
+# The folder of results.
+out: results
+
+# A folder that holds the downloads, plain or gzipped.
+mirror: null
 
 # Training under the paper's protocol. One set serves all data sets.
 paper:
-  rank: 3                  # the rows of Omega; null is one for each column
-  diagonal: false          # true learns a weight for each feature, and no correlations
-  prototypes_per_class: 1  # or a list, in the sorted order of the classes
-  slope: 4.0               # of the sigmoid around the classifier function
-  regularization: 0.0      # lambda; the paper has none
-  penalty: rational        # rational: s / (s + width); gaussian: 1 - exp(-s / (2 width^2))
+  # The number of rows of Omega; null is full rank.
+  rank: 3
+  # Learn one weight for each feature, and no correlations.
+  diagonal: false
+  # One number, or a list in the sorted order of the classes.
+  prototypes_per_class: 1
+  # The slope of the objective's sigmoid.
+  slope: 4.0
+  # Lambda, which the paper does not have.
+  regularization: 0.0
+  # The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).
+  penalty: rational
+  # The width of the smooth l0 term.
   width: 0.1
-  learning_rate: 0.01      # Adam's
-  batch_size: 32           # null is all samples
-  max_epochs: 500          # the cap on each of the first two phases
-  patience: 20             # convergence compares the means of the last two spans of this length
-  cost_tolerance: 0.0001   # phase 1 ends when the training cost moves by less than this
-  mcc_tolerance: 0.002     # phase 2 ends when the validation MCC moves by less than this
-  gamma_step: 0.0002       # the rise of gamma with each epoch of phase 3
-  priors: {}               # s0 by feature name; others have 1
+  # Adam's step size.
+  learning_rate: 0.01
+  # The samples in one step; null is all of them.
+  batch_size: 32
+  # The most epochs of each of the first two phases.
+  max_epochs: 500
+  # A phase has converged when the means of its last two spans of this length agree.
+  patience: 20
+  # Phase 1 ends when the training objective changes by less than this.
+  cost_tolerance: 0.0001
+  # Phase 2 ends when the validation MCC changes by less than this.
+  mcc_tolerance: 0.002
+  # How much gamma, the weight of the penalty, rises in each epoch of phase 3.
+  gamma_step: 0.0002
+  # Where s starts in phase 2 (the paper's s0), by feature. Others start at 1.
+  priors: {}
 
 # The test for tipping points. Changing it reruns no training, unless stop_at is set.
 tipping:
-  levels: [0, 5, 10]  # tolerated losses, in percent of the original MCC
-  window: 20          # epochs
-  alpha: 0.01         # of the one-sided Welch test
-  stop_at: null       # a level whose crossing ends training; null goes on to one feature
+  # The tolerated losses, in percent of the original MCC.
+  levels: [0.0, 5.0, 10.0]
+  # The number of epochs in the sliding window.
+  window: 20
+  # The significance level of the one-sided Welch test.
+  alpha: 0.01
+  # A level whose crossing ends the training; null goes on to one feature.
+  stop_at: null
 
-# The nested protocol. Everything here is learned inside each outer training part.
+# The nested protocol. Everything here is learned inside each training fold.
 nested:
-  max_features: null          # the panel's size; null lets inner cross-validation choose
-  tolerance: null             # choose the size that loses this share of MCC; null: 1 standard error
-  positive: null              # the class to report sensitivity and specificity for
-  class_weight: null          # balanced, or a weight by class
-  transform: none             # or log
-  impute: median              # or minimum
-  max_missing: 0.5            # leave out features that miss more than this in every class
-  required: []                # features that every panel has
-  costs: {}                   # by feature or bundle; others cost 1, and required ones nothing
-  budget: null                # what a panel may cost
-  bundles: {}                 # features that are paid for once, as in {assay: [IL6, IL8]}
-  priors: {}                  # prior importance by feature or bundle; others have 1
-  prototypes_per_class: null  # null lets inner cross-validation choose
-  rank: null                  # null follows from the classes
-  regularization: null        # null follows from the numbers of samples and features
+  # The panel's size. By default, inner cross-validation chooses it.
+  max_features: null
+  # Choose the smallest panel that loses at most this share of the best MCC.
+  tolerance: null
+  # Give all classes the same weight. A configuration can also weigh each class.
+  class_weight: null
+  # Whether to take logarithms.
+  transform: none
+  # The training value that fills in for a missing one.
+  impute: median
+  # Leave out features that are missing in more than this share of every class.
+  max_missing: 0.5
+  # Features or bundles that every panel must contain.
+  required: []
+  # The cost of a feature or bundle. Others cost 1, and required ones 0.
+  costs: {}
+  # The most that a panel may cost.
+  budget: null
+  # Features that are measured together, and so count and cost as one.
+  bundles: {}
+  # The prior importance of a feature or bundle. Others have 1.
+  priors: {}
+  # One number, or a list by class. By default, inner cross-validation chooses.
+  prototypes_per_class: null
+  # The number of rows of Omega. By default it follows from the number of classes.
+  rank: null
+  # Lambda. By default it follows from the numbers of samples and features.
+  regularization: null
+  # The class to detect, for which sensitivity and specificity are given.
+  positive: null
 
-# Your own tables, each under a name that `datasets` can list. Beside `data` and `label`, a table
-# takes the flags of `sgmlvq inspect` (samples, group, batch, id, drop, keep, classes, worksheet,
-# decimal, encoding) and any key of `nested`. For example:
-#   tables:
-#     serum: {data: serum.csv, label: diagnosis, group: patient, transform: log}
+# Your own tables, each under a name that `datasets` can list. A table has `data` and `label`, and
+# takes the flags of `sgmlvq inspect` and any key of `nested`, as in {serum: {data: serum.csv,
+# label: diagnosis, group: patient, required: [age]}}.
 tables: {}

@@ -8,13 +8,13 @@ import argparse
 import numpy as np
 from sklearn.metrics import matthews_corrcoef
 
-from sgmlvq.data.table import Table
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.fitting.sparse import fit_sparse
-from sgmlvq.study.folder import frame_of, task_of
-from sgmlvq.study.intervals import CROSS_VALIDATED, HeldOut, score
-from sgmlvq.study.settings import REPEATS, Settings
-from sgmlvq.study.splitting import outer_folds
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.config.run import REPEATS, Settings
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, HeldOut, score
+from sgmlvq.evaluation.splitting import outer_folds
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.table import Table
 
 #: Groups, samples a group, features, markers, their shift in standard deviations, and classes.
 DESIGNS = {
@@ -46,20 +46,20 @@ def one_run(design, seed):
     """Return the held-out MCC, its interval, and the final model's MCC on fresh samples."""
     rng = np.random.default_rng(seed)
     table, fresh = simulate(rng, *design), simulate(rng, FRESH, 1, *design[2:])
-    task = task_of(table, FitOptions())
+    data = LabelledData.of(table, FitOptions())
 
     def model(rows, seed):
-        fit = fit_sparse(task, np.flatnonzero(rows), seed)
+        fit = fit_sparse(data, np.flatnonzero(rows), seed)
         return fit.models[fit.size]
 
-    chances = np.zeros((REPEATS["nested"], len(task.labels), len(task.classes)))
-    for repeat, filled in enumerate(chances):
+    probabilities = np.zeros((REPEATS["nested"], len(data.labels), len(data.classes)))
+    for repeat, filled in enumerate(probabilities):
         folds = outer_folds(table, Settings.folds, repeat)
         for fold in range(Settings.folds):
             held = np.flatnonzero(folds == fold)
-            filled[held] = model(folds != fold, repeat).probabilities(task.frame, held)
-    scores = score(HeldOut(task.classes, task.labels, chances, task.groups), CROSS_VALIDATED)
-    said = model(task.labels >= 0, 0).distances(frame_of(fresh)).argmin(axis=1)
+            filled[held] = model(folds != fold, repeat).probabilities(data.table, held)
+    scores = score(HeldOut(data.classes, data.labels, probabilities, data.groups), CROSS_VALIDATED)
+    said = model(data.labels >= 0, 0).distances(fresh).argmin(axis=1)
     truth = matthews_corrcoef(np.array(fresh.labels, int), said)
     return scores["mcc"], *scores["mcc_interval"], truth
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sgmlvq.data.reading.options import ReadOptions
-from sgmlvq.data.reading.reader import read_table
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.io.reading.reader import read_table
 
 REPEATS = 7
 

@@ -23,15 +23,15 @@ from tables import SUITE, folds, load, standardised
 from threadpoolctl import threadpool_limits
 
 from sgmlvq import GMLVQ, SparseGMLVQ
-from sgmlvq.core.starting import untrained
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.initialisation import initialise
 from sgmlvq.core.state import Array
-from sgmlvq.core.training import Cost, train
-from sgmlvq.fitting.frame import Frame
-from sgmlvq.fitting.model import Model, freeze
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.fitting.search import Candidate, Search
-from sgmlvq.fitting.task import Task
-from sgmlvq.study.baselines import forest_panels
+from sgmlvq.core.training import Objective, train
+from sgmlvq.evaluation.baselines import forest_panels
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.frozen import Model, freeze
+from sgmlvq.model.search import Candidate, Search
+from sgmlvq.table import Table
 
 ESTIMATORS = GMLVQ(random_state=0), SparseGMLVQ(5, random_state=0)
 
@@ -94,9 +94,9 @@ def dense(given: argparse.Namespace) -> None:
 
 
 def _one_path(features: tuple[str, ...], values: Array, labels: Array) -> list[Model]:
-    task = Task.of(Frame(features, values), labels, FitOptions())
-    part, path = Search(task, np.arange(len(labels)), 0).walk(Candidate((1, 1)))
-    return [freeze(task, part, path.model(size), 1.0) for size in SIZES]
+    data = LabelledData.of(Table(features, values), FitOptions(), labels)
+    part, path = Search(data, np.arange(len(labels)), 0).path(Candidate((1, 1)))
+    return [freeze(data, part, path.model(size), 1.0) for size in SIZES]
 
 
 def paths(given: argparse.Namespace) -> None:
@@ -112,7 +112,7 @@ def paths(given: argparse.Namespace) -> None:
         for rows, held in folds(labels, repeats, given.seed):
             score = partial(matthews_corrcoef, labels[held])
             seconds, models = timed(_one_path, features, values[rows], labels[rows])
-            test = Frame(features, values[held])
+            test = Table(features, values[held])
             results["ours"] += [(seconds, score(m.distances(test).argmin(axis=1))) for m in models]
             scaled, other = standardised(values[rows], values[held])
             for key, peer in peers.items():
@@ -145,8 +145,8 @@ def tuned(given: argparse.Namespace) -> None:
 def epoch(given: argparse.Namespace) -> None:
     """A full-batch epoch at 1,000 x 20,000, beside NumPy's two float32 products alone."""
     values, labels = planted(1_000, 20_000)
-    task = Task.of(Frame(tuple(map(str, range(20_000))), values), labels, FitOptions())
-    samples = task.part(np.arange(1_000)).samples
+    data = LabelledData.of(Table(tuple(map(str, range(20_000))), values), FitOptions(), labels)
+    samples = data.training_set(np.arange(1_000)).samples
     layouts = values.astype(np.float32), np.asfortranarray(values, np.float32)
 
     def products(data: Array, omega: Array) -> None:
@@ -155,8 +155,8 @@ def epoch(given: argparse.Namespace) -> None:
 
     for rank in 1, 3, 8:
         omega = np.random.default_rng(0).normal(0, 0.01, (rank, 20_000)).astype(np.float32)
-        model = untrained(samples, np.arange(20_000), omega.copy(), (1, 1), 0)
-        ours = quickest(train, samples, model, Cost(), np.full((10, 3), 1e-4), repeats=9)
+        model = initialise(samples, np.arange(20_000), omega.copy(), (1, 1), 0)
+        ours = quickest(train, samples, model, Objective(), np.full((10, 3), 1e-4), repeats=9)
         theirs = min(quickest(products, data, omega, repeats=9) for data in layouts)
         print(f"  rank {rank}: ours {100 * ours:5.2f} ms, NumPy {100 * theirs:5.2f} ms")
 

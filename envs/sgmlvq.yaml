@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.13
+  - annotated-types=0.8
   - filelock=4.2.0
   - jinja2=3.1.6
   - joblib=1.6.0
@@ -12,6 +13,7 @@ dependencies:
   - pandas=3.0.6
   - pooch=1.9
   - psutil=7.2
+  - pydantic=2.14
   - python-calamine=0.6.1
   - pyyaml=6.0.3
   - scikit-learn=1.9.1

@@ -10,16 +10,15 @@ import pandas as pd
 from click.testing import CliRunner
 
 from sgmlvq.cli.main import main
-from sgmlvq.core import schedule
-from sgmlvq.data.files import write_text
-from sgmlvq.data.store import save_table
-from sgmlvq.data.table import Table
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.study.folder import Study
-from sgmlvq.study.nested import fits, summary
-from sgmlvq.study.paper import points, publishing, table, training
-from sgmlvq.study.settings import Settings
-from sgmlvq.study.splitting import write_splits
+from sgmlvq.config.run import Settings
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.nested import fits, summary
+from sgmlvq.evaluation.paper import points, publishing, table, training
+from sgmlvq.evaluation.settings import settings_text
+from sgmlvq.evaluation.splitting import write_splits
+from sgmlvq.io.files import write_text
+from sgmlvq.io.store import save_table
+from sgmlvq.table import Table
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,9 +47,9 @@ def as_csv(made, path):
 def _lay_out(root, study, made, config):
     own = {"datasets": ["planted"], "tables": {"planted": {"data": "p.csv", "label": "status"}}}
     settings = Settings.of({"repeats": 1, "folds": 3, **own, **config})
-    write_text(root / "settings.yaml", settings.saved(settings.datasets))
+    write_text(root / "settings.yaml", settings_text(settings, settings.datasets))
     save_table(made, study.data)
-    for repeat in range(settings.repeats):
+    for repeat in range(settings.n_repeats):
         write_splits(study, repeat, settings.folds, settings.seed + repeat)
     return settings
 
@@ -59,10 +58,10 @@ def nested_study(root, made, **config):
     """Do the nested protocol's jobs, up to the summary, without the cost of starting them."""
     study = Study(root)
     settings = _lay_out(root, study, made, {"protocol": "nested", **config})
-    options = FitOptions(**settings.fitting(settings.datasets[0]))
-    for repeat, fold, _ in study.folds(settings.repeats, settings.folds):
+    options = settings.study(settings.datasets[0])
+    for repeat, fold, _ in study.folds(settings.n_repeats, settings.folds):
         fits.fit_fold(study, repeat, fold, options)
-    fits.fit_final(study, options, settings.seed, settings.positive(settings.datasets[0]))
+    fits.fit_final(study, options, settings.seed, settings.study(settings.datasets[0]).positive)
     if made.batches:
         fits.fit_without_batches(study, options, settings.seed)
     summary.publish(root, root)
@@ -73,9 +72,9 @@ def paper_study(root, made, **config):
     """Do the paper's protocol's jobs, up to Table 1, without the cost of starting them."""
     study = table.study_of(root, config.get("datasets", ["planted"])[0])
     settings = _lay_out(root, study, made, config)
-    for repeat, fold, folder in study.folds(settings.repeats, settings.folds):
+    for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
         training.train_fold(study, repeat, fold, settings.paper)
-        points.write_points(folder, schedule.Test(**settings.test()))
+        points.write_points(folder, settings.tipping)
     publishing.publish(root, root)
     return study
 

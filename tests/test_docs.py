@@ -11,8 +11,8 @@ import pytest
 import yaml
 from support import ROOT, paper_study
 
-from sgmlvq.data.datasets import load_dataset
-from sgmlvq.running.configuration import check
+from sgmlvq.config.run import Settings
+from sgmlvq.io.datasets import load_dataset
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -41,8 +41,8 @@ def test_a_fold_can_be_recomputed_without_sgmlvq(tmp_path, monkeypatch):
 
 
 def test_the_example_configuration_is_valid():
-    settings = check(yaml.safe_load(examples(ROOT / "docs" / "settings.md", "yaml")[0]), ROOT)
-    assert settings.fitting("serum")["required"] == ["age"]
+    settings = Settings.of(yaml.safe_load(examples(ROOT / "docs" / "settings.md", "yaml")[0]))
+    assert settings.study("serum").required == ("age",)
 
 
 @pytest.mark.slow

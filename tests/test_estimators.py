@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sgmlvq import GMLVQ, SparseGMLVQ
 from sgmlvq.errors import InputError
-from sgmlvq.fitting import splits
+from sgmlvq.model import splits
 
 both = pytest.mark.parametrize("kind", [GMLVQ, SparseGMLVQ])
 WINE = load_wine(return_X_y=True, as_frame=True)
@@ -24,7 +24,9 @@ WINE = load_wine(return_X_y=True, as_frame=True)
 @parametrize_with_checks(
     [GMLVQ(), SparseGMLVQ()],
     expected_failed_checks=lambda estimator: {
-        "check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other inner folds"
+        "check_sample_weight_equivalence_on_dense_data": "a weight is importance, not a count: "
+        "imputation and scaling ignore it, λ takes the effective sample size, and copies of a row "
+        "can fall into different inner folds"
     },
 )
 def test_scikit_learn_s_checks(estimator, check):
@@ -183,7 +185,7 @@ def test_each_documented_value_fits(kind, options):
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [
-        (GMLVQ(impute="mean"), "impute must be one of .'median', 'minimum'."),
+        (GMLVQ(impute="mean"), "impute must be 'median' or 'minimum'"),
         (GMLVQ(diagonal="yes"), "diagonal must be True or False"),
         (GMLVQ(class_weight="auto"), "class_weight must be 'balanced'"),
         (GMLVQ(class_weight={5: 1}), r"class_weight names \[5\]"),
@@ -194,9 +196,9 @@ def test_each_documented_value_fits(kind, options):
         (SparseGMLVQ(0), "max_features must be"),
         (SparseGMLVQ(2.5), "max_features must be"),
         (SparseGMLVQ(tolerance=5), "tolerance must be"),
-        (SparseGMLVQ(required="alcohol"), "required must be a list"),
-        (SparseGMLVQ(costs={"ash": -1}), "costs must be"),
-        (SparseGMLVQ(priors={"ash": 0}), "priors must be"),
+        (SparseGMLVQ(required={"alcohol": 1}), "required must be a valid list"),
+        (SparseGMLVQ(costs={"ash": -1}), "costs.ash must be"),
+        (SparseGMLVQ(priors={"ash": 0}), "priors.ash must be"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(estimator, message):

@@ -15,7 +15,7 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from support import ROOT, command, nested_study, paper_study
 
 from sgmlvq import GMLVQ, SparseGMLVQ
-from sgmlvq.data.store import load_table
+from sgmlvq.io.store import load_table
 
 PINS = Path(__file__).with_name("pins.json")
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"

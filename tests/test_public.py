@@ -12,7 +12,7 @@ from support import ROOT, command, planted
 import sgmlvq
 from sgmlvq import plots
 from sgmlvq.cli.main import main
-from sgmlvq.running.configuration import check
+from sgmlvq.config.run import Settings
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 READING = "label samples group batch id drop keep classes worksheet decimal encoding "
@@ -82,7 +82,7 @@ def test_a_run_of_format_1_opens_whole(protocol, tmp_path):
     run = shutil.copytree(FORMAT_1 / protocol, tmp_path / "run")
     result = command("audit", run)
     assert result.exit_code == 0, result.output
-    settings = check(yaml.safe_load((run / "settings.yaml").read_bytes()), ROOT)
+    settings = Settings.of(yaml.safe_load((run / "settings.yaml").read_bytes()))
     assert settings.protocol == protocol
 
 

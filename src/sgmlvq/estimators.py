@@ -1,4 +1,4 @@
-"""The scikit-learn classifiers: validation and conventions over `sgmlvq.fitting`."""
+"""The scikit-learn classifiers: validation and conventions over `sgmlvq.model`."""
 
 import copy
 import sys
@@ -18,14 +18,15 @@ from sklearn.base import (
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from sgmlvq.core.state import Array, Floats
-from sgmlvq.fitting.dense import fit_dense
-from sgmlvq.fitting.model import Model
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.fitting.sparse import fit_sparse
-from sgmlvq.fitting.substitutes import substitutes
-from sgmlvq.fitting.task import Task, prototype_counts
-from sgmlvq.validation import check_flag, new_frame, plain, training_data
+from sgmlvq.config.checking import check
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.model.data import LabelledData, prototypes_by_class
+from sgmlvq.model.dense import fit_dense
+from sgmlvq.model.frozen import Model
+from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.model.substitutes import substitutes
+from sgmlvq.validation import check_flag, new_table, plain, training_data
 
 
 class _Classifier(
@@ -45,19 +46,20 @@ class _Classifier(
 
     def _start(
         self, X: Any, y: Any, sample_weight: ArrayLike | None, groups: ArrayLike | None
-    ) -> tuple[Task, Array, int]:
-        """Check everything; return the task, the rows that carry weight, and a seed."""
+    ) -> tuple[LabelledData, Array, int]:
+        """Check everything; return the data, the rows that carry weight, and a seed."""
         given = {f.name: getattr(self, f.name, None) for f in fields(FitOptions)}
         del given["transform"]  # here a method; a Pipeline takes logarithms
-        options = FitOptions(
-            **{name: plain(name, value) for name, value in given.items() if value is not None}
+        options = check(
+            FitOptions,
+            {name: plain(name, value) for name, value in given.items() if value is not None},
         )
-        task, self.classes_ = training_data(self, X, y, sample_weight, groups, options)
-        self._features, self._levels = task.frame.features, task.frame.levels
+        data, self.classes_ = training_data(self, X, y, sample_weight, groups, options)
+        self._features, self._levels = data.table.features, data.table.levels
         seed = self.random_state
         if not isinstance(seed, int) or not 0 <= seed < 2**32:
             seed = check_random_state(seed).randint(2**31)
-        return task, np.arange(len(task.labels)), int(seed)
+        return data, np.arange(len(data.labels)), int(seed)
 
     def _adopt(self, model: Model) -> None:
         self._model = model
@@ -71,38 +73,38 @@ class _Classifier(
         self._n_features_out = model.prototypes.shape[1]
 
     @property
-    def omega_(self) -> Floats:
+    def omega_(self) -> FloatArray:
         """Ω with s multiplied in: rank by standardised columns, zero for unused features.
 
         A category that is in use has a column for each of its levels.
         """
         check_is_fitted(self)
         model = self._model
-        sources = self._used[model.preprocessing.scaler.source]
+        sources = self._used[model.preprocessing.column_to_feature]
         unused = np.setdiff1d(np.arange(len(self._features)), sources)
         omega = np.diag(model.omega[0]) if model.diagonal else model.omega
         padded = np.pad(omega, ((0, 0), (0, len(unused))))
         return padded[:, np.argsort(np.concatenate([sources, unused]), kind="stable")]
 
-    def _frame(self, X: Any) -> Any:
+    def _table(self, X: Any) -> Any:
         check_is_fitted(self)
-        return new_frame(self, X, self._features, self._levels, self._used)
+        return new_table(self, X, self._features, self._levels, self._used)
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Any) -> FloatArray:
         """Return the samples in the learned space, where the prototypes lie."""
-        frame = self._frame(X)
-        return self._model.embed(frame)
+        table = self._table(X)
+        return self._model.embed(table)
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: Any) -> FloatArray:
         """Return one score a class, -d / T; for two classes, the log odds of the second."""
-        frame = self._frame(X)
-        scores = -self._model.distances(frame) / self.temperature_
+        table = self._table(X)
+        scores = -self._model.distances(table) / self.temperature_
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any) -> FloatArray:
         """Return calibrated probabilities, for the (weighted) class balance of training."""
-        frame = self._frame(X)
-        return self._model.probabilities(frame)
+        table = self._table(X)
+        return self._model.probabilities(table)
 
     def predict(self, X: Any) -> Array:
         """Return the class of the nearest prototype, which is the most probable one."""
@@ -182,9 +184,9 @@ class GMLVQ(_Classifier):
     ) -> Self:
         """Train the model. No group is on both sides of the split that fits the temperature."""
         check_flag("diagonal", self.diagonal)
-        task, rows, seed = self._start(X, y, sample_weight, groups)
-        counts = prototype_counts(task.options.prototypes_per_class or 1, len(task.classes))
-        self._adopt(fit_dense(task, rows, counts, seed, bool(self.diagonal)))
+        data, rows, seed = self._start(X, y, sample_weight, groups)
+        counts = prototypes_by_class(data.options.prototypes_per_class or 1, len(data.classes))
+        self._adopt(fit_dense(data, rows, counts, seed, bool(self.diagonal)))
         return self
 
 
@@ -289,8 +291,8 @@ class SparseGMLVQ(_Classifier):
         groups: ArrayLike | None = None,
     ) -> Self:
         """Tune, choose the panel and train on it. No group is on both sides of an inner split."""
-        task, rows, seed = self._start(X, y, sample_weight, groups)
-        fit = fit_sparse(task, rows, seed, self.n_jobs, self._say)
+        data, rows, seed = self._start(X, y, sample_weight, groups)
+        fit = fit_sparse(data, rows, seed, self.n_jobs, self._say)
         self._models, tuning = fit.models, fit.tuning
         self.path_ = {size: list(model.features) for size, model in fit.models.items()}
         self.curve_ = {
@@ -298,9 +300,9 @@ class SparseGMLVQ(_Classifier):
             "mcc": tuning.scores.tolist(),
             "standard_error": tuning.errors.tolist(),
         }
-        self._substitutes = substitutes(task, rows, set().union(*self.path_.values()))
+        self._substitutes = substitutes(data, rows, set().union(*self.path_.values()))
         self._choose(fit.size)
-        if absent := task.required_but_absent(self.panel_):
+        if absent := data.required_but_absent(self.panel_):
             warnings.warn(f"Required, but constant and so left out: {absent}.", stacklevel=2)
         return self
 

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from sgmlvq.errors import InputError
 from sgmlvq.estimators import GMLVQ, SparseGMLVQ
-from sgmlvq.fitting.model import Model
+from sgmlvq.model.frozen import Model
 from sgmlvq.report.charts import curves, features, samples
 from sgmlvq.report.charts.style import size_axis
 from sgmlvq.report.takeover import lambda_of, strongest

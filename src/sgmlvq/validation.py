@@ -1,6 +1,7 @@
-"""From what a Python user hands to an estimator, to a checked frame or task."""
+"""From what a Python user hands to an estimator, to labelled data or a table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.fitting.frame import Frame
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.fitting.task import Task
+from sgmlvq.model.data import LabelledData
+from sgmlvq.table import Levels, Table
 
-Levels = Mapping[str, tuple[str, ...]]
 _NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
 
 
@@ -72,19 +72,6 @@ def _coded(X: Any, levels: Mapping[int, tuple[str, ...]]) -> Any:
     return X
 
 
-def _is_ready(X: Any, y: Any) -> bool:
-    """Whether these are plain, finite arrays, on which scikit-learn's checks only cost time."""
-    return (
-        type(X) is type(y) is np.ndarray
-        and X.dtype in (np.float64, np.float32)
-        and y.dtype.kind in "biu"
-        and (X.ndim, y.ndim) == (2, 1)
-        and len(X) == len(y) > 1
-        and X.size > 0
-        and bool(np.isfinite(X.min()) and np.isfinite(X.max()))
-    )
-
-
 def training_data(
     estimator: Any,
     X: Any,
@@ -92,11 +79,10 @@ def training_data(
     sample_weight: ArrayLike | None,
     groups: ArrayLike | None,
     options: FitOptions,
-) -> tuple[Task, Array]:
-    """Return the task and its classes. Samples of weight zero are left out."""
+) -> tuple[LabelledData, Array]:
+    """Return the labelled data and its classes. Samples of weight zero are left out."""
     levels = _text_levels(X)
-    checks = {"ensure_min_samples": 2, "skip_check_array": _is_ready(X, y), **_NUMBERS}
-    values, y = validate_data(estimator, _coded(X, levels), y, **checks)
+    values, y = validate_data(estimator, _coded(X, levels), y, ensure_min_samples=2, **_NUMBERS)
     if y.dtype.kind not in "biu":
         check_classification_targets(y)
     members = weights = None
@@ -118,16 +104,17 @@ def training_data(
     features = tuple([f"x{j}" for j in range(values.shape[1])] if names is None else names)
     if len(set(features)) < len(features):
         raise InputError("Two columns of X have the same name.")
-    frame = Frame(features, values, {features[j]: known for j, known in levels.items()})
-    task = Task.of(frame, y, options, members, weights)
-    if len(task.classes) < 2:
+    table = Table(features, values, {features[j]: known for j, known in levels.items()})
+    data = LabelledData.of(table, options, y, members, weights)
+    if len(data.classes) < 2:
         raise InputError("y holds only one class, and a classifier needs at least two.")
-    return task, np.array(task.classes, y.dtype)
+    # A Pipeline holds the steps that come before an estimator.
+    return replace(data, steps=()), np.array(data.classes, y.dtype)
 
 
-def new_frame(
+def new_table(
     estimator: Any, X: Any, features: tuple[str, ...], levels: Levels, used: Array
-) -> Frame:
+) -> Table:
     """Return samples to predict. Only the `used` columns need to hold sound values."""
     by_position = {features.index(name): known for name, known in levels.items()}
     if levels:  # names first: coding the wrong columns would hide that they are reordered
@@ -136,4 +123,4 @@ def new_frame(
     values = validate_data(estimator, _coded(X, by_position), reset=False, **checks)
     if np.isinf(values).any(axis=0)[used].any():
         raise InputError("Input X contains infinity.")
-    return Frame(features, values, levels)
+    return Table(features, values, levels)

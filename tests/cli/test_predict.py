@@ -8,10 +8,10 @@ import pytest
 from sklearn.metrics import matthews_corrcoef
 from support import as_csv, command, planted
 
-from sgmlvq.data.store import save_table
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.study.folder import Study
-from sgmlvq.study.nested.fits import fit_final
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.nested.fits import fit_final
+from sgmlvq.io.store import save_table
 
 
 def trained(folder, table, positive=None, **options):

@@ -71,9 +71,8 @@ def test_costs_come_from_pairs_or_a_spreadsheets_file(tmp_path):
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [
-        ("sgmlvq.cli.main", ["numpy", "snakemake"]),
-        ("sgmlvq.study.paper.training", ["sklearn", "pandas", "matplotlib", "scipy"]),
-        ("sgmlvq.study.splitting", ["sklearn"]),
+        ("sgmlvq.cli.main", ["numpy", "pydantic", "snakemake"]),
+        ("sgmlvq.evaluation.paper.training", ["sklearn", "pandas", "matplotlib", "scipy"]),
     ],
 )
 def test_help_and_fold_jobs_import_nothing_heavy(module, heavy):

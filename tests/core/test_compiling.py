@@ -24,16 +24,16 @@ print(SparseGMLVQ(3, prototypes_per_class=2, random_state=0).fit(X, X[:, 0] > 0)
 ENDLESS = """
 import signal
 import numpy as np
-from sgmlvq.core.starting import untrained
+from sgmlvq.core.initialisation import initialise
 from sgmlvq.core.state import Samples
-from sgmlvq.core.training import Cost, train
+from sgmlvq.core.training import Objective, train
 signal.signal(signal.SIGINT, signal.default_int_handler)
 values = np.random.default_rng(0).normal(size=(2, 320_000)).astype(np.float32)
 samples = Samples.of(values, np.arange(3), np.arange(320_000) % 2, np.ones(320_000))
-model = untrained(samples, np.arange(2), np.eye(2), (16, 16), 0)
-train(samples, model, Cost(), np.full((1, 3), 0.01))
+model = initialise(samples, np.arange(2), np.eye(2), (16, 16), 0)
+train(samples, model, Objective(), np.full((1, 3), 0.01))
 print("training", flush=True)
-train(samples, model, Cost(), np.full((10**6, 3), 0.01))
+train(samples, model, Objective(), np.full((10**6, 3), 0.01))
 """
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 REALS, MATRIX, INDICES = "f4[::1]", "f4[:,::1]", "i4[::1]"
@@ -43,10 +43,10 @@ REALS, MATRIX, INDICES = "f4[::1]", "f4[:,::1]", "i4[::1]"
     ("name", "arguments"),
     [
         ("embed", f"{MATRIX}, {INDICES}, {MATRIX}, b1, {MATRIX}"),
-        ("_pull_back", f"{MATRIX}, {INDICES}, {MATRIX}, b1, {MATRIX}"),
-        ("_challenge", f"{REALS}, {INDICES}, i4, b1, i4, {REALS}, {INDICES}"),
+        ("_omega_gradient", f"{MATRIX}, {INDICES}, {MATRIX}, b1, {MATRIX}"),
+        ("_update_nearest", f"{REALS}, {INDICES}, i4, b1, i4, {REALS}, {INDICES}"),
         ("_margins", f"{MATRIX}, {REALS}, f4, f4"),
-        ("_spread", f"{MATRIX}, {MATRIX}, {MATRIX}, i4[:,::1], {MATRIX}"),
+        ("_embedding_gradient", f"{MATRIX}, {MATRIX}, {MATRIX}, i4[:,::1], {MATRIX}"),
     ],
 )
 def test_inner_loops_use_vector_instructions(name, arguments):

@@ -8,9 +8,9 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
-from sgmlvq.core.starting import untrained
+from sgmlvq.core.initialisation import initialise
 from sgmlvq.core.state import Samples, blank_values, class_distances
-from sgmlvq.core.training import Cost, descend, embed, train
+from sgmlvq.core.training import Objective, descend, embed, train
 
 #: Steps too small to move a float32, so that every batch meets the same model.
 STILL = np.full((1, 3), 1e-30)
@@ -26,7 +26,7 @@ class Problem:
     diagonal: bool = False
     weighted: bool = False
     gamma: float = 0.0
-    cost: Cost = Cost()  # noqa: RUF009
+    cost: Objective = Objective()  # noqa: RUF009
 
     def __post_init__(self):
         rng = np.random.default_rng(0)
@@ -41,19 +41,19 @@ class Problem:
         self.x = self.x[:, np.isin(np.repeat(range(len(self.widths)), self.widths), features)]
         self.widths = np.array(self.widths)[features]
         omega = rng.normal(0, 0.5, (1 if self.diagonal else self.rank, self.x.shape[1]))
-        self.model = untrained(self.samples, features, omega, self.counts, 0, self.diagonal)
-        self.model.roots = rng.uniform(0.3, 1.2, len(features)).astype(np.float32)
+        self.model = initialise(self.samples, features, omega, self.counts, 0, self.diagonal)
+        self.model.sqrt_s = rng.uniform(0.3, 1.2, len(features)).astype(np.float32)
         self.model.prototypes += rng.normal(0, 0.2, self.model.prototypes.shape)
-        self.prices = rng.uniform(0.5, 2, len(features))
+        self.factors = rng.uniform(0.5, 2, len(features))
 
     def flat(self):
-        parts = self.model.omega, self.model.roots, self.model.prototypes
+        parts = self.model.omega, self.model.sqrt_s, self.model.prototypes
         return np.concatenate([part.ravel() for part in parts]).astype(float)
 
     def reference(self, flat, rows=slice(None)):
         model, cost = self.model, self.cost
-        omega, roots, prototypes = np.split(flat, np.cumsum([model.omega.size, len(model.roots)]))
-        s = roots**2
+        omega, sqrt_s, prototypes = np.split(flat, np.cumsum([model.omega.size, len(model.sqrt_s)]))
+        s = sqrt_s**2
         x = self.x[rows] * np.repeat(s, self.widths)
         z = x * omega if self.diagonal else x @ omega.reshape(model.omega.shape).T
         d = np.square(z[:, None] - prototypes.reshape(model.prototypes.shape)).sum(axis=2)
@@ -62,13 +62,13 @@ class Problem:
         mu = (plus - minus) / (plus + minus + 2 * cost.regularization * omega @ omega)
         error = np.mean(expit(cost.slope * mu) * self.w[rows] / self.w.mean())
         g = 1 - np.exp(-s / (2 * cost.width**2)) if cost.gaussian else s / (s + cost.width)
-        return (1 - self.gamma) * error + self.gamma * self.prices @ g
+        return (1 - self.gamma) * error + self.gamma * self.factors @ g
 
     def gradient(self, flat, rows=slice(None)):
         return approx_fprime(flat, self.reference, 1e-7, rows)
 
     def train(self, rates, **more):
-        more |= {"gamma": self.gamma, "prices": self.prices}
+        more |= {"gamma": self.gamma, "penalty_factors": self.factors}
         return train(self.samples, self.model, self.cost, rates, **more)
 
 
@@ -78,7 +78,7 @@ EVERYTHING = {
     "counts": (2, 1, 3),
     "weighted": True,
     "gamma": 0.1,
-    "cost": Cost(regularization=0.3),
+    "cost": Objective(regularization=0.3),
 }
 CASES = {
     "plain": {},
@@ -86,9 +86,9 @@ CASES = {
     "full rank": {"rank": 7},
     "several passes of four columns": {"widths": (1,) * 14},
     "rational penalty": {"gamma": 0.3},
-    "gaussian penalty": {"gamma": 0.3, "cost": Cost(gaussian=True, width=0.6)},
-    "regulariser": {"cost": Cost(regularization=0.7)},
-    "steep sigmoid": {"cost": Cost(slope=20)},
+    "gaussian penalty": {"gamma": 0.3, "cost": Objective(gaussian=True, width=0.6)},
+    "regulariser": {"cost": Objective(regularization=0.7)},
+    "steep sigmoid": {"cost": Objective(slope=20)},
     "sample weights": {"weighted": True},
     "features of several columns": {"widths": (3, 1, 2, 4), "gamma": 0.2},
     "dropped features": {"features": (0, 2, 3, 5, 6)},
@@ -138,7 +138,7 @@ def test_a_rate_of_zero_freezes_its_block(moved):
     problem = Problem(gamma=0.1)
     before = copy.deepcopy(problem.model)
     problem.train(0.01 * np.eye(3)[[moved]])
-    for block, name in enumerate(["omega", "roots", "prototypes"]):
+    for block, name in enumerate(["omega", "sqrt_s", "prototypes"]):
         same = np.array_equal(getattr(before, name), getattr(problem.model, name))
         assert same == (block != moved)
 
@@ -169,8 +169,8 @@ def test_dropping_a_feature_equals_its_s_being_zero(diagonal):
     problem = Problem(widths=(2, 1, 3, 1), diagonal=diagonal)
     problem.train(np.full((2, 3), 0.01))
     model = problem.model
-    model.roots[2] = 0
-    smaller = model.keep(model.roots > 0)
+    model.sqrt_s[2] = 0
+    smaller = model.keep(model.sqrt_s > 0)
     whole = embed(problem.samples.values, model)
     expected = whole[[0, 1, 2, 6]] if diagonal else whole
     np.testing.assert_allclose(embed(problem.samples.values, smaller), expected, atol=1e-6)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from support import nested_study, paper_study, planted
 
+from sgmlvq.evaluation.nested import fits
 from sgmlvq.report import nested_figures, paper_figures
 from sgmlvq.report.page import write_page
-from sgmlvq.study.nested import fits
 
 
 def _reported(factory, made, **nested):

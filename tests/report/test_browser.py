@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from sgmlvq.data.files import read_json
-from sgmlvq.study.nested.verdict import with_interval
+from sgmlvq.evaluation.nested.verdict import with_interval
+from sgmlvq.io.files import read_json
 
 pytestmark = pytest.mark.browser
 QUIET = (

@@ -10,15 +10,15 @@ import pytest
 from matplotlib.figure import Figure
 from support import ROOT, results_of
 
-from sgmlvq.data.files import read_json
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.paper.table import study_of
+from sgmlvq.io.files import read_json
 from sgmlvq.report import nested_figures, paper_figures
 from sgmlvq.report.charts import performance
 from sgmlvq.report.charts.style import labels
 from sgmlvq.report.paper_runs import common_sizes, read_runs
 from sgmlvq.report.takeover import takeover
 from sgmlvq.report.typical import profiles
-from sgmlvq.study.nested.outcome import Outcome
-from sgmlvq.study.paper.table import study_of
 
 
 def texts(path):
@@ -97,7 +97,7 @@ def test_takeover_follows_correlation_of_either_sign():
 
 def test_typical_values_are_medians_of_the_samples_won(clinic):
     outcome = Outcome.read(clinic)
-    model, frame = outcome.final.saved.model, outcome.study.frame
+    model, frame = outcome.final.saved.model, outcome.study.table
     case, control = profiles(model, frame)
     won = model.distances(frame).argmin(axis=1) == 0
     assert (case.name, case.samples, control.samples) == ("case", won.sum(), (~won).sum())

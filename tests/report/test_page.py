@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 from support import nested_study, planted
 
-from sgmlvq.data.files import read_csv, read_json
+from sgmlvq.evaluation.nested import verdict
+from sgmlvq.io.files import read_csv, read_json
 from sgmlvq.report import nested_figures
 from sgmlvq.report.page import percent, write_page
-from sgmlvq.study.nested import verdict
 
 
 def part(root, name):

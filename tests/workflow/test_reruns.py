@@ -98,8 +98,8 @@ def test_one_cell_reruns_only_its_data_set(project):
 @pytest.mark.parametrize(
     ("module", "first_jobs"),
     [
-        ("core/phases.py", {"train": 4, "tipping_points": 4, "figures": 2}),
-        ("study/paper/publishing.py", {}),
+        ("selection/smooth_l0.py", {"train": 4, "tipping_points": 4, "figures": 2}),
+        ("evaluation/paper/publishing.py", {}),
     ],
 )
 def test_an_edit_to_the_library_reruns_what_uses_it(project, module, first_jobs):

@@ -21,7 +21,7 @@ rule fit_fold:
         **plan.needs("training"),
     params:
         code=plan.code("fit_fold"),
-        options=lambda wildcards: settings.fitting(plan.name(wildcards)),
+        options=lambda wildcards: plain(settings.study(plan.name(wildcards))),
     script:
         "../scripts/fit_fold.py"
 
@@ -45,9 +45,9 @@ rule fit_final:
         **plan.needs("training"),
     params:
         code=plan.code("fit_final"),
-        options=lambda wildcards: settings.fitting(plan.name(wildcards)),
+        options=lambda wildcards: plain(settings.study(plan.name(wildcards))),
         seed=settings.seed,
-        positive=lambda wildcards: settings.positive(plan.name(wildcards)),
+        positive=lambda wildcards: settings.study(plan.name(wildcards)).positive,
     script:
         "../scripts/fit_final.py"
 
@@ -69,7 +69,7 @@ rule fit_without_batches:
         **plan.needs("reporting"),
     params:
         code=plan.code("fit_without_batches"),
-        options=lambda wildcards: settings.fitting(plan.name(wildcards)),
+        options=lambda wildcards: plain(settings.study(plan.name(wildcards))),
         seed=settings.seed,
     script:
         "../scripts/fit_without_batches.py"

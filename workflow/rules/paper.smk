@@ -45,7 +45,7 @@ rule tipping_points:
         **plan.needs("light"),
     params:
         code=plan.code("tipping_points"),
-        test=lambda wildcards: settings.test(),
+        test=lambda wildcards: plan.test(),
     script:
         "../scripts/tipping_points.py"
 
@@ -107,10 +107,10 @@ rule figures:
     params:
         code=plan.code("paper_figures"),
         design=lambda wildcards: {
-            "title": settings.title(wildcards.dataset),
+            "title": title(settings, wildcards.dataset),
             "repeats": settings.repeats,
             "folds": settings.folds,
-            "window": settings.tipping["window"],
+            "window": settings.tipping.window,
         },
     script:
         "../scripts/paper_figures.py"

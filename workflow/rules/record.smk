@@ -17,7 +17,7 @@ rule save_settings:
         **plan.needs("light"),
     params:
         code=plan.code("save_settings"),
-        text=lambda wildcards: settings.saved(plan.names(wildcards)),
+        text=lambda wildcards: settings_text(settings, plan.names(wildcards)),
     script:
         "../scripts/save_settings.py"
 

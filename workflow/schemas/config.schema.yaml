@@ -1,115 +1,417 @@
-$schema: "https://json-schema.org/draft/2020-12/schema"
-description: The settings of a run. config.yaml has each key with its default.
-type: object
-additionalProperties: false
-
+# Written by `make config`.
 $defs:
-  count: &count {type: integer, minimum: 1}
-  optional_count: &optional_count {type: [integer, "null"], minimum: 1}
-  positive: &positive {type: number, exclusiveMinimum: 0}
-  amount: &amount {type: number, minimum: 0}
-  optional_amount: &optional_amount {type: [number, "null"], minimum: 0}
-  text: &text {type: [string, "null"]}
-  names: &names {type: array, items: {type: string}}
-  priors: &priors
-    description: Prior importance by feature name.
-    type: object
-    additionalProperties: *positive
-  nested: &nested
-    max_features: {<<: *optional_count, description: The panel's size.}
-    tolerance:
-      {<<: *optional_amount, exclusiveMaximum: 1, description: The share of MCC that may be lost.}
-    positive: {<<: *text, description: The class for sensitivity and specificity.}
-    class_weight:
-      description: balanced, or a weight by class.
-      type: [string, object, "null"]
-      pattern: ^balanced$
-      additionalProperties: *positive
-    transform: {enum: [none, log], description: Applied before scaling.}
-    impute: {enum: [median, minimum], description: What stands in for a missing value.}
-    max_missing: {<<: *amount, maximum: 1, description: The missing share that a feature may have.}
-    required: {<<: *names, description: Features that every panel has.}
-    costs: {type: object, additionalProperties: *amount, description: Costs by feature or bundle.}
-    budget: {<<: *optional_amount, description: What a panel may cost.}
-    bundles: {type: object, additionalProperties: *names, description: Features paid for once.}
-    priors: *priors
-    prototypes_per_class:
-      {type: [integer, array, "null"], minimum: 1, items: *count, description: One count or a list.}
-    rank: {<<: *optional_count, description: The rows of Omega.}
-    regularization: {<<: *optional_amount, description: Lambda.}
-
-properties:
-  protocol: {enum: [paper, nested], description: How models are trained and scored.}
-  datasets: {<<: *names, minItems: 1, uniqueItems: true, description: The data sets to run.}
-  repeats: {<<: *optional_count, maximum: 1000, description: Repeats of cross-validation.}
-  folds: {type: integer, minimum: 2, maximum: 1000, description: Folds of cross-validation.}
-  seed: {type: integer, minimum: 0, maximum: 4000000000, description: The first repeat's seed.}
-  out: {type: string, pattern: "^[^{}]+$", description: The folder of results.}
-  mirror: {<<: *text, description: A folder that holds the downloads.}
-
-  paper:
-    description: Training under the paper's protocol.
-    type: object
+  PaperOptions:
     additionalProperties: false
+    description: The section `paper`.
     properties:
-      rank: {<<: *optional_count, description: The rows of Omega.}
-      diagonal: {type: boolean, description: Whether Omega is diagonal.}
+      rank:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: 3
+        description: The number of rows of Omega; null is full rank.
+        title: Rank
+      diagonal: {default: false, description: 'Learn one weight for each feature, and no correlations.',
+        title: Diagonal, type: boolean}
       prototypes_per_class:
-        {type: [integer, array], minimum: 1, items: *count, description: One count or a list.}
-      slope: {<<: *positive, maximum: 30, description: Of the sigmoid.}
-      regularization: {<<: *amount, description: Lambda.}
-      penalty: {enum: [rational, gaussian], description: The smooth l0 term.}
-      width: {<<: *positive, description: Of the smooth l0 term.}
-      learning_rate: {<<: *positive, description: Adam's step size.}
-      batch_size: {<<: *optional_count, description: Samples in a step.}
-      max_epochs: {type: integer, minimum: 2, description: The cap on phases 1 and 2.}
-      patience: {type: integer, minimum: 2, description: Epochs in a span that is averaged.}
-      cost_tolerance: {<<: *amount, description: Ends phase 1.}
-      mcc_tolerance: {<<: *amount, description: Ends phase 2.}
-      gamma_step: {type: number, minimum: 1.0e-6, description: The rise of gamma with each epoch.}
-      priors: *priors
-
-  tipping:
-    description: The test for tipping points.
+        anyOf:
+        - {minimum: 1, type: integer}
+        - items: {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+        default: 1
+        description: One number, or a list in the sorted order of the classes.
+        title: Prototypes Per Class
+      slope: {default: 4.0, description: The slope of the objective's sigmoid., exclusiveMinimum: 0, maximum: 30,
+        title: Slope, type: number}
+      regularization: {default: 0.0, description: 'Lambda, which the paper does not have.', minimum: 0,
+        title: Regularization, type: number}
+      penalty:
+        default: rational
+        description: 'The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).'
+        enum: [rational, gaussian]
+        title: Penalty
+        type: string
+      width: {default: 0.1, description: The width of the smooth l0 term., exclusiveMinimum: 0, title: Width,
+        type: number}
+      learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
+          Rate, type: number}
+      batch_size:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: 32
+        description: The samples in one step; null is all of them.
+        title: Batch Size
+      max_epochs: {default: 500, description: The most epochs of each of the first two phases., minimum: 2,
+        title: Max Epochs, type: integer}
+      patience: {default: 20, description: A phase has converged when the means of its last two spans
+          of this length agree., minimum: 2, title: Patience, type: integer}
+      cost_tolerance: {default: 0.0001, description: Phase 1 ends when the training objective changes
+          by less than this., minimum: 0, title: Cost Tolerance, type: number}
+      mcc_tolerance: {default: 0.002, description: Phase 2 ends when the validation MCC changes by less
+          than this., minimum: 0, title: Mcc Tolerance, type: number}
+      gamma_step: {default: 0.0002, description: 'How much gamma, the weight of the penalty, rises in
+          each epoch of phase 3.', minimum: 1.0e-06, title: Gamma Step, type: number}
+      priors:
+        additionalProperties: {exclusiveMinimum: 0, type: number}
+        description: Where s starts in phase 2 (the paper's s0), by feature. Others start at 1.
+        title: Priors
+        type: object
+    title: PaperOptions
     type: object
+  StudyOptions:
     additionalProperties: false
+    description: The section `nested`, and the flags of `sgmlvq run` that go with it.
+    properties:
+      max_features:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: null
+        description: The panel's size. By default, inner cross-validation chooses it.
+        title: Max Features
+      tolerance:
+        anyOf:
+        - {exclusiveMaximum: 1, minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Choose the smallest panel that loses at most this share of the best MCC.
+        title: Tolerance
+      class_weight:
+        anyOf:
+        - {const: balanced, type: string}
+        - additionalProperties: {exclusiveMinimum: 0, type: number}
+          type: object
+        - {type: 'null'}
+        default: null
+        description: Give all classes the same weight. A configuration can also weigh each class.
+        title: Class Weight
+      transform:
+        default: none
+        description: Whether to take logarithms.
+        enum: [none, log]
+        title: Transform
+        type: string
+      impute:
+        default: median
+        description: The training value that fills in for a missing one.
+        enum: [median, minimum]
+        title: Impute
+        type: string
+      max_missing: {default: 0.5, description: Leave out features that are missing in more than this share
+          of every class., maximum: 1, minimum: 0, title: Max Missing, type: number}
+      required:
+        default: []
+        description: Features or bundles that every panel must contain.
+        items: {type: string}
+        title: Required
+        type: array
+      costs:
+        additionalProperties: {minimum: 0, type: number}
+        description: The cost of a feature or bundle. Others cost 1, and required ones 0.
+        title: Costs
+        type: object
+      budget:
+        anyOf:
+        - {minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The most that a panel may cost.
+        title: Budget
+      bundles:
+        additionalProperties:
+          items: {type: string}
+          type: array
+        description: Features that are measured together, and so count and cost as one.
+        title: Bundles
+        type: object
+      priors:
+        additionalProperties: {exclusiveMinimum: 0, type: number}
+        description: The prior importance of a feature or bundle. Others have 1.
+        title: Priors
+        type: object
+      prototypes_per_class:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - items: {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+        - {type: 'null'}
+        default: null
+        description: One number, or a list by class. By default, inner cross-validation chooses.
+        title: Prototypes Per Class
+      rank:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: null
+        description: The number of rows of Omega. By default it follows from the number of classes.
+        title: Rank
+      regularization:
+        anyOf:
+        - {minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Lambda. By default it follows from the numbers of samples and features.
+        title: Regularization
+      positive:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The class to detect, for which sensitivity and specificity are given.
+        title: Positive
+    title: StudyOptions
+    type: object
+  TableOptions:
+    additionalProperties: false
+    description: 'One of the user''s tables: where it is, how to read it, and how to study it.'
+    properties:
+      max_features:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: null
+        description: The panel's size. By default, inner cross-validation chooses it.
+        title: Max Features
+      tolerance:
+        anyOf:
+        - {exclusiveMaximum: 1, minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Choose the smallest panel that loses at most this share of the best MCC.
+        title: Tolerance
+      class_weight:
+        anyOf:
+        - {const: balanced, type: string}
+        - additionalProperties: {exclusiveMinimum: 0, type: number}
+          type: object
+        - {type: 'null'}
+        default: null
+        description: Give all classes the same weight. A configuration can also weigh each class.
+        title: Class Weight
+      transform:
+        default: none
+        description: Whether to take logarithms.
+        enum: [none, log]
+        title: Transform
+        type: string
+      impute:
+        default: median
+        description: The training value that fills in for a missing one.
+        enum: [median, minimum]
+        title: Impute
+        type: string
+      max_missing: {default: 0.5, description: Leave out features that are missing in more than this share
+          of every class., maximum: 1, minimum: 0, title: Max Missing, type: number}
+      required:
+        default: []
+        description: Features or bundles that every panel must contain.
+        items: {type: string}
+        title: Required
+        type: array
+      costs:
+        additionalProperties: {minimum: 0, type: number}
+        description: The cost of a feature or bundle. Others cost 1, and required ones 0.
+        title: Costs
+        type: object
+      budget:
+        anyOf:
+        - {minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The most that a panel may cost.
+        title: Budget
+      bundles:
+        additionalProperties:
+          items: {type: string}
+          type: array
+        description: Features that are measured together, and so count and cost as one.
+        title: Bundles
+        type: object
+      priors:
+        additionalProperties: {exclusiveMinimum: 0, type: number}
+        description: The prior importance of a feature or bundle. Others have 1.
+        title: Priors
+        type: object
+      prototypes_per_class:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - items: {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+        - {type: 'null'}
+        default: null
+        description: One number, or a list by class. By default, inner cross-validation chooses.
+        title: Prototypes Per Class
+      rank:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: null
+        description: The number of rows of Omega. By default it follows from the number of classes.
+        title: Rank
+      regularization:
+        anyOf:
+        - {minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Lambda. By default it follows from the numbers of samples and features.
+        title: Regularization
+      positive:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The class to detect, for which sensitivity and specificity are given.
+        title: Positive
+      label: {description: 'The column, or row, that holds the classes.', title: Label, type: string}
+      samples:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: A sample sheet, which is joined to the table by sample name.
+        title: Samples
+      group:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The column that says which samples belong together, such as one patient's.
+        title: Group
+      batch:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The column of each sample's batch, plate or site.
+        title: Batch
+      id:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The column that names the samples.
+        title: Id
+      drop:
+        default: []
+        description: Columns to leave out.
+        items: {type: string}
+        title: Drop
+        type: array
+      keep:
+        default: []
+        description: Columns to use although they were set aside, or are in the sample sheet.
+        items: {type: string}
+        title: Keep
+        type: array
+      classes:
+        default: []
+        description: Use only the samples of these classes.
+        items: {type: string}
+        title: Classes
+        type: array
+      worksheet:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The worksheet of a workbook. By default, the one that holds the label.
+        title: Worksheet
+      decimal:
+        anyOf:
+        - enum: [., ',']
+          type: string
+        - {type: 'null'}
+        default: null
+        description: The decimal mark, where the file leaves it open.
+        title: Decimal
+      encoding:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The text encoding, if it is neither Unicode nor Windows-1252.
+        title: Encoding
+      data: {description: The path of the table., title: Data, type: string}
+    required: [label, data]
+    title: TableOptions
+    type: object
+  TippingOptions:
+    additionalProperties: false
+    description: The section `tipping`.
     properties:
       levels:
-        description: Tolerated losses in percent.
+        default: [0, 5, 10]
+        description: The tolerated losses, in percent of the original MCC.
+        items: {exclusiveMaximum: 100, minimum: 0, type: number}
+        minLength: 1
+        title: Levels
         type: array
-        minItems: 1
-        uniqueItems: true
-        items: {<<: *amount, exclusiveMaximum: 100}
-      window: {type: integer, minimum: 2, description: Epochs in the sliding window.}
-      alpha: {<<: *positive, exclusiveMaximum: 1, description: The test's significance level.}
+      window: {default: 20, description: The number of epochs in the sliding window., minimum: 2, title: Window,
+        type: integer}
+      alpha: {default: 0.01, description: The significance level of the one-sided Welch test., exclusiveMaximum: 1,
+        exclusiveMinimum: 0, title: Alpha, type: number}
       stop_at:
-        {<<: *optional_amount, exclusiveMaximum: 100, description: The level that ends training.}
-
-  nested:
-    description: The nested protocol.
+        anyOf:
+        - {exclusiveMaximum: 100, minimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: A level whose crossing ends the training; null goes on to one feature.
+        title: Stop At
+    title: TippingOptions
     type: object
-    additionalProperties: false
-    properties: *nested
-
+additionalProperties: false
+description: Every setting of a run. `Settings.of` makes them from a configuration.
+properties:
+  protocol:
+    default: paper
+    description: paper reproduces Table 1, whose scores are optimistic. nested gives an honest estimate
+      and a model.
+    enum: [paper, nested]
+    title: Protocol
+    type: string
+  datasets:
+    default: [wdbc, wine]
+    description: Any of wdbc, wine, pnet and pima, and the names under `tables`.
+    items: {type: string}
+    minLength: 1
+    title: Datasets
+    type: array
+  repeats:
+    anyOf:
+    - {maximum: 1000, minimum: 1, type: integer}
+    - {type: 'null'}
+    default: null
+    description: The repeats of cross-validation. By default 10 under the paper's protocol, and 3 under
+      the nested one.
+    title: Repeats
+  folds: {default: 5, description: The folds of cross-validation., maximum: 1000, minimum: 2, title: Folds,
+    type: integer}
+  seed: {default: 0, description: Repeat r splits the samples with this seed plus r., maximum: 4000000000,
+    minimum: 0, title: Seed, type: integer}
+  out: {default: results, description: The folder of results., minLength: 1, title: Out, type: string}
+  mirror:
+    anyOf:
+    - {type: string}
+    - {type: 'null'}
+    default: null
+    description: A folder that holds the downloads, plain or gzipped.
+    title: Mirror
+  paper: {$ref: '#/$defs/PaperOptions', description: Training under the paper's protocol. One set serves
+      all data sets.}
+  tipping: {$ref: '#/$defs/TippingOptions', description: 'The test for tipping points. Changing it reruns
+      no training, unless stop_at is set.'}
+  nested: {$ref: '#/$defs/StudyOptions', description: The nested protocol. Everything here is learned
+      inside each training fold.}
   tables:
-    description: The user's own tables, by name.
+    additionalProperties: {$ref: '#/$defs/TableOptions'}
+    description: 'Your own tables, each under a name that `datasets` can list. A table has `data` and
+      `label`, and takes the flags of `sgmlvq inspect` and any key of `nested`, as in {serum: {data: serum.csv,
+      label: diagnosis, group: patient, required: [age]}}.'
+    title: Tables
     type: object
-    propertyNames: {pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]*$"}
-    additionalProperties:
-      type: object
-      required: [data, label]
-      additionalProperties: false
-      properties:
-        <<: *nested
-        data: {type: string, description: The table's path.}
-        label: {type: string, description: The column of classes.}
-        samples: {<<: *text, description: The path of a sample sheet.}
-        group: {<<: *text, description: The column of samples that belong together.}
-        batch: {<<: *text, description: The column of batches.}
-        id: {<<: *text, description: The column that names the samples.}
-        drop: {<<: *names, description: Columns to leave out.}
-        keep: {<<: *names, description: Columns to use although they would be set aside.}
-        classes: {<<: *names, description: The classes to use.}
-        worksheet: {<<: *text, description: The worksheet of a workbook.}
-        decimal: {enum: [".", ",", null], description: The decimal mark.}
-        encoding: {<<: *text, description: The text encoding.}
+title: Settings
+type: object

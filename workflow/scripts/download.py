@@ -4,8 +4,8 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.data.catalogue import CATALOGUE
-from sgmlvq.data.download import copy_from, download
+from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.io.download import copy_from, download
 
 with running(snakemake):
     target, checksum = Path(snakemake.output[0]), snakemake.params.checksum

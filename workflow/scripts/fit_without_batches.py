@@ -2,10 +2,10 @@
 
 from job import running
 
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.study.folder import Study
-from sgmlvq.study.nested.fits import fit_without_batches
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.nested.fits import fit_without_batches
 
 with running(snakemake):
     study = Study.around(snakemake.input[0])
-    fit_without_batches(study, FitOptions(**snakemake.params.options), snakemake.params.seed)
+    fit_without_batches(study, StudyOptions(**snakemake.params.options), snakemake.params.seed)

@@ -31,8 +31,8 @@ def _load_library() -> None:
 
 def running(snakemake: Any) -> AbstractContextManager[None]:
     """Return the context in which a script does its work."""
-    from sgmlvq.running.lifeline import follow
-    from sgmlvq.running.logs import logged
+    from sgmlvq.workflow.lifeline import follow
+    from sgmlvq.workflow.logs import logged
 
     follow(snakemake.config["_parent"]["pid"])
     return logged(Path(snakemake.log[0]))

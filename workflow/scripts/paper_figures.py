@@ -4,8 +4,8 @@ from pathlib import Path
 
 from job import running
 
+from sgmlvq.evaluation.folder import Study
 from sgmlvq.report.paper_figures import draw
-from sgmlvq.study.folder import Study
 
 with running(snakemake):
     draw(Study.around(snakemake.input[0]), Path(snakemake.output[0]), **snakemake.params.design)

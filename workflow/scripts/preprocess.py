@@ -4,10 +4,10 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.data.datasets import load_dataset
-from sgmlvq.data.reading.options import ReadOptions
-from sgmlvq.data.reading.reader import read_table
-from sgmlvq.data.store import save_table
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.io.datasets import load_dataset
+from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.store import save_table
 
 with running(snakemake):
     if source := snakemake.params.source:

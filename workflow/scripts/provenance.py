@@ -4,7 +4,7 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.study.provenance import record
+from sgmlvq.evaluation.provenance import record
 
 with running(snakemake):
     record(Path(snakemake.output[0]).parent, map(Path, snakemake.input), snakemake.params.origin)

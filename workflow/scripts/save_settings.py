@@ -4,7 +4,7 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.data.files import write_text
+from sgmlvq.io.files import write_text
 
 with running(snakemake):
     write_text(Path(snakemake.output[0]), snakemake.params.text)

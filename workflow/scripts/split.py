@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.study.folder import Study
-from sgmlvq.study.splitting import write_splits
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.splitting import write_splits
 
 with running(snakemake):
     study = Study.around(snakemake.input[0])

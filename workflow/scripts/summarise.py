@@ -4,7 +4,7 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.study.nested.summary import publish
+from sgmlvq.evaluation.nested.summary import publish
 
 with running(snakemake):
     root = Path(snakemake.output[0]).parent

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.study.paper.publishing import publish
+from sgmlvq.evaluation.paper.publishing import publish
 
 with running(snakemake):
     results = Path(snakemake.output[0]).parent

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.core.schedule import Test
-from sgmlvq.study.paper.points import write_points
+from sgmlvq.config.l0 import TippingTest
+from sgmlvq.evaluation.paper.points import write_points
 
 with running(snakemake):
-    write_points(Path(snakemake.output[0]).parent, Test(**snakemake.params.test))
+    write_points(Path(snakemake.output[0]).parent, TippingTest(**snakemake.params.test))

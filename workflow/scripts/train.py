@@ -4,9 +4,11 @@ import sys
 
 from job import running
 
+from sgmlvq.config.l0 import TippingTest
+from sgmlvq.config.paper import PaperOptions
 from sgmlvq.core.compiling import kernels
-from sgmlvq.study.folder import Study
-from sgmlvq.study.paper.training import train_fold
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.paper.training import train_fold
 
 with running(snakemake):
     # numba imports this only to see if there is a BLAS, which takes a quarter of the job's time.
@@ -15,4 +17,6 @@ with running(snakemake):
     del sys.modules["scipy.linalg"]
 
     repeat, fold = int(snakemake.wildcards.repeat), int(snakemake.wildcards.fold)
-    train_fold(Study.around(snakemake.input[0]), repeat, fold, **snakemake.params.training)
+    study, given = Study.around(snakemake.input[0]), snakemake.params.training
+    stop = given["stop"] and TippingTest(**given["stop"])
+    train_fold(study, repeat, fold, PaperOptions(**given["paper"]), given["stand_in"], stop)

@@ -8,18 +8,19 @@ from typing import Any
 
 import click
 
-from sgmlvq.cli.reading_options import reading_options
-from sgmlvq.data.reading.options import ReadOptions
+from sgmlvq.cli.flags import flags
+from sgmlvq.config.checking import check
+from sgmlvq.config.reading import ReadOptions
 from sgmlvq.names import listed
 
 
 @click.command()
 @click.argument("data", type=click.Path(path_type=Path))
-@reading_options
+@flags(ReadOptions, "how_to_read")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every feature's name.")
-def inspect(data: Path, reading: ReadOptions, as_json: bool) -> None:
+def inspect(data: Path, how_to_read: dict[str, Any], as_json: bool) -> None:
     """Show how a table is understood. Without --label, list the likely label columns."""
-    facts = _facts(data, reading)
+    facts = _facts(data, check(ReadOptions, how_to_read))
     text = json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts))
     # A terminal that cannot show a name gets its escape.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
@@ -29,8 +30,8 @@ def inspect(data: Path, reading: ReadOptions, as_json: bool) -> None:
 def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
     import numpy as np
 
-    from sgmlvq.data.reading.reader import read_table
-    from sgmlvq.data.reading.summary import digest, likely_labels, suggest_transform
+    from sgmlvq.io.reading.reader import read_table
+    from sgmlvq.io.reading.summary import digest, likely_labels, suggest_transform
 
     table = read_table(data, reading)
     facts = {

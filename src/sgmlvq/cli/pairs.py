@@ -12,9 +12,9 @@ def _from_file(path: Path, flag: str) -> dict[str, float]:
     """Return the numbers in a table's second column, by the names in its first."""
     import numpy as np
 
-    from sgmlvq.data.reading.load import load
-    from sgmlvq.data.reading.measurements import Measurements
-    from sgmlvq.data.reading.options import ReadOptions
+    from sgmlvq.config.reading import ReadOptions
+    from sgmlvq.io.reading.load import load
+    from sgmlvq.io.reading.measurements import Measurements
 
     if not path.is_file():
         raise InputError(f"{flag} takes NAME=NUMBER or a file, and there is no file {str(path)!r}.")

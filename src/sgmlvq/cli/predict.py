@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
+from sgmlvq.cli.flags import flags
 from sgmlvq.cli.pairs import numbers
-from sgmlvq.cli.reading_options import reading_options
-from sgmlvq.data.reading.options import ReadOptions
+from sgmlvq.config.checking import check
+from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.names import counted
 
@@ -18,7 +19,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("data", type=click.Path(path_type=Path))
-@reading_options
+@flags(ReadOptions, "how_to_read")
 @click.option("--out", metavar="FILE", type=_FILE, help="The CSV. Default: standard output.")
 @click.option("--summary", metavar="FILE", type=_FILE, help="Write scores and shifts as JSON.")
 @click.option("--positive", metavar="CLASS", help="Default: the one that training was given.")
@@ -32,7 +33,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 def predict(
     model: Path,
     data: Path,
-    reading: ReadOptions,
+    how_to_read: dict[str, Any],
     out: Path | None,
     summary: Path | None,
     positive: str | None,
@@ -40,12 +41,13 @@ def predict(
     explain: bool,
 ) -> None:
     """Predict new samples with a run's model.json. With --label, score the model on them."""
-    from sgmlvq.data.files import csv_text, json_text
-    from sgmlvq.data.reading.reader import read_panel
+    from sgmlvq.evaluation.new_cohort import validate
+    from sgmlvq.io.files import csv_text, json_text
+    from sgmlvq.io.reading.reader import read_panel
     from sgmlvq.prediction.predicting import class_named
     from sgmlvq.prediction.saved import SavedModel
-    from sgmlvq.study.new_cohort import validate
 
+    reading = check(ReadOptions, how_to_read)
     model = model / "model.json" if model.is_dir() else model
     sources = {Path(path).resolve() for path in (model, data, reading.samples) if path}
     for target in filter(None, (out, summary)):
@@ -56,7 +58,9 @@ def predict(
     positive = class_named(saved.model.classes, positive or saved.positive)
     shares = _shares(prevalence, positive)
     levels = saved.model.preprocessing.levels
-    table = read_panel(data, reading, {name: levels.get(name) for name in saved.model.features})
+    table = read_panel(
+        data, reading, {name: levels.get(name) for name in saved.model.preprocessing.inputs}
+    )
     result = validate(saved, table, shares, positive, explain)
     _write(out, csv_text(result.rows))
     if summary:
@@ -72,7 +76,7 @@ def _shares(entries: tuple[str, ...], positive: str | None) -> dict[str, float]:
 
 
 def _write(path: Path | None, text: str) -> None:
-    from sgmlvq.data.files import write_text
+    from sgmlvq.io.files import write_text
 
     if path is None:
         sys.stdout.buffer.write(text.encode())
@@ -84,7 +88,7 @@ def _write(path: Path | None, text: str) -> None:
 
 
 def _findings(summary: dict[str, Any]) -> list[str]:
-    from sgmlvq.study.nested.verdict import scores_in_words, shares
+    from sgmlvq.evaluation.nested.verdict import scores_in_words, shares
 
     lines = [f"Note: {note}" for note in summary["notes"]]
     lines.append(

@@ -1,1 +1,1 @@
-"""The mathematics: cost and gradient, the two paths, tipping points. Arrays only."""
+"""The mathematics of GMLVQ: the objective, its gradient, training and metrics. Arrays only."""

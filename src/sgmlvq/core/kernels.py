@@ -1,4 +1,4 @@
-"""The compiled epoch loop: the cost of sparse GMLVQ, its gradient, and Adam.
+"""The compiled epoch loop: the objective of sparse GMLVQ, its gradient, and Adam.
 
 Everything jitted lives here, since numba's cache only notices edits to the defining file. Data
 are float32 and laid out columns by samples, so each inner loop runs along the samples on vector
@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from sgmlvq.core.state import Indices, Reals
+from sgmlvq.core.state import Float32Array, Int32Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +31,13 @@ def _kernel(function: Function) -> Function:
 
 
 @_kernel
-def embed(values: Reals, columns: Indices, weights: Reals, diagonal: bool, out: Reals) -> None:
+def embed(
+    values: Float32Array,
+    columns: Int32Array,
+    weights: Float32Array,
+    diagonal: bool,
+    out: Float32Array,
+) -> None:
     """Write Ω(s ∘ x) for every sample; `weights` is Ω with s multiplied in."""
     size, width = out.shape[1], len(columns)
     if diagonal:
@@ -61,43 +67,49 @@ def embed(values: Reals, columns: Indices, weights: Reals, diagonal: bool, out: 
 
 
 @_kernel
-def _pull_back(values: Reals, columns: Indices, pulls: Reals, diagonal: bool, out: Reals) -> None:
+def _omega_gradient(
+    values: Float32Array,
+    columns: Int32Array,
+    by_embedded: Float32Array,
+    diagonal: bool,
+    out: Float32Array,
+) -> None:
     """Turn the gradient by embedded sample into the gradient by entry of Ω ∘ s."""
-    size, width = pulls.shape[1], len(columns)
+    size, width = by_embedded.shape[1], len(columns)
     quarter = 0 if diagonal else width // 4
     for a in range(quarter):
         b, c, d = a + quarter, a + 2 * quarter, a + 3 * quarter
         x0, x1 = values[columns[a]], values[columns[b]]
         x2, x3 = values[columns[c]], values[columns[d]]
         for k in range(len(out)):
-            pull = pulls[k]
+            gradient = by_embedded[k]
             g0 = g1 = g2 = g3 = ZERO
             for i in range(size):
-                g0 += pull[i] * x0[i]
-                g1 += pull[i] * x1[i]
-                g2 += pull[i] * x2[i]
-                g3 += pull[i] * x3[i]
+                g0 += gradient[i] * x0[i]
+                g1 += gradient[i] * x1[i]
+                g2 += gradient[i] * x2[i]
+                g3 += gradient[i] * x3[i]
             out[k, a], out[k, b], out[k, c], out[k, d] = g0, g1, g2, g3
     for j in range(4 * quarter, width):
         for k in range(len(out)):
-            x, pull = values[columns[j]], pulls[j if diagonal else k]
+            x, gradient = values[columns[j]], by_embedded[j if diagonal else k]
             total = ZERO
             for i in range(size):
-                total += pull[i] * x[i]
+                total += gradient[i] * x[i]
             out[k, j] = total
 
 
 @_kernel
-def _challenge(
-    distance: Reals,
-    labels: Indices,
+def _update_nearest(
+    distance: Float32Array,
+    labels: Int32Array,
     own: np.int32,
     alike: bool,
     index: np.int32,
-    best: Reals,
-    winners: Indices,
+    best: Float32Array,
+    winners: Int32Array,
 ) -> None:
-    """Let prototype `index` win where it is nearest so far, in its class or else outside it."""
+    """Record prototype `index` where it is the nearest correct (or else wrong) one so far."""
     for i in range(len(distance)):
         # Arithmetic in place of branches, which would keep this loop scalar.
         offered = distance[i] + HUGE * f32((labels[i] == own) != alike)
@@ -107,13 +119,13 @@ def _challenge(
 
 
 @_kernel
-def _match(
-    embedded: Reals,
-    labels: Indices,
-    prototypes: Reals,
-    classes: Indices,
-    work: Reals,
-    winners: Indices,
+def _find_nearest(
+    embedded: Float32Array,
+    labels: Int32Array,
+    prototypes: Float32Array,
+    classes: Int32Array,
+    work: Float32Array,
+    winners: Int32Array,
 ) -> None:
     """Find each sample's nearest correct and nearest wrong prototype, with d+ and d-."""
     size = embedded.shape[1]
@@ -129,17 +141,17 @@ def _match(
             z, centre = embedded[k], prototypes[p, k]
             for i in range(size):
                 distance[i] += (z[i] - centre) * (z[i] - centre)
-        _challenge(distance, labels, classes[p], True, np.int32(p), plus, correct)
-        _challenge(distance, labels, classes[p], False, np.int32(p), minus, wrong)
+        _update_nearest(distance, labels, classes[p], True, np.int32(p), plus, correct)
+        _update_nearest(distance, labels, classes[p], False, np.int32(p), minus, wrong)
 
 
 @_kernel
 def cluster(
-    embedded: Reals,
-    labels: Indices,
-    sample_weights: Reals,
-    prototypes: Reals,
-    classes: Indices,
+    embedded: Float32Array,
+    labels: Int32Array,
+    sample_weights: Float32Array,
+    prototypes: Float32Array,
+    classes: Int32Array,
     rounds: int,
 ) -> None:
     """Move the prototypes by k-means, each among the samples of its own class."""
@@ -147,7 +159,7 @@ def cluster(
     work, winners = np.zeros((3, size), f32), np.zeros((2, size), np.int32)
     mass, total = np.zeros(len(prototypes), f32), np.zeros(len(prototypes), f32)
     for _ in range(rounds):
-        _match(embedded, labels, prototypes, classes, work, winners)
+        _find_nearest(embedded, labels, prototypes, classes, work, winners)
         mass.fill(ZERO)
         for i in range(size):
             mass[np.uint32(winners[0, i])] += sample_weights[i]
@@ -162,14 +174,14 @@ def cluster(
 
 @_kernel
 def _margins(
-    work: Reals, sample_weights: Reals, floor: np.float32, slope: np.float32
+    work: Float32Array, sample_weights: Float32Array, floor: np.float32, slope: np.float32
 ) -> tuple[np.float32, np.float32]:
     """Sum the weighted sigmoid of μ = (d+ - d-) / (d+ + d- + floor).
 
     Replaces d+ and d- by the derivatives by them; returns the sum and its derivative by `floor`.
     """
     plus, minus = work[0], work[1]
-    cost = by_floor = ZERO
+    loss = by_floor = ZERO
     for i in range(len(plus)):
         inverse = ONE / (plus[i] + minus[i] + floor + TINY)
         mu = (plus[i] - minus[i]) * inverse
@@ -182,27 +194,31 @@ def _margins(
         e *= e
         e *= e
         sigmoid = ONE / (ONE + e)
-        cost += sample_weights[i] * sigmoid
+        loss += sample_weights[i] * sigmoid
         common = sample_weights[i] * slope * sigmoid * (ONE - sigmoid) * inverse
         plus[i] = common * (ONE - mu)
         minus[i] = -common * (ONE + mu)
         by_floor -= common * mu
-    return cost, by_floor
+    return loss, by_floor
 
 
 @_kernel
-def _spread(
-    embedded: Reals, prototypes: Reals, work: Reals, winners: Indices, by_prototypes: Reals
+def _embedding_gradient(
+    embedded: Float32Array,
+    prototypes: Float32Array,
+    work: Float32Array,
+    winners: Int32Array,
+    by_prototypes: Float32Array,
 ) -> None:
     """Replace the embedded samples by the gradient by them, and fill that by the prototypes."""
     plus, minus = work[0], work[1]
     correct, wrong = winners[0], winners[1]
     by_prototypes.fill(ZERO)
     if len(prototypes) <= 12:  # masked vector passes beat scattering while prototypes are few
-        share, pulls = work[2], work[3]
+        share, by_embedded = work[2], work[3]
         for k in range(len(embedded)):
             z = embedded[k]
-            pulls.fill(ZERO)
+            by_embedded.fill(ZERO)
             for p in range(len(prototypes)):
                 centre, index, total = prototypes[p, k], np.int32(p), ZERO
                 for i in range(len(z)):
@@ -211,11 +227,11 @@ def _spread(
                     part += repelled if wrong[i] == index else ZERO
                     share[i] = TWO * part * (z[i] - centre)
                 for i in range(len(z)):
-                    pulls[i] += share[i]
+                    by_embedded[i] += share[i]
                     total += share[i]
                 by_prototypes[p, k] = -total
             for i in range(len(z)):
-                z[i] = pulls[i]
+                z[i] = by_embedded[i]
         return
     for i in range(embedded.shape[1]):
         a, b = np.uint32(correct[i]), np.uint32(wrong[i])
@@ -228,7 +244,7 @@ def _spread(
 
 
 @_kernel
-def _squared_norm(array: Reals) -> np.float32:
+def _squared_norm(array: Float32Array) -> np.float32:
     total = ZERO
     for i in range(len(array)):
         total += array[i] * array[i]
@@ -237,7 +253,12 @@ def _squared_norm(array: Reals) -> np.float32:
 
 @_kernel
 def _adam(
-    parameters: Reals, gradient: Reals, moments: Reals, rate: float, step: int, relative: bool
+    parameters: Float32Array,
+    gradient: Float32Array,
+    moments: Float32Array,
+    rate: float,
+    step: int,
+    relative: bool,
 ) -> None:
     """Take one step. A relative step has one scale for the whole block, and length `rate`."""
     mean, square = moments[: len(parameters)], moments[len(parameters) :]
@@ -259,38 +280,43 @@ def _adam(
 
 @_kernel
 def _penalise(
-    roots: Reals, costs: Reals, gamma: float, gaussian: bool, width: float, by_roots: Reals
+    sqrt_s: Float32Array,
+    penalty_factors: Float32Array,
+    gamma: float,
+    gaussian: bool,
+    width: float,
+    by_sqrt_s: Float32Array,
 ) -> float:
-    """Return Σ cost · g(r) of equation 3, and add γ times its derivative to `by_roots`."""
+    """Return Σ factor · g(r) of equation 3, and add γ times its derivative to `by_sqrt_s`."""
     total = 0.0
-    for f in range(len(roots)):
-        s = roots[f] * roots[f]
+    for f in range(len(sqrt_s)):
+        s = sqrt_s[f] * sqrt_s[f]
         if gaussian:
             rest = np.exp(-s / (2 * width * width))
             value, by_s = 1 - rest, rest / (2 * width * width)
         else:
             value, by_s = s / (s + width), width / (s + width) ** 2
-        total += costs[f] * value
-        by_roots[f] += gamma * costs[f] * by_s * 2 * roots[f]
+        total += penalty_factors[f] * value
+        by_sqrt_s[f] += gamma * penalty_factors[f] * by_s * 2 * sqrt_s[f]
     return total
 
 
 @_kernel
 def run_epochs(
-    values: Reals,
-    labels: Indices,
-    sample_weights: Reals,
-    orders: Indices,
+    values: Float32Array,
+    labels: Int32Array,
+    sample_weights: Float32Array,
+    orders: Int32Array,
     batch_size: int,
-    columns: Indices,
-    owners: Indices,
-    costs: Reals,
-    classes: Indices,
-    omega: Reals,
-    roots: Reals,
-    prototypes: Reals,
-    gradients: Reals,
-    moments: Reals,
+    columns: Int32Array,
+    column_to_feature: Int32Array,
+    penalty_factors: Float32Array,
+    classes: Int32Array,
+    omega: Float32Array,
+    sqrt_s: Float32Array,
+    prototypes: Float32Array,
+    gradients: Float32Array,
+    moments: Float32Array,
     steps: int,
     rates: NDArray[np.float64],
     gamma: float,
@@ -302,17 +328,17 @@ def run_epochs(
     relative: bool,
     held_norm: float,
 ) -> tuple[float, int]:
-    """Train in place for one epoch a row of `rates`; return the last mean cost and the step count.
+    """Train in place, an epoch for each row of `rates`; return the last loss and the step count.
 
-    The cost is (1 - γ) · mean sigmoid(μ) + γ · Σ cost · g(r), equation 2. A row of `rates` holds
-    the step sizes of Ω, r and the prototypes. `gradients` is left holding the last batch's, in
-    that order. With no `orders`, a batch is all samples and nothing is copied.
+    The objective is (1 - γ) · mean sigmoid(μ) + γ · Σ factor · g(r), equation 2. A row of `rates`
+    holds the step sizes of Ω, r and the prototypes. `gradients` is left holding the last batch's,
+    in that order. With no `orders`, a batch is all samples and nothing is copied.
     """
     rank, n_columns = prototypes.shape[1], len(columns)
     flat_omega, flat_prototypes = omega.reshape(-1), prototypes.reshape(-1)
-    first, second = omega.size, omega.size + len(roots)
+    first, second = omega.size, omega.size + len(sqrt_s)
     by_omega = gradients[:first].reshape(omega.shape)
-    by_roots = gradients[first:second]
+    by_sqrt_s = gradients[first:second]
     by_prototypes = gradients[second:].reshape(prototypes.shape)
 
     whole = len(orders) == 0
@@ -328,9 +354,9 @@ def run_epochs(
     winners = np.zeros((2, size), np.int32)
     weights, scales = np.zeros(omega.shape, f32), np.zeros(n_columns, f32)
 
-    cost = 0.0
+    loss = 0.0
     for epoch in range(len(rates)):
-        cost = 0.0
+        loss = 0.0
         for number in range(n_batches):
             share = 1.0
             if not whole:
@@ -345,28 +371,32 @@ def run_epochs(
                         batch[j, i] = values[np.uint32(columns[j]), np.uint32(members[i])]
 
             for j in range(n_columns):
-                root = roots[np.uint32(owners[j])]
+                root = sqrt_s[np.uint32(column_to_feature[j])]
                 scales[j] = root * root
             for k in range(len(omega)):
                 for j in range(n_columns):
                     weights[k, j] = omega[k, j] * scales[j]
             omega_norm = _squared_norm(flat_omega)
             embed(batch, batch_columns, weights, diagonal, embedded)
-            _match(embedded, batch_labels, prototypes, classes, work, winners)
+            _find_nearest(embedded, batch_labels, prototypes, classes, work, winners)
             floor = f32(2 * regularization * omega_norm)
             mean, by_floor = _margins(work, batch_weights, floor, f32(slope))
-            _spread(embedded, prototypes, work, winners, by_prototypes)
-            _pull_back(batch, batch_columns, embedded, diagonal, by_omega)
+            _embedding_gradient(embedded, prototypes, work, winners, by_prototypes)
+            _omega_gradient(batch, batch_columns, embedded, diagonal, by_omega)
 
             keep = f32(1 - gamma)
-            cost += share * float(keep * mean)
+            loss += share * float(keep * mean)
             if rates[epoch, 1] > 0 or gamma > 0:
-                by_roots.fill(ZERO)
+                by_sqrt_s.fill(ZERO)
                 for k in range(len(omega)):
                     for j in range(n_columns):
-                        f = np.uint32(owners[j])
-                        by_roots[f] += keep * TWO * roots[f] * by_omega[k, j] * omega[k, j]
-                cost += share * gamma * _penalise(roots, costs, gamma, gaussian, width, by_roots)
+                        f = np.uint32(column_to_feature[j])
+                        by_sqrt_s[f] += keep * TWO * sqrt_s[f] * by_omega[k, j] * omega[k, j]
+                loss += (
+                    share
+                    * gamma
+                    * _penalise(sqrt_s, penalty_factors, gamma, gaussian, width, by_sqrt_s)
+                )
             shrink = f32(4 * regularization * by_floor)
             for k in range(len(omega)):
                 for j in range(n_columns):
@@ -376,7 +406,7 @@ def run_epochs(
 
             steps += 1
             for block in range(3):
-                parameters = flat_omega if block == 0 else roots if block == 1 else flat_prototypes
+                parameters = flat_omega if block == 0 else sqrt_s if block == 1 else flat_prototypes
                 start = 0 if block == 0 else first if block == 1 else second
                 stop, rate = start + len(parameters), rates[epoch, block]
                 if rate > 0:
@@ -388,4 +418,4 @@ def run_epochs(
                 factor = f32(held_norm) / (np.sqrt(_squared_norm(flat_prototypes)) + TINY)
                 for i in range(len(flat_prototypes)):
                     flat_prototypes[i] *= factor
-    return cost, steps
+    return loss, steps

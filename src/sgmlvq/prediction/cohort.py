@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import bdtrc, ndtri
 
 from sgmlvq.core.state import Array
-from sgmlvq.fitting.frame import Frame
 from sgmlvq.names import counted, listed
 from sgmlvq.prediction.reference import measured, name_hashes, raw_values, value_hashes
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.table import Table
 
 #: A shift is named from this many training standard deviations, if chance cannot explain it.
 SHIFTED = 0.5
@@ -19,7 +19,7 @@ MORE_MISSING = 0.2
 _ALPHA = 0.01
 
 
-def marker_shifts(saved: SavedModel, frame: Frame, labels: Array) -> list[dict[str, Any]]:
+def marker_shifts(saved: SavedModel, table: Table, labels: Array) -> list[dict[str, Any]]:
     """Return each marker's shift and missingness against training.
 
     A sample is compared with its own class's training mean, so that another mix of classes is no
@@ -29,15 +29,15 @@ def marker_shifts(saved: SavedModel, frame: Frame, labels: Array) -> list[dict[s
     model, training = saved.model, saved.training
     means, sizes = np.array(training.class_means), np.array(training.class_sizes)
     expected = np.vstack([means, sizes @ means / sizes.sum()])[labels[rows]]
-    gaps = measured(model, frame, rows) - expected
+    gaps = measured(model, table, rows) - expected
     counts = np.isfinite(gaps).sum(axis=0)
     shifts = np.nansum(gaps, axis=0) / np.maximum(counts, 1)
     errors = np.sqrt(1 / np.maximum(counts, 1) + 1 / sizes.sum())
     clear = np.abs(shifts) > np.maximum(SHIFTED, -ndtri(_ALPHA / 2 / len(shifts)) * errors)
-    missing = np.isnan(raw_values(model, frame, rows)).mean(axis=0)
+    missing = np.isnan(raw_values(model, table, rows)).mean(axis=0)
     markers = []
     for number, name in enumerate(model.features):
-        own = np.flatnonzero(model.preprocessing.scaler.source == number)
+        own = np.flatnonzero(model.preprocessing.column_to_feature == number)
         column = own[np.abs(shifts[own]).argmax()]
         markers.append(
             {
@@ -64,11 +64,11 @@ def shift_warnings(markers: list[dict[str, Any]], n_samples: int, labelled: bool
 
 
 def overlap_warnings(
-    saved: SavedModel, frame: Frame, samples: Sequence[str], scored: Array
+    saved: SavedModel, table: Table, samples: Sequence[str], scored: Array
 ) -> list[str]:
     """Warn of samples that the model was trained on, known by their values or their names."""
     training = saved.training
-    values, names = value_hashes(raw_values(saved.model, frame)), name_hashes(samples)
+    values, names = value_hashes(raw_values(saved.model, table)), name_hashes(samples)
     known_values, known_names = set(training.values), set(training.names)
     repeated = {row for row, value in enumerate(values) if value in known_values}
     if repeated and bdtrc(len(repeated) - 1, len(values), training.coincidence) > 1e-3:

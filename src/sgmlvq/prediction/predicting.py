@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.core.state import Floats
+from sgmlvq.core.state import FloatArray
 from sgmlvq.errors import InputError
-from sgmlvq.fitting.calibration import probabilities
-from sgmlvq.fitting.frame import Frame
-from sgmlvq.fitting.model import Model
+from sgmlvq.model.calibration import probabilities
+from sgmlvq.model.frozen import Model
 from sgmlvq.names import Index
 from sgmlvq.prediction.reference import raw_values
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.table import Table
 
 #: A call is too close if the two likeliest classes differ by less than this in probability.
 CLOSE = 0.2
@@ -26,7 +26,7 @@ def class_named(classes: tuple[str, ...], positive: str | None) -> str | None:
     )
 
 
-def class_balance(model: Model, prevalence: Mapping[str, float]) -> Floats:
+def class_balance(model: Model, prevalence: Mapping[str, float]) -> FloatArray:
     """Return each class's share. Classes that are not named share the rest as in training."""
     balance, named = model.balance.copy(), np.zeros(len(model.classes), bool)
     for name, share in prevalence.items():
@@ -39,48 +39,47 @@ def class_balance(model: Model, prevalence: Mapping[str, float]) -> Floats:
     return np.asarray(balance / balance.sum())
 
 
-def adjusted(model: Model, frame: Frame, balance: Floats) -> Floats:
+def adjusted(model: Model, table: Table, balance: FloatArray) -> FloatArray:
     """Return the probabilities for a population with this class balance, by Bayes' rule."""
     handicaps = model.temperature * np.log(balance / model.balance)
-    return probabilities(model.distances(frame) - handicaps, model.temperature)
+    return probabilities(model.distances(table) - handicaps, model.temperature)
 
 
-def flags(saved: SavedModel, frame: Frame, chances: Floats) -> list[str]:
+def flags(saved: SavedModel, table: Table, chances: FloatArray) -> list[str]:
     """Return each sample's reasons for doubt, as one text."""
     model, ranked = saved.model, np.sort(chances, axis=1)
     close = ranked[:, -1] - ranked[:, -2] < CLOSE
-    far = saved.training.is_far(model.preprocessing.apply(frame))
+    far = saved.training.is_far(model.preprocessing.transform(table))
     texts = []
-    for row, absent in enumerate(np.isnan(raw_values(model, frame))):
+    for row, absent in enumerate(np.isnan(raw_values(model, table))):
         found = ["too close to call"] * int(close[row]) + ["far from training"] * int(far[row])
         found += [f"missing {model.features[j]}" for j in np.flatnonzero(absent)]
         texts.append("; ".join(found))
     return texts
 
 
-def evidence(model: Model, frame: Frame, winners: Any, rivals: Any) -> Floats:
+def evidence(model: Model, table: Table, winners: Any, rivals: Any) -> FloatArray:
     """Return, samples by features, each feature's part in the log odds of winner over rival.
 
     Between two prototypes the log odds are linear in the standardised values, so the parts are
     exact. They are measured from a sample that has the training mean of every feature.
     """
-    values = model.preprocessing.apply(frame)
-    embedded = values @ model.omega.T
-    distances = np.square(model.prototypes).sum(axis=1) - 2 * embedded @ model.prototypes.T
+    values = model.preprocessing.transform(table)
+    distances = model.prototype_distances(table)
     won, lost = (
         np.where(model.prototype_classes == side[:, None], distances, np.inf).argmin(axis=1)
         for side in (winners, rivals)
     )
     parts = 2 * values * ((model.prototypes[won] - model.prototypes[lost]) @ model.omega)
-    owners = model.preprocessing.scaler.source[:, None] == np.arange(len(model.features))
+    owners = model.preprocessing.column_to_feature[:, None] == np.arange(len(model.features))
     return np.asarray(parts @ owners / model.temperature)
 
 
-def explanations(model: Model, frame: Frame, chances: Floats) -> list[dict[str, Any]]:
+def explanations(model: Model, table: Table, chances: FloatArray) -> list[dict[str, Any]]:
     """Return, for each sample, the runner-up class and the markers that decided against it."""
     winners, rivals = np.argsort(-chances, axis=1, kind="stable").T[:2]
     rows = []
-    for rival, parts in zip(rivals, evidence(model, frame, winners, rivals), strict=True):
+    for rival, parts in zip(rivals, evidence(model, table, winners, rivals), strict=True):
         strongest = np.argsort(-parts, kind="stable")[:_REASONS]
         reasons = [f"{model.features[j]} ({parts[j]:+.2f})" for j in strongest if parts[j] > 0]
         by_marker = zip(model.features, parts.round(4).tolist(), strict=True)
@@ -91,7 +90,7 @@ def explanations(model: Model, frame: Frame, chances: Floats) -> list[dict[str, 
     return rows
 
 
-def calls(classes: tuple[str, ...], chances: Floats) -> list[dict[str, Any]]:
+def calls(classes: tuple[str, ...], chances: FloatArray) -> list[dict[str, Any]]:
     """Return, for each sample, the predicted class and a probability a class."""
     return [
         {"predicted": classes[int(np.argmax(row))]}

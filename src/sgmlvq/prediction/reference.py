@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.core.state import Array, Floats
-from sgmlvq.fitting.frame import Frame
-from sgmlvq.fitting.model import Model
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.model.frozen import Model
+from sgmlvq.table import Table
 
 #: Added to the correlations, so that a direction in which training hardly varied is no alarm.
 _SHRINKAGE = 0.1
@@ -39,12 +39,12 @@ class Reference:
     values: list[str]
     coincidence: float
 
-    def is_far(self, standardised: Floats) -> Array:
+    def is_far(self, standardised: FloatArray) -> Array:
         """Return which samples lie well outside everything that training saw."""
         return np.asarray(_norms(standardised, np.array(self.whitening)) > self.radius)
 
 
-def _norms(standardised: Floats, whitening: Floats) -> Floats:
+def _norms(standardised: FloatArray, whitening: FloatArray) -> FloatArray:
     whitened = standardised * whitening if len(whitening) == 1 else standardised @ whitening.T
     return np.asarray(np.linalg.norm(whitened, axis=1))
 
@@ -60,20 +60,20 @@ def name_hashes(samples: Sequence[str]) -> list[str]:
     return [] if counters else [_hash(name.casefold()) for name in samples]
 
 
-def value_hashes(raw: Floats) -> list[str]:
+def value_hashes(raw: FloatArray) -> list[str]:
     """Return a hash of each row, to the digits that survive a spreadsheet."""
     return [_hash(" ".join(f"{value:.6g}" for value in row)) for row in raw.tolist()]
 
 
-def raw_values(model: Model, frame: Frame, rows: Array | None = None) -> Floats:
+def raw_values(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
     """Return samples by the model's features, as measured. An unknown level is missing."""
-    return frame.coded_as(model.features, model.preprocessing.levels, rows)
+    return table.coded_as(model.features, model.preprocessing.levels, rows)
 
 
-def measured(model: Model, frame: Frame, rows: Array | None = None) -> Floats:
+def measured(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
     """Return the standardised columns, with NaN where the model would impute."""
-    absent = np.isnan(raw_values(model, frame, rows))[:, model.preprocessing.scaler.source]
-    return np.where(absent, np.nan, model.preprocessing.apply(frame, rows))
+    absent = np.isnan(raw_values(model, table, rows))[:, model.preprocessing.column_to_feature]
+    return np.where(absent, np.nan, model.preprocessing.transform(table, rows))
 
 
 def _tied_pairs(items: Sequence[Any]) -> float:
@@ -81,11 +81,11 @@ def _tied_pairs(items: Sequence[Any]) -> float:
 
 
 def describe(
-    model: Model, frame: Frame, rows: Array, labels: Array, samples: Sequence[str]
+    model: Model, table: Table, rows: Array, labels: Array, samples: Sequence[str]
 ) -> Reference:
     """Describe the training `rows`, which have these `labels` and the names `samples`."""
-    raw, standardised = raw_values(model, frame, rows), model.preprocessing.apply(frame, rows)
-    seen, width = measured(model, frame, rows), standardised.shape[1]
+    raw, standardised = raw_values(model, table, rows), model.preprocessing.transform(table, rows)
+    seen, width = measured(model, table, rows), standardised.shape[1]
     members = (labels == np.arange(len(model.classes))[:, None]).astype(float)
     means = members @ np.nan_to_num(seen) / np.maximum(members @ np.isfinite(seen), 1)
     whitening = np.ones((1, width))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sgmlvq.data.files import DamagedError, reading, write_json
 from sgmlvq.errors import InputError
-from sgmlvq.fitting.model import Model
+from sgmlvq.io.files import DamagedError, reading, write_json
+from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import Reference
 
 FORMAT, VERSION = "sgmlvq-model", 1

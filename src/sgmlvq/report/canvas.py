@@ -10,7 +10,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from sgmlvq.data.files import atomic
+from sgmlvq.io.files import atomic
 from sgmlvq.report.charts.style import GREY, INK
 
 #: Inches: a journal's text width, and one of its two columns.

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 from sgmlvq import __version__
-from sgmlvq.core.schedule import Schedule, Test
-from sgmlvq.fitting.options import FitOptions
-from sgmlvq.fitting.tuning import INNER_FOLDS
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.config.run import Settings
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, DRAWS
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.nested.verdict import Summary
+from sgmlvq.model.tuning import INNER_FOLDS
 from sgmlvq.names import counted, listed
-from sgmlvq.study.intervals import CROSS_VALIDATED, DRAWS
-from sgmlvq.study.nested.outcome import Outcome
-from sgmlvq.study.nested.verdict import Summary
-from sgmlvq.study.settings import Settings
 
 CITATION = (
     "M. Kaden, J. Voigt, S. Saralajew and T. Villmann. Enforcing Feature Sparseness while "
@@ -23,7 +22,7 @@ _METHOD = (
 
 
 def _design(settings: Settings) -> str:
-    repeats = counted(settings.repeats, "repeat")
+    repeats = counted(settings.n_repeats, "repeat")
     return f"{repeats} of stratified {settings.folds}-fold cross-validation (seed {settings.seed})"
 
 
@@ -88,7 +87,7 @@ def _size_rule(options: FitOptions) -> str:
 
 def nested_methods(outcome: Outcome, summary: Summary) -> str:
     """Describe a nested study."""
-    options, path = outcome.task.options, outcome.final.path
+    options, path = outcome.data.options, outcome.final.path
     counts, rank = path["prototypes_per_class"], len(outcome.final.saved.model.omega)
     groups = summary["groups"]
     lines = [
@@ -120,9 +119,9 @@ def nested_methods(outcome: Outcome, summary: Summary) -> str:
 
 def paper_methods(settings: Settings) -> str:
     """Describe a run of the paper's protocol."""
-    priors, stop = settings.paper["priors"], settings.tipping["stop_at"]
-    plan = Schedule(**{key: value for key, value in settings.paper.items() if key != "priors"})
-    test = Test(**settings.test())
+    priors, stop = settings.paper.priors, settings.tipping.stop_at
+    plan = settings.paper
+    test = settings.tipping
     rank = "full rank" if plan.rank is None else f"rank at most {plan.rank}"
     batches = "the full batch" if plan.batch_size is None else f"batches of {plan.batch_size}"
     lines = [

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.data.catalogue import CATALOGUE
-from sgmlvq.data.files import read_json
-from sgmlvq.fitting.tuning import choose_size
+from sgmlvq.config.run import Settings
+from sgmlvq.evaluation.nested import verdict
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.nested.records import StoredFold, nearest
+from sgmlvq.evaluation.settings import title
+from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.io.files import read_json
+from sgmlvq.model.tuning import choose_size
 from sgmlvq.prediction.predicting import CLOSE
 from sgmlvq.report.methods import nested_methods
 from sgmlvq.report.pictures import polyline, read_pictures, scaled
 from sgmlvq.report.takeover import LEAST_CORRELATION
 from sgmlvq.report.typical import profiles
-from sgmlvq.study.nested import verdict
-from sgmlvq.study.nested.outcome import Outcome
-from sgmlvq.study.nested.records import StoredFold, nearest
-from sgmlvq.study.settings import Settings
 
 #: Losses of MCC, in percent, for which each fold's smallest panel is given: the paper's levels.
 LOSSES = (0, 5, 10)
@@ -27,15 +28,15 @@ def nested_content(root: Path, settings: Settings) -> dict[str, Any]:
     outcome, summary = Outcome.read(root), read_json(root / "summary.json")
     lowest = min(0.9, *(min(fold.fit.path["inner"]["mcc"]) for fold in outcome.folds))
     return {
-        "title": settings.title(outcome.name),
+        "title": title(settings, outcome.name),
         "credit": None if outcome.name in settings.tables else CATALOGUE[outcome.name].credit,
         "summary": summary,
         "chosen": next(point for point in summary["curve"] if point["size"] == summary["size"]),
         "rank": len(outcome.final.saved.model.omega),
         "verdict": verdict,
-        "options": outcome.task.options,
+        "options": outcome.data.options,
         "pictures": read_pictures(root / "figures"),
-        "profiles": profiles(outcome.final.saved.model, outcome.study.frame),
+        "profiles": profiles(outcome.final.saved.model, outcome.study.table),
         "folds": [_fold(fold, lowest) for fold in outcome.folds],
         "losses": LOSSES,
         "close": CLOSE,

@@ -6,17 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.data.files import read_json
-from sgmlvq.fitting.scaling import Preprocessing, learn_scaler
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.nested.verdict import TITLES, Summary
+from sgmlvq.io.files import read_json
 from sgmlvq.names import counted
 from sgmlvq.prediction.predicting import CLOSE
+from sgmlvq.preprocessing.pipeline import Preprocessing
+from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.report.canvas import NARROW, WIDE, canvas
 from sgmlvq.report.charts import curves, features, performance, samples
 from sgmlvq.report.charts.style import GREEN, GREY, ORANGE, labels, size_axis
 from sgmlvq.report.takeover import Takeover, takeover
 from sgmlvq.report.takeover_figures import draw_takeover
-from sgmlvq.study.nested.outcome import Outcome
-from sgmlvq.study.nested.verdict import TITLES, Summary
 
 _MOST_BARS, _MOST_MARKERS, _MOST_BATCHES = 25, 12, 20
 
@@ -24,7 +25,7 @@ _MOST_BARS, _MOST_MARKERS, _MOST_BATCHES = 25, 12, 20
 def draw(root: Path, target: Path) -> None:
     """Draw the study in `root` into the folder `target`."""
     outcome, summary = Outcome.read(root), read_json(root / "summary.json")
-    task, options = outcome.task, outcome.task.options
+    data, options = outcome.data, outcome.data.options
     _curve(target, summary, by_cost=False)
     if options.costs or options.budget is not None:
         _curve(target, summary, by_cost=True)
@@ -32,7 +33,7 @@ def draw(root: Path, target: Path) -> None:
     if not summary["signal"]:
         return
     _panel(target, summary)
-    _values(target, "markers", outcome, summary["panel"], task.labels, task.classes)
+    _values(target, "markers", outcome, summary["panel"], data.labels, data.classes)
     _space(target, outcome)
     everything = f"all {counted(outcome.final.path['all_features']['usable'], 'feature')}"
     draw_takeover(target, _takeover(outcome), everything, f"the panel of {summary['size']}")
@@ -71,26 +72,26 @@ def _curve(target: Path, summary: Summary, by_cost: bool) -> None:
 
 
 def _performance(target: Path, outcome: Outcome, summary: Summary) -> None:
-    held, classes = outcome.held_out(), outcome.task.classes
-    chances = held.probabilities.reshape(-1, len(classes))
+    held, classes = outcome.held_out(), outcome.data.classes
+    probabilities = held.probabilities.reshape(-1, len(classes))
     truth = np.tile(held.labels, len(held.probabilities))
     # The probabilities assume the model's class balance, which class weights may have shifted.
     weights = (outcome.final.saved.model.balance / np.bincount(truth))[truth]
     if len(classes) == 2:
         aim = classes.index(summary["positive"] or classes[1])
-        shown, stated, happened = [aim], chances[:, aim], truth == aim
+        shown, stated, happened = [aim], probabilities[:, aim], truth == aim
         event = f"of {labels([classes[aim]], 18)[0]}"
     else:
-        shown, stated = list(range(len(classes))), chances.max(axis=1)
-        happened, event = chances.argmax(axis=1) == truth, "of the predicted class"
+        shown, stated = list(range(len(classes))), probabilities.max(axis=1)
+        happened, event = probabilities.argmax(axis=1) == truth, "of the predicted class"
     with canvas(target, "confusion", NARROW, 3) as figure:
         performance.confusion_matrix(figure.subplots(), np.array(summary["confusion"]), classes)
     with canvas(target, "roc", NARROW, 3) as figure:
-        performance.roc(figure.subplots(), truth, chances, classes, shown)
+        performance.roc(figure.subplots(), truth, probabilities, classes, shown)
     with canvas(target, "calibration", NARROW, 3) as figure:
         performance.calibration(figure.subplots(), stated, happened, weights, event)
     with canvas(target, "undecided", NARROW, 3) as figure:
-        performance.undecided(figure.subplots(), truth, chances, CLOSE)
+        performance.undecided(figure.subplots(), truth, probabilities, CLOSE)
 
 
 def _panel(target: Path, summary: Summary) -> None:
@@ -110,17 +111,17 @@ def _values(
     target: Path, name: str, outcome: Outcome, panel: list[str], members: Array, sets: Sequence[str]
 ) -> None:
     """Draw each marker's values, split into `sets`: the classes or the batches."""
-    frame, shown = outcome.study.frame, panel[: _MOST_MARKERS if len(sets) <= 8 else 6]
+    table, shown = outcome.study.table, panel[: _MOST_MARKERS if len(sets) <= 8 else 6]
     across = 2 if len(shown) == 4 else min(len(shown), 3)
     down = -(-len(shown) // across)
-    each = 0.9 + 0.125 * len(sets) + 0.3 * any(marker in frame.levels for marker in shown)
+    each = 0.9 + 0.125 * len(sets) + 0.3 * any(marker in table.levels for marker in shown)
     with canvas(target, name, WIDE if shown[1:] else 4.5, down * each) as figure:
         figure.set_layout_engine("constrained", h_pad=0.07, w_pad=0.07)
         for place, (marker, title) in enumerate(zip(shown, labels(shown, 24), strict=True)):
             ax = figure.add_subplot(down, across, place + 1)
-            values = np.asarray(frame.values[:, frame.positions[marker]], float)
-            if marker in frame.levels:
-                samples.marker_levels(ax, values, frame.levels[marker], members, sets)
+            values = np.asarray(table.values[:, table.positions[marker]], float)
+            if marker in table.levels:
+                samples.marker_levels(ax, values, table.levels[marker], members, sets)
             else:
                 samples.marker_values(ax, values, members, sets)
             ax.set_title(title, fontsize=8)
@@ -129,21 +130,21 @@ def _values(
 
 
 def _space(target: Path, outcome: Outcome) -> None:
-    model, task = outcome.final.saved.model, outcome.task
-    points = model.embed(task.frame)
-    height = 4.2 if points.shape[1] > 1 else min(1 + 0.5 * len(task.classes), 7)
+    model, data = outcome.final.saved.model, outcome.data
+    points = model.embed(data.table)
+    height = 4.2 if points.shape[1] > 1 else min(1 + 0.5 * len(data.classes), 7)
     with canvas(target, "space", WIDE, height) as figure:
         prototypes = model.prototypes, model.prototype_classes
-        samples.learned_space(figure.subplots(), points, task.labels, *prototypes, task.classes)
+        samples.learned_space(figure.subplots(), points, data.labels, *prototypes, data.classes)
 
 
 def _takeover(outcome: Outcome) -> Takeover:
-    task, model = outcome.task, outcome.final.saved.model
+    data, model = outcome.data, outcome.final.saved.model
     dense = outcome.final.path["all_features"]
-    wanted = sorted({task.frame.positions[name] for name in (*dense["features"], *model.features)})
-    rows = np.arange(len(task.labels))
-    scaler, values = learn_scaler(task.frame, rows, np.array(wanted), task.options)
-    names = Preprocessing.of(scaler, task.frame).column_names()
+    wanted = sorted({data.table.positions[name] for name in (*dense["features"], *model.features)})
+    rows = np.arange(len(data.labels))
+    scaler, values = fit_scaler(data.table, rows, np.array(wanted), data.options)
+    names = Preprocessing.of(scaler, data.table).column_names()
 
     def on_all_columns(omega: Array, columns: list[str]) -> Array:
         wide = np.zeros((len(omega), len(names)))

@@ -7,12 +7,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sgmlvq import __version__
-from sgmlvq.data.files import write_text
+from sgmlvq.evaluation.settings import read_settings
+from sgmlvq.io.files import write_text
 from sgmlvq.names import counted
 from sgmlvq.report.methods import CITATION
 from sgmlvq.report.nested_content import nested_content
 from sgmlvq.report.paper_content import paper_content
-from sgmlvq.study.settings import Settings
 
 
 def percent(share: float) -> str:
@@ -30,7 +30,7 @@ def flags(text: str) -> Markup:
 def write_page(target: Path) -> None:
     """Write the report of the run whose folder holds `target`, with the figures drawn there."""
     root = target.parent
-    settings = Settings.read(root)
+    settings = read_settings(root)
     content = nested_content if settings.protocol == "nested" else paper_content
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.config.run import Settings
+from sgmlvq.evaluation.nested.stability import frequencies
+from sgmlvq.evaluation.paper.comparison import compare
+from sgmlvq.evaluation.paper.table import collect_runs, study_of, table1
+from sgmlvq.evaluation.settings import title
 from sgmlvq.report.methods import paper_methods
 from sgmlvq.report.paper_runs import Run, common_sizes, read_runs
 from sgmlvq.report.pictures import polyline, read_pictures, scaled
 from sgmlvq.report.takeover import LEAST_CORRELATION
-from sgmlvq.study.nested.stability import frequencies
-from sgmlvq.study.paper.comparison import compare
-from sgmlvq.study.paper.table import collect_runs, study_of, table1
-from sgmlvq.study.settings import Settings
 
 _THUMBNAIL_POINTS, _MOST_NAMED = 40, 20
 
@@ -29,13 +30,13 @@ def paper_content(root: Path, settings: Settings) -> dict[str, Any]:
 
 def _dataset(root: Path, settings: Settings, name: str) -> dict[str, Any]:
     study = study_of(root, name)
-    runs = read_runs(study, settings.repeats, settings.folds)
+    runs = read_runs(study, settings.n_repeats, settings.folds)
     sizes, typical = common_sizes(runs), np.mean([run.middle["features"] for run in runs])
     lowest = min(run.trace.mcc[run.trace.phase > 1].min() for run in runs)
     classes, counts = np.unique(study.table.labels or (), return_counts=True)
     return {
         "name": name,
-        "title": settings.title(name),
+        "title": title(settings, name),
         "table": study.table,
         "classes": dict(zip(classes.tolist(), counts.tolist(), strict=True)),
         "pictures": read_pictures(root / "figures" / name),

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.nested.stability import frequencies
+from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
 from sgmlvq.names import counted
 from sgmlvq.report.canvas import WIDE, canvas
 from sgmlvq.report.charts import curves, features
@@ -11,9 +14,6 @@ from sgmlvq.report.charts.style import GREY, ORANGE, labels, shape, size_axis
 from sgmlvq.report.paper_runs import Run, common_sizes, read_runs
 from sgmlvq.report.takeover import takeover
 from sgmlvq.report.takeover_figures import draw_takeover
-from sgmlvq.study.folder import Study
-from sgmlvq.study.nested.stability import frequencies
-from sgmlvq.study.paper.records import read_history, read_preprocessing
 
 _MOST_BARS = 15
 
@@ -67,7 +67,7 @@ def _takeover(target: Path, study: Study, run: Run) -> None:
     history, preprocessing = read_history(folder), read_preprocessing(folder)
     omegas = history.mappings(np.array([converged["epoch"], point["epoch"]]) - 1)
     before, after = (omega / np.linalg.norm(omega) for omega in omegas)
-    values = preprocessing.apply(study.frame, study.read_split(folder)[0])
+    values = preprocessing.transform(study.table, study.read_split(folder)[0])
     change = takeover(preprocessing.column_names(), before, after, values, history.diagonal)
     everything = f"all {counted(converged['features'], 'feature')}"
     draw_takeover(target, change, everything, f"{point['features']:,} left at {point['level']}")

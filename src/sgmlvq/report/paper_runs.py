@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.core.history import Trace
 from sgmlvq.core.state import Array
-from sgmlvq.data.files import read_json
-from sgmlvq.study.folder import Study
-from sgmlvq.study.paper.records import read_history, read_preprocessing, read_trace
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.paper.records import read_history, read_preprocessing, read_trace
+from sgmlvq.io.files import read_json
+from sgmlvq.selection.history import Trace
 
 _MOST_SIZES = 60
 
@@ -35,7 +35,7 @@ class Run:
     def read(cls, repeat: int, fold: int, folder: Path) -> "Run":
         """Read a fold's folder."""
         trace, history = read_trace(folder), read_history(folder)
-        names, counts = np.array(read_preprocessing(folder).features, object), history.counts()
+        names, counts = np.array(read_preprocessing(folder).features, object), history.sizes()
         converged = np.arange(1, len(counts) + 1) >= (trace.phase == 1).sum()
         by_size = {}
         for size in np.unique(counts[converged]).tolist():

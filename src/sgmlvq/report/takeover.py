@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgmlvq.core.state import Array, Floats
+from sgmlvq.core.state import Array, FloatArray
 
 #: This many of the strongest dropped features are shown, as many members, and any other heir.
 SHOWN = 10
@@ -29,24 +29,28 @@ class Takeover:
     """Λ before and after, on `rows`: each member, followed by the features that it took over."""
 
     rows: list[Row]
-    before: Floats
-    after: Floats
+    before: FloatArray
+    after: FloatArray
 
 
-def strongest(relevances: Floats, among: Array, most: int) -> Array:
+def strongest(relevances: FloatArray, among: Array, most: int) -> Array:
     """Return the places of the most relevant columns within a mask, the strongest first."""
     places = np.flatnonzero(among)
     return np.asarray(places[np.argsort(-relevances[places], kind="stable")[:most]])
 
 
-def lambda_of(omega: Floats, columns: Array, diagonal: bool = False) -> Floats:
+def lambda_of(omega: FloatArray, columns: Array, diagonal: bool = False) -> FloatArray:
     """Return Λ = ΩᵀΩ on `columns` alone. If `diagonal`, Ω is given as one row."""
     matrix = omega[:, columns].T @ omega[:, columns]
     return np.asarray(np.diag(np.diag(matrix)) if diagonal else matrix)
 
 
 def takeover(
-    names: Sequence[str], before: Floats, after: Floats, values: Floats, diagonal: bool = False
+    names: Sequence[str],
+    before: FloatArray,
+    after: FloatArray,
+    values: FloatArray,
+    diagonal: bool = False,
 ) -> Takeover:
     """Compare two Ω on the same columns, each scaled so that its whole Λ has trace one.
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.fitting.frame import Frame
-from sgmlvq.fitting.model import Model
+from sgmlvq.model.frozen import Model
+from sgmlvq.table import Table
 
 
 @dataclass(frozen=True)
@@ -26,27 +26,25 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
-def _typical(frame: Frame, name: str, rows: Array) -> tuple[str, float]:
-    column = np.asarray(frame.values[:, frame.positions[name]], float)
+def _typical(table: Table, name: str, rows: Array) -> tuple[str, float]:
+    column = np.asarray(table.values[:, table.positions[name]], float)
     every, own = column[~np.isnan(column)], column[rows & ~np.isnan(column)]
     if not len(own):
         return "–", 0.5
-    if name in frame.levels:
+    if name in table.levels:
         counts = np.bincount(own.astype(int))
-        return f"{frame.levels[name][counts.argmax()]} ({counts.max() / len(own):.0%})", 0.5
+        return f"{table.levels[name][counts.argmax()]} ({counts.max() / len(own):.0%})", 0.5
     median = float(np.median(own))
     rank = float((every < median).mean() + (every == median).mean() / 2)
     return "below detection" if median == -np.inf else _number(median), rank
 
 
-def profiles(model: Model, frame: Frame) -> list[Profile]:
+def profiles(model: Model, table: Table) -> list[Profile]:
     """Describe each prototype. A category's typical value is its commonest level."""
-    distances = (
-        np.square(model.prototypes).sum(axis=1) - 2 * model.embed(frame) @ model.prototypes.T
-    )
+    distances = model.prototype_distances(table)
     found = []
     for number, owner in enumerate(model.prototype_classes):
         won = distances.argmin(axis=1) == number
-        values = {name: _typical(frame, name, won) for name in model.features}
+        values = {name: _typical(table, name, won) for name in model.features}
         found.append(Profile(number + 1, model.classes[owner], int(won.sum()), values))
     return found

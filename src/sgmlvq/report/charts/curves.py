@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from sgmlvq.core.history import Trace
 from sgmlvq.core.state import Array
 from sgmlvq.names import counted
 from sgmlvq.report.charts.style import BLUE, GREY, INK, PURPLE
+from sgmlvq.selection.history import Trace
 
 Numbers = Sequence[float] | Array
 _PHASES = {1: "1: GMLVQ", 2: "2: s set free", 3: "3: γ rises"}

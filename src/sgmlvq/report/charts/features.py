@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from sgmlvq.core.state import Array, Floats
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.report.charts.style import BLUE, GREY, ORANGE, PALE, labels, percentages, rows
 from sgmlvq.report.takeover import Takeover
 
@@ -26,7 +26,7 @@ def share_bars(
     ax.xaxis.set_major_formatter(percentages())
 
 
-def relevance_matrix(ax: Axes, names: Sequence[str], matrix: Floats) -> None:
+def relevance_matrix(ax: Axes, names: Sequence[str], matrix: FloatArray) -> None:
     """Draw part of Λ, on a scale of its own: its entries shrink as the features grow in number."""
     limit, places = float(np.abs(matrix).max()) or 1.0, np.arange(len(names))
     mesh = ax.pcolormesh(places, places, matrix, cmap=_SIGNED, vmin=-limit, vmax=limit)

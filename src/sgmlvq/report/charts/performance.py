@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from sklearn.metrics import roc_curve
 
-from sgmlvq.core.state import Array, Floats
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.report.charts.style import (
     BLUE,
     GREY,
@@ -25,7 +25,7 @@ _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", BLUE])
 _LEGIBLE = 12
 
 
-def confusion_matrix(ax: Axes, counts: Floats, classes: Sequence[str]) -> None:
+def confusion_matrix(ax: Axes, counts: FloatArray, classes: Sequence[str]) -> None:
     """Draw true by predicted classes, shaded by the share of the true class."""
     shares, places = counts / counts.sum(axis=1, keepdims=True), np.arange(len(classes))
     ax.pcolormesh(places, places, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white")
@@ -51,12 +51,14 @@ def _unit_square(ax: Axes, across: str, up: str) -> None:
     ax.yaxis.set_major_formatter(percentages())
 
 
-def roc(ax: Axes, truth: Array, chances: Floats, classes: Sequence[str], shown: list[int]) -> None:
+def roc(
+    ax: Axes, truth: Array, probabilities: FloatArray, classes: Sequence[str], shown: list[int]
+) -> None:
     """Draw each of the `shown` classes against the rest, and mark where the model decides."""
     lines = []
     for number in shown:
-        own, said = truth == number, chances.argmax(axis=1) == number
-        false, true, _ = roc_curve(own, chances[:, number])
+        own, said = truth == number, probabilities.argmax(axis=1) == number
+        false, true, _ = roc_curve(own, probabilities[:, number])
         style = dashes(number) if shown[1:] else "-"
         lines += ax.plot(false, true, color=colour(number), linewidth=1.4, linestyle=style)
         ax.plot(said[~own].mean(), said[own].mean(), "o", color=colour(number), markersize=5)
@@ -66,7 +68,9 @@ def roc(ax: Axes, truth: Array, chances: Floats, classes: Sequence[str], shown: 
         ax.legend(lines, [short[number] for number in shown], loc="lower right", fontsize="small")
 
 
-def calibration(ax: Axes, stated: Floats, happened: Array, weights: Floats, event: str) -> None:
+def calibration(
+    ax: Axes, stated: FloatArray, happened: Array, weights: FloatArray, event: str
+) -> None:
     """Draw how often an event happened against its stated probability, in five bins."""
     bins = np.minimum((stated * 5).astype(int), 4)
     members = (bins == np.unique(bins)[:, None]) * weights
@@ -78,11 +82,11 @@ def calibration(ax: Axes, stated: Floats, happened: Array, weights: Floats, even
     ax.scatter(across, up, areas, color=BLUE, edgecolors="white", zorder=3, clip_on=False)
 
 
-def undecided(ax: Axes, truth: Array, chances: Floats, close: float) -> None:
+def undecided(ax: Axes, truth: Array, probabilities: FloatArray, close: float) -> None:
     """Draw the accuracy on the rest as close calls are set aside, with a dot at margin `close`."""
-    ranked = np.sort(chances, axis=1)
+    ranked = np.sort(probabilities, axis=1)
     margins = ranked[:, -1] - ranked[:, -2]
-    right = (chances.argmax(axis=1) == truth)[np.argsort(-margins, kind="stable")]
+    right = (probabilities.argmax(axis=1) == truth)[np.argsort(-margins, kind="stable")]
     accuracy = (right.cumsum() / np.arange(1, len(right) + 1))[::-1]
     shares, flagged = np.arange(len(right)) / len(right), int((margins < close).sum())
     shown = shares <= max(0.6, flagged / len(right))

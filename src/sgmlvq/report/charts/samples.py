@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from sgmlvq.core.state import Array, Floats
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.report.charts.style import GREY, INK, colour, labels, percentages, rows, shape
 
 #: More samples than this become pixels, or the vector file would be too large to mail.
@@ -17,7 +17,9 @@ _MOST_NUMBERED = 24
 _LEVEL_TINTS = ("#d5dbe2", "#98a4b1", "#5b6877", "#27313d")
 
 
-def _strips(ax: Axes, values: Floats, members: Array, names: Sequence[Any], size: float) -> None:
+def _strips(
+    ax: Axes, values: FloatArray, members: Array, names: Sequence[Any], size: float
+) -> None:
     """Draw a row of dots for each class, spread by a fixed sequence so that reruns agree."""
     for number in range(len(names)):
         own = values[(members == number) & np.isfinite(values)]
@@ -27,7 +29,7 @@ def _strips(ax: Axes, values: Floats, members: Array, names: Sequence[Any], size
     rows(ax, labels(names, 22))
 
 
-def marker_values(ax: Axes, values: Floats, members: Array, names: Sequence[str]) -> None:
+def marker_values(ax: Axes, values: FloatArray, members: Array, names: Sequence[str]) -> None:
     """Draw the measured values of each class, with their median and quartiles."""
     _strips(ax, values, members, names, 2.2 if len(values) > _DENSE else 3.2)
     for number in range(len(names)):
@@ -54,7 +56,7 @@ def marker_values(ax: Axes, values: Floats, members: Array, names: Sequence[str]
 
 
 def marker_levels(
-    ax: Axes, codes: Floats, levels: Sequence[str], members: Array, names: Sequence[str]
+    ax: Axes, codes: FloatArray, levels: Sequence[str], members: Array, names: Sequence[str]
 ) -> None:
     """Draw a category's make-up in each class. Its rarest levels are taken together."""
     counts = (members == np.arange(len(names))[:, None]) @ (
@@ -80,9 +82,9 @@ def marker_levels(
 
 def learned_space(
     ax: Axes,
-    points: Floats,
+    points: FloatArray,
     members: Array,
-    prototypes: Floats,
+    prototypes: FloatArray,
     owners: Array,
     names: Sequence[Any],
 ) -> None:
@@ -107,8 +109,8 @@ def learned_space(
 
 
 def _plane(
-    ax: Axes, points: Floats, members: Array, prototypes: Floats, names: Sequence[Any]
-) -> Floats:
+    ax: Axes, points: FloatArray, members: Array, prototypes: FloatArray, names: Sequence[Any]
+) -> FloatArray:
     """Draw the samples' principal plane, and return the prototypes' places in it."""
     centre = points.mean(axis=0)
     _, spread, axes = np.linalg.svd(points - centre, full_matrices=False)

@@ -1,0 +1,63 @@
+"""A command's flags, made from the declarations of its settings."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import Field, fields
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import click
+
+from sgmlvq.cli.pairs import numbers, pairs
+from sgmlvq.config.declare import Section
+
+Command = Callable[..., Any]
+
+
+def _leaves(kind: Any) -> list[Any]:
+    """Return the plain types within an annotation, and the values of its literals."""
+    if get_origin(kind) is Literal:
+        return list(get_args(kind))
+    inner = get_args(kind)[:1] if get_origin(kind) is Annotated else get_args(kind)
+    return [leaf for each in inner for leaf in _leaves(each)] if inner else [kind]
+
+
+def _option(setting: Field[Any]) -> Callable[[Command], Command]:
+    flag, leaves = "--" + setting.name.replace("_", "-"), _leaves(setting.type)
+    text, more = setting.metadata["description"], dict[str, Any]()
+    if choices := [leaf for leaf in leaves if isinstance(leaf, str)]:
+        more = {"type": click.Choice(choices)}
+    elif setting.default_factory is dict and float in leaves:
+        text += " Repeat the flag, or give a table of names and numbers."
+        more = {"multiple": True, "callback": lambda _, __, given: numbers(given, flag)}
+    elif setting.default_factory is dict:
+        more = {"multiple": True, "callback": lambda _, __, given: dict(pairs(given, flag))}
+    elif isinstance(setting.default, tuple):
+        text += " Repeat the flag for more."
+        more = {"multiple": True}
+    else:
+        more = {"type": leaves[0]}
+    if isinstance(setting.default, str | int | float):
+        text += f" Default: {setting.default}."
+    return click.option(flag, metavar=setting.metadata["flag"] or None, help=text, **more)
+
+
+def flags(section: type[Section], argument: str) -> Callable[[Command], Command]:
+    """Add a flag for each setting of `section` that declares one.
+
+    The command gets those that the user gave as one dictionary, named `argument`.
+    """
+    settings = [each for each in fields(section) if each.metadata["flag"] is not None]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(*args: Any, **given: Any) -> Any:
+            own = {each.name: given.pop(each.name) for each in settings}
+            chosen = {name: value for name, value in own.items() if value not in (None, (), {})}
+            return command(*args, **{argument: chosen}, **given)
+
+        decorated: Command = gather
+        for setting in reversed(settings):
+            decorated = _option(setting)(decorated)
+        return decorated
+
+    return decorate

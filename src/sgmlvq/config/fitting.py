@@ -1,0 +1,52 @@
+"""The settings of one fit."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from annotated_types import Lt, MinLen
+
+from sgmlvq.config.declare import Amount, Count, Names, Nullable, Positive, Section, Share, setting
+
+PrototypesPerClass = Count | Annotated[tuple[Count, ...], MinLen(1)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(Section):
+    """What `SparseGMLVQ` and the nested protocol share. None lets the data choose."""
+
+    max_features: Nullable[Count] = setting(
+        None, "The panel's size. By default, inner cross-validation chooses it.", "K"
+    )
+    tolerance: Nullable[Annotated[Amount, Lt(1)]] = setting(
+        None, "Choose the smallest panel that loses at most this share of the best MCC.", "SHARE"
+    )
+    class_weight: Nullable[Literal["balanced"] | dict[Any, Positive]] = setting(
+        None, "Give all classes the same weight. A configuration can also weigh each class.", ""
+    )
+    transform: Literal["none", "log"] = setting("none", "Whether to take logarithms.", "")
+    impute: Literal["median", "minimum"] = setting(
+        "median", "The training value that fills in for a missing one.", ""
+    )
+    max_missing: Share = setting(
+        0.5, "Leave out features that are missing in more than this share of every class.", "SHARE"
+    )
+    required: Names = setting((), "Features or bundles that every panel must contain.", "NAME")
+    costs: dict[str, Amount] = setting(
+        dict, "The cost of a feature or bundle. Others cost 1, and required ones 0.", "NAME=COST"
+    )
+    budget: Nullable[Amount] = setting(None, "The most that a panel may cost.", "AMOUNT")
+    bundles: dict[str, Names] = setting(
+        dict, "Features that are measured together, and so count and cost as one.", "NAME=A,B"
+    )
+    priors: dict[str, Positive] = setting(
+        dict, "The prior importance of a feature or bundle. Others have 1.", "NAME=S0"
+    )
+    prototypes_per_class: Nullable[PrototypesPerClass] = setting(
+        None, "One number, or a list by class. By default, inner cross-validation chooses."
+    )
+    rank: Nullable[Count] = setting(
+        None, "The number of rows of Omega. By default it follows from the number of classes."
+    )
+    regularization: Nullable[Amount] = setting(
+        None, "Lambda. By default it follows from the numbers of samples and features."
+    )

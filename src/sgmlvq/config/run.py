@@ -1,0 +1,103 @@
+"""The settings of a whole run: the keys of `config.yaml`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, replace
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Le, MinLen
+
+from sgmlvq.config.checking import check, part
+from sgmlvq.config.declare import Count, Names, Nullable, Section, setting
+from sgmlvq.config.paper import PaperOptions, TippingOptions
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.errors import InputError
+
+REPEATS = {"paper": 10, "nested": 3}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(ReadOptions, StudyOptions):
+    """One of the user's tables: where it is, how to read it, and how to study it."""
+
+    data: str = setting(MISSING, "The path of the table.")
+    label: str = setting(MISSING, "The column, or row, that holds the classes.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Section):
+    """Every setting of a run. `Settings.of` makes them from a configuration."""
+
+    protocol: Literal["paper", "nested"] = setting(
+        "paper",
+        "paper reproduces Table 1, whose scores are optimistic. nested gives an honest estimate "
+        "and a model.",
+    )
+    datasets: Annotated[Names, MinLen(1)] = setting(
+        ("wdbc", "wine"), "Any of wdbc, wine, pnet and pima, and the names under `tables`."
+    )
+    repeats: Nullable[Annotated[Count, Le(1000)]] = setting(
+        None,
+        f"The repeats of cross-validation. By default {REPEATS['paper']} under the paper's "
+        f"protocol, and {REPEATS['nested']} under the nested one.",
+        "R",
+    )
+    folds: Annotated[int, Ge(2), Le(1000)] = setting(5, "The folds of cross-validation.", "F")
+    seed: Annotated[int, Ge(0), Le(4_000_000_000)] = setting(
+        0, "Repeat r splits the samples with this seed plus r.", "S"
+    )
+    out: Annotated[str, MinLen(1)] = setting("results", "The folder of results.")
+    mirror: str | None = setting(None, "A folder that holds the downloads, plain or gzipped.")
+    paper: PaperOptions = setting(
+        PaperOptions, "Training under the paper's protocol. One set serves all data sets."
+    )
+    tipping: TippingOptions = setting(
+        TippingOptions,
+        "The test for tipping points. Changing it reruns no training, unless stop_at is set.",
+    )
+    nested: StudyOptions = setting(
+        StudyOptions, "The nested protocol. Everything here is learned inside each training fold."
+    )
+    tables: dict[str, TableOptions] = setting(
+        dict,
+        "Your own tables, each under a name that `datasets` can list. A table has `data` and "
+        "`label`, and takes the flags of `sgmlvq inspect` and any key of `nested`, as in "
+        "{serum: {data: serum.csv, label: diagnosis, group: patient, required: [age]}}.",
+    )
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Settings":
+        """Check a configuration, and fill in the defaults. A table inherits from `nested`."""
+        settings = check(cls, given)
+        if settings.protocol == "nested":
+            shared, own = given.get("nested", {}), given.get("tables", {})
+            settings = check(cls, {**given, "tables": {n: {**shared, **own[n]} for n in own}})
+        for name in settings.tables:
+            if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+                raise InputError(
+                    f"A name under tables names a folder too, so it takes only letters, digits "
+                    f"and _.-: rename {name!r}."
+                )
+        if re.search("[{}]", settings.out):
+            raise InputError("The setting out must have no braces, which mean wildcards.")
+        for place, entries in (
+            ("datasets", settings.datasets),
+            ("tipping.levels", settings.tipping.levels),
+        ):
+            if len(set(entries)) < len(entries):
+                raise InputError(f"The setting {place} has an entry twice.")
+        return replace(settings, repeats=settings.n_repeats)
+
+    @property
+    def n_repeats(self) -> int:
+        """The repeats that were asked for, or else the protocol's."""
+        return self.repeats or REPEATS[self.protocol]
+
+    def reading(self, name: str) -> ReadOptions:
+        """Return how to read one of the user's tables."""
+        return part(ReadOptions, self.tables[name])
+
+    def study(self, name: str) -> StudyOptions:
+        """Return how to study a data set under the nested protocol."""
+        return part(StudyOptions, self.tables.get(name, self.nested))

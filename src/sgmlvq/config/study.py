@@ -1,0 +1,15 @@
+"""The settings of a study under the nested protocol, beyond those of a single fit."""
+
+from dataclasses import dataclass
+
+from sgmlvq.config.declare import setting
+from sgmlvq.config.fitting import FitOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(FitOptions):
+    """The section `nested`, and the flags of `sgmlvq run` that go with it."""
+
+    positive: str | None = setting(
+        None, "The class to detect, for which sensitivity and specificity are given.", "CLASS"
+    )

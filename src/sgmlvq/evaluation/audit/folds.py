@@ -1,0 +1,101 @@
+"""The checks of a single fold."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.config.run import Settings
+from sgmlvq.core.state import Array
+from sgmlvq.evaluation.audit.agreement import DisagreementError, expect, expect_rows
+from sgmlvq.evaluation.folder import Study, numbered
+from sgmlvq.evaluation.nested.records import StoredFit, fold_predictions
+from sgmlvq.evaluation.paper.points import find_points
+from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
+from sgmlvq.io.files import read_csv, read_json, reading
+from sgmlvq.names import listed
+from sgmlvq.preprocessing.pipeline import Preprocessing
+from sgmlvq.preprocessing.scaler import fit_scaler
+
+
+def check_apart(study: Study, path: Path, train: Array, test: Array) -> None:
+    """Check that no sample, and no group, is on both sides."""
+    for kind, names in ("sample", study.table.samples), ("group", study.table.groups):
+        if names and (both := {names[row] for row in train} & {names[row] for row in test}):
+            raise DisagreementError(path, f"the {kind} {listed(sorted(both))} is on both sides")
+
+
+def check_split(study: Study, repeat: int, fold: int) -> tuple[Array, Array]:
+    """Check a fold's split, and its inner ones; return its training and test rows."""
+    path = study.fold(repeat, fold) / "split.json"
+    train, test = study.read_split(path.parent)
+    check_apart(study, path, train, test)
+    planned = study.planned(repeat, fold)
+    if not (np.array_equal(train, planned[0]) and np.array_equal(test, planned[1])):
+        raise DisagreementError(path, f"it is not the split that {study.splits(repeat)} gives")
+    with reading(path):
+        for inner in read_json(path).get("inner", ()):
+            learned, held = study.rows(inner["train"]), study.rows(inner["test"])
+            if not np.isin([*learned, *held], train).all():
+                raise DisagreementError(path, "an inner split uses samples that were held out")
+            if len(learned) < len(train):  # else the part was too small to split at all
+                check_apart(study, path, learned, held)
+    return train, test
+
+
+def check_scaling(
+    study: Study, path: Path, stored: Preprocessing, train: Array, options: FitOptions
+) -> None:
+    """Check that the stored scaling is the one that the training rows alone give."""
+    with reading(path):
+        features = np.array([study.table.positions[name] for name in stored.features])
+    fresh = Preprocessing.of(fit_scaler(study.table, train, features, options)[0], study.table)
+    expect(
+        path,
+        {"mean": stored.scaler.mean.tolist(), "scale": stored.scaler.scale.tolist()},
+        fresh.to_json()["columns"],
+    )
+
+
+def check_paper_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
+    """Predict again at every epoch, and find the tipping points again."""
+    folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
+    preprocessing, history = read_preprocessing(folder), read_history(folder)
+    check_scaling(study, folder / "preprocessing.json", preprocessing, train, FitOptions())
+    labels = numbered(study.table.labels)[test]
+    with reading(folder / "path.npz"):
+        scores = history.scores(preprocessing.transform(study.table, test), labels).tolist()
+    fresh = [
+        {"mcc": m, "features": n} for m, n in zip(scores, history.sizes().tolist(), strict=True)
+    ]
+    with reading(folder / "trace.csv"):
+        stored = [{key: row[key] for key in fresh[0]} for row in read_csv(folder / "trace.csv")]
+    expect(Path(f"{folder / 'trace.csv'} (against path.npz)"), stored, fresh)
+    points = find_points(folder, settings.tipping)
+    expect(folder / "tipping.json", read_json(folder / "tipping.json"), points)
+
+
+def check_fit(study: Study, settings: Settings, folder: Path, train: Array) -> StoredFit:
+    """Check that each model of a nested fit was scaled on `train`; return the fit."""
+    fit, options = StoredFit.read(folder), settings.study(settings.datasets[0])
+    for model in fit.models.values():
+        check_scaling(study, folder / "path.json", model.preprocessing, train, options)
+    return fit
+
+
+def check_nested_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
+    """Predict the held-out samples again."""
+    folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
+    model = check_fit(study, settings, folder, train).saved.model
+    expect_rows(folder / "predictions.csv", fold_predictions(study, model, test))
+
+
+def check_batch_splits(study: Study) -> None:
+    """Check that each batch was scored by a model that never saw it."""
+    path, batches = study.batch_fits, np.array(study.table.batches or ())
+    with reading(path):
+        for stored in read_json(path):
+            train, test = study.rows(stored["train"]), study.rows(stored["test"])
+            check_apart(study, path, train, test)
+            if not np.array_equal(test, np.flatnonzero(batches == stored["batch"])):
+                raise DisagreementError(path, f"{stored['batch']!r} is not held out whole")

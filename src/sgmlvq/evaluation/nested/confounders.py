@@ -1,0 +1,125 @@
+"""What can pass for a marker: the batch, and the pattern of missing values."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import f, false_discovery_control, kruskal
+
+from sgmlvq.core.metrics import confusion, mcc
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.io.files import read_json, reading
+from sgmlvq.model.frozen import Model
+from sgmlvq.prediction.reference import measured
+
+_ALPHA = 0.01
+#: A marker tracks the batch if that explains this share of what the class leaves unexplained.
+TRACKING = 0.1
+
+
+def _dummies(codes: Array) -> FloatArray:
+    return np.asarray(codes[:, None] == np.unique(codes), float)
+
+
+def explained(values: FloatArray, known: FloatArray, added: FloatArray) -> tuple[float, float]:
+    """Return the partial η² of the columns `added` beside `known`, and its F-test's p-value."""
+    residuals, ranks = [], []
+    for design in known, np.hstack([known, added]):
+        weights, _, rank, _ = np.linalg.lstsq(design, values, rcond=None)
+        residuals.append(float(np.square(values - design @ weights).sum()))
+        ranks.append(rank)
+    gained, left = ranks[1] - ranks[0], len(values) - ranks[1]
+    if min(gained, left) < 1 or residuals[0] < 1e-12:
+        return 0.0, 1.0
+    share = max(0.0, 1 - residuals[1] / residuals[0])
+    return share, float(f.sf(share / gained / (max(1 - share, 1e-300) / left), gained, left))
+
+
+def _tracking(outcome: Outcome, batches: Array) -> dict[str, float]:
+    """Return the panel's markers that differ between batches within a class, with their η²."""
+    model, labels = outcome.final.saved.model, outcome.data.labels
+    values, found = measured(model, outcome.study.table), dict[str, float]()
+    for column, source in zip(values.T, model.preprocessing.column_to_feature, strict=True):
+        rows, name = np.isfinite(column), model.features[source]
+        share, p_value = explained(column[rows], _dummies(labels[rows]), _dummies(batches[rows]))
+        if share >= TRACKING and p_value < _ALPHA / values.shape[1]:
+            found[name] = max(share, found.get(name, 0))
+    return found
+
+
+def _left_out(outcome: Outcome) -> dict[str, Any]:
+    """Score each batch with the model that never saw it. Only agreement within a batch counts."""
+    study, data = outcome.study, outcome.data
+    path, matrices, by_batch = study.batch_fits, [], dict[str, Any]()
+    with reading(path):
+        for stored in read_json(path):
+            by_batch[stored["batch"]], rows = None, study.rows(stored["test"])
+            if stored["model"] is not None:
+                said = Model.from_json(stored["model"]).distances(study.table, rows).argmin(axis=1)
+                matrices.append(confusion(data.labels[rows], said, len(data.classes)))
+                if len(np.unique(data.labels[rows])) > 1:
+                    by_batch[stored["batch"]] = float(mcc(matrices[-1]))
+    scored = any(score is not None for score in by_batch.values())
+    pooled = float(mcc(np.array(matrices), strata=True)) if scored else None
+    return {"leave_one_out_mcc": pooled, "mcc_by_batch": by_batch}
+
+
+def batch_findings(outcome: Outcome) -> dict[str, Any] | None:
+    """Return class by batch, leave-one-batch-out MCC, and the markers that track the batch."""
+    if outcome.study.table.batches is None:
+        return None
+    data = outcome.data
+    names, batches = np.unique(outcome.study.table.batches, return_inverse=True)
+    counts = (_dummies(batches).T @ _dummies(data.labels)).astype(int).tolist()
+    by_batch = [dict(zip(data.classes, row, strict=True)) for row in counts]
+    return {
+        "classes": dict(zip(names.tolist(), by_batch, strict=True)),
+        **_left_out(outcome),
+        "tracking": _tracking(outcome, batches),
+    }
+
+
+def _differs(shares: FloatArray, labels: Array) -> float:
+    """Return the p-value that these shares are alike in all classes."""
+    if np.ptp(shares) == 0:
+        return 1.0
+    return float(kruskal(*(shares[labels == label] for label in np.unique(labels))).pvalue)
+
+
+def missing_findings(outcome: Outcome) -> dict[str, Any]:
+    """Return how much is missing in each class, and whether that depends on the class.
+
+    The test takes each group as one observation. It looks at a sample's missing share, and at each
+    feature, since gaps in different features can cancel.
+    """
+    data, values = outcome.data, outcome.study.table.values
+    absent = np.isnan(values)
+    holed = np.flatnonzero(absent.any(axis=0))
+    gaps, members = absent[:, holed], _dummies(data.labels).astype(np.float32)
+    by_class = (members.T @ gaps).astype(float) / np.bincount(data.labels)[:, None]
+    too_sparse = data.mostly_missing(np.arange(len(values)), holed)
+    overall, dependent = 1.0, []
+    if len(holed):
+        units = np.arange(len(gaps)) if data.groups is None else data.groups
+        keys, unit = np.unique(units * len(data.classes) + data.labels, return_inverse=True)
+        shares, labels = np.zeros((len(keys), len(holed)), np.float32), keys % len(data.classes)
+        np.add.at(shares, unit, gaps)
+        shares /= np.bincount(unit)[:, None]
+        overall = _differs(shares.mean(axis=1), labels)
+        # One gap in a tiny class is beyond the test's approximation.
+        tested = np.flatnonzero(
+            (np.count_nonzero(shares, axis=0) >= 5) & (np.ptp(shares, axis=0) > 0)
+        )
+        if len(tested):
+            classes = (shares[labels == label][:, tested] for label in np.unique(labels))
+            p_values = false_discovery_control(kruskal(*classes).pvalue, method="by")
+            order = np.argsort(p_values, kind="stable")[: (p_values < _ALPHA).sum()]
+            dependent = [data.table.features[j] for j in holed[tested[order]]]
+    share_by_class = by_class.sum(axis=1) / values.shape[1]
+    return {
+        "below_detection": int((values == -np.inf).sum()),
+        "share_by_class": dict(zip(data.classes, share_by_class.tolist(), strict=True)),
+        "left_out": [data.table.features[j] for j in holed[too_sparse]],
+        "depends_on_class": bool(overall < _ALPHA or dependent),
+        "dependent_features": dependent,
+    }

@@ -1,0 +1,76 @@
+"""A finished nested study: the final fit, and every sample's out-of-fold predictions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from sgmlvq.config.run import Settings
+from sgmlvq.core.metrics import confusion, mcc
+from sgmlvq.core.state import Array
+from sgmlvq.evaluation.folder import Study, numbered
+from sgmlvq.evaluation.intervals import HeldOut
+from sgmlvq.evaluation.nested.records import StoredFit, StoredFold, nearest
+from sgmlvq.evaluation.settings import read_settings
+from sgmlvq.model.data import LabelledData
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the summary, the figures and the audit all start from."""
+
+    study: Study
+    settings: Settings
+    final: StoredFit
+    folds: list[StoredFold]
+
+    @classmethod
+    def read(cls, root: Path) -> "Outcome":
+        """Read every fold that the settings call for; none may be missing."""
+        study, settings = Study(root), read_settings(root)
+        places = study.folds(settings.n_repeats, settings.folds)
+        folds = [StoredFold.read(study, repeat, fold) for repeat, fold, _ in places]
+        return cls(study, settings, StoredFit.read(root), folds)
+
+    @property
+    def name(self) -> str:
+        """The data set's name."""
+        return self.settings.datasets[0]
+
+    @cached_property
+    def data(self) -> LabelledData:
+        """The table with its classes numbered, and the options of its fits."""
+        return LabelledData.of(self.study.table, self.settings.study(self.name))
+
+    def gathered(self, predict: Callable[[StoredFold], Array]) -> Array:
+        """Return, repeats by samples, what `predict` says of each fold's held-out samples."""
+        rows = np.concatenate(
+            [fold.repeat * len(self.data.labels) + fold.test for fold in self.folds]
+        )
+        said = np.concatenate([predict(fold) for fold in self.folds])[np.argsort(rows)]
+        return said.reshape(self.settings.n_repeats, len(self.data.labels), *said.shape[1:])
+
+    def held_out(self, size: int | None = None) -> HeldOut:
+        """Predict with each fold's panel of this size, or by default with the one that it chose."""
+
+        def probabilities(fold: StoredFold) -> Array:
+            models = fold.fit.models
+            return models[nearest(models, size or fold.fit.size)].probabilities(
+                self.study.table, fold.test
+            )
+
+        data, batches = self.data, numbered(self.study.table.batches)
+        return HeldOut(
+            data.classes, data.labels, self.gathered(probabilities), data.groups, batches
+        )
+
+    def mcc_of(self, predict: Callable[[StoredFold], Array]) -> float:
+        """Return the MCC of such predictions: pooled within a repeat, then averaged."""
+        data = self.data
+        return float(mcc(confusion(data.labels, self.gathered(predict), len(data.classes))).mean())
+
+    def rival_mcc(self, name: str, size: int | None = None) -> float:
+        """Return a baseline's MCC at this size, or by default at the size that each fold chose."""
+        return self.mcc_of(lambda f: f.rivals[name][nearest(f.fit.models, size or f.fit.size)])

@@ -1,0 +1,88 @@
+"""The nested protocol's fits, read back from their folders."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.io.files import read_json, reading
+from sgmlvq.model.frozen import Model
+from sgmlvq.prediction.predicting import calls
+from sgmlvq.prediction.saved import SavedModel
+
+BASELINES = ("l1_logistic", "random_forest")
+
+
+def nearest(sizes: Iterable[int], size: int) -> int:
+    """Return the size that is closest to `size`; of two, the smaller."""
+    return min(sizes, key=lambda other: (abs(other - size), other))
+
+
+@dataclass(frozen=True)
+class StoredFit:
+    """The chosen model, and a model and a cost for each size. `path` is all of `path.json`."""
+
+    saved: SavedModel
+    size: int
+    models: dict[int, Model]
+    costs: dict[int, float]
+    path: dict[str, Any]
+
+    @classmethod
+    def read(cls, folder: Path) -> "StoredFit":
+        """Read an outer fold's folder, or the study's own for the final fit."""
+        saved, path = SavedModel.read(folder / "model.json"), read_json(folder / "path.json")
+        with reading(folder / "path.json"):
+            steps = {"steps": path.get("steps", ())}
+            models = {panel["size"]: Model.from_json(panel | steps) for panel in path["panels"]}
+            costs = {panel["size"]: panel["cost"] for panel in path["panels"]}
+            if models[path["size"]].to_json() != saved.model.to_json():
+                raise ValueError("its chosen panel is not the one in model.json")
+            return cls(saved, path["size"], models, costs, path)
+
+
+@dataclass(frozen=True)
+class StoredFold:
+    """An outer fold. The baselines' predictions for `test` and their costs go by name and size."""
+
+    repeat: int
+    fold: int
+    test: Array
+    fit: StoredFit
+    all_features: Array
+    rivals: dict[str, dict[int, Array]]
+    rival_costs: dict[str, dict[int, float]]
+
+    @classmethod
+    def read(cls, study: Study, repeat: int, fold: int) -> "StoredFold":
+        """Read the fold's folder."""
+        folder = study.fold(repeat, fold)
+        test, fit = study.read_split(folder)[1], StoredFit.read(folder)
+        stored = read_json(folder / "baselines.json")
+
+        def predicted(classes: list[int]) -> Array:
+            return np.arange(len(fit.saved.model.classes))[classes].reshape(len(test))
+
+        with reading(folder / "baselines.json"):
+            rivals, costs = {}, {}
+            for name in BASELINES:
+                panels = {size: stored[name][str(size)] for size in fit.models}
+                rivals[name] = {size: predicted(p["predicted"]) for size, p in panels.items()}
+                costs[name] = {size: float(p["cost"]) for size, p in panels.items()}
+            return cls(repeat, fold, test, fit, predicted(stored["all_features"]), rivals, costs)
+
+
+def fold_predictions(study: Study, model: Model, rows: Array) -> list[dict[str, Any]]:
+    """Return each held-out sample's label, predicted class and probabilities."""
+    labels, said = (
+        study.table.labels or (),
+        calls(model.classes, model.probabilities(study.table, rows)),
+    )
+    return [
+        {"sample": study.table.samples[row], "label": labels[row], **call}
+        for row, call in zip(rows, said, strict=True)
+    ]

@@ -1,0 +1,131 @@
+"""What a nested study found: `summary.json`, `panel.csv` and `predictions.csv`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.metrics import confusion
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, score
+from sgmlvq.evaluation.nested.confounders import batch_findings, missing_findings
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.nested.records import BASELINES, fold_predictions, nearest
+from sgmlvq.evaluation.nested.stability import frequencies, nogueira
+from sgmlvq.evaluation.nested.verdict import warnings
+from sgmlvq.io.files import write_csv, write_json
+from sgmlvq.model.substitutes import substitutes
+from sgmlvq.prediction.reference import raw_values
+
+FILES = ("summary.json", "panel.csv", "predictions.csv")
+
+
+def _curve(outcome: Outcome) -> list[dict[str, Any]]:
+    """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
+    points = []
+    for size, model in outcome.final.models.items():
+        scores = score(
+            replace(outcome.held_out(size), batches=None), CROSS_VALIDATED, with_auc=False
+        )
+        costs = {"mean_cost": [fold.fit.costs for fold in outcome.folds]}
+        costs |= {
+            f"{n}_mean_cost": [fold.rival_costs[n] for fold in outcome.folds] for n in BASELINES
+        }
+        points.append(
+            {"size": size, "mcc": scores["mcc"], "mcc_interval": scores["mcc_interval"]}
+            | {name: outcome.rival_mcc(name, size) for name in BASELINES}
+            | {"cost": outcome.final.costs[size]}
+            | {k: float(np.mean([c[nearest(c, size)] for c in each])) for k, each in costs.items()}
+            | {"panel": list(model.features)}
+        )
+    return points
+
+
+def _markers(outcome: Outcome, frequency: dict[str, float]) -> list[dict[str, Any]]:
+    """Describe each member of the final panel, the most relevant first."""
+    data, model = outcome.data, outcome.final.saved.model
+    related = substitutes(data, np.arange(len(data.labels)), model.features)
+    absent, relevances = np.isnan(raw_values(model, data.table)), model.relevances()
+    markers = []
+    for j in np.argsort(-relevances, kind="stable"):
+        name = model.features[j]
+        missing = np.bincount(data.labels, absent[:, j]) / np.bincount(data.labels)
+        markers.append(
+            {
+                "feature": name,
+                "relevance": float(relevances[j]),
+                "selection_frequency": frequency.get(name, 0.0),
+                "required": data.is_required(name),
+                "substitutes": {k: r for k, r in related[name].items() if k not in model.features},
+                "missing": dict(zip(data.classes, missing.tolist(), strict=True)),
+            }
+        )
+    return markers
+
+
+def summarise(outcome: Outcome) -> dict[str, Any]:
+    """Return the content of `summary.json`."""
+    table, data, final = outcome.study.table, outcome.data, outcome.final
+    held, classes = outcome.held_out(), data.classes
+    scores = score(held, CROSS_VALIDATED, final.saved.positive)
+    floors = [scores[k][0] for k in ("mcc_interval", "mcc_within_batches_interval") if k in scores]
+    panels = [fold.fit.saved.model.features for fold in outcome.folds]
+    frequency = frequencies(panels)
+    markers = _markers(outcome, frequency)
+    # Required features are no choice, so they say nothing about how stable the choice is.
+    choices = [[name for name in panel if not data.is_required(name)] for panel in panels]
+    candidates = max(final.path["all_features"]["usable"], len(frequency))
+    candidates -= sum(map(data.is_required, frequency))
+    matrices = confusion(data.labels, held.probabilities.argmax(axis=2), len(classes))
+    summary = {
+        "format_version": 1,
+        "dataset": outcome.name,
+        "signal": min(floors) > 0,
+        "panel": [marker["feature"] for marker in markers],
+        "size": final.size,
+        "cost": final.costs[final.size],
+        **scores,
+        "positive": final.saved.positive,
+        "baselines": {"all_features": outcome.mcc_of(lambda fold: fold.all_features)}
+        | {name: outcome.rival_mcc(name) for name in BASELINES},
+        "samples": len(table.samples),
+        "features": len(table.features),
+        "groups": None if table.groups is None else len(set(table.groups)),
+        "classes": dict(zip(classes, np.bincount(data.labels).tolist(), strict=True)),
+        "class_balance": dict(zip(classes, final.saved.model.balance.tolist(), strict=True)),
+        "confusion": matrices.mean(axis=0).tolist(),
+        "missing": int(np.isnan(table.values).sum()),
+        "missingness": missing_findings(outcome),
+        "batches": batch_findings(outcome),
+        "markers": markers,
+        "stability": {
+            "nogueira": nogueira(choices, candidates),
+            "fold_sizes": [fold.fit.size for fold in outcome.folds],
+            "selection_frequency": frequency,
+        },
+        "curve": _curve(outcome),
+        "notes": list(table.notes),
+    }
+    return summary | {"warnings": [*table.warnings, *warnings(summary)]}
+
+
+def _panel_row(marker: dict[str, Any]) -> dict[str, Any]:
+    others = "; ".join(f"{name} (r = {r:.2f})" for name, r in marker["substitutes"].items())
+    row = {key: value for key, value in marker.items() if key != "missing"} | {
+        "substitutes": others
+    }
+    return row | {f"missing_{name}": share for name, share in marker["missing"].items()}
+
+
+def publish(root: Path, target: Path) -> None:
+    """Score the study in `root`, and write `FILES` into `target`."""
+    outcome = Outcome.read(root)
+    summary = summarise(outcome)
+    predictions = (
+        {"sample": row["sample"], "repeat": fold.repeat, "fold": fold.fold} | row
+        for fold in outcome.folds
+        for row in fold_predictions(outcome.study, fold.fit.saved.model, fold.test)
+    )
+    write_csv(target / "predictions.csv", predictions)
+    write_csv(target / "panel.csv", map(_panel_row, summary["markers"]))
+    write_json(target / "summary.json", summary)

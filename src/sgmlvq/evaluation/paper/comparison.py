@@ -1,0 +1,93 @@
+"""Table 1 in the paper's layout, ours beside theirs, with its notes."""
+
+from dataclasses import dataclass
+
+from sgmlvq.config.run import Settings
+from sgmlvq.evaluation.paper.table import Row
+from sgmlvq.evaluation.settings import title
+from sgmlvq.io.catalogue import CATALOGUE
+
+ABOVE, BELOW = "↑", "↓"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Texts, ready for any markup. The first two columns name the data set and the source."""
+
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+
+
+def _cell(row: Row, key: str, source: str) -> str:
+    mean, sd, theirs, allowed = (
+        row[f"{prefix}{key}_{part}"] for prefix in ("", "paper_") for part in ("mean", "sd")
+    )
+    digits = 3 if key == "mcc" else 1
+    if source == "paper":
+        return "" if theirs is None else f"{theirs:.{digits}f} ± {allowed:.{min(digits, 2)}f}"
+    far = theirs is not None and abs(mean - theirs) > allowed
+    mark = f" {ABOVE if mean > theirs else BELOW}" if far else ""
+    return f"{mean:.{digits}f} ± {sd:.{digits}f}{mark}"
+
+
+def compare(table: list[Row], settings: Settings) -> Comparison:
+    """Lay out the rows of `table1.csv`."""
+    by_cell = {(row["dataset"], row["level"]): row for row in table}
+    columns = [
+        (level, key)
+        for level in dict.fromkeys(row["level"] for row in table)
+        for key in (("mcc",) if level.startswith("GMLVQ") else ("mcc", "features"))
+    ]
+    rows = []
+    for name in settings.datasets:
+        heading = f"{title(settings, name)} (n = {by_cell[name, 'GMLVQ']['features_mean']:.0f})"
+        if name in CATALOGUE and CATALOGUE[name].stand_in:
+            heading += ", stand-in"
+        for source in ("ours", "paper") if name in CATALOGUE else ("ours",):
+            cells = [_cell(by_cell[name, level], key, source) for level, key in columns]
+            rows.append([heading if source == "ours" else "", source, *cells])
+    header = [f"{level} {'MCC' if key == 'mcc' else key}" for level, key in columns]
+    return Comparison(["data set", "source", *header], rows, _notes(table, settings))
+
+
+def _notes(table: list[Row], settings: Settings) -> list[str]:
+    notes = [
+        f"Mean ± standard deviation of {settings.n_repeats} × {settings.folds}-fold "
+        "cross-validation. The fold that is scored also decides when to stop, so the figures are "
+        "optimistic.",
+        f"{ABOVE} and {BELOW} mark a mean that lies more than one of the paper's standard "
+        "deviations above or below the paper's.",
+        "GMLVQ is the converged model, and GMLVQ-best its best validation epoch. The paper has one "
+        "such column; that it matches the best epoch is our inference.",
+    ]
+    known = [CATALOGUE[name] for name in settings.datasets if name in CATALOGUE]
+    notes += [
+        f"{dataset.title} is a stand-in: the paper does not name its {dataset.stand_in} features, "
+        "so each training fold takes its own best by chi-squared."
+        for dataset in known
+        if dataset.stand_in
+    ]
+    if missed := [row for row in table if row["reached"] < row["runs"]]:
+        cells = (
+            f"{title(settings, row['dataset'])} {row['level']} in {row['runs'] - row['reached']} "
+            f"of {row['runs']} runs"
+            for row in missed
+        )
+        end = "at one feature" if settings.tipping.stop_at is None else "first"
+        notes.append(
+            f"Not reached: {', '.join(cells)}. Those runs ended {end}, and enter the means with "
+            "their last window."
+        )
+    if known:
+        notes.append(f"Data: {', '.join(f'{d.title} ({d.credit})' for d in known)}.")
+    if left_out := [name for name in CATALOGUE if name not in settings.datasets]:
+        everything = ",".join([*settings.datasets, *left_out])
+        them = "them" if left_out[1:] else "it"
+        fetched = any(CATALOGUE[name].files for name in left_out)
+        notes.append(
+            f"Not run: {', '.join(CATALOGUE[name].title for name in left_out)}. To add {them}"
+            f"{', with a download,' if fetched else ','} run snakemake --cores 8 --config "
+            f'datasets="[{everything}]", or give sgmlvq reproduce --datasets {everything}.'
+        )
+    return notes

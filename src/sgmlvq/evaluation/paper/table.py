@@ -1,0 +1,58 @@
+"""Table 1 and the runs that it averages, from the folds' tipping points."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.config.run import Settings
+from sgmlvq.evaluation.folder import Study
+from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.io.files import read_json, reading
+
+Row = dict[str, Any]
+_OF_A_RUN = ("level", "epoch", "omcc", "threshold", "mcc", "p_value", "features", "reached")
+FIGURES = ("mcc_mean", "mcc_sd", "features_mean", "features_sd")
+
+
+def study_of(results: Path, name: str) -> Study:
+    """Return where a data set's folds lie."""
+    return Study(results / "paper" / name)
+
+
+def collect_runs(results: Path, settings: Settings) -> list[Row]:
+    """Return a row for each data set, seed, fold and level. Its `mcc` is the window's mean."""
+    runs = []
+    for name in settings.datasets:
+        for repeat, fold, folder in study_of(results, name).folds(
+            settings.n_repeats, settings.folds
+        ):
+            place = {
+                "dataset": name,
+                "seed": settings.seed + repeat,
+                "repeat": repeat,
+                "fold": fold,
+            }
+            points = read_json(folder / "tipping.json")
+            with reading(folder / "tipping.json"):
+                runs += [place | {key: point[key] for key in _OF_A_RUN} for point in points]
+    return runs
+
+
+def table1(runs: list[Row]) -> list[Row]:
+    """Return a row for each data set and level, with the paper's figures where it has any."""
+    cells = defaultdict(list)
+    for run in runs:
+        cells[run["dataset"], run["level"]].append(run)
+    rows = []
+    for (name, level), members in cells.items():
+        row: Row = {"dataset": name, "level": level}
+        for key in ("mcc", "features"):
+            values = np.array([run[key] for run in members], float)
+            row |= {f"{key}_mean": float(values.mean()), f"{key}_sd": float(values.std(ddof=1))}
+        row |= {"reached": sum(run["reached"] for run in members), "runs": len(members)}
+        published = CATALOGUE[name].published if name in CATALOGUE else {}
+        theirs = published.get(level.removesuffix("-best"), (None,) * len(FIGURES))
+        rows.append(row | {f"paper_{k}": v for k, v in zip(FIGURES, theirs, strict=True)})
+    return rows

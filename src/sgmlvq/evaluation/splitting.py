@@ -1,0 +1,74 @@
+"""The outer folds, and whether a table has the samples for them."""
+
+from collections import Counter
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.errors import InputError
+from sgmlvq.evaluation.folder import Study, numbered
+from sgmlvq.io.files import write_json
+from sgmlvq.model.splits import assign_folds, groups_by_class
+from sgmlvq.names import counted, listed
+from sgmlvq.table import Table
+
+#: Labels that are numbers, with more values than this, are taken for a measurement.
+_MOST_NUMBERED_CLASSES = 20
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text.replace(",", "."))
+    except ValueError:
+        return False
+    return True
+
+
+def check_classes(table: Table, folds: int) -> None:
+    """Refuse a table whose classes cannot be cross-validated, and say what to do."""
+    labels = table.labels or ()
+    sizes = Counter(labels)
+    if len(sizes) < 2:
+        raise InputError(
+            f"The label has only one class, {listed(sizes)}, and at least two are needed: "
+            "choose another column with --label, or more classes with --classes."
+        )
+    thin = len(labels) < 3 * len(sizes) and len(sizes) > 5
+    if all(map(_is_number, sizes)) and (thin or len(sizes) > _MOST_NUMBERED_CLASSES):
+        raise InputError(
+            f"The label looks continuous: it has {len(sizes):,} different numbers in "
+            f"{len(labels):,} samples. sgmlvq tells classes apart, so choose another column with "
+            "--label, or add a column that bins this one."
+        )
+    groups = numbered(table.groups)
+    counts = dict(
+        zip(sorted(sizes), groups_by_class(numbered(labels), groups).tolist(), strict=True)
+    )
+    if small := {name: count for name, count in counts.items() if count < folds}:
+        unit, least = "sample" if groups is None else "group", min(small.values())
+        have = ", ".join(f"{listed([n])} has {counted(small[n], unit)}" for n in list(small)[:5])
+        have += f", and {len(small) - 5:,} more classes have too few" if len(small) > 5 else ""
+        if groups is not None:
+            have = f"the table has {counted(int(groups.max()) + 1, 'group')} in all; {have}"
+        fewer = f"use --folds {least}, " if least >= 2 else ""
+        raise InputError(
+            f"{folds} folds need {folds} {unit}s of each class, but {have}. Add {unit}s, {fewer}"
+            "or keep only the larger classes with --classes."
+        )
+
+
+def outer_folds(table: Table, folds: int, seed: int) -> Array:
+    """Return each sample's fold. Every fold holds samples, and can train on every class."""
+    check_classes(table, folds)
+    labels = numbered(table.labels)
+    assigned = assign_folds(labels, numbered(table.groups), folds, seed)
+    if len(np.unique(assigned)) < folds or groups_by_class(labels, assigned).min() < 2:
+        raise InputError(f"The groups are too uneven to fill {folds} folds: use fewer --folds.")
+    return assigned
+
+
+def write_splits(study: Study, repeat: int, folds: int, seed: int) -> None:
+    """Record each sample's fold in this repeat."""
+    assigned = outer_folds(study.table, folds, seed).tolist()
+    by_sample = dict(zip(study.table.samples, assigned, strict=True))
+    write_json(study.splits(repeat), {"seed": seed, "fold": by_sample})

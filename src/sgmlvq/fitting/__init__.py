@@ -1,1 +1,0 @@
-"""From raw values to a frozen model: preprocessing, inner splits, tuning, calibration."""

@@ -1,0 +1,56 @@
+"""Columns of text: labels, groups, batches and categories."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from sgmlvq.io.reading.cells import ABSENT
+from sgmlvq.io.reading.grid import FloatArray
+from sgmlvq.names import fold, listed
+
+_WHOLE = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
+_HETEROZYGOUS = re.compile(r"([A-Z])(?![A-Z])(?i:\1)")
+
+
+def level_key(text: str) -> str:
+    """Return the form in which the spellings of one class or level are equal."""
+    key = fold(_plain(text))
+    return key.removesuffix(".") if key[:-1].isalpha() else key
+
+
+def _plain(text: str) -> str:
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] or whole[2] if whole else unicodedata.normalize("NFC", text)
+
+
+def unify(texts: Sequence[str], spared: Collection[str] = ()) -> tuple[list[str], list[str]]:
+    """Spell each level its most frequent way, and missing ones as "", unless they are `spared`.
+
+    Also return a description of each merger.
+    """
+    distinct = set(texts)
+    # In the genotypes AA, Aa and aa the case is all that differs.
+    key = _plain if any(map(_HETEROZYGOUS.fullmatch, distinct)) else level_key
+    # Frequency matters only between spellings of one level.
+    counts = Counter(texts if len(set(map(key, distinct))) < len(distinct) else distinct)
+    spellings: dict[str, list[str]] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        if text not in ABSENT or text in spared:
+            spellings.setdefault(key(text), []).append(text)
+    chosen = {text: _plain(same[0]) for same in spellings.values() for text in same}
+    mergers = [f"{listed(same)} as {chosen[same[0]]!r}" for same in spellings.values() if same[1:]]
+    if all(chosen.get(text, "") == text for text in counts):
+        return list(texts), []
+    return [chosen.get(text, "") for text in texts], mergers
+
+
+def encode(texts: Sequence[str], levels: Sequence[str]) -> tuple[FloatArray, list[str]]:
+    """Return the index of each text's level, or NaN; and the texts that are no level."""
+    exact = {level: float(i) for i, level in enumerate(levels)}
+    loose = {level_key(level): index for level, index in exact.items()}
+    index = {text: exact.get(text, loose.get(level_key(text), np.nan)) for text in set(texts)}
+    unseen = sorted(text for text in index if np.isnan(index[text]) and text not in ABSENT)
+    return np.array([index[text] for text in texts], dtype=float), unseen

@@ -1,0 +1,148 @@
+"""The columns that the user names: label, group, batch and sample names."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.errors import InputError
+from sgmlvq.io.reading.categories import level_key, unify
+from sgmlvq.io.reading.cells import is_number
+from sgmlvq.io.reading.grid import Grid, Positions
+from sgmlvq.names import Index, counted, listed, split_lists, tell_apart
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The position of each named column, and the texts of those that are not sample names."""
+
+    columns: dict[str, int]
+    texts: dict[str, list[str]]
+
+    def of(self, role: str, rows: Positions) -> tuple[str, ...] | None:
+        """Return the label, group or batch of some rows, if the table has it."""
+        return pick(self.texts[role], rows) if role in self.texts else None
+
+
+def pick(texts: Sequence[str], rows: Positions) -> tuple[str, ...]:
+    """Return the texts of some rows, which are in order."""
+    return tuple(texts) if len(rows) == len(texts) else tuple(texts[row] for row in rows.tolist())
+
+
+def find_roles(grid: Grid, options: ReadOptions) -> Roles:
+    """Find and read the columns that the options name."""
+    index = Index(grid.names)
+    named = {role: getattr(options, role) for role in ("label", "group", "batch", "id")}
+    label = options.label
+    if label and not index.matches(label) and grid.headless:
+        raise InputError(
+            f"The table has no header row, and so no column {label!r}: add one, or give the "
+            f"label's position, as in --label {grid.names[-1]!r}."
+        )
+    columns = {r: index.find(name, f"--{r}") for r, name in named.items() if name is not None}
+    texts = {}
+    for role, column in columns.items():
+        if role != "label" and column == columns.get("label"):
+            raise InputError(f"--label and --{role} name the same column, {grid.names[column]!r}.")
+        if role != "id":
+            spared = split_lists(options.classes) if role == "label" else ()
+            texts[role], mergers = unify(grid.column(column), spared)
+            grid.notes += merger_note(grid.names[column], mergers)
+    if "label" in columns:
+        _refuse_cut_label(grid, columns["label"], texts["label"])
+    return Roles(columns, texts)
+
+
+def merger_note(name: str, mergers: Sequence[str]) -> list[str]:
+    """Say which spellings in a column were taken as one."""
+    more = f"; and {len(mergers) - 5} more" if len(mergers) > 5 else ""
+    return [f"Merged spellings in {name!r}: {'; '.join(mergers[:5])}{more}."] if mergers else []
+
+
+def _refuse_cut_label(grid: Grid, column: int, labels: Sequence[str]) -> None:
+    last = labels[-1]
+    at_end = grid.unfinished and not grid.turned and column == len(grid.names) - 1
+    if at_end and last and labels.count(last) == 1 and not is_number(last):
+        for label, count in Counter(labels).items():
+            if count > 1 and label.startswith(last):
+                raise InputError(
+                    f"The file seems cut off, since it ends in {last!r}, the start of {label!r}: "
+                    "if it is whole, end its last line."
+                )
+
+
+def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool) -> Positions:
+    """Return the rows of the chosen classes; with `unlabelled`, those without a label too."""
+    if "label" not in roles.texts:
+        if options.classes and not unlabelled:
+            raise InputError("--classes needs --label.")
+        return np.arange(len(grid.lines))
+    labels, column = roles.texts["label"], roles.columns["label"]
+    present = set(labels)
+    blank = labels.count("") if "" in present else 0
+    if blank:
+        written = {
+            text for text, label in zip(grid.column(column), labels, strict=True) if not label
+        }
+        marks = sorted(written - {""})
+        hint = f" If {listed(marks)} is a class, name it in --classes." if marks else ""
+        verb = "Kept" if unlabelled else "Left out"
+        grid.notes.append(f"{verb} {counted(blank, 'sample')} without a label.{hint}")
+    chosen = classes = sorted(present - {""})
+    if not classes and not unlabelled:
+        raise InputError(f"The label column {grid.names[column]!r} is empty.")
+    if options.classes:
+        chosen = _chosen_classes(classes, options.classes, lenient=unlabelled)
+        if others := [name for name in classes if name not in chosen]:
+            count = counted(sum(map(set(others).__contains__, labels)), "sample")
+            grid.notes.append(f"Left out {count} of other classes: {listed(others)}.")
+    wanted = {*chosen, ""} if unlabelled else set(chosen)
+    if not blank and chosen == classes:
+        return np.arange(len(labels))
+    rows = np.flatnonzero(np.fromiter(map(wanted.__contains__, labels), bool, len(labels)))
+    if not len(rows):
+        raise InputError(f"No sample is of the classes {listed(options.classes)}.")
+    return rows
+
+
+def _chosen_classes(classes: list[str], given: Sequence[str], lenient: bool) -> list[str]:
+    index = Index(classes, "class")
+    chosen = []
+    for entry in given:
+        for name in [entry] if index.matches(entry) else filter(str.strip, entry.split(",")):
+            same = [other for other in classes if level_key(other) == level_key(name.strip())]
+            # A new cohort need not hold every class.
+            if same or lenient:
+                chosen += [name] if name in same else same
+            else:
+                chosen.append(classes[index.find(name, "--classes")])
+    return chosen
+
+
+def refuse_gaps(grid: Grid, roles: Roles, rows: Positions) -> None:
+    """Refuse samples without a group or batch: any guess could let a subject cross the folds."""
+    for role in ("group", "batch"):
+        texts = roles.of(role, rows) or ()
+        if "" in texts:
+            place = grid.place(rows[texts.index("")], roles.columns[role])
+            raise InputError(
+                f"--{role} is missing for {counted(texts.count(''), 'sample')}, first in {place}: "
+                "fill it in."
+            )
+
+
+def sample_names(grid: Grid, column: int | None, rows: Positions) -> tuple[list[str], list[str]]:
+    """Return unique names for some rows, and a warning if they had to be told apart."""
+    if column is None:
+        return list(map(str, (rows + 1).tolist())), []
+    texts = pick(grid.column(column), rows)
+    if not all(texts):
+        texts = tuple(text or f"row {row + 1}" for text, row in zip(texts, rows, strict=True))
+    names, repeated = tell_apart(texts)
+    warning = (
+        f"Duplicate sample names were numbered: {listed(repeated)}. If they are one subject's, "
+        f"use --group {grid.names[column]!r}."
+    )
+    return names, [warning] if repeated else []

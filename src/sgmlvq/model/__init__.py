@@ -1,0 +1,1 @@
+"""From labelled data to a frozen model: screening, tuning, training and calibration."""

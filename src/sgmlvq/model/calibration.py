@@ -1,0 +1,35 @@
+"""One temperature turns distances into probabilities, and never changes the nearest class."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import softmax
+
+from sgmlvq.core.state import Array, FloatArray
+
+#: The bounds of the log temperature, for an embedding of unit variance.
+_COLDEST, _HOTTEST = np.log(1e-4), np.log(1e3)
+
+
+def probabilities(distances: FloatArray, temperature: float) -> FloatArray:
+    """Return softmax(-d / T) of the distances, which are samples by classes."""
+    return np.asarray(softmax(-distances / temperature, axis=-1))
+
+
+def fit_temperature(distances: FloatArray, labels: Array, weights: FloatArray) -> float:
+    """Return the T of least log loss on held-out distances.
+
+    The targets are smoothed as in Platt's method, so that T stays positive when no sample is wrong.
+    """
+    n_classes, doubt = distances.shape[1], 1 / (len(labels) + 2)
+    gaps = np.ascontiguousarray((distances - distances.min(axis=1, keepdims=True)).T)
+    own = labels == np.arange(n_classes)[:, None]
+    targets = np.where(own, 1 - doubt, doubt / (n_classes - 1))
+
+    def slope(log_temperature: float) -> float:
+        """The loss is least where the expected distance equals the observed one."""
+        expected = softmax(gaps * -np.exp(-log_temperature), axis=0)
+        return float(((expected - targets) * gaps).sum(axis=0) @ weights)
+
+    if slope(_HOTTEST) <= 0 or slope(_COLDEST) >= 0:
+        return float(np.exp(_HOTTEST if slope(_HOTTEST) <= 0 else _COLDEST))
+    return float(np.exp(brentq(slope, _COLDEST, _HOTTEST, xtol=1e-4)))

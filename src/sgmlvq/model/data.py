@@ -1,0 +1,188 @@
+"""Labelled data, and the training sets that are cut from it for the kernels."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array, FloatArray, Samples, blank_values
+from sgmlvq.errors import InputError
+from sgmlvq.model.feature_groups import FeatureGroups, group_features
+from sgmlvq.preprocessing.pipeline import Preprocessing, apply_steps, fit_steps
+from sgmlvq.preprocessing.scaler import Scaler, fit_scaler
+from sgmlvq.preprocessing.step import Step
+from sgmlvq.selection.constraints import Constraints
+from sgmlvq.table import Table
+
+#: Cells standardised at a time: enough to be quick, and few enough to stay in the cache.
+_CELLS = 1 << 17
+
+
+class NothingUsableError(InputError):
+    """No feature of a training set can be used."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "No feature is usable: each is constant, beyond the budget, or missing in more than "
+            "max_missing of every class."
+        )
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Training rows, standardised by their own statistics.
+
+    What `samples` and `constraints` call a feature is one of `feature_groups`, in that order.
+    """
+
+    samples: Samples
+    constraints: Constraints
+    scaler: Scaler
+    feature_groups: Array
+
+
+@dataclass(frozen=True)
+class LabelledData:
+    """A table with numbered classes, and the options of a fit.
+
+    Each method learns from its `rows` alone. `steps` is None while `table` is raw, and afterwards
+    holds the preprocessing steps that it has passed.
+    """
+
+    table: Table
+    classes: tuple[Any, ...]
+    labels: Array
+    sample_weights: FloatArray
+    groups: Array | None
+    options: FitOptions
+    feature_groups: FeatureGroups
+    steps: tuple[Step, ...] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        options: FitOptions,
+        labels: Array | None = None,
+        groups: Array | None = None,
+        sample_weights: FloatArray | None = None,
+    ) -> "LabelledData":
+        """Number the classes and groups (by default the table's own), and check the options."""
+        found, codes = np.unique(
+            table.labels or () if labels is None else labels, return_inverse=True
+        )
+        classes = tuple(found.tolist())
+        if isinstance(weight := options.class_weight, Mapping):
+            # A configuration may give the class `1` as a number, where a table has it as text.
+            weight = {name if name in classes else str(name): weight[name] for name in weight}
+            if unknown := [name for name in weight if name not in classes]:
+                raise InputError(
+                    f"class_weight names [{', '.join(unknown)}], but the classes are {classes}."
+                )
+            options = replace(options, class_weight=weight)
+        prototypes_by_class(options.prototypes_per_class or 1, len(classes))
+        given = table.groups if groups is None else groups
+        members = None if given is None else np.unique(given, return_inverse=True)[1]
+        weights = np.ones(len(codes)) if sample_weights is None else sample_weights
+        feature_groups = group_features(table.features, options)
+        return cls(table, classes, codes, weights, members, options, feature_groups)
+
+    @property
+    def constraints(self) -> Constraints:
+        """What a panel must obey, by feature group."""
+        return self.feature_groups.constraints
+
+    def preprocessed(self, rows: Array) -> "LabelledData":
+        """Return the data after the steps, as learned from `rows`. A second call does nothing."""
+        if self.steps is not None:
+            return self
+        steps = fit_steps(self.table, rows, self.options)
+        return replace(self, table=apply_steps(steps, self.table), steps=steps)
+
+    def preprocessing(self, scaler: Scaler) -> Preprocessing:
+        """Return all that takes a raw table to the columns of `scaler`."""
+        return Preprocessing.of(scaler, self.table, self.steps or ())
+
+    def is_required(self, feature: str) -> bool:
+        """Return whether a feature is required, itself or with its bundle."""
+        return bool(self.feature_groups.required[self.table.positions[feature]])
+
+    def required_but_absent(self, features: Iterable[str]) -> list[str]:
+        """Return a name for each required feature group that has none of `features`."""
+        present = self.feature_groups.of_feature[self.table.positions_of(list(features))]
+        absent = np.setdiff1d(np.flatnonzero(self.constraints.required), present)
+        return [self.table.features[group] for group in absent]
+
+    def weights(self, rows: Array, reference: Array | None = None) -> FloatArray:
+        """Return the weights of `rows`: their own times their class's, balanced on `reference`."""
+        given, weights = self.options.class_weight, self.sample_weights[rows]
+        if given is None:
+            return weights
+        if isinstance(given, Mapping):
+            factors = np.array([given.get(name, 1.0) for name in self.classes])
+        else:
+            reference = rows if reference is None else reference
+            totals = np.bincount(self.labels[reference], self.sample_weights[reference])
+            factors = totals.mean() / totals
+        return np.asarray(weights * factors[self.labels[rows]])
+
+    def mostly_missing(self, rows: Array, features: Array) -> Array:
+        """Return a mask of the `features` that are too often missing in every class to be used."""
+        if self.table.is_complete:
+            return np.zeros(len(features), bool)
+        members = self.labels[rows] == np.arange(len(self.classes))[:, None]
+        missing = members.astype(float) @ np.isnan(self.table.block(rows, features))
+        sparse = (missing / members.sum(axis=1, keepdims=True) > self.options.max_missing).all(0)
+        return np.asarray(sparse & ~self.feature_groups.required[features])
+
+    def standardised(
+        self, rows: Array, features: Array, for_new_rows: bool = False
+    ) -> Iterator[tuple[Scaler, FloatArray]]:
+        """Yield the usable ones of `features`, a block of columns at a time."""
+        width = max(64, _CELLS // len(rows))
+        for first in range(0, len(features), width):
+            block = features[first : first + width]
+            usable = block[~self.mostly_missing(rows, block)]
+            yield fit_scaler(self.table, rows, usable, self.options, for_new_rows)
+
+    def training_set(
+        self, rows: Array, feature_groups: Array | None = None, for_new_rows: bool = True
+    ) -> TrainingSet:
+        """Prepare the usable ones of `feature_groups` (by default all) for training."""
+        of_feature = self.feature_groups.of_feature
+        features = of_feature.argsort(kind="stable")
+        if feature_groups is not None:
+            features = self.feature_groups.features_of(feature_groups)
+        values = blank_values(np.maximum(self.table.n_levels[features], 1).sum(), len(rows))
+        scalers, filled = [], 0
+        for scaler, block in self.standardised(rows, features, for_new_rows):
+            values[filled : filled + block.shape[1], : len(rows)] = block.T
+            filled += block.shape[1]
+            scalers.append(scaler)
+        if not filled:
+            raise NothingUsableError
+        scaler = Scaler.join(scalers)
+        column_to_group = of_feature[scaler.column_to_feature]
+        starts = np.flatnonzero(np.diff(column_to_group, prepend=-1, append=-1))
+        samples = Samples.of(values[:filled], starts, self.labels[rows], self.weights(rows))
+        kept = column_to_group[starts[:-1]]
+        return TrainingSet(samples, self.constraints.subset(kept), scaler, kept)
+
+    def held_out(self, training: TrainingSet, rows: Array) -> Iterator[FloatArray]:
+        """Yield other rows as the training set's scaler standardises them, a block at a time."""
+        columns = training.scaler.column_to_feature
+        height = max(16, _CELLS // len(columns))
+        for first in range(0, len(rows), height):
+            yield training.scaler.transform(self.table.block(rows[first : first + height], columns))
+
+
+def prototypes_by_class(given: int | Sequence[int], n_classes: int) -> tuple[int, ...]:
+    """Return the number of prototypes of each class."""
+    per_class = tuple(given) if isinstance(given, Sequence) else (int(given),) * n_classes
+    if len(per_class) != n_classes:
+        raise InputError(
+            f"prototypes_per_class has {len(per_class)} entries for {n_classes} classes."
+        )
+    return per_class

@@ -1,0 +1,142 @@
+"""The frozen model: all that prediction needs, for the estimators, the jobs and the audit."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import (
+    Array,
+    FloatArray,
+    Parameters,
+    Samples,
+    class_distances,
+    prototype_distances,
+)
+from sgmlvq.core.training import embed
+from sgmlvq.model.calibration import probabilities
+from sgmlvq.model.data import LabelledData, TrainingSet
+from sgmlvq.preprocessing.pipeline import Preprocessing
+from sgmlvq.table import Table
+
+
+@dataclass(frozen=True)
+class Model:
+    """Prototypes in a learned space.
+
+    `omega` is rank by columns with s multiplied in, or a single row if `diagonal`. It gives the
+    training samples a total variance of one. `balance` holds the class shares that the
+    probabilities assume.
+    """
+
+    classes: tuple[Any, ...]
+    preprocessing: Preprocessing
+    omega: FloatArray
+    prototypes: FloatArray
+    prototype_classes: Array
+    temperature: float
+    balance: FloatArray
+    diagonal: bool = False
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The panel. `preprocessing.inputs` may hold more features that a table must have."""
+        return self.preprocessing.features
+
+    def embed(self, table: Table, rows: Array | None = None) -> FloatArray:
+        """Return the samples in the learned space."""
+        return project(self.preprocessing.transform(table, rows), self.omega, self.diagonal)
+
+    def prototype_distances(self, table: Table, rows: Array | None = None) -> FloatArray:
+        """Return the squared distances, samples by prototypes."""
+        return prototype_distances(self.embed(table, rows), self.prototypes)
+
+    def distances(self, table: Table, rows: Array | None = None) -> FloatArray:
+        """Return each sample's squared distance to the nearest prototype of each class."""
+        return class_distances(self.embed(table, rows), self.prototypes, self.prototype_classes)
+
+    def probabilities(self, table: Table, rows: Array | None = None) -> FloatArray:
+        """Return samples by classes. The largest entry of a row is the nearest prototype's."""
+        return probabilities(self.distances(table, rows), self.temperature)
+
+    def relevances(self) -> FloatArray:
+        """Return each feature's share of the diagonal of Λ = ΩᵀΩ."""
+        totals = np.bincount(
+            self.preprocessing.column_to_feature, np.square(self.omega).sum(axis=0)
+        )
+        return np.asarray(totals / totals.sum())
+
+    def to_json(self) -> dict[str, Any]:
+        """Return plain lists, numbers and texts. The diagonal case is never stored."""
+        return {
+            "classes": list(self.classes),
+            **self.preprocessing.to_json(),
+            "omega": self.omega.tolist(),
+            "prototypes": self.prototypes.tolist(),
+            "prototype_classes": self.prototype_classes.tolist(),
+            "temperature": self.temperature,
+            "balance": self.balance.tolist(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Model":
+        """Undo `to_json`. Raises `ValueError` and its like if `stored` is not sound."""
+        preprocessing, classes = Preprocessing.from_json(stored), tuple(stored["classes"])
+        keys = ("omega", "prototypes", "balance", "temperature")
+        omega, prototypes, balance, temperature = arrays = [
+            np.array(stored[k], float) for k in keys
+        ]
+        labels = np.array(stored["prototype_classes"], np.intp)
+        if not (
+            omega.shape == (len(omega), len(preprocessing.column_to_feature))
+            and prototypes.shape == (len(labels), len(omega))
+            and balance.shape == (len(set(classes)),)
+            and np.array_equal(np.unique(labels), np.arange(len(classes)))
+            and (np.diff(labels) >= 0).all()
+        ):
+            raise ValueError("its arrays do not fit one another")
+        if not all(np.isfinite(a).all() for a in arrays) or min(temperature, *balance) <= 0:
+            raise ValueError("it holds a number that cannot be")
+        return cls(classes, preprocessing, omega, prototypes, labels, float(temperature), balance)
+
+
+def project(values: FloatArray, omega: FloatArray, diagonal: bool) -> FloatArray:
+    """Return Ω x for each row of standardised values."""
+    return values * omega if diagonal else values @ omega.T
+
+
+def normalised(samples: Samples, trained: Parameters) -> tuple[FloatArray, FloatArray]:
+    """Return Ω ∘ s and the prototypes at the scale at which one temperature fits every fold."""
+    embedded = embed(samples.values, trained).ravel()
+    spread = float(np.sqrt(embedded @ embedded / samples.count)) or 1.0
+    return trained.mapping.astype(float) / spread, trained.prototypes.astype(float) / spread
+
+
+def held_out_distances(
+    training: TrainingSet, trained: Parameters, blocks: Iterable[FloatArray]
+) -> FloatArray:
+    """Return the class distances of blocks of rows, standardised like the training set."""
+    omega, prototypes = normalised(training.samples, trained)
+    embedded = (project(block[:, trained.columns], omega, trained.diagonal) for block in blocks)
+    return np.vstack([class_distances(rows, prototypes, trained.classes) for rows in embedded])
+
+
+def freeze(
+    data: LabelledData, training: TrainingSet, trained: Parameters, temperature: float
+) -> Model:
+    """Return the model that predicts, with its columns in the order of the table."""
+    omega, prototypes = normalised(training.samples, trained)
+    order = np.argsort(training.scaler.column_to_feature[trained.columns], kind="stable")
+    preprocessing = data.preprocessing(training.scaler.take(trained.columns[order]))
+    balance = np.bincount(training.samples.labels, training.samples.weights)
+    return Model(
+        data.classes,
+        preprocessing,
+        np.ascontiguousarray(omega[:, order]),
+        prototypes[:, order] if trained.diagonal else prototypes,
+        trained.classes,
+        temperature,
+        balance / balance.sum(),
+        trained.diagonal,
+    )

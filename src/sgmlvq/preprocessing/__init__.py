@@ -1,0 +1,1 @@
+"""From raw measurements to standardised columns, as learned from training samples alone."""

@@ -1,0 +1,53 @@
+"""What a laboratory demands of a panel, and what that makes each feature's penalty."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sgmlvq.core.state import Array, FloatArray
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """For each feature: its cost in money, its prior importance, and whether it must be in."""
+
+    costs: FloatArray
+    priors: FloatArray
+    required: Array
+    budget: float = np.inf
+    #: If false, costs matter only for the budget, and do not order the path.
+    cost_weighted: bool = True
+
+    @classmethod
+    def equal(cls, n_features: int) -> "Constraints":
+        """Return the paper's penalty, which counts features."""
+        return cls(np.ones(n_features), np.ones(n_features), np.zeros(n_features, bool))
+
+    def subset(self, features: Array | slice) -> "Constraints":
+        """Return the constraints of `features`, numbered from zero."""
+        costs, priors = self.costs[features], self.priors[features]
+        return replace(self, costs=costs, priors=priors, required=self.required[features])
+
+    def penalty_factors(self) -> FloatArray:
+        """Return each feature's weight in the penalty: cost over prior, and nothing if required.
+
+        Zero-cost features get a small penalty, because they still count towards the panel size.
+        """
+        costs = np.ones(len(self.costs))
+        if self.cost_weighted and self.costs.any():
+            costs = np.maximum(self.costs, 0.01 * self.costs[self.costs > 0].min())
+        return np.where(self.required, 0.0, costs / self.priors)
+
+    def within_budget(self, amounts: Array) -> Array:
+        """Return which amounts keep to the budget, whatever their sums' rounding."""
+        return np.asarray(amounts <= self.budget * (1 + 1e-9))
+
+    def affordable(self, features: Array | list[int]) -> bool:
+        """Return whether `features` together keep to the budget."""
+        return bool(self.within_budget(self.costs[features].sum()))
+
+    def addable(self, features: list[int]) -> Array:
+        """Return a mask of the features that could join `features` within the budget."""
+        mask = self.within_budget(self.costs + self.costs[features].sum())
+        mask[features] = False
+        return mask

@@ -1,0 +1,99 @@
+"""The one table type: what the reader returns, and what every fit and prediction takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from sgmlvq.core.state import Array, FloatArray
+
+Levels = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Measurements with their names, and what is known about each sample.
+
+    Attributes
+    ----------
+    features : unique names, one for each column of `values`.
+    values : samples by features. NaN is missing. Minus infinity is "below detection, limit
+        unknown", which each training fold fills in. A category holds the index of its level.
+    levels : for each category, its levels in sorted order.
+    samples : unique names, or the row numbers from 1 where the file names no sample. Empty for
+        the input of an estimator.
+    labels, groups, batches : one text a sample, where the table has them.
+    notes : each decision that the reader took.
+    warnings : findings that can spoil a study; a run repeats them in its verdict.
+    """
+
+    features: tuple[str, ...]
+    values: Array
+    levels: Levels = field(default_factory=dict)
+    samples: tuple[str, ...] = ()
+    labels: tuple[str, ...] | None = None
+    groups: tuple[str, ...] | None = None
+    batches: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each feature's column."""
+        return {name: position for position, name in enumerate(self.features)}
+
+    @cached_property
+    def n_levels(self) -> Array:
+        """Each feature's number of levels, and zero for a measurement."""
+        counts = np.zeros(len(self.features), np.intp)
+        for name, levels in self.levels.items():
+            counts[self.positions[name]] = len(levels)
+        return counts
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether no value is missing or below detection."""
+        return bool(np.isfinite(self.values.min()))
+
+    def positions_of(self, features: Sequence[str]) -> Array:
+        """Return the columns of these features."""
+        return np.array([self.positions[name] for name in features], np.intp)
+
+    def block(self, rows: Array | None, columns: Array) -> FloatArray:
+        """Return a copy of some rows (by default all) and columns, without reading any other."""
+        rows = np.arange(len(self.values)) if rows is None else rows
+        if len(columns) and (np.diff(columns) == 1).all():  # a slice is several times faster
+            return np.asarray(self.values[rows, columns[0] : columns[-1] + 1], np.float64)
+        return np.asarray(self.values[rows[:, None], columns], np.float64)
+
+    def take(self, rows: Array | None, features: Sequence[str] | None = None) -> "Table":
+        """Return a copy of some rows and features. None stands for all of them."""
+        rows = np.arange(len(self.values)) if rows is None else rows
+        features = self.features if features is None else tuple(features)
+
+        def picked(texts: tuple[str, ...] | None) -> tuple[str, ...] | None:
+            return texts and tuple(texts[row] for row in rows.tolist())
+
+        return replace(
+            self,
+            features=features,
+            values=self.block(rows, self.positions_of(features)),
+            levels={name: self.levels[name] for name in features if name in self.levels},
+            samples=picked(self.samples) or (),
+            labels=picked(self.labels),
+            groups=picked(self.groups),
+            batches=picked(self.batches),
+        )
+
+    def coded_as(self, features: Sequence[str], levels: Levels, rows: Array | None) -> FloatArray:
+        """Return `features`, with categories numbered by `levels`. Any other level is missing."""
+        values = self.block(rows, self.positions_of(features))
+        for column, name in enumerate(features):
+            if name in levels:
+                index = {level: code for code, level in enumerate(levels[name])}
+                codes = np.array(
+                    [*(index.get(level, np.nan) for level in self.levels[name]), np.nan]
+                )
+                values[:, column] = codes[np.nan_to_num(values[:, column], nan=-1).astype(np.intp)]
+        return values

@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, HeldOut, score
+
+
+def guesses(count=200, n_classes=2, skill=1.5, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(n_classes, size=count)
+    odds = np.exp(
+        (rng.normal(size=(count, n_classes)) + skill * np.eye(n_classes)[labels]).round(1)
+    )
+    return HeldOut("abcd"[:n_classes], labels, (odds / odds.sum(axis=1, keepdims=True))[None])
+
+
+def width(held, key="mcc"):
+    return np.ptp(score(held, CROSS_VALIDATED)[f"{key}_interval"])
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_scores_are_scikit_learns(n_classes):
+    held = guesses(n_classes=n_classes)
+    ours = score(replace(held, classes=tuple(held.classes)), positive="b")
+    labels, probabilities = held.labels, held.probabilities[0]
+    said, ranked = (
+        probabilities.argmax(axis=1),
+        probabilities[:, 1] if n_classes == 2 else probabilities,
+    )
+    recalls = metrics.recall_score(labels, said, average=None)
+    assert ours["mcc"] == pytest.approx(metrics.matthews_corrcoef(labels, said))
+    assert ours["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(labels, said))
+    assert ours["auc"] == pytest.approx(metrics.roc_auc_score(labels, ranked, multi_class="ovr"))
+    assert list(ours["recall"].values()) == pytest.approx(recalls)
+    assert ours["sensitivity"] == pytest.approx(recalls[1])
+    assert ours["specificity"] == pytest.approx(metrics.recall_score(labels != 1, said != 1))
+
+
+def test_a_perfect_score_still_has_an_interval():
+    scores = score(guesses(40, skill=50))
+    assert scores["mcc"] == 1
+    for key in "mcc", "balanced_accuracy", "auc":
+        assert 0.7 < scores[f"{key}_interval"][0] < 0.97
+    assert scores["recall_interval"]["a"][0] < 0.95
+
+
+def test_repeats_do_not_narrow_an_interval():
+    once = guesses()
+    often = replace(once, probabilities=once.probabilities.repeat(20, axis=0))
+    assert width(often) == pytest.approx(width(once), rel=0.1)
+
+
+def test_copies_within_a_group_are_no_more_evidence():
+    once, rows = guesses(60), np.arange(60).repeat(9)
+    copied = replace(once, labels=once.labels[rows], probabilities=once.probabilities[:, rows])
+    assert width(replace(copied, groups=rows)) == pytest.approx(width(once), rel=0.1)
+    assert width(copied) < width(once) / 2
+
+
+def test_a_frozen_models_interval_covers_its_true_score():
+    large = guesses(200_000)
+    truth = metrics.matthews_corrcoef(large.labels, large.probabilities[0].argmax(axis=1))
+    intervals = np.array([score(guesses(60, seed=s))["mcc_interval"] for s in range(1, 101)])
+    assert np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) >= 0.9
+    assert np.ptp(intervals, axis=1).mean() < 0.4
+
+
+def test_knowing_only_the_batch_scores_nothing_within_batches():
+    batches = np.arange(200) % 2
+    labels = np.where(np.arange(200) < 20, 1 - batches, batches)
+    scores = score(HeldOut("ab", labels, np.eye(2)[batches][None], batches=batches))
+    assert scores["mcc"] == pytest.approx(0.8)
+    assert scores["mcc_within_batches"] == 0
+    assert scores["mcc_within_batches_interval"][0] <= 0

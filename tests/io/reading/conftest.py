@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import pytest
+
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.io.reading.reader import read_table
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save text, bytes or a list of rows, and return the path."""
+
+    def save(content, name="table.csv") -> Path:
+        if isinstance(content, list):
+            content = "".join(",".join(map(str, row)) + "\n" for row in content)
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def read(write):
+    """Read content as a table whose label is `class`, unless the options say otherwise."""
+    return lambda content, **options: read_table(
+        write(content), ReadOptions(**{"label": "class", **options})
+    )
+
+
+@pytest.fixture
+def columns(read):
+    """Read a table that is given column by column."""
+
+    def read_columns(named, **options):
+        return read([list(named), *zip(*named.values(), strict=True)], **options)
+
+    return read_columns

@@ -1,0 +1,199 @@
+"""Made-up files in the layouts that instruments, repositories and statistics programs write."""
+
+import openpyxl
+import pytest
+from numpy import inf, nan
+from numpy.testing import assert_array_equal
+
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.errors import InputError
+from sgmlvq.io.reading.reader import read_panel, read_table
+from sgmlvq.io.reading.summary import likely_labels
+
+SAMPLES = ("s1", "s2", "s3", "s4")
+LABELS = ("x", "y", "x", "y")
+VALUES = [[1.5, 20], [2.25, 31], [7.5, 7], [0.5, 12]]
+A, B = "1.5,2.25,7.5,0.5", "20,31,7,12"
+ROWS = "s1,1.5,20,x\ns2,2.25,31,y\ns3,7.5,7,x\ns4,0.5,12,y\n"
+
+
+def each(pattern):
+    return ",".join(pattern.format(name) for name in SAMPLES)
+
+
+GEO = f"""!Series_title,"A study"
+!Series_summary,"Of two probes"
+
+!Sample_title,"one","two","three","four"
+!Sample_characteristics_ch1,"age: 50","class: y","age: 61","age: 70"
+!Sample_characteristics_ch1,"class: x","","class: x","class: y"
+!series_matrix_table_begin
+"ID_REF",{each('"{}"')}
+"a",{A}
+"b",{B}
+!series_matrix_table_end
+""".replace(",", "\t")
+MAXQUANT = f"""Protein IDs,Peptides,{each("Intensity {}")},{each("LFQ intensity {}")},Reverse,id
+a,3,9,8,7,9,{A},,0
+REV__c,1,5,5,6,4,1,2,3,5,+,1
+b,5,4,6,5,3,{B},,2
+"""
+MS_DIAL = f""",,,Class,x,y,x,y
+,,,Injection order,4,2,1,3
+Alignment ID,Average Rt(min),Metabolite name,Spectrum,{each("{}")}
+0,1.25,a,1:2,{A}
+1,3.75,b,3:4,{B}
+"""
+LONG = "SampleID,OlinkID,Assay,LOD,NPX,class\n" + "".join(
+    f"{sample},OID{j},{'ab'[j]},0.{j + 1},{row[j]},{label}\n"
+    for j in range(2)
+    for sample, row, label in zip(SAMPLES, VALUES, LABELS, strict=True)
+)
+LABELLED = {
+    "GEO": GEO,
+    "MS-DIAL": MS_DIAL,
+    "long": LONG,
+    "MetaboAnalyst": f"Sample,{each('{}')}\nclass,x,y,x,y\na,{A}\nb,{B}\n",
+    "names last": f"{each('{}')},gene\nx,y,x,y,class\n{A},a\n{B},b\n",
+    "annotations": f"name,mz,{each('{}')}\nclass,,x,y,x,y\na,90.5,{A}\nb,72.1,{B}\n",
+    "Qualtrics": "id,a,b,class\nWho,How tall?,How old?,Arm\nQID0,QID1,QID2,QID3\n" + ROWS,
+    "Orange": "id,a,b,class\ns,c,c,d\nmeta,,,class\n" + ROWS,
+    "jottings": "id,a,b,class,\n" + ROWS.replace("\n", ",\n").replace("x,", "x,mean", 1),
+}
+UNLABELLED = {
+    "GEO": GEO.replace("class", "tissue"),
+    "MaxQuant": MAXQUANT,
+    "paths": f"Protein,Genes,{each('D:/raw/{}.raw')}\na,A,{A}\nb,B,{B}\n",
+    "featureCounts": f"Geneid,Length,{each('{}')}\na,900,{A}\nb,70,{B}\n__no_feature,,5,3,9,4\n",
+    "GCT": f"#1.2\n2,4\nNAME,Description,{each('{}')}\na,na,{A}\nb,na,{B}\n",
+    "long": LONG.replace("class", "Plate ID"),
+    "Olink": "NPX data,,\nAssay,a,b\nUniprot ID,P1,P2\nOlinkID,OID1,OID2\n,,\n"
+    + ROWS.replace(",x", "").replace(",y", "")
+    + ",,\nLOD,0.1,0.2\nMissing Data freq.,3%,0%\n",
+}
+
+
+@pytest.fixture
+def sheet(write):
+    return str(write([["sample", "class"], *zip(SAMPLES, LABELS, strict=True)], "sheet.csv"))
+
+
+def assert_is_the_table(table):
+    assert (table.samples, table.features, table.labels) == (SAMPLES, ("a", "b"), LABELS)
+    assert (table.values.tolist(), table.warnings) == (VALUES, ())
+
+
+@pytest.mark.parametrize("kind", LABELLED)
+def test_exports_with_labels(read, kind):
+    assert_is_the_table(read(LABELLED[kind]))
+
+
+@pytest.mark.parametrize("kind", UNLABELLED)
+def test_exports_with_a_sample_sheet(read, sheet, kind):
+    assert_is_the_table(read(UNLABELLED[kind], samples=sheet))
+
+
+@pytest.mark.parametrize("kind", LABELLED)
+def test_a_panel_is_read_from_the_same_exports(write, kind):
+    table = read_panel(write(LABELLED[kind]), ReadOptions(label="class"), {"a": None, "b": None})
+    assert_is_the_table(table)
+
+
+@pytest.mark.parametrize("text", [GEO, LONG, MS_DIAL])
+def test_a_panel_is_read_without_the_label(write, text):
+    table = read_panel(write(text), ReadOptions(), {"a": None, "b": None})
+    assert (table.samples, table.values.tolist()) == (SAMPLES, VALUES)
+
+
+def test_descriptions_above_the_header_of_a_worksheet(tmp_path):
+    book = openpyxl.Workbook()
+    for line in MS_DIAL.splitlines():
+        book.active.append(line.split(","))
+    book.save(tmp_path / "b.xlsx")
+    assert_is_the_table(read_table(tmp_path / "b.xlsx", ReadOptions(label="class")))
+
+
+def test_a_trait_of_a_series_is_a_feature_when_asked_for(read):
+    assert_array_equal(read(GEO, keep=("age",)).values[:, 2], [50, nan, 61, 70])
+
+
+def test_a_series_without_its_last_line_is_cut_off(read):
+    with pytest.raises(InputError, match="cut off"):
+        read(GEO.partition('"b"')[0])
+
+
+def test_a_decoy_is_named_and_can_come_back(read, sheet):
+    assert any("decoy" in note and "REV__c" in note for note in read(MAXQUANT, samples=sheet).notes)
+    assert read(MAXQUANT, samples=sheet, keep=("REV__c",)).features == ("a", "REV__c", "b")
+
+
+def test_several_columns_for_each_sample_need_full_names(read, sheet):
+    with pytest.raises(InputError, match="'Intensity s1', 'iBAQ s1'"):
+        read(MAXQUANT.replace("LFQ intensity", "iBAQ"), samples=sheet)
+
+
+def test_names_that_r_has_changed_are_joined_and_strays_reported(read, write):
+    sheet = write("sample,class\n1-a,x\n2-a,y\n", "sheet.csv")
+    table = read("gene,X2.a,X1.a,X3.a\ng,1.5,2.5,3.5\n", samples=str(sheet))
+    assert (table.samples, table.labels) == (("2-a", "1-a"), ("y", "x"))
+    assert "'X3.a'" in table.warnings[0]
+
+
+def test_a_long_table_keeps_gaps_and_limits(read):
+    text = LONG.replace("2.25", "<LOD").replace("s3,OID1,b,0.2,7,x\n", "")
+    assert_array_equal(read(text).values, [[1.5, 20], [-inf, 31], [7.5, nan], [0.5, 12]])
+
+
+def test_rows_stay_samples_when_asked_or_when_the_label_varies(read):
+    assert len(read(LONG, keep=("NPX",)).samples) == 8
+    assert len(read(LONG.replace("20,x", "20,y")).samples) == 8
+
+
+def test_a_table_without_a_header_loses_no_row(read):
+    text = "2.5,20,x\n1.25,31,y\n7.5,7,x\n0.5,12,y\n"
+    table = read(text, label="column 3")
+    assert (table.features, table.labels) == (("column 1", "column 2"), LABELS)
+    assert table.values[0].tolist() == [2.5, 20]
+    assert read(text.replace("x", "0").replace("y", "1"), label="column3").labels == tuple("0101")
+
+
+@pytest.mark.parametrize("header", ["0,1,x", "400,410,x", "5,15,class"])
+def test_numbers_can_still_be_a_header(read, header):
+    label = header.split(",")[2]
+    table = read(f"{header}\n0,20,x\n1.25,1,y\n7.5,7,x\n0.5,0,y\n", label=label)
+    assert table.labels == LABELS
+
+
+def test_a_row_of_labels_is_suggested(write):
+    found = likely_labels(write(LABELLED["MetaboAnalyst"]), ReadOptions())
+    assert found == {"class": {"x": 2, "y": 2}}
+
+
+def test_masses_that_name_features_keep_their_zeros(read):
+    assert read(f",{each('{}')}\nclass,x,y,x,y\n200.10,{A}\n").features == ("200.10",)
+
+
+def test_one_measurement_among_one_word_is_no_category(read):
+    assert_array_equal(read("a,class\nND,x\n3.5,y\nND,x\n").values[:, 0], [nan, 3.5, nan])
+
+
+def test_cells_of_samples_that_are_left_out_are_not_reported(read):
+    table = read("id,a,b,class\n" + ROWS + "q,clotted,3,QC\n", classes=("x,y",))
+    assert not any("clotted" in note for note in table.notes)
+
+
+def test_one_word_anywhere_makes_a_header_of_numbers(read):
+    masses = [5 + j * 7 % 11 for j in range(30)]
+    rows = [[*[4 * i] * 30, label, 4 * i] for i, label in enumerate(LABELS * 2)]
+    assert read([[*masses, "class", 6], *rows]).labels == LABELS * 2
+
+
+def test_serial_numbers_without_a_header_are_no_feature(read):
+    rows = [[80_000 + i * 37 % 101 * 9, "xy"[i % 2], (i + 3) % 7 + 0.5] for i in range(1, 21)]
+    assert read(rows, label="column 2").features == ("column 3",)
+
+
+def test_repeated_visits_are_no_long_table(read):
+    rows = [[f"p{i // 2}", ("left", "right")[i % 2], i / 4, i * i / 8, i // 4] for i in range(8)]
+    table = read([["patient", "target", "intensity", "crp", "class"], *rows])
+    assert table.features == ("target", "intensity", "crp")

@@ -1,0 +1,40 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.summary import suggest_transform
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "shape", "classes", "missing"),
+    [
+        ("wild/wdbc_kaggle.csv", "diagnosis", (569, 30), 2, 0),
+        ("wild/raisin_semicolon.csv", "Class", (900, 7), 2, 0),
+        ("wild/segment.arff", "class", (2310, 19), 7, 0),
+        ("golub_leukemia.csv.gz", "class", (72, 7129), 2, 0),
+        ("gastric_nmr.csv.gz", "class", (123, 149), 3, 967),
+    ],
+)
+def test_public_tables(shared_data, name, label, shape, classes, missing):
+    table = read_table(shared_data / name, ReadOptions(label=label))
+    assert (table.values.shape, len(set(table.labels))) == (shape, classes)
+    assert (np.isnan(table.values).sum(), table.levels) == (missing, {})
+
+
+def test_proteins_in_rows(shared_data):
+    options = ReadOptions(label="group", samples=str(shared_data / "wild/binn_design.tsv"))
+    table = read_table(shared_data / "wild/binn_datamatrix.csv", options)
+    assert (table.values.shape, Counter(table.labels)) == ((197, 554), {"1": 74, "2": 123})
+    assert not suggest_transform(table)
+
+
+def test_mice(shared_data):
+    path = shared_data / "mice_protein.csv.gz"
+    table = read_table(path, ReadOptions(label="class"))
+    assert (table.values.shape, table.samples[0]) == ((1080, 77), "309_1")
+    assert "--group 'mouse'" in table.warnings[0]
+    grouped = read_table(path, ReadOptions(label="class", group="mouse"))
+    assert (len(set(grouped.groups)), grouped.warnings) == (72, ())

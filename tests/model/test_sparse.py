@@ -1,0 +1,98 @@
+"""The fit that the estimators and the study share."""
+
+import json
+
+import numpy as np
+import pytest
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.dense import fit_dense
+from sgmlvq.model.frozen import Model
+from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.model.substitutes import substitutes
+from sgmlvq.model.tuning import choose_size
+from sgmlvq.table import Table
+
+ROWS = np.arange(60)
+
+
+def awkward(other_rows_seed=0):
+    """Return a data with gaps and a category. The seed changes only what lies beyond ROWS."""
+    values, labels = np.empty((80, 12)), np.arange(80) % 2
+    for rows, seed in (ROWS, 0), (np.arange(60, 80), other_rows_seed):
+        rng = np.random.default_rng(seed)
+        if seed:
+            labels[rows] = rng.random(len(rows)) < 0.9
+        values[rows] = rng.lognormal(seed + labels[rows, None] * np.linspace(0, 2, 12))
+        values[rows, 0] = rng.integers(2, size=len(rows)) + labels[rows]
+        values[rows] = np.where(rng.random((len(rows), 12)) < 0.1, np.nan, values[rows])
+    frame = Table(tuple(f"f{j}" for j in range(12)), values, {"f0": ("a", "b", "c")})
+    options = FitOptions(class_weight="balanced", transform="log", required=["f0"])
+    return LabelledData.of(frame, options, labels, groups=np.arange(80) // 4)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_sparse(awkward(), ROWS, 0).models[4]
+
+
+def test_other_rows_change_nothing():
+    def learned(data):
+        fit = fit_sparse(data, ROWS, 0)
+        models = [*fit.models.values(), fit_dense(data, ROWS, (1, 1), 0)]
+        return fit.size, [m.to_json() for m in models], substitutes(data, ROWS, ["f11"])
+
+    assert learned(awkward(0)) == learned(awkward(5))
+
+
+def test_each_inner_fold_is_scaled_by_its_own_training_rows(monkeypatch):
+    data, held_out, seen = awkward(), LabelledData.held_out, []
+
+    def spy(self, part, rows):
+        column = np.flatnonzero(part.scaler.column_to_feature == 11)[0]
+        seen.append((part.scaler.fill[column], rows))
+        return held_out(self, part, rows)
+
+    monkeypatch.setattr(LabelledData, "held_out", spy)
+    fit_sparse(data, ROWS, 0)
+    fit_dense(data, ROWS, (1, 1), 0)
+    assert len(seen) >= 7
+    for fill, test in seen:
+        assert fill == pytest.approx(np.nanmedian(data.table.values[np.setdiff1d(ROWS, test), 11]))
+
+
+def test_a_stored_model_predicts_the_same(model):
+    frame, again = awkward().table, Model.from_json(json.loads(json.dumps(model.to_json())))
+    np.testing.assert_array_equal(again.probabilities(frame), model.probabilities(frame))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"omega": [[1.0]]}, "do not fit one another"),
+        ({"prototype_classes": [1, 0]}, "do not fit one another"),
+        ({"temperature": 0}, "cannot be"),
+        ({"balance": [float("nan"), 1]}, "cannot be"),
+        ({"features": ["f0"]}, "do not fit the features"),
+    ],
+)
+def test_a_damaged_model_is_refused(model, damage, message):
+    with pytest.raises(ValueError, match=message):
+        Model.from_json(model.to_json() | damage)
+
+
+@pytest.mark.parametrize(("tolerance", "size"), [(None, 2), (0.0, 3), (0.05, 2), (0.25, 1)])
+def test_the_size_by_one_standard_error_or_by_a_tolerated_loss(tolerance, size):
+    scores = np.array([0.70, 0.89, 0.90, 0.88])
+    assert choose_size((1, 2, 3, 4), scores, np.full(4, 0.02), tolerance) == size
+
+
+def test_substitutes_are_the_close_features_with_their_correlations():
+    values = np.random.default_rng(0).normal(size=(60, 4))
+    values[:, 1] = -values[:, 0] + 0.2 * values[:, 1]
+    values[:, 2] = values[:, 0] + 0.6 * values[:, 2]
+    data = LabelledData.of(Table(tuple("abcd"), values), FitOptions(), ROWS % 2)
+    found, r = substitutes(data, ROWS, ["a", "d"]), np.corrcoef(values.T)[0]
+    assert found == {"a": pytest.approx({"b": r[1], "c": r[2]}), "d": {}}
+    assert list(found["a"]) == ["b", "c"]
