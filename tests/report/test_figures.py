@@ -97,7 +97,7 @@ def test_takeover_follows_correlation_of_either_sign():
 
 def test_typical_values_are_medians_of_the_samples_won(clinic):
     outcome = Outcome.read(clinic)
-    model, frame = outcome.final.saved.model, outcome.study.table
+    model, frame = outcome.final.saved.model, outcome.table
     case, control = profiles(model, frame)
     won = model.distances(frame).argmin(axis=1) == 0
     assert (case.name, case.samples, control.samples) == ("case", won.sum(), (~won).sum())

@@ -20,6 +20,38 @@ def numbered(texts: tuple[str, ...] | None) -> Any:
     return None if texts is None else np.unique(texts, return_inverse=True)[1]
 
 
+def sample_names(table: Table, rows: Array) -> list[str]:
+    """Return the names of the samples in these rows."""
+    return [table.samples[row] for row in rows.tolist()]
+
+
+def sample_rows(table: Table, names: list[str]) -> Array:
+    """Return the rows of the samples with these names."""
+    row_of = {name: row for row, name in enumerate(table.samples)}
+    return np.array([row_of[name] for name in names], np.intp)
+
+
+def planned_split(table: Table, splits: Path, fold: int) -> tuple[Array, Array, int]:
+    """Return a fold's training rows, test rows and seed, from its repeat's `splits.json`."""
+    stored = read_json(splits)
+    with reading(splits):
+        held = np.array([stored["fold"][name] == fold for name in table.samples])
+        return np.flatnonzero(~held), np.flatnonzero(held), int(stored["seed"])
+
+
+def write_split(path: Path, table: Table, train: Array, test: Array, **more: Any) -> None:
+    """Write a fold's `split.json`: the samples that it trained on, and those that it held out."""
+    sides = {"train": sample_names(table, train), "test": sample_names(table, test)}
+    write_json(path, sides | more)
+
+
+def read_split(path: Path, table: Table) -> tuple[Array, Array]:
+    """Return the training rows and the test rows in a fold's `split.json`."""
+    stored = read_json(path)
+    with reading(path):
+        return sample_rows(table, stored["train"]), sample_rows(table, stored["test"])
+
+
 @dataclass(frozen=True)
 class Study:
     """Where a data set's files lie. Repeats and folds are counted from zero."""
@@ -61,27 +93,20 @@ class Study:
 
     def planned(self, repeat: int, fold: int) -> tuple[Array, Array, int]:
         """Return the training rows, the test rows and the seed that the repeat's splits give."""
-        stored = read_json(self.splits(repeat))
-        with reading(self.splits(repeat)):
-            held = np.array([stored["fold"][name] == fold for name in self.table.samples])
-            return np.flatnonzero(~held), np.flatnonzero(held), int(stored["seed"])
+        return planned_split(self.table, self.splits(repeat), fold)
 
     def names(self, rows: Array) -> list[str]:
         """Return the names of these samples."""
-        return [self.table.samples[row] for row in rows]
+        return sample_names(self.table, rows)
 
     def rows(self, names: list[str]) -> Array:
         """Undo `names`."""
-        row_of = {name: row for row, name in enumerate(self.table.samples)}
-        return np.array([row_of[name] for name in names], np.intp)
+        return sample_rows(self.table, names)
 
     def write_split(self, folder: Path, train: Array, test: Array, **more: Any) -> None:
         """Record which samples a fold trained on, and which it held out."""
-        sides = {"train": self.names(train), "test": self.names(test)}
-        write_json(folder / "split.json", {**sides, **more})
+        write_split(folder / "split.json", self.table, train, test, **more)
 
     def read_split(self, folder: Path) -> tuple[Array, Array]:
         """Undo `write_split`."""
-        stored = read_json(folder / "split.json")
-        with reading(folder / "split.json"):
-            return self.rows(stored["train"]), self.rows(stored["test"])
+        return read_split(folder / "split.json", self.table)

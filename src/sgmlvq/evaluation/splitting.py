@@ -1,6 +1,7 @@
 """The outer folds, and whether a table has the samples for them."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
@@ -69,6 +70,10 @@ def outer_folds(table: Table, folds: int, seed: int) -> Array:
 
 def write_splits(study: Study, repeat: int, folds: int, seed: int) -> None:
     """Record each sample's fold in this repeat."""
-    assigned = outer_folds(study.table, folds, seed).tolist()
-    by_sample = dict(zip(study.table.samples, assigned, strict=True))
-    write_json(study.splits(repeat), {"seed": seed, "fold": by_sample})
+    write_outer_folds(study.table, folds, seed, study.splits(repeat))
+
+
+def write_outer_folds(table: Table, folds: int, seed: int, target: Path) -> None:
+    """Write one repeat's `splits.json`, which gives each sample's fold."""
+    by_sample = dict(zip(table.samples, outer_folds(table, folds, seed).tolist(), strict=True))
+    write_json(target, {"seed": seed, "fold": by_sample})

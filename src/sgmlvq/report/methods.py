@@ -93,7 +93,7 @@ def nested_methods(outcome: Outcome, summary: Summary) -> str:
     lines = [
         f"A panel was selected from {counted(summary['features'], 'feature')}, measured in "
         f"{summary['samples']:,} samples of {len(summary['classes'])} classes, by {_METHOD}.",
-        *_preprocessing(options, summary, bool(outcome.study.table.levels)),
+        *_preprocessing(options, summary, bool(outcome.table.levels)),
         "Features were ranked by how far they part the classes, and the best were searched by "
         f"stepwise {'elimination' if max(counts) > 1 else 'addition'} for a panel of each size, on "
         "which GMLVQ was then trained; this search takes the place of the paper's rising penalty.",

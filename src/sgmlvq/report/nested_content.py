@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.nested import verdict
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.records import StoredFold, nearest
@@ -23,9 +22,9 @@ from sgmlvq.report.typical import profiles
 LOSSES = (0, 5, 10)
 
 
-def nested_content(root: Path, settings: Settings) -> dict[str, Any]:
+def nested_content(outcome: Outcome, summary_file: Path, figures: Path) -> dict[str, Any]:
     """Return the values of the template `nested.html`."""
-    outcome, summary = Outcome.read(root), read_json(root / "summary.json")
+    settings, summary = outcome.settings, read_json(summary_file)
     lowest = min(0.9, *(min(fold.fit.path["inner"]["mcc"]) for fold in outcome.folds))
     return {
         "title": title(settings, outcome.name),
@@ -35,8 +34,8 @@ def nested_content(root: Path, settings: Settings) -> dict[str, Any]:
         "rank": len(outcome.final.saved.model.omega),
         "verdict": verdict,
         "options": outcome.data.options,
-        "pictures": read_pictures(root / "figures"),
-        "profiles": profiles(outcome.final.saved.model, outcome.study.table),
+        "pictures": read_pictures(figures),
+        "profiles": profiles(outcome.final.saved.model, outcome.table),
         "folds": [_fold(fold, lowest) for fold in outcome.folds],
         "losses": LOSSES,
         "close": CLOSE,

@@ -24,7 +24,12 @@ _MOST_BARS, _MOST_MARKERS, _MOST_BATCHES = 25, 12, 20
 
 def draw(root: Path, target: Path) -> None:
     """Draw the study in `root` into the folder `target`."""
-    outcome, summary = Outcome.read(root), read_json(root / "summary.json")
+    draw_figures(Outcome.read(root), root / "summary.json", target)
+
+
+def draw_figures(outcome: Outcome, summary_file: Path, target: Path) -> None:
+    """Draw a study's figures into the folder `target`."""
+    summary = read_json(summary_file)
     data, options = outcome.data, outcome.data.options
     _curve(target, summary, by_cost=False)
     if options.costs or options.budget is not None:
@@ -38,7 +43,7 @@ def draw(root: Path, target: Path) -> None:
     everything = f"all {counted(outcome.final.path['all_features']['usable'], 'feature')}"
     draw_takeover(target, _takeover(outcome), everything, f"the panel of {summary['size']}")
     if summary["batches"] and (tracking := list(summary["batches"]["tracking"])):
-        names, batches = np.unique(outcome.study.table.batches or (), return_inverse=True)
+        names, batches = np.unique(outcome.table.batches or (), return_inverse=True)
         if len(names) <= _MOST_BATCHES:
             _values(target, "batches", outcome, tracking, batches, names.tolist())
 
@@ -111,7 +116,7 @@ def _values(
     target: Path, name: str, outcome: Outcome, panel: list[str], members: Array, sets: Sequence[str]
 ) -> None:
     """Draw each marker's values, split into `sets`: the classes or the batches."""
-    table, shown = outcome.study.table, panel[: _MOST_MARKERS if len(sets) <= 8 else 6]
+    table, shown = outcome.table, panel[: _MOST_MARKERS if len(sets) <= 8 else 6]
     across = 2 if len(shown) == 4 else min(len(shown), 3)
     down = -(-len(shown) // across)
     each = 0.9 + 0.125 * len(sets) + 0.3 * any(marker in table.levels for marker in shown)

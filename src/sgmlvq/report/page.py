@@ -2,11 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sgmlvq import __version__
+from sgmlvq.config.run import Settings
+from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.io.files import write_text
 from sgmlvq.names import counted
@@ -27,11 +30,23 @@ def flags(text: str) -> Markup:
     return Markup(re.sub(r"(?<= )--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
 
 
+def write_report(outcome: Outcome, summary: Path, figures: Path, target: Path) -> None:
+    """Write a nested study's report, from its `summary.json` and its folder of figures."""
+    render(outcome.settings, nested_content(outcome, summary, figures), target)
+
+
 def write_page(target: Path) -> None:
     """Write the report of the run whose folder holds `target`, with the figures drawn there."""
     root = target.parent
     settings = read_settings(root)
-    content = nested_content if settings.protocol == "nested" else paper_content
+    if settings.protocol == "nested":
+        write_report(Outcome.read(root), root / "summary.json", root / "figures", target)
+    else:
+        render(settings, paper_content(root, settings), target)
+
+
+def render(settings: Settings, content: dict[str, Any], target: Path) -> None:
+    """Fill the protocol's template with `content`, and write the page."""
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -43,4 +58,4 @@ def write_page(target: Path) -> None:
     templates.filters["two"] = "{:.2f}".format
     template = templates.get_template(f"{settings.protocol}.html")
     shared = {"settings": settings, "version": __version__, "citation": CITATION}
-    write_text(target, template.render(shared | content(root, settings)))
+    write_text(target, template.render(shared | content))

@@ -9,7 +9,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation.audit.agreement import DisagreementError, expect, expect_rows
 from sgmlvq.evaluation.folder import Study, numbered
-from sgmlvq.evaluation.nested.records import StoredFit, fold_predictions
+from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
 from sgmlvq.evaluation.paper.points import find_points
 from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
 from sgmlvq.io.files import read_csv, read_json, reading
@@ -77,7 +77,7 @@ def check_paper_fold(study: Study, settings: Settings, repeat: int, fold: int) -
 
 def check_fit(study: Study, settings: Settings, folder: Path, train: Array) -> StoredFit:
     """Check that each model of a nested fit was scaled on `train`; return the fit."""
-    fit, options = StoredFit.read(folder), settings.study(settings.datasets[0])
+    fit, options = StoredFit.read(FitFiles.inside(folder)), settings.study(settings.datasets[0])
     for model in fit.models.values():
         check_scaling(study, folder / "path.json", model.preprocessing, train, options)
     return fit
@@ -87,7 +87,7 @@ def check_nested_fold(study: Study, settings: Settings, repeat: int, fold: int) 
     """Predict the held-out samples again."""
     folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
     model = check_fit(study, settings, folder, train).saved.model
-    expect_rows(folder / "predictions.csv", fold_predictions(study, model, test))
+    expect_rows(folder / "predictions.csv", fold_predictions(study.table, model, test))
 
 
 def check_batch_splits(study: Study) -> None:

@@ -7,6 +7,7 @@ from scipy.stats import f, false_discovery_control, kruskal
 
 from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.evaluation.folder import sample_rows
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
@@ -38,7 +39,7 @@ def explained(values: FloatArray, known: FloatArray, added: FloatArray) -> tuple
 def _tracking(outcome: Outcome, batches: Array) -> dict[str, float]:
     """Return the panel's markers that differ between batches within a class, with their η²."""
     model, labels = outcome.final.saved.model, outcome.data.labels
-    values, found = measured(model, outcome.study.table), dict[str, float]()
+    values, found = measured(model, outcome.table), dict[str, float]()
     for column, source in zip(values.T, model.preprocessing.column_to_feature, strict=True):
         rows, name = np.isfinite(column), model.features[source]
         share, p_value = explained(column[rows], _dummies(labels[rows]), _dummies(batches[rows]))
@@ -49,13 +50,14 @@ def _tracking(outcome: Outcome, batches: Array) -> dict[str, float]:
 
 def _left_out(outcome: Outcome) -> dict[str, Any]:
     """Score each batch with the model that never saw it. Only agreement within a batch counts."""
-    study, data = outcome.study, outcome.data
-    path, matrices, by_batch = study.batch_fits, [], dict[str, Any]()
+    table, data = outcome.table, outcome.data
+    path, matrices, by_batch = outcome.batch_fits, [], dict[str, Any]()
+    assert path is not None
     with reading(path):
         for stored in read_json(path):
-            by_batch[stored["batch"]], rows = None, study.rows(stored["test"])
+            by_batch[stored["batch"]], rows = None, sample_rows(table, stored["test"])
             if stored["model"] is not None:
-                said = Model.from_json(stored["model"]).distances(study.table, rows).argmin(axis=1)
+                said = Model.from_json(stored["model"]).distances(table, rows).argmin(axis=1)
                 matrices.append(confusion(data.labels[rows], said, len(data.classes)))
                 if len(np.unique(data.labels[rows])) > 1:
                     by_batch[stored["batch"]] = float(mcc(matrices[-1]))
@@ -66,10 +68,10 @@ def _left_out(outcome: Outcome) -> dict[str, Any]:
 
 def batch_findings(outcome: Outcome) -> dict[str, Any] | None:
     """Return class by batch, leave-one-batch-out MCC, and the markers that track the batch."""
-    if outcome.study.table.batches is None:
+    if outcome.table.batches is None:
         return None
     data = outcome.data
-    names, batches = np.unique(outcome.study.table.batches, return_inverse=True)
+    names, batches = np.unique(outcome.table.batches, return_inverse=True)
     counts = (_dummies(batches).T @ _dummies(data.labels)).astype(int).tolist()
     by_batch = [dict(zip(data.classes, row, strict=True)) for row in counts]
     return {
@@ -92,7 +94,7 @@ def missing_findings(outcome: Outcome) -> dict[str, Any]:
     The test takes each group as one observation. It looks at a sample's missing share, and at each
     feature, since gaps in different features can cancel.
     """
-    data, values = outcome.data, outcome.study.table.values
+    data, values = outcome.data, outcome.table.values
     absent = np.isnan(values)
     holed = np.flatnonzero(absent.any(axis=0))
     gaps, members = absent[:, holed], _dummies(data.labels).astype(np.float32)

@@ -1,17 +1,17 @@
 """The nested protocol's fits: one for each outer fold, and the final one on all samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sgmlvq.config.fitting import FitOptions
+from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation import baselines
-from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.folder import Study, planned_split, sample_names, write_split
 from sgmlvq.evaluation.nested.feasibility import check_required
-from sgmlvq.evaluation.nested.records import fold_predictions
+from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, fold_predictions
 from sgmlvq.io.files import write_csv, write_json
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.dense import fit_dense
@@ -21,6 +21,7 @@ from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.pipeline import restrict_steps, steps_to_json
+from sgmlvq.table import Table
 
 TREES = 100
 #: Beside the panel, this many of the all-feature model's most relevant features are recorded.
@@ -37,7 +38,7 @@ class _Fit:
 
 
 def _fit(
-    study: Study, data: LabelledData, rows: Array, seed: int, folder: Path, positive: str | None
+    data: LabelledData, rows: Array, seed: int, files: FitFiles | FoldFiles, positive: str | None
 ) -> _Fit:
     """Learn from `rows` alone, and write `model.json` and `path.json`."""
     prepared = data.preprocessed(rows)
@@ -45,8 +46,8 @@ def _fit(
     model, tuning = fit.models[fit.size], fit.tuning
     sizes = sorted({fit.size, min(fit.models), max(fit.models), *tuning.sizes} & fit.models.keys())
     dense = fit_dense(prepared, rows, tuning.candidate.prototypes_per_class, seed)
-    reference = describe(model, data.table, rows, data.labels[rows], study.names(rows))
-    SavedModel(model, reference, positive).write(folder / "model.json")
+    reference = describe(model, data.table, rows, data.labels[rows], sample_names(data.table, rows))
+    SavedModel(model, reference, positive).write(files.model)
     members = {name for size in sizes for name in fit.models[size].features}
     path = {
         "size": fit.size,
@@ -64,7 +65,7 @@ def _fit(
             {"size": k, "cost": fit.costs[k], **_without_steps(fit.models[k])} for k in sizes
         ],
     }
-    write_json(folder / "path.json", path)
+    write_json(files.path, path)
     return _Fit(fit, sizes, dense)
 
 
@@ -126,35 +127,37 @@ def _baselines(
     }
 
 
-def fit_fold(study: Study, repeat: int, fold: int, options: FitOptions) -> None:
-    """Fill an outer fold's folder."""
-    train, test, seed = study.planned(repeat, fold)
-    data, folder = LabelledData.of(study.table, options), study.fold(repeat, fold)
-    fit = _fit(study, data, train, seed, folder, None)
+def write_fold_fit(
+    table: Table, options: StudyOptions, splits: Path, fold: int, files: FoldFiles
+) -> None:
+    """Fit one outer fold of the repeat whose `splits.json` is given, and write its files."""
+    train, test, seed = planned_split(table, splits, fold)
+    data = LabelledData.of(table, options)
+    fit = _fit(data, train, seed, files, None)
     inner = [
-        {"train": study.names(learned), "test": study.names(held)}
+        {"train": sample_names(table, learned), "test": sample_names(table, held)}
         for learned, held in fit.sparse.tuning.splits
     ]
-    study.write_split(folder, train, test, seed=seed, inner=inner)
+    write_split(files.split, table, train, test, seed=seed, inner=inner)
     model = fit.sparse.models[fit.sparse.size]
-    write_csv(folder / "predictions.csv", fold_predictions(study, model, test))
-    write_json(folder / "baselines.json", _baselines(data, fit, train, test, seed))
+    write_csv(files.predictions, fold_predictions(table, model, test))
+    write_json(files.baselines, _baselines(data, fit, train, test, seed))
 
 
-def fit_final(study: Study, options: FitOptions, seed: int, positive: str | None) -> None:
+def write_final_fit(table: Table, options: StudyOptions, seed: int, files: FitFiles) -> None:
     """Fit the model that users keep, on all samples."""
-    data = LabelledData.of(study.table, options)
-    positive = class_named(data.classes, positive)
-    fit = _fit(study, data, np.arange(len(data.labels)), seed, study.root, positive).sparse
+    data = LabelledData.of(table, options)
+    positive = class_named(data.classes, options.positive)
+    fit = _fit(data, np.arange(len(data.labels)), seed, files, positive).sparse
     check_required(data, fit.models[fit.size].features)
 
 
-def fit_without_batches(study: Study, options: FitOptions, seed: int) -> None:
+def write_batch_fits(table: Table, options: StudyOptions, seed: int, target: Path) -> None:
     """Fit a model without each batch, and without any group that reaches into that batch.
 
     A batch has no model if the other samples lack a class.
     """
-    data, batches = LabelledData.of(study.table, options), np.array(study.table.batches or ())
+    data, batches = LabelledData.of(table, options), np.array(table.batches or ())
     fits = []
     for batch in np.unique(batches).tolist():
         held = batches == batch
@@ -163,6 +166,24 @@ def fit_without_batches(study: Study, options: FitOptions, seed: int) -> None:
         if len(np.unique(data.labels[train])) == len(data.classes):
             fit = fit_sparse(data, train, seed)
             model = fit.models[fit.size].to_json()
-        sides = {"train": study.names(train), "test": study.names(np.flatnonzero(held))}
+        test = np.flatnonzero(held)
+        sides = {"train": sample_names(table, train), "test": sample_names(table, test)}
         fits.append({"batch": batch, **sides, "model": model})
-    write_json(study.batch_fits, fits)
+    write_json(target, fits)
+
+
+def fit_fold(study: Study, repeat: int, fold: int, options: StudyOptions) -> None:
+    """Fit an outer fold into its usual folder."""
+    files = FoldFiles.inside(study.fold(repeat, fold))
+    write_fold_fit(study.table, options, study.splits(repeat), fold, files)
+
+
+def fit_final(study: Study, options: StudyOptions, seed: int, positive: str | None) -> None:
+    """Fit the final model into the study's folder."""
+    options = replace(options, positive=positive)
+    write_final_fit(study.table, options, seed, FitFiles.inside(study.root))
+
+
+def fit_without_batches(study: Study, options: StudyOptions, seed: int) -> None:
+    """Fit a model without each batch into the study's folder."""
+    write_batch_fits(study.table, options, seed, study.batch_fits)

@@ -1,8 +1,9 @@
 """A finished nested study: the final fit, and every sample's out-of-fold predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,27 +13,43 @@ from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation.folder import Study, numbered
 from sgmlvq.evaluation.intervals import HeldOut
-from sgmlvq.evaluation.nested.records import StoredFit, StoredFold, nearest
+from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, StoredFold, nearest
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.model.data import LabelledData
+from sgmlvq.table import Table
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What the summary, the figures and the audit all start from."""
 
-    study: Study
+    table: Table
     settings: Settings
     final: StoredFit
     folds: list[StoredFold]
+    batch_fits: Path | None
+
+    @classmethod
+    def load(
+        cls,
+        table: Table,
+        settings: Settings,
+        final: FitFiles,
+        folds: Sequence[FoldFiles],
+        batch_fits: Path | None = None,
+    ) -> "Outcome":
+        """Read the fits from these files. `folds` is ordered by repeat, and then by fold."""
+        places = product(range(settings.n_repeats), range(settings.folds))
+        stored = [StoredFold.read(table, *at, f) for at, f in zip(places, folds, strict=True)]
+        return cls(table, settings, StoredFit.read(final), stored, batch_fits)
 
     @classmethod
     def read(cls, root: Path) -> "Outcome":
         """Read every fold that the settings call for; none may be missing."""
         study, settings = Study(root), read_settings(root)
         places = study.folds(settings.n_repeats, settings.folds)
-        folds = [StoredFold.read(study, repeat, fold) for repeat, fold, _ in places]
-        return cls(study, settings, StoredFit.read(root), folds)
+        folds = [FoldFiles.inside(folder) for _, _, folder in places]
+        return cls.load(study.table, settings, FitFiles.inside(root), folds, study.batch_fits)
 
     @property
     def name(self) -> str:
@@ -42,7 +59,7 @@ class Outcome:
     @cached_property
     def data(self) -> LabelledData:
         """The table with its classes numbered, and the options of its fits."""
-        return LabelledData.of(self.study.table, self.settings.study(self.name))
+        return LabelledData.of(self.table, self.settings.study(self.name))
 
     def gathered(self, predict: Callable[[StoredFold], Array]) -> Array:
         """Return, repeats by samples, what `predict` says of each fold's held-out samples."""
@@ -58,10 +75,10 @@ class Outcome:
         def probabilities(fold: StoredFold) -> Array:
             models = fold.fit.models
             return models[nearest(models, size or fold.fit.size)].probabilities(
-                self.study.table, fold.test
+                self.table, fold.test
             )
 
-        data, batches = self.data, numbered(self.study.table.batches)
+        data, batches = self.data, numbered(self.table.batches)
         return HeldOut(
             data.classes, data.labels, self.gathered(probabilities), data.groups, batches
         )

@@ -3,18 +3,47 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.folder import read_split
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import calls
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.table import Table
 
 BASELINES = ("l1_logistic", "random_forest")
+
+
+class FitFiles(NamedTuple):
+    """The files of the final fit."""
+
+    model: Path
+    path: Path
+
+    @classmethod
+    def inside(cls, folder: Path) -> "FitFiles":
+        """Return the files under their usual names."""
+        return cls(folder / "model.json", folder / "path.json")
+
+
+class FoldFiles(NamedTuple):
+    """The files of an outer fold."""
+
+    model: Path
+    path: Path
+    split: Path
+    predictions: Path
+    baselines: Path
+
+    @classmethod
+    def inside(cls, folder: Path) -> "FoldFiles":
+        """Return the files under their usual names."""
+        others = (folder / name for name in ("split.json", "predictions.csv", "baselines.json"))
+        return cls(*FitFiles.inside(folder), *others)
 
 
 def nearest(sizes: Iterable[int], size: int) -> int:
@@ -33,10 +62,10 @@ class StoredFit:
     path: dict[str, Any]
 
     @classmethod
-    def read(cls, folder: Path) -> "StoredFit":
-        """Read an outer fold's folder, or the study's own for the final fit."""
-        saved, path = SavedModel.read(folder / "model.json"), read_json(folder / "path.json")
-        with reading(folder / "path.json"):
+    def read(cls, files: FitFiles | FoldFiles) -> "StoredFit":
+        """Read the fit of an outer fold, or the final fit."""
+        saved, path = SavedModel.read(files.model), read_json(files.path)
+        with reading(files.path):
             steps = {"steps": path.get("steps", ())}
             models = {panel["size"]: Model.from_json(panel | steps) for panel in path["panels"]}
             costs = {panel["size"]: panel["cost"] for panel in path["panels"]}
@@ -58,16 +87,15 @@ class StoredFold:
     rival_costs: dict[str, dict[int, float]]
 
     @classmethod
-    def read(cls, study: Study, repeat: int, fold: int) -> "StoredFold":
+    def read(cls, table: Table, repeat: int, fold: int, files: FoldFiles) -> "StoredFold":
         """Read the fold's folder."""
-        folder = study.fold(repeat, fold)
-        test, fit = study.read_split(folder)[1], StoredFit.read(folder)
-        stored = read_json(folder / "baselines.json")
+        test, fit = read_split(files.split, table)[1], StoredFit.read(files)
+        stored = read_json(files.baselines)
 
         def predicted(classes: list[int]) -> Array:
             return np.arange(len(fit.saved.model.classes))[classes].reshape(len(test))
 
-        with reading(folder / "baselines.json"):
+        with reading(files.baselines):
             rivals, costs = {}, {}
             for name in BASELINES:
                 panels = {size: stored[name][str(size)] for size in fit.models}
@@ -76,13 +104,13 @@ class StoredFold:
             return cls(repeat, fold, test, fit, predicted(stored["all_features"]), rivals, costs)
 
 
-def fold_predictions(study: Study, model: Model, rows: Array) -> list[dict[str, Any]]:
+def fold_predictions(table: Table, model: Model, rows: Array) -> list[dict[str, Any]]:
     """Return each held-out sample's label, predicted class and probabilities."""
     labels, said = (
-        study.table.labels or (),
-        calls(model.classes, model.probabilities(study.table, rows)),
+        table.labels or (),
+        calls(model.classes, model.probabilities(table, rows)),
     )
     return [
-        {"sample": study.table.samples[row], "label": labels[row], **call}
+        {"sample": table.samples[row], "label": labels[row], **call}
         for row, call in zip(rows, said, strict=True)
     ]

@@ -65,7 +65,7 @@ def _markers(outcome: Outcome, frequency: dict[str, float]) -> list[dict[str, An
 
 def summarise(outcome: Outcome) -> dict[str, Any]:
     """Return the content of `summary.json`."""
-    table, data, final = outcome.study.table, outcome.data, outcome.final
+    table, data, final = outcome.table, outcome.data, outcome.final
     held, classes = outcome.held_out(), data.classes
     scores = score(held, CROSS_VALIDATED, final.saved.positive)
     floors = [scores[k][0] for k in ("mcc_interval", "mcc_within_batches_interval") if k in scores]
@@ -119,13 +119,17 @@ def _panel_row(marker: dict[str, Any]) -> dict[str, Any]:
 
 def publish(root: Path, target: Path) -> None:
     """Score the study in `root`, and write `FILES` into `target`."""
-    outcome = Outcome.read(root)
-    summary = summarise(outcome)
-    predictions = (
+    write_summary(Outcome.read(root), *(target / name for name in FILES))
+
+
+def write_summary(outcome: Outcome, summary: Path, panel: Path, predictions: Path) -> None:
+    """Score a study, and write `summary.json`, `panel.csv` and `predictions.csv`."""
+    content = summarise(outcome)
+    rows = (
         {"sample": row["sample"], "repeat": fold.repeat, "fold": fold.fold} | row
         for fold in outcome.folds
-        for row in fold_predictions(outcome.study, fold.fit.saved.model, fold.test)
+        for row in fold_predictions(outcome.table, fold.fit.saved.model, fold.test)
     )
-    write_csv(target / "predictions.csv", predictions)
-    write_csv(target / "panel.csv", map(_panel_row, summary["markers"]))
-    write_json(target / "summary.json", summary)
+    write_csv(predictions, rows)
+    write_csv(panel, map(_panel_row, content["markers"]))
+    write_json(summary, content)
