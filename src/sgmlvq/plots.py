@@ -42,6 +42,17 @@ def size_curve(estimator: SparseGMLVQ, *, ax: Axes | None = None) -> Axes:
     """Plot the inner folds' MCC against the panel's size, and mark the chosen size.
 
     Those folds chose the model, so the curve is no estimate of how it will do on new samples.
+
+    Parameters
+    ----------
+    estimator : SparseGMLVQ
+        A fitted estimator.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     _model_of(estimator)
     if not isinstance(estimator, SparseGMLVQ):
@@ -58,7 +69,21 @@ def size_curve(estimator: SparseGMLVQ, *, ax: Axes | None = None) -> Axes:
 
 
 def relevances(estimator: GMLVQ | SparseGMLVQ, *, most: int = 20, ax: Axes | None = None) -> Axes:
-    """Plot the share of the relevance that each of the `most` strongest features has."""
+    """Plot each feature's share of the relevance.
+
+    Parameters
+    ----------
+    estimator : GMLVQ or SparseGMLVQ
+        A fitted estimator.
+    most : int, default=20
+        How many of the most relevant ones to show.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     model = _model_of(estimator)
     shares = model.relevances()
     shown, ax = _most_relevant(shares, most), _axes(ax)
@@ -69,7 +94,21 @@ def relevances(estimator: GMLVQ | SparseGMLVQ, *, most: int = 20, ax: Axes | Non
 def relevance_matrix(
     estimator: GMLVQ | SparseGMLVQ, *, most: int = 20, ax: Axes | None = None
 ) -> Axes:
-    """Plot Λ = ΩᵀΩ, scaled to trace one, on its `most` strongest columns."""
+    """Plot the relevance matrix Λ = ΩᵀΩ of the standardised columns, scaled to trace one.
+
+    Parameters
+    ----------
+    estimator : GMLVQ or SparseGMLVQ
+        A fitted estimator.
+    most : int, default=20
+        How many of the most relevant ones to show.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
     model = _model_of(estimator)
     omega, names = model.omega / np.linalg.norm(model.omega), model.preprocessing.column_names()
     shown, ax = _most_relevant(np.square(omega).sum(axis=0), most), _axes(ax)
@@ -82,9 +121,24 @@ def relevance_matrix(
 def learned_space(
     estimator: GMLVQ | SparseGMLVQ, X: Any, y: Any, *, ax: Axes | None = None
 ) -> Axes:
-    """Plot the samples `X` by their classes `y`, with the prototypes numbered from 1.
+    """Plot samples by class in the learned space, with the prototypes numbered from 1.
 
     A space of more than two dimensions is shown along the two in which the samples spread most.
+
+    Parameters
+    ----------
+    estimator : GMLVQ or SparseGMLVQ
+        A fitted estimator.
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        The samples to show.
+    y : array-like of shape (n_samples,)
+        Their classes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
     """
     model, classes = _model_of(estimator), estimator.classes_
     points, y = np.asarray(estimator.transform(X)), column_or_1d(y)

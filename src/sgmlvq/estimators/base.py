@@ -1,0 +1,147 @@
+"""What both classifiers share: scikit-learn's conventions over a frozen model."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from sgmlvq.config.checking import check
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.estimators.validation import new_table, plain, training_data
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.frozen import Model
+
+
+class Classifier(
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    ClassifierMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
+    """What both classifiers share: everything that follows from a frozen model."""
+
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _start(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None, groups: ArrayLike | None
+    ) -> tuple[LabelledData, Array, int]:
+        """Check everything; return the labelled data, its rows, and a seed."""
+        given = {f.name: getattr(self, f.name, None) for f in fields(FitOptions)}
+        del given["transform"]  # here a method; a Pipeline takes logarithms
+        options = check(
+            FitOptions,
+            {name: plain(name, value) for name, value in given.items() if value is not None},
+        )
+        data, self.classes_ = training_data(self, X, y, sample_weight, groups, options)
+        self._features, self._levels = data.table.features, data.table.levels
+        seed = self.random_state
+        if not isinstance(seed, int) or not 0 <= seed < 2**32:
+            seed = check_random_state(seed).randint(2**31)
+        return data, np.arange(len(data.labels)), int(seed)
+
+    def _adopt(self, model: Model) -> None:
+        self._model = model
+        position = {name: index for index, name in enumerate(self._features)}
+        self._used = np.array([position[name] for name in model.features])
+        self.relevances_ = np.zeros(len(self._features))
+        self.relevances_[self._used] = model.relevances()
+        self.prototypes_ = model.prototypes
+        self.prototype_labels_ = self.classes_[model.prototype_classes]
+        self.temperature_ = model.temperature
+        self._n_features_out = model.prototypes.shape[1]
+
+    @property
+    def omega_(self) -> FloatArray:
+        """Ω with s multiplied in: rank by standardised columns, zero for unused features.
+
+        A category that is in use has a column for each of its levels.
+        """
+        check_is_fitted(self)
+        model = self._model
+        column_to_feature = self._used[model.preprocessing.column_to_feature]
+        unused = np.setdiff1d(np.arange(len(self._features)), column_to_feature)
+        omega = np.diag(model.omega[0]) if model.diagonal else model.omega
+        padded = np.pad(omega, ((0, 0), (0, len(unused))))
+        return padded[:, np.argsort(np.concatenate([column_to_feature, unused]), kind="stable")]
+
+    def _table(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return new_table(self, X, self._features, self._levels, self._used)
+
+    def transform(self, X: Any) -> FloatArray:
+        """Return the samples in the learned space, where the prototypes lie.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The training columns, in their order. Only those that the model uses are read.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, rank)
+        """
+        table = self._table(X)
+        return self._model.embed(table)
+
+    def decision_function(self, X: Any) -> FloatArray:
+        """Return -d / T for each class, where d is the distance to its nearest prototype.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The training columns, in their order. Only those that the model uses are read.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+            With two classes, the log odds of the second.
+        """
+        table = self._table(X)
+        scores = -self._model.distances(table) / self.temperature_
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        """Return calibrated probabilities, for the (weighted) class balance of training.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The training columns, in their order. Only those that the model uses are read.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The columns follow `classes_`.
+        """
+        table = self._table(X)
+        return self._model.probabilities(table)
+
+    def predict(self, X: Any) -> Array:
+        """Return the class of the nearest prototype, which is the most probable one.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The training columns, in their order. Only those that the model uses are read.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        nearest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[nearest])

@@ -1,0 +1,200 @@
+"""`SparseGMLVQ`, the classifier on a small panel of features."""
+
+import copy
+import sys
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array
+from sgmlvq.estimators.base import Classifier
+from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.model.substitutes import substitutes
+
+
+class SparseGMLVQ(Classifier):
+    """Sparse GMLVQ: the nearest prototype under a learned metric, on a small panel of features.
+
+    It standardises and imputes for itself, and tunes itself by inner cross-validation. Features
+    are named by the columns of a DataFrame, or else `x0`, `x1` and so on.
+
+    Parameters
+    ----------
+    max_features : int, optional
+        The panel's size. A category, a bundle and a required feature each count as one. By
+        default, the smallest size within one standard error of the best.
+    tolerance : float, optional
+        Without `max_features`, take the smallest size that loses at most this share of the best
+        size's MCC. 0.05 is the paper's D5.
+    prototypes_per_class : int or list of int, optional
+        By default one, or more where they clearly do better.
+    rank, regularization, class_weight, impute, max_missing, random_state
+        As for `GMLVQ`.
+    required : list of str, optional
+        Features or bundles that every panel has.
+    costs : dict, optional
+        A cost by feature or bundle. Others cost 1, and required ones nothing.
+    budget : float, optional
+        What a panel may cost.
+    bundles : dict, optional
+        Lists of features that come together and are paid for once, each under a name.
+    priors : dict, optional
+        Prior importance by feature or bundle. Others have 1.
+    n_jobs : int, optional
+        Threads for the inner folds. The result is the same for any number.
+    verbose : bool, default=False
+        Show progress on standard error.
+
+    Attributes
+    ----------
+    panel_ : list of str
+        The chosen features, in the order of the columns.
+    path_ : dict
+        The panel by size: each size up to 20, some larger ones, and the chosen one.
+    curve_ : dict of lists
+        `size`, and the inner folds' `mcc` and `standard_error`. They chose the model, so they
+        are no estimate of how it will do.
+    substitutes_ : dict
+        For each member, the features outside the panel that correlate with it, and their r.
+    relevances_, omega_, prototypes_, prototype_labels_, temperature_, classes_
+        As for `GMLVQ`. Features outside the panel have exactly zero.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> model = SparseGMLVQ(max_features=3, random_state=0).fit(X, y)
+    >>> len(model.panel_), len(model.at_size(5).panel_)
+    (3, 5)
+    """
+
+    def __init__(
+        self,
+        max_features: int | None = None,
+        *,
+        tolerance: float | None = None,
+        prototypes_per_class: int | Sequence[int] | None = None,
+        rank: int | None = None,
+        regularization: float | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        impute: str = FitOptions.impute,
+        max_missing: float = FitOptions.max_missing,
+        required: Sequence[str] | None = None,
+        costs: Mapping[str, float] | None = None,
+        budget: float | None = None,
+        bundles: Mapping[str, Sequence[str]] | None = None,
+        priors: Mapping[str, float] | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.max_features = max_features
+        self.tolerance = tolerance
+        self.prototypes_per_class = prototypes_per_class
+        self.rank = rank
+        self.regularization = regularization
+        self.class_weight = class_weight
+        self.impute = impute
+        self.max_missing = max_missing
+        self.required = required
+        self.costs = costs
+        self.budget = budget
+        self.bundles = bundles
+        self.priors = priors
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Tune by inner cross-validation, choose the panel, and train on it.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            NaN is a missing value. A text or `category` column of a DataFrame is one feature.
+        y : array-like of shape (n_samples,)
+            The classes.
+        sample_weight : array-like of shape (n_samples,), optional
+            Each sample's importance in training. It is not a count of copies: imputation and
+            scaling ignore it. Samples of weight zero are left out.
+        groups : array-like of shape (n_samples,), optional
+            Samples that belong together, such as one patient's. No inner split separates them.
+
+        Returns
+        -------
+        self
+        """
+        data, rows, seed = self._start(X, y, sample_weight, groups)
+        fit = fit_sparse(data, rows, seed, self.n_jobs, self._say)
+        self._models, tuning = fit.models, fit.tuning
+        self.path_ = {size: list(model.features) for size, model in fit.models.items()}
+        self.curve_ = {
+            "size": list(tuning.sizes),
+            "mcc": tuning.scores.tolist(),
+            "standard_error": tuning.errors.tolist(),
+        }
+        self._substitutes = substitutes(data, rows, set().union(*self.path_.values()))
+        self._choose(fit.size)
+        if absent := data.required_but_absent(self.panel_):
+            warnings.warn(f"Required, but constant and so left out: {absent}.", stacklevel=2)
+        return self
+
+    def _say(self, message: str) -> None:
+        if self.verbose:
+            print(f"SparseGMLVQ: {message}\n", end="", file=sys.stderr, flush=True)
+
+    def _choose(self, size: int) -> None:
+        self._adopt(self._models[size])
+        self._size, self.panel_ = size, list(self.path_[size])
+        members = set(self.panel_)
+        self.substitutes_ = {
+            name: {other: r for other, r in self._substitutes[name].items() if other not in members}
+            for name in self.panel_
+        }
+
+    def at_size(self, size: int) -> Self:
+        """Return the fitted model that `max_features=size` would give, without fitting again.
+
+        Parameters
+        ----------
+        size : int
+            One of the keys of `path_`.
+
+        Returns
+        -------
+        SparseGMLVQ
+            A new, fitted estimator. This one does not change.
+        """
+        check_is_fitted(self)
+        if size not in self.path_:
+            raise ValueError(f"The path has the sizes {list(self.path_)}, and not {size!r}.")
+        other = copy.copy(self)
+        other.max_features = size
+        other._choose(size)
+        return other
+
+    def get_support(self, indices: bool = False) -> Array:
+        """Say which features are in the panel.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Return their positions instead of a mask.
+
+        Returns
+        -------
+        ndarray of shape (n_features,) or (n_panel,)
+        """
+        check_is_fitted(self)
+        return self._used.copy() if indices else np.isin(np.arange(len(self._features)), self._used)
