@@ -3,22 +3,23 @@ PYTHON ?= python3
 CORES ?= 8
 PY := .venv/bin/python
 READY := .venv/ready
+SNAKEMAKE := $(PY) -m snakemake --cores $(CORES) --logger sgmlvq
 FROM := $(if $(MIRROR),mirror="$(MIRROR)")
 
-.PHONY: run reproduce reference test lint config pins
+.PHONY: run reproduce reference test lint config graph pins
 
 # The paper's experiment on WDBC and WINE. It needs no network.
 run: $(READY)
-	$(PY) -m snakemake --cores $(CORES)
+	$(SNAKEMAKE)
 
 # The same on all four data sets. MIRROR=DIR takes the downloads from a folder.
 reproduce: $(READY)
-	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet,pima]" $(FROM)
+	$(SNAKEMAKE) --config datasets="[wdbc,wine,pnet,pima]" $(FROM)
 
 # The committed results: both protocols on the three data sets that can be had.
 reference: $(READY)
-	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet]" $(FROM)
-	$(PY) -m snakemake --cores $(CORES) --config datasets="[wdbc,wine,pnet]" $(FROM) protocol=nested
+	$(SNAKEMAKE) --config datasets="[wdbc,wine,pnet]" $(FROM)
+	$(SNAKEMAKE) --config datasets="[wdbc,wine,pnet]" $(FROM) protocol=nested
 	cp results/table1.csv results/table1.md results/table1.tex results/reference/
 	cp results/nested/overview.csv results/reference/nested.csv
 	for name in wdbc wine pnet; do \
@@ -41,6 +42,15 @@ lint: $(READY)
 # After a change to the settings in src/sgmlvq/config.
 config: $(READY)
 	$(PY) -m sgmlvq.config
+
+# After a change to the rules. This one needs Graphviz. It leaves out the stamps, which every rule
+# has, and each arrow that others imply.
+graph: $(READY)
+	for protocol in paper nested; do \
+	    $(PY) -m snakemake --rulegraph --config protocol=$$protocol datasets="[pima]" \
+	    | gvpr -c 'N[label=="stamp"]{delete($$G, $$)}' | tred \
+	    | dot -Tsvg -Grankdir=LR > docs/rules-$$protocol.svg || exit 1; \
+	done
 
 # After a change to the dependencies in pyproject.toml. This one needs uv.
 pins:

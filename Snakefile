@@ -13,17 +13,33 @@ sys.path.insert(0, str(HOME / "src"))
 
 from sgmlvq.config.checking import plain
 from sgmlvq.evaluation.settings import settings_text, title
-from sgmlvq.workflow import hooks
-from sgmlvq.workflow.plan import LAUNCHED, NESTED_FIT, NESTED_FOLD, PAPER_FOLD
+from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.workflow import guard, hooks
+from sgmlvq.workflow.plan import LAUNCHED
+from sgmlvq.workflow.resources import Needs
+from sgmlvq.workflow.stamps import Stamps
 
+# The commands `sgmlvq run` and `sgmlvq reproduce` pass all of their settings.
 if LAUNCHED not in config:
 
     configfile: HOME / "config.yaml"
 
 
-plan = hooks.prepare(workflow, config, HOME)
+plan = hooks.on_load(workflow, config, HOME)
 settings = plan.settings
-FOLD = plan.study().fold("{repeat}", "{fold}")
+needs = Needs(plan)
+stamps = Stamps(plan, workflow.is_main_process)
+
+DATASETS, REPEATS, FOLDS = settings.datasets, range(settings.n_repeats), range(settings.folds)
+ENVIRONMENT = str(HOME / "envs/sgmlvq.yaml")
+
+# Each data set has a folder of its own. `sgmlvq run` has only one, and uses OUT for it.
+OUT = plan.out
+DATASET = "" if plan.flat else "{dataset}"
+STUDY = OUT if plan.flat else OUT / settings.protocol / "{dataset}"
+FOLD = STUDY / "folds/repeat-{repeat}/fold-{fold}"
+LOGS = OUT / "logs" / settings.protocol
+TABLE = [STUDY / "data/table.json", STUDY / "data/values.npy"]
 
 
 report: "workflow/captions/workflow.rst"
@@ -36,8 +52,12 @@ wildcard_constraints:
 
 
 rule all:
+    """Ask for every file, so that Snakemake rebuilds any that was deleted."""
     input:
-        plan.targets,
+        results=lambda wildcards: [file for name in DATASETS for file in results_of(name)],
+        provenance=lambda wildcards: [root / "provenance.json" for root in plan.roots()],
+        overview=OUT / "nested/overview.csv" if plan.nested and not plan.flat else [],
+        stamps=stamps.all,
     localrule: True
 
 
@@ -47,12 +67,12 @@ include: "workflow/rules/record.smk"
 
 
 onstart:
-    hooks.on_start(workflow, plan)
+    hooks.on_start(workflow, plan, stamps)
 
 
 onsuccess:
-    hooks.on_success(plan)
+    hooks.on_success(workflow, plan)
 
 
 onerror:
-    hooks.on_error(plan)
+    hooks.on_error(workflow, plan)

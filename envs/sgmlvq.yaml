@@ -18,5 +18,6 @@ dependencies:
   - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.18.1
+  - tabulate=0.10
 variables:
   PYTHONNOUSERSITE: "1" # else what `pip install --user` put there comes first

@@ -14,9 +14,10 @@ from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.folder import Study
 from sgmlvq.evaluation.nested import fits, summary
 from sgmlvq.evaluation.paper import points, publishing, table, training
+from sgmlvq.evaluation.paper.records import PathFiles
 from sgmlvq.evaluation.settings import settings_text
 from sgmlvq.evaluation.splitting import write_splits
-from sgmlvq.io.files import write_text
+from sgmlvq.io.files import write_json, write_text
 from sgmlvq.io.store import save_table
 from sgmlvq.table import Table
 
@@ -73,8 +74,9 @@ def paper_study(root, made, **config):
     study = table.study_of(root, config.get("datasets", ["planted"])[0])
     settings = _lay_out(root, study, made, config)
     for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
-        training.train_fold(study, repeat, fold, settings.paper)
-        points.write_points(folder, settings.tipping)
+        files = PathFiles.inside(folder)
+        training.train_fold(study.table, study.splits(repeat), fold, files, settings.paper)
+        write_json(folder / "tipping.json", points.find_points(folder, settings.tipping))
     publishing.publish(root, root)
     return study
 

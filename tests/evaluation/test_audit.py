@@ -14,7 +14,8 @@ PAPER_FOLD, NESTED_FOLD = "paper/planted/folds/repeat-0/fold-1", "folds/repeat-0
 def vouch_for(root):
     """Record the checksums anew, so that only recomputing can find what was altered."""
     (root / provenance.FILE).unlink(missing_ok=True)
-    provenance.record(root, [path for path in root.rglob("*") if path.is_file()], {})
+    files = [path for path in root.rglob("*") if path.is_file()]
+    provenance.write_provenance(root / "settings.yaml", files, {}, root / provenance.FILE)
 
 
 @pytest.fixture(scope="module")

@@ -1,32 +1,27 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
-from sklearn.feature_selection import chi2
 from support import paper_study, planted
 
 from sgmlvq.config.checking import plain
 from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.folder import Study
 from sgmlvq.evaluation.paper.comparison import Comparison, compare
-from sgmlvq.evaluation.paper.publishing import latex
-from sgmlvq.evaluation.paper.records import read_trace
+from sgmlvq.evaluation.paper.publishing import as_latex
+from sgmlvq.evaluation.paper.records import PathFiles, read_trace
 from sgmlvq.evaluation.paper.table import table1
-from sgmlvq.evaluation.paper.training import chi_squared, train_fold
+from sgmlvq.evaluation.paper.training import train_fold
 from sgmlvq.evaluation.splitting import write_splits
 from sgmlvq.io.store import save_table
 
 QUICK = Settings.of({"paper": {"gamma_step": 0.002}})
 
 
-def test_chi_squared_is_scikit_learns_on_the_given_rows():
-    rng = np.random.default_rng(0)
-    values, labels = rng.integers(2, size=(80, 9)).astype(np.float32), rng.integers(3, size=80)
-    rows = np.arange(0, 80, 2)
-    expected = chi2(values[rows], labels[rows])[0]
-    assert chi_squared(values, labels, rows) == pytest.approx(expected, rel=1e-4, abs=1e-6)
+def train_first(study, *settings, **more):
+    files = PathFiles.inside(study.fold(0, 0))
+    train_fold(study.table, study.splits(0), 0, files, *settings, **more)
 
 
 def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
@@ -37,7 +32,7 @@ def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
     train, test, _ = Study(tmp_path).planned(0, 0)
     table.values[test, 10:] = 50 * (test % 2)[:, None]  # perfect markers, in the test part only
     save_table(table, Study(tmp_path).data)
-    train_fold(Study(tmp_path), 0, 0, QUICK.paper, stand_in=2)
+    train_first(Study(tmp_path), QUICK.paper, stand_in=2)
     stored = json.loads((Study(tmp_path).fold(0, 0) / "preprocessing.json").read_text())
     assert stored["features"] == ["f0", "f1"]
     assert stored["columns"]["mean"] == pytest.approx(table.values[train, :2].mean(axis=0))
@@ -48,9 +43,9 @@ def test_the_stop_on_a_drop_ends_the_same_path_early(tmp_path):
     study = paper_study(
         tmp_path, planted(300, 6, markers=6, shift=1), paper=plain(QUICK.paper), folds=2
     )
-    whole = read_trace(study.fold(0, 0)).mcc
-    train_fold(study, 0, 0, QUICK.paper, stop=replace(QUICK.tipping, levels=(0,)))
-    cut = read_trace(study.fold(0, 0)).mcc
+    whole = read_trace(study.fold(0, 0) / "trace.csv").mcc
+    train_first(study, QUICK.paper, stop=replace(QUICK.tipping, levels=(0,)))
+    cut = read_trace(study.fold(0, 0) / "trace.csv").mcc
     assert len(cut) < len(whole) - 20
     assert cut.tolist() == whole[: len(cut)].tolist()
 
@@ -84,6 +79,6 @@ def test_cells_far_from_the_papers_are_marked_in_either_direction():
 
 
 def test_latex_keeps_text_as_text():
-    text = latex(Comparison(["a", "b"], [["$x_1$", r"\input{a}"]], ["5% ± 1"]))
+    text = as_latex(Comparison(["a", "b"], [["$x_1$", r"\input{a}"]], ["5% ± 1"]))
     assert r"\$x\_1\$ & \textbackslash{}input\{a\} \\" in text
     assert r"\caption{5\% $\pm$ 1}" in text

@@ -1,46 +1,48 @@
 # From a file or an address to one stored table, and its splits.
 
 
+# `sgmlvq run` stores its table before it starts the workflow.
 if not plan.flat:
 
     rule download:
         """Fetch one file. This runs on the submitting host, since compute nodes are often offline."""
         output:
-            plan.out / "downloads" / "{dataset}" / "{file}",
+            file=OUT / "downloads/{dataset}/{file}",
         log:
-            plan.log("download-{file}"),
+            LOGS / "{dataset}/download-{file}.log",
         benchmark:
-            plan.log("download-{file}", ending="tsv")
+            LOGS / "{dataset}/download-{file}.tsv"
         localrule: True
         conda:
-            "../../envs/sgmlvq.yaml"
-        threads: 1
+            ENVIRONMENT
         resources:
-            **plan.needs("reading"),
+            **needs.of("reading"),
         params:
-            checksum=plan.pinned,
+            checksum=lambda wildcards: CATALOGUE[wildcards.dataset].files[wildcards.file],
         script:
             "../scripts/download.py"
 
     rule preprocess:
         """Parse a table once, for all folds. Nothing is learned from it here."""
         input:
-            plan.downloads,
+            downloads=lambda wildcards: [
+                OUT / "downloads" / wildcards.dataset / file
+                for file in plan.downloads(wildcards.dataset)
+            ],
+            stamp=stamps.of("preprocess", plan.source, dataset=DATASETS),
         output:
-            plan.table(),
+            table=TABLE,
         log:
-            plan.log("preprocess"),
+            LOGS / "{dataset}/preprocess.log",
         benchmark:
-            plan.log("preprocess", ending="tsv")
+            LOGS / "{dataset}/preprocess.tsv"
         group:
             "reading"
         conda:
-            "../../envs/sgmlvq.yaml"
-        threads: 1
+            ENVIRONMENT
         resources:
-            **plan.needs("reading"),
+            **needs.of("reading"),
         params:
-            code=plan.code("preprocess"),
             source=plan.source,
         script:
             "../scripts/preprocess.py"
@@ -49,24 +51,21 @@ if not plan.flat:
 rule split:
     """Assign the samples to folds. Each repeat has its own file, so adding one reruns no other."""
     input:
-        plan.table(),
+        table=TABLE,
+        stamp=stamps.of("split", (settings.folds, settings.seed), dataset=DATASETS),
     output:
-        plan.study().splits("{repeat}"),
+        splits=STUDY / "folds/repeat-{repeat}/splits.json",
     log:
-        plan.log("split-repeat-{repeat}"),
+        LOGS / DATASET / "split-repeat-{repeat}.log",
     benchmark:
-        plan.log("split-repeat-{repeat}", ending="tsv")
+        LOGS / DATASET / "split-repeat-{repeat}.tsv"
     localrule: True
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("light"),
+        **needs.of("light"),
     params:
-        code=plan.code("split"),
-        design=lambda wildcards: {
-            "folds": settings.folds,
-            "seed": settings.seed + int(wildcards.repeat),
-        },
+        folds=settings.folds,
+        seed=lambda wildcards: settings.seed + int(wildcards.repeat),
     script:
         "../scripts/split.py"

@@ -1,27 +1,71 @@
 # The nested protocol: a fit for each outer fold, a final one, and what they show.
 
+# A small table's fold takes less time than starting a process, so one job fits a whole repeat.
+JOB_FOLDS = FOLDS if needs.all_small() else ["{fold}"]
+FIT_LOG = "fit-repeat-{repeat}" + ("" if needs.all_small() else "-fold-{fold}")
+
+
+def folds_of_job(file):
+    return expand(FOLD / file, fold=JOB_FOLDS, allow_missing=True)
+
+
+def all_folds(file):
+    return expand(FOLD / file, repeat=REPEATS, fold=FOLDS, allow_missing=True)
+
+
+def study_options(wildcards):
+    return plain(settings.study(plan.dataset(wildcards)))
+
+
+def batch_fits(name):
+    has_batches = name in settings.tables and settings.tables[name].batch
+    return expand(STUDY / "folds/batches.json", dataset=name) if has_batches else []
+
+
+def results_of(name):
+    """Return the files that a data set's provenance lists."""
+    patterns = [
+        *TABLE,
+        STUDY / "folds/repeat-{repeat}/splits.json",
+        *(FOLD / file for file in ("split.json", "model.json", "path.json")),
+        *(FOLD / file for file in ("predictions.csv", "baselines.json")),
+        *(STUDY / file for file in ("settings.yaml", "model.json", "path.json", "summary.json")),
+        *(STUDY / file for file in ("panel.csv", "predictions.csv", "figures", "report.html")),
+    ]
+    files = expand(patterns, dataset=name, repeat=REPEATS, fold=FOLDS)
+    return [*dict.fromkeys(files), *batch_fits(name)]
+
+
+def shown(path, caption, category="Tables"):
+    """Mark an output for Snakemake's own report."""
+    where = {"category": category, "subcategory": DATASET or "nested"}
+    return report(path, f"../captions/{caption}.rst", labels={"file": path.name}, **where)
+
 
 rule fit_fold:
-    """Learn a panel, and the baselines', from one outer training part."""
+    """Learn a panel, and the baselines' panels, from the training samples of an outer fold."""
     input:
-        plan.table(),
-        plan.study().splits("{repeat}"),
+        table=TABLE,
+        splits=STUDY / "folds/repeat-{repeat}/splits.json",
+        stamp=stamps.of("fit_fold", study_options, dataset=DATASETS),
     output:
-        [FOLD / file for file in NESTED_FOLD],
+        model=folds_of_job("model.json"),
+        path=folds_of_job("path.json"),
+        split=folds_of_job("split.json"),
+        predictions=folds_of_job("predictions.csv"),
+        baselines=folds_of_job("baselines.json"),
     log:
-        plan.log("fit-repeat-{repeat}-fold-{fold}"),
+        LOGS / DATASET / f"{FIT_LOG}.log",
     benchmark:
-        plan.log("fit-repeat-{repeat}-fold-{fold}", ending="tsv")
+        LOGS / DATASET / f"{FIT_LOG}.tsv"
     group:
-        plan.group
+        needs.group
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("training"),
+        **needs.of("training", times=len(JOB_FOLDS)),
     params:
-        code=plan.code("fit_fold"),
-        options=lambda wildcards: plain(settings.study(plan.name(wildcards))),
+        options=study_options,
     script:
         "../scripts/fit_fold.py"
 
@@ -29,25 +73,24 @@ rule fit_fold:
 rule fit_final:
     """Learn the model that users keep, from all samples."""
     input:
-        plan.table(),
+        table=TABLE,
+        stamp=stamps.of("fit_final", study_options, settings.seed, dataset=DATASETS),
     output:
-        [plan.root() / file for file in NESTED_FIT],
+        model=STUDY / "model.json",
+        path=STUDY / "path.json",
     log:
-        plan.log("fit-final"),
+        LOGS / DATASET / "fit-final.log",
     benchmark:
-        plan.log("fit-final", ending="tsv")
+        LOGS / DATASET / "fit-final.tsv"
     group:
-        plan.group
+        needs.group
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("training"),
+        **needs.of("training"),
     params:
-        code=plan.code("fit_final"),
-        options=lambda wildcards: plain(settings.study(plan.name(wildcards))),
+        options=study_options,
         seed=settings.seed,
-        positive=lambda wildcards: settings.study(plan.name(wildcards)).positive,
     script:
         "../scripts/fit_final.py"
 
@@ -55,106 +98,85 @@ rule fit_final:
 rule fit_without_batches:
     """Leave each batch out in turn."""
     input:
-        plan.table(),
+        table=TABLE,
+        stamp=stamps.of("fit_without_batches", study_options, settings.seed, dataset=DATASETS),
     output:
-        plan.study().batch_fits,
+        fits=STUDY / "folds/batches.json",
     log:
-        plan.log("fit-without-batches"),
+        LOGS / DATASET / "fit-without-batches.log",
     benchmark:
-        plan.log("fit-without-batches", ending="tsv")
+        LOGS / DATASET / "fit-without-batches.tsv"
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("reporting"),
+        **needs.of("reporting"),
     params:
-        code=plan.code("fit_without_batches"),
-        options=lambda wildcards: plain(settings.study(plan.name(wildcards))),
+        options=study_options,
         seed=settings.seed,
     script:
         "../scripts/fit_without_batches.py"
 
 
 rule summarise:
-    """Score the held-out predictions."""
+    """Score the held-out predictions, draw the figures and write the report."""
     input:
-        plan.fits,
+        table=TABLE,
+        settings=STUDY / "settings.yaml",
+        model=STUDY / "model.json",
+        path=STUDY / "path.json",
+        fold_model=all_folds("model.json"),
+        fold_path=all_folds("path.json"),
+        fold_split=all_folds("split.json"),
+        fold_predictions=all_folds("predictions.csv"),
+        fold_baselines=all_folds("baselines.json"),
+        batch_fits=lambda wildcards: batch_fits(plan.dataset(wildcards)),
+        stamp=stamps.of(
+            "summarise",
+            redo=lambda wildcards: guard.lacks_figures(plan.root(plan.dataset(wildcards))),
+            dataset=DATASETS,
+        ),
     output:
-        [
-            report(
-                plan.root() / file,
-                caption="../captions/summary.rst",
-                category="Tables",
-                subcategory=plan.label(),
-                labels={"file": file},
-            )
-            for file in plan.conclusions()
-        ],
-    log:
-        plan.log("summarise"),
-    benchmark:
-        plan.log("summarise", ending="tsv")
-    group:
-        "report"
-    conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
-    resources:
-        **plan.needs("reporting"),
-    params:
-        code=plan.code("summarise"),
-    script:
-        "../scripts/summarise.py"
-
-
-rule figures:
-    """Draw the study's figures."""
-    input:
-        plan.fits,
-        plan.root() / "summary.json",
-    output:
-        report(
-            directory(plan.figures()),
+        summary=shown(STUDY / "summary.json", "summary"),
+        panel=shown(STUDY / "panel.csv", "summary"),
+        predictions=shown(STUDY / "predictions.csv", "summary"),
+        page=shown(STUDY / "report.html", "page", "Report"),
+        figures=report(
+            directory(STUDY / "figures"),
             patterns=["{name}.png"],
             caption="../captions/figure.rst",
             category="Figures",
-            subcategory=plan.label(),
+            subcategory=DATASET or "nested",
             labels={"figure": "{name}"},
         ),
     log:
-        plan.log("figures"),
+        LOGS / DATASET / "summarise.log",
     benchmark:
-        plan.log("figures", ending="tsv")
+        LOGS / DATASET / "summarise.tsv"
     group:
         "report"
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("reporting"),
-    params:
-        code=plan.code("nested_figures"),
+        **needs.of("reporting", times=2),
     script:
-        "../scripts/nested_figures.py"
+        "../scripts/summarise.py"
 
 
 rule overview:
     """Set the data sets side by side."""
     input:
-        [root / "summary.json" for root in plan.roots()],
+        summaries=expand(STUDY / "summary.json", dataset=DATASETS),
+        stamp=stamps.of("overview", DATASETS),
     output:
-        plan.overview(),
+        table=OUT / "nested/overview.csv",
     log:
-        plan.log("overview", by_dataset=False),
+        LOGS / "overview.log",
     benchmark:
-        plan.log("overview", by_dataset=False, ending="tsv")
+        LOGS / "overview.tsv"
     localrule: True
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("light"),
-    params:
-        code=plan.code("overview"),
+        **needs.of("light"),
     script:
         "../scripts/overview.py"

@@ -1,27 +1,74 @@
 # The paper's protocol: a path for each fold, its tipping points, Table 1 and Figure 1.
 
+from sgmlvq.config.checking import part
+from sgmlvq.config.l0 import TippingTest
+
+TEST = plain(part(TippingTest, settings.tipping))
+FOLD_FILES = [
+    FOLD / file
+    for file in ("split.json", "preprocessing.json", "trace.csv", "path.npz", "tipping.json")
+]
+
+
+def training(wildcards):
+    stop, dataset = settings.tipping.stop_at, CATALOGUE.get(wildcards.dataset)
+    return {
+        "paper": plain(settings.paper),
+        "stand_in": dataset and dataset.stand_in,
+        "stop": None if stop is None else {**TEST, "levels": [stop]},
+    }
+
+
+def figure_design(wildcards):
+    return {
+        "title": title(settings, wildcards.dataset),
+        "repeats": settings.n_repeats,
+        "folds": settings.folds,
+        "window": settings.tipping.window,
+    }
+
+
+def results_of(name):
+    """Return the files of a data set that the provenance lists, and those of the whole run."""
+    patterns = [
+        *TABLE,
+        STUDY / "folds/repeat-{repeat}/splits.json",
+        *FOLD_FILES,
+        OUT / "figures/{dataset}",
+        *(OUT / file for file in ("table1.csv", "table1.md", "table1.tex", "runs.csv")),
+        *(OUT / file for file in ("settings.yaml", "report.html")),
+    ]
+    return list(dict.fromkeys(expand(patterns, dataset=name, repeat=REPEATS, fold=FOLDS)))
+
+
+def shown(path):
+    """Mark a table for Snakemake's own report."""
+    return report(path, "../captions/table.rst", category="Tables", labels={"file": path.name})
+
 
 rule train:
     """Run the three phases, and record the model of every epoch."""
     input:
-        plan.table(),
-        plan.study().splits("{repeat}"),
+        table=TABLE,
+        splits=STUDY / "folds/repeat-{repeat}/splits.json",
+        stamp=stamps.of("train", training, dataset=DATASETS),
     output:
-        [FOLD / file for file in PAPER_FOLD],
+        split=FOLD / "split.json",
+        preprocessing=FOLD / "preprocessing.json",
+        trace=FOLD / "trace.csv",
+        path=FOLD / "path.npz",
     log:
-        plan.log("train-repeat-{repeat}-fold-{fold}"),
+        LOGS / "{dataset}/train-repeat-{repeat}-fold-{fold}.log",
     benchmark:
-        plan.log("train-repeat-{repeat}-fold-{fold}", ending="tsv")
+        LOGS / "{dataset}/train-repeat-{repeat}-fold-{fold}.tsv"
     group:
-        plan.group
+        needs.group
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("training"),
+        **needs.of("training"),
     params:
-        code=plan.code("train"),
-        training=plan.training,
+        training=training,
     script:
         "../scripts/train.py"
 
@@ -29,23 +76,24 @@ rule train:
 rule tipping_points:
     """Test the recorded path. Changing the test reruns no training."""
     input:
-        [FOLD / file for file in PAPER_FOLD],
+        preprocessing=FOLD / "preprocessing.json",
+        trace=FOLD / "trace.csv",
+        path=FOLD / "path.npz",
+        stamp=stamps.of("tipping_points", TEST, dataset=DATASETS),
     output:
-        FOLD / "tipping.json",
+        points=FOLD / "tipping.json",
     log:
-        plan.log("tipping-repeat-{repeat}-fold-{fold}"),
+        LOGS / "{dataset}/tipping-repeat-{repeat}-fold-{fold}.log",
     benchmark:
-        plan.log("tipping-repeat-{repeat}-fold-{fold}", ending="tsv")
+        LOGS / "{dataset}/tipping-repeat-{repeat}-fold-{fold}.tsv"
     group:
-        plan.group
+        needs.group
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("light"),
+        **needs.of("light"),
     params:
-        code=plan.code("tipping_points"),
-        test=lambda wildcards: plan.test(),
+        test=TEST,
     script:
         "../scripts/tipping_points.py"
 
@@ -53,29 +101,23 @@ rule tipping_points:
 rule table:
     """Average the runs, and set them beside the paper's."""
     input:
-        plan.fits,
+        settings=OUT / "settings.yaml",
+        points=expand(FOLD / "tipping.json", dataset=DATASETS, repeat=REPEATS, fold=FOLDS),
+        stamp=stamps.of("table"),
     output:
-        [
-            report(
-                plan.out / file,
-                caption="../captions/table.rst",
-                category="Tables",
-                labels={"file": file},
-            )
-            for file in plan.conclusions()
-        ],
+        table=shown(OUT / "table1.csv"),
+        runs=shown(OUT / "runs.csv"),
+        markdown=shown(OUT / "table1.md"),
+        latex=shown(OUT / "table1.tex"),
     log:
-        plan.log("table", by_dataset=False),
+        LOGS / "table.log",
     benchmark:
-        plan.log("table", by_dataset=False, ending="tsv")
+        LOGS / "table.tsv"
     localrule: True
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("light"),
-    params:
-        code=plan.code("table"),
+        **needs.of("light"),
     script:
         "../scripts/table.py"
 
@@ -83,10 +125,17 @@ rule table:
 rule figures:
     """Draw one data set's figures."""
     input:
-        lambda wildcards: plan.fold_files(wildcards.dataset),
+        table=TABLE,
+        folds=expand(FOLD_FILES, repeat=REPEATS, fold=FOLDS, allow_missing=True),
+        stamp=stamps.of(
+            "paper_figures",
+            figure_design,
+            redo=lambda wildcards: guard.lacks_figures(OUT, wildcards.dataset),
+            dataset=DATASETS,
+        ),
     output:
-        report(
-            directory(plan.figures()),
+        figures=report(
+            directory(OUT / "figures/{dataset}"),
             patterns=["{name}.png"],
             caption="../captions/figure.rst",
             category="Figures",
@@ -94,23 +143,45 @@ rule figures:
             labels={"figure": "{name}"},
         ),
     log:
-        plan.log("figures"),
+        LOGS / "{dataset}/figures.log",
     benchmark:
-        plan.log("figures", ending="tsv")
+        LOGS / "{dataset}/figures.tsv"
     group:
         "figures"
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("reporting"),
+        **needs.of("reporting"),
     params:
-        code=plan.code("paper_figures"),
-        design=lambda wildcards: {
-            "title": title(settings, wildcards.dataset),
-            "repeats": settings.repeats,
-            "folds": settings.folds,
-            "window": settings.tipping.window,
-        },
+        design=figure_design,
     script:
         "../scripts/paper_figures.py"
+
+
+rule page:
+    """Write the self-contained report."""
+    input:
+        settings=OUT / "settings.yaml",
+        tables=expand(TABLE, dataset=DATASETS),
+        folds=expand(FOLD_FILES, dataset=DATASETS, repeat=REPEATS, fold=FOLDS),
+        figures=expand(OUT / "figures/{dataset}", dataset=DATASETS),
+        stamp=stamps.of("page"),
+    output:
+        page=report(
+            OUT / "report.html",
+            caption="../captions/page.rst",
+            category="Report",
+            labels={"study": "paper"},
+        ),
+    log:
+        LOGS / "page.log",
+    benchmark:
+        LOGS / "page.tsv"
+    group:
+        "report"
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs.of("reporting"),
+    script:
+        "../scripts/page.py"

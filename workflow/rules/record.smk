@@ -1,73 +1,64 @@
-# What every run ends in, under either protocol: its settings, its report and its provenance.
+# What a run records about itself, under either protocol.
+
+# Under the nested protocol each data set has its own settings and provenance.
+ROOT = STUDY if plan.nested else OUT
+ROOT_LOGS = LOGS / DATASET if plan.nested else LOGS
+EACH_ROOT = {"dataset": DATASETS} if plan.nested else {}
+
+
+def saved_settings(wildcards):
+    return settings_text(settings, plan.datasets(wildcards))
+
+
+rule stamp:
+    """Note that a rule's settings or code have changed. See src/sgmlvq/workflow/stamps.py."""
+    output:
+        touch(OUT / ".stamps/{stamp}"),
+    priority: 1
+    localrule: True
 
 
 rule save_settings:
     """Write the effective settings."""
+    input:
+        stamp=stamps.of("save_settings", saved_settings, **EACH_ROOT),
     output:
-        plan.root() / "settings.yaml",
+        settings=ROOT / "settings.yaml",
     log:
-        plan.log("settings", by_dataset=plan.nested),
+        ROOT_LOGS / "settings.log",
     benchmark:
-        plan.log("settings", by_dataset=plan.nested, ending="tsv")
+        ROOT_LOGS / "settings.tsv"
     localrule: True
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("light"),
+        **needs.of("light"),
     params:
-        code=plan.code("save_settings"),
-        text=lambda wildcards: settings_text(settings, plan.names(wildcards)),
+        text=saved_settings,
     script:
         "../scripts/save_settings.py"
-
-
-rule page:
-    """Write the self-contained report."""
-    input:
-        plan.findings,
-    output:
-        report(
-            plan.root() / "report.html",
-            caption="../captions/page.rst",
-            category="Report",
-            labels={"study": plan.label()},
-        ),
-    log:
-        plan.log("page", by_dataset=plan.nested),
-    benchmark:
-        plan.log("page", by_dataset=plan.nested, ending="tsv")
-    group:
-        "report"
-    conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
-    resources:
-        **plan.needs("reporting"),
-    params:
-        code=plan.code("page"),
-    script:
-        "../scripts/page.py"
 
 
 rule provenance:
     """Record what the run was made from, and a checksum of each of its files."""
     input:
-        plan.artifacts,
+        settings=ROOT / "settings.yaml",
+        results=lambda wildcards: [
+            file for name in plan.datasets(wildcards) for file in results_of(name)
+        ],
+        stamp=stamps.of("provenance", **EACH_ROOT),
     output:
-        plan.root() / "provenance.json",
+        provenance=ROOT / "provenance.json",
     log:
-        plan.log("provenance", by_dataset=plan.nested),
+        ROOT_LOGS / "provenance.log",
     benchmark:
-        plan.log("provenance", by_dataset=plan.nested, ending="tsv")
+        ROOT_LOGS / "provenance.tsv"
     localrule: True
     conda:
-        "../../envs/sgmlvq.yaml"
-    threads: 1
+        ENVIRONMENT
     resources:
-        **plan.needs("light"),
+        **needs.of("light"),
     params:
-        code=plan.code("provenance"),
         origin=plan.origin,
     script:
         "../scripts/provenance.py"

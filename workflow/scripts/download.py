@@ -7,10 +7,9 @@ from job import running
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.io.download import copy_from, download
 
-with running(snakemake):
-    target, checksum = Path(snakemake.output[0]), snakemake.params.checksum
-    # Not a parameter: where a file came from is no reason to fetch it again.
+with running(snakemake) as job:
+    # The mirror is not a parameter, because a change of mirror is no reason to fetch a file again.
     if mirror := snakemake.config.get("mirror"):
-        copy_from(Path(str(mirror)).expanduser(), checksum, target)
+        copy_from(Path(str(mirror)).expanduser(), job.params.checksum, job.output.file)
     else:
-        download(CATALOGUE[snakemake.wildcards.dataset].address, checksum, target)
+        download(CATALOGUE[job.wildcards.dataset].address, job.params.checksum, job.output.file)

@@ -3,9 +3,9 @@
 from job import running
 
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation.folder import Study
-from sgmlvq.evaluation.nested.fits import fit_final
+from sgmlvq.evaluation.nested.fits import write_final_fit
+from sgmlvq.evaluation.nested.records import FitFiles
 
-with running(snakemake):
-    study, params = Study.around(snakemake.input[0]), snakemake.params
-    fit_final(study, StudyOptions(**params.options), params.seed, params.positive)
+with running(snakemake) as job:
+    files = FitFiles(job.output.model, job.output.path)
+    write_final_fit(job.table(), StudyOptions(**job.params.options), job.params.seed, files)

@@ -3,9 +3,8 @@
 from job import running
 
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation.folder import Study
-from sgmlvq.evaluation.nested.fits import fit_without_batches
+from sgmlvq.evaluation.nested.fits import write_batch_fits
 
-with running(snakemake):
-    study = Study.around(snakemake.input[0])
-    fit_without_batches(study, StudyOptions(**snakemake.params.options), snakemake.params.seed)
+with running(snakemake) as job:
+    options = StudyOptions(**job.params.options)
+    write_batch_fits(job.table(), options, job.params.seed, job.output.fits)

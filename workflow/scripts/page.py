@@ -1,10 +1,8 @@
-"""Write the report."""
-
-from pathlib import Path
+"""Write the report of the paper's protocol."""
 
 from job import running
 
 from sgmlvq.report.page import write_page
 
-with running(snakemake):
-    write_page(Path(snakemake.output[0]))
+with running(snakemake) as job:
+    write_page(job.output.page)

@@ -4,15 +4,16 @@ from pathlib import Path
 
 from job import running
 
+from sgmlvq.config.checking import check
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.datasets import load_dataset
 from sgmlvq.io.reading.reader import read_table
 from sgmlvq.io.store import save_table
 
-with running(snakemake):
-    if source := snakemake.params.source:
-        table = read_table(Path(source["data"]), ReadOptions(**source["reading"]))
+with running(snakemake) as job:
+    if source := job.params.source:
+        table = read_table(Path(source["data"]), check(ReadOptions, source["reading"]))
     else:
-        paths = {Path(file).name: Path(file) for file in snakemake.input}
-        table = load_dataset(snakemake.wildcards.dataset, paths)
-    save_table(table, Path(snakemake.output[0]).parent)
+        files = {file.name: file for file in job.input.downloads}
+        table = load_dataset(job.wildcards.dataset, files)
+    save_table(table, job.output.table[0].parent)

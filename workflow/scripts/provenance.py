@@ -1,10 +1,9 @@
 """Record the run's provenance."""
 
-from pathlib import Path
-
 from job import running
 
-from sgmlvq.evaluation.provenance import record
+from sgmlvq.evaluation.provenance import write_provenance
 
-with running(snakemake):
-    record(Path(snakemake.output[0]).parent, map(Path, snakemake.input), snakemake.params.origin)
+with running(snakemake) as job:
+    given = job.input
+    write_provenance(given.settings, given.results, job.params.origin, job.output.provenance)

@@ -2,9 +2,7 @@
 
 from job import running
 
-from sgmlvq.evaluation.folder import Study
-from sgmlvq.evaluation.splitting import write_splits
+from sgmlvq.evaluation.splitting import write_outer_folds
 
-with running(snakemake):
-    study = Study.around(snakemake.input[0])
-    write_splits(study, int(snakemake.wildcards.repeat), **snakemake.params.design)
+with running(snakemake) as job:
+    write_outer_folds(job.table(), job.params.folds, job.params.seed, job.output.splits)

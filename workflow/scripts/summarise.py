@@ -1,11 +1,22 @@
-"""Score a nested study."""
-
-from pathlib import Path
+"""Score a nested study, draw its figures and write its report."""
 
 from job import running
 
-from sgmlvq.evaluation.nested.summary import publish
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles
+from sgmlvq.evaluation.nested.summary import write_summary
+from sgmlvq.evaluation.settings import load_settings
+from sgmlvq.report.nested import draw_figures, write_report
 
-with running(snakemake):
-    root = Path(snakemake.output[0]).parent
-    publish(root, root)
+with running(snakemake) as job:
+    given, out = job.input, job.output
+    outcome = Outcome.load(
+        job.table(),
+        load_settings(given.settings),
+        FitFiles(given.model, given.path),
+        list(map(FoldFiles, *(getattr(given, f"fold_{file}") for file in FoldFiles._fields))),
+        *given.batch_fits,
+    )
+    write_summary(outcome, out.summary, out.panel, out.predictions)
+    draw_figures(outcome, out.summary, out.figures)
+    write_report(outcome, out.summary, out.figures, out.page)

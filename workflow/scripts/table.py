@@ -1,11 +1,9 @@
 """Write Table 1."""
 
-from pathlib import Path
-
 from job import running
 
-from sgmlvq.evaluation.paper.publishing import publish
+from sgmlvq.evaluation.paper.publishing import write_table1
+from sgmlvq.evaluation.settings import load_settings
 
-with running(snakemake):
-    results = Path(snakemake.output[0]).parent
-    publish(results, results)
+with running(snakemake) as job:
+    write_table1(load_settings(job.input.settings), job.input.points, **vars(job.output))

@@ -1,11 +1,11 @@
 """Find one fold's tipping points."""
 
-from pathlib import Path
-
 from job import running
 
 from sgmlvq.config.l0 import TippingTest
-from sgmlvq.evaluation.paper.points import write_points
+from sgmlvq.evaluation.paper.points import points_in
+from sgmlvq.io.files import write_json
 
-with running(snakemake):
-    write_points(Path(snakemake.output[0]).parent, TippingTest(**snakemake.params.test))
+with running(snakemake) as job:
+    given, test = job.input, TippingTest(**job.params.test)
+    write_json(job.output.points, points_in(given.trace, given.path, given.preprocessing, test))

@@ -15,6 +15,7 @@ from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.names import counted
+from sgmlvq.workflow.console import say
 
 
 def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -50,22 +51,25 @@ def run(
 ) -> None:
     """Find a panel in your table, estimate how well it will do, and fit a model."""
     from sgmlvq.evaluation.nested.feasibility import check_study
+    from sgmlvq.evaluation.settings import table_files
+    from sgmlvq.io.files import checksum
     from sgmlvq.io.reading.reader import read_table
-    from sgmlvq.workflow.launcher import launch, make_plan
+    from sgmlvq.workflow.launcher import launch
+    from sgmlvq.workflow.plan import checked
 
     reading = check(ReadOptions, how_to_read)
     if reading.label is None:
         raise InputError("Name the column of classes with --label; `sgmlvq inspect` suggests some.")
     name = _dataset_name(data)
     sheet = reading.samples and str(Path(reading.samples).resolve())
-    config = {
+    config: dict[str, Any] = {
         "protocol": "nested",
         "datasets": [name],
         "nested": study,
         "tables": {name: {**how_to_read, "data": str(data.resolve()), "samples": sheet}},
         **design,
     }
-    settings = make_plan(config).settings
+    settings = checked(config)
     table = read_table(data, reading)
     check_study(table, settings, name)
     for note in table.notes:
@@ -75,7 +79,8 @@ def run(
         f"{settings.n_repeats} × {settings.folds}-fold nested cross-validation.",
         err=True,
     )
-    click.echo(launch(config, out, table, cores, profile))
+    inputs = {str(path): checksum(path) for path in table_files(config["tables"][name]).values()}
+    say(launch(config, out, cores, profile, table, inputs))
 
 
 def _dataset_name(data: Path) -> str:
@@ -110,8 +115,5 @@ def reproduce(
     from sgmlvq.workflow.launcher import launch
 
     names = [name.strip() for name in datasets.split(",")]
-    for name in names:
-        if name in CATALOGUE and CATALOGUE[name].notice:
-            click.echo(CATALOGUE[name].notice, err=True)
     config = {"datasets": names, "mirror": mirror, **design}
-    click.echo(launch(config, out, None, cores, profile))
+    say(launch(config, out, cores, profile))

@@ -12,22 +12,23 @@ import yaml
 
 from sgmlvq import __version__
 from sgmlvq.errors import InputError
-from sgmlvq.evaluation import settings
-from sgmlvq.evaluation.settings import read_settings
+from sgmlvq.evaluation.settings import load_settings
 from sgmlvq.io.files import checksum, read_json, reading, write_json
 
 FILE, VERSION = "provenance.json", 1
 _PACKAGES = ("matplotlib", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 
-def record(root: Path, artifacts: Iterable[Path], origin: Mapping[str, Any]) -> None:
-    """Write the provenance of the run in `root`. `origin` is what only its launcher knows."""
-    used = read_settings(root)
+def write_provenance(
+    settings: Path, results: Iterable[Path], origin: Mapping[str, Any], target: Path
+) -> None:
+    """Record a run's settings, software and results. `origin` is what only Snakemake knows."""
+    used, root = load_settings(settings), target.parent
     versions = {"python": platform.python_version(), "sgmlvq": __version__}
     for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
-    files = sorted(f for path in artifacts for f in (path.iterdir() if path.is_dir() else [path]))
+    files = sorted(f for path in results for f in (path.iterdir() if path.is_dir() else [path]))
     content = {
         "format_version": VERSION,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -35,14 +36,14 @@ def record(root: Path, artifacts: Iterable[Path], origin: Mapping[str, Any]) -> 
         "versions": versions,
         **origin,
         "seeds": [used.seed + repeat for repeat in range(used.n_repeats)],
-        "settings": yaml.safe_load((root / settings.FILE).read_bytes()),
+        "settings": yaml.safe_load(settings.read_bytes()),
         "checksums": {
             path.relative_to(root).as_posix(): checksum(path)
             for path in files
             if not path.name.startswith(".")  # Snakemake's time stamps
         },
     }
-    write_json(root / FILE, content)
+    write_json(target, content)
 
 
 def recorded_checksums(root: Path) -> dict[Path, str]:

@@ -1,6 +1,7 @@
 """`settings.yaml`: the effective settings of a run, as a configuration that repeats it."""
 
-from pathlib import Path, PurePath
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -14,6 +15,11 @@ from sgmlvq.io.files import DamagedError
 FILE = "settings.yaml"
 
 
+def table_files(table: Mapping[str, Any]) -> dict[str, Path]:
+    """Return those of a table's settings that name a file."""
+    return {key: Path(table[key]) for key in ("data", "samples") if table.get(key)}
+
+
 def settings_text(settings: Settings, names: tuple[str, ...]) -> str:
     """Return the settings that concern these data sets, without any folder's name."""
     whole: dict[str, Any] = plain(settings)
@@ -23,19 +29,24 @@ def settings_text(settings: Settings, names: tuple[str, ...]) -> str:
     content |= {key: whole[key] for key in sections} | {"tables": {}}
     for name in filter(settings.tables.__contains__, names):
         table = {"data": settings.tables[name].data, **plain(settings.reading(name))}
-        files = {key: PurePath(table[key]).name for key in ("data", "samples") if table[key]}
+        files = {key: path.name for key, path in table_files(table).items()}
         content["tables"][name] = table | files
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 
+def load_settings(path: Path) -> Settings:
+    """Return the settings in a run's `settings.yaml`."""
+    try:
+        return Settings.of(yaml.safe_load(path.read_bytes()))
+    except yaml.YAMLError:
+        raise DamagedError(path, "it is not YAML") from None
+    except InputError as error:
+        raise DamagedError(path, str(error).rstrip(".")) from None
+
+
 def read_settings(folder: Path) -> Settings:
     """Return the settings that the run in `folder` saved."""
-    try:
-        return Settings.of(yaml.safe_load((folder / FILE).read_bytes()))
-    except yaml.YAMLError:
-        raise DamagedError(folder / FILE, "it is not YAML") from None
-    except InputError as error:
-        raise DamagedError(folder / FILE, str(error).rstrip(".")) from None
+    return load_settings(folder / FILE)
 
 
 def title(settings: Settings, name: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.nested.stability import frequencies
 from sgmlvq.evaluation.paper.comparison import compare
-from sgmlvq.evaluation.paper.table import collect_runs, study_of, table1
+from sgmlvq.evaluation.paper.table import collect_runs, point_files, study_of, table1
 from sgmlvq.evaluation.settings import title
 from sgmlvq.report.methods import paper_methods
 from sgmlvq.report.paper_runs import Run, common_sizes, read_runs
@@ -21,7 +21,9 @@ _THUMBNAIL_POINTS, _MOST_NAMED = 40, 20
 def paper_content(root: Path, settings: Settings) -> dict[str, Any]:
     """Return the values of the template `paper.html`."""
     return {
-        "comparison": compare(table1(collect_runs(root, settings)), settings),
+        "comparison": compare(
+            table1(collect_runs(point_files(root, settings), settings)), settings
+        ),
         "datasets": [_dataset(root, settings, name) for name in settings.datasets],
         "least_correlation": LEAST_CORRELATION,
         "methods": paper_methods(settings),

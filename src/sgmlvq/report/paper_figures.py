@@ -64,7 +64,10 @@ def _selection(target: Path, title: str, runs: list[Run]) -> None:
 
 def _takeover(target: Path, study: Study, run: Run) -> None:
     folder, converged, point = study.fold(run.repeat, run.fold), run.points[0], run.middle
-    history, preprocessing = read_history(folder), read_preprocessing(folder)
+    history, preprocessing = (
+        read_history(folder / "path.npz"),
+        read_preprocessing(folder / "preprocessing.json"),
+    )
     omegas = history.mappings(np.array([converged["epoch"], point["epoch"]]) - 1)
     before, after = (omega / np.linalg.norm(omega) for omega in omegas)
     values = preprocessing.transform(study.table, study.read_split(folder)[0])

@@ -34,8 +34,11 @@ class Run:
     @classmethod
     def read(cls, repeat: int, fold: int, folder: Path) -> "Run":
         """Read a fold's folder."""
-        trace, history = read_trace(folder), read_history(folder)
-        names, counts = np.array(read_preprocessing(folder).features, object), history.sizes()
+        trace, history = read_trace(folder / "trace.csv"), read_history(folder / "path.npz")
+        names, counts = (
+            np.array(read_preprocessing(folder / "preprocessing.json").features, object),
+            history.sizes(),
+        )
         converged = np.arange(1, len(counts) + 1) >= (trace.phase == 1).sum()
         by_size = {}
         for size in np.unique(counts[converged]).tolist():

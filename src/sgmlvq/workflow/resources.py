@@ -1,32 +1,66 @@
-"""What a job asks of a cluster, from the size of its table."""
+"""What a job asks of a cluster, and which jobs go together. Both follow from the table's size."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from math import ceil
+from pathlib import Path
+from typing import Any
 
+from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.io.store import VALUES
+from sgmlvq.workflow.plan import Plan
 
-@dataclass(frozen=True)
-class Need:
-    """Memory in MB and time in minutes: a fixed part, and a part for each million cells."""
-
-    memory: float
-    memory_by_cells: float
-    minutes: float
-    minutes_by_cells: float
-
-    def mem_mb(self, cells: int, attempt: int) -> int:
-        """Return the memory, doubled with each retry."""
-        return ceil((self.memory + self.memory_by_cells * cells / 1e6) * 2.0 ** (attempt - 1))
-
-    def runtime(self, cells: int, attempt: int) -> int:
-        """Return the minutes, doubled with each retry."""
-        return ceil((self.minutes + self.minutes_by_cells * cells / 1e6) * 2.0 ** (attempt - 1))
-
-
-NEEDS = {
-    "light": Need(400, 10, 1, 0.02),
-    "reading": Need(600, 60, 5, 0.1),
-    "training": Need(1000, 100, 2, 1),
-    "reporting": Need(900, 40, 10, 0.5),
+#: Memory in MB and time in minutes. Each has a fixed part, and a part for each million cells.
+_AMOUNTS: dict[str, dict[str, tuple[float, float]]] = {
+    "light": {"mem_mb": (400, 10), "runtime": (1, 0.02)},
+    "reading": {"mem_mb": (600, 60), "runtime": (5, 0.1)},
+    "training": {"mem_mb": (1000, 100), "runtime": (2, 1)},
+    "reporting": {"mem_mb": (900, 40), "runtime": (10, 0.5)},
 }
-#: Folds of tables up to this many cells take seconds, and are sent to a cluster in groups.
+#: Up to this many cells, the nested folds of a repeat share a job.
+SMALL = 100_000
+#: Up to this many cells, a fold takes seconds, and goes to a cluster in a group with others.
 SHORT = 2_000_000
+
+
+class Needs:
+    """The resources and the groups of a run's jobs."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def _cells(self, name: str) -> int:
+        if name in CATALOGUE:
+            samples, features = CATALOGUE[name].shape
+            return samples * features
+        if self._plan.flat:
+            return (self._plan.out / "data" / VALUES).stat().st_size // 8
+        # This is an upper estimate: a cell takes two bytes of text, or less if it is compressed.
+        path = Path(self._plan.settings.tables[name].data)
+        return path.stat().st_size * (1 if path.suffix in (".csv", ".tsv", ".txt") else 4) // 2
+
+    def of(self, kind: str, times: int = 1) -> dict[str, Callable[[Any, int], int]]:
+        """Return the resources of a job that does this kind of work so many times in a row.
+
+        They fit the largest table that the job touches, and double with each retry.
+        """
+
+        def amount(resource: str, wildcards: Any, attempt: int) -> int:
+            own = wildcards.get("dataset")
+            cells = max(map(self._cells, [own] if own else self._plan.settings.datasets))
+            fixed, by_cells = _AMOUNTS[kind][resource]
+            return ceil((fixed + by_cells * cells / 1e6) * 2.0 ** (attempt - 1))
+
+        return {
+            "mem_mb": lambda wildcards, attempt: amount("mem_mb", wildcards, attempt),
+            "runtime": lambda wildcards, attempt: times * amount("runtime", wildcards, attempt),
+        }
+
+    def all_small(self) -> bool:
+        """Return whether every table of the run is small enough for its folds to share a job."""
+        return max(map(self._cells, self._plan.settings.datasets)) <= SMALL
+
+    def group(self, wildcards: Any) -> str:
+        """Return the group in which a fold goes to a cluster: `short` ones are packed together."""
+        name = self._plan.dataset(wildcards)
+        narrowed = not self._plan.nested and name in CATALOGUE and CATALOGUE[name].stand_in
+        return "short" if narrowed or self._cells(name) <= SHORT else "long"

@@ -19,11 +19,13 @@ def workflow_home() -> Path:
 @cache
 def _imported(source: Path) -> list[Path]:
     """Return the library's files that a file imports, and the templates that lie beside it."""
-    found = sorted(path for path in source.parent.glob("templates/*") if path.is_file())
+    found = sorted(path for path in source.parent.glob("templates/**/*") if path.is_file())
     for module, names in _IMPORT.findall(source.read_text("utf-8")):
         base = PACKAGE.joinpath(*module.split("."))
-        modules = [base / name for name in re.findall(r"\w+", names)] if base.is_dir() else [base]
-        found += filter(Path.is_file, (path.with_suffix(".py") for path in modules))
+        # The top-level package imports the estimators only on demand, and no job asks for them.
+        for path in (base, *(base / name for name in re.findall(r"\w+", names))):
+            if path != PACKAGE:
+                found += filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py"))
     return found
 
 

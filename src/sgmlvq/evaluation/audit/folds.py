@@ -60,7 +60,10 @@ def check_scaling(
 def check_paper_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
     """Predict again at every epoch, and find the tipping points again."""
     folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
-    preprocessing, history = read_preprocessing(folder), read_history(folder)
+    preprocessing, history = (
+        read_preprocessing(folder / "preprocessing.json"),
+        read_history(folder / "path.npz"),
+    )
     check_scaling(study, folder / "preprocessing.json", preprocessing, train, FitOptions())
     labels = numbered(study.table.labels)[test]
     with reading(folder / "path.npz"):

@@ -1,10 +1,14 @@
 """Table 1 as files: CSV, Markdown and LaTeX."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from tabulate import tabulate
+
+from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.paper.comparison import ABOVE, BELOW, Comparison, compare
-from sgmlvq.evaluation.paper.table import collect_runs, table1
+from sgmlvq.evaluation.paper.table import collect_runs, point_files, table1
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.io.files import write_csv, write_text
 
@@ -23,16 +27,13 @@ _LATEX = {
 }
 
 
-def markdown(comparison: Comparison) -> str:
+def as_markdown(comparison: Comparison) -> str:
     """Return a table whose columns also line up as plain text."""
-    lines = [comparison.header, *comparison.rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    table = [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines]
-    return "\n".join([*table, "", *(f"- {note}" for note in comparison.notes), ""])
+    table = tabulate(comparison.rows, comparison.header, "github", disable_numparse=True)
+    return "\n".join([table, "", *(f"- {note}" for note in comparison.notes), ""])
 
 
-def latex(comparison: Comparison) -> str:
+def as_latex(comparison: Comparison) -> str:
     """Return a `table` environment that needs only the package graphicx."""
 
     def escaped(text: str) -> str:
@@ -54,13 +55,20 @@ def latex(comparison: Comparison) -> str:
     return "\n".join([*lines, ""])
 
 
+def write_table1(
+    settings: Settings, points: Sequence[Path], table: Path, runs: Path, markdown: Path, latex: Path
+) -> None:
+    """Average the folds' tipping points, and write the runs and Table 1 in its three formats."""
+    rows = collect_runs(points, settings)
+    means = table1(rows)
+    comparison = compare(means, settings)
+    write_csv(runs, rows)
+    write_csv(table, means)
+    write_text(markdown, as_markdown(comparison))
+    write_text(latex, as_latex(comparison))
+
+
 def publish(results: Path, target: Path) -> None:
-    """Average the folds of the run in `results`, and write `FILES` into `target`."""
+    """Write `FILES` into `target`, from the run in `results`."""
     settings = read_settings(results)
-    runs = collect_runs(results, settings)
-    table = table1(runs)
-    comparison = compare(table, settings)
-    write_csv(target / "runs.csv", runs)
-    write_csv(target / "table1.csv", table)
-    write_text(target / "table1.md", markdown(comparison))
-    write_text(target / "table1.tex", latex(comparison))
+    write_table1(settings, point_files(results, settings), *(target / file for file in FILES))

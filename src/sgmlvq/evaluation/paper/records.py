@@ -1,6 +1,7 @@
 """The files of a fold that hold its path: the models and the trace, epoch by epoch."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,23 +14,36 @@ _ARRAYS = {key: key for key in ("omega", "s", "prototypes", "prototype_classes",
 _ARRAYS["owners"] = "column_to_feature"
 
 
-def write_history(folder: Path, history: History) -> None:
+class PathFiles(NamedTuple):
+    """The files that training writes for one fold."""
+
+    split: Path
+    preprocessing: Path
+    trace: Path
+    path: Path
+
+    @classmethod
+    def inside(cls, folder: Path) -> "PathFiles":
+        """Return the files under their usual names."""
+        names = "split.json", "preprocessing.json", "trace.csv", "path.npz"
+        return cls(*(folder / name for name in names))
+
+
+def write_history(path: Path, history: History) -> None:
     """Write the model of every epoch."""
-    write_arrays(
-        folder / "path.npz", {key: getattr(history, name) for key, name in _ARRAYS.items()}
-    )
+    write_arrays(path, {key: getattr(history, name) for key, name in _ARRAYS.items()})
 
 
-def read_history(folder: Path) -> History:
+def read_history(path: Path) -> History:
     """Undo `write_history`."""
-    arrays = read_arrays(folder / "path.npz")
-    with reading(folder / "path.npz"):
+    arrays = read_arrays(path)
+    with reading(path):
         stored = {name: arrays[key] for key, name in _ARRAYS.items()}
         stored["diagonal"] = bool(stored["diagonal"])
         return History(**stored)
 
 
-def write_trace(folder: Path, trace: Trace, history: History) -> None:
+def write_trace(path: Path, trace: Trace, history: History) -> None:
     """Write a row for each epoch, counted from one."""
     columns = {
         "epoch": range(1, len(trace.phase) + 1),
@@ -40,13 +54,13 @@ def write_trace(folder: Path, trace: Trace, history: History) -> None:
         "features": history.sizes().tolist(),
     }
     rows = zip(*columns.values(), strict=True)
-    write_csv(folder / "trace.csv", (dict(zip(columns, row, strict=True)) for row in rows))
+    write_csv(path, (dict(zip(columns, row, strict=True)) for row in rows))
 
 
-def read_trace(folder: Path) -> Trace:
+def read_trace(path: Path) -> Trace:
     """Undo `write_trace`."""
-    rows = read_csv(folder / "trace.csv")
-    with reading(folder / "trace.csv"):
+    rows = read_csv(path)
+    with reading(path):
         table = np.array(
             [[float(row[k]) for k in ("phase", "gamma", "cost", "mcc")] for row in rows]
         )
@@ -54,8 +68,8 @@ def read_trace(folder: Path) -> Trace:
         return Trace(phase.astype(int), gamma, cost, mcc)
 
 
-def read_preprocessing(folder: Path) -> Preprocessing:
+def read_preprocessing(path: Path) -> Preprocessing:
     """Return what the fold learned about scaling, with the names of its features."""
-    stored = read_json(folder / "preprocessing.json")
-    with reading(folder / "preprocessing.json"):
+    stored = read_json(path)
+    with reading(path):
         return Preprocessing.from_json(stored)

@@ -1,6 +1,8 @@
 """Table 1 and the runs that it averages, from the folds' tipping points."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -21,22 +23,22 @@ def study_of(results: Path, name: str) -> Study:
     return Study(results / "paper" / name)
 
 
-def collect_runs(results: Path, settings: Settings) -> list[Row]:
+def _folds(settings: Settings) -> list[tuple[str, int, int]]:
+    return list(product(settings.datasets, range(settings.n_repeats), range(settings.folds)))
+
+
+def point_files(results: Path, settings: Settings) -> list[Path]:
+    """Return every `tipping.json` of the run in `results`, by data set, repeat and fold."""
+    return [study_of(results, name).fold(*at) / "tipping.json" for name, *at in _folds(settings)]
+
+
+def collect_runs(points: Sequence[Path], settings: Settings) -> list[Row]:
     """Return a row for each data set, seed, fold and level. Its `mcc` is the window's mean."""
     runs = []
-    for name in settings.datasets:
-        for repeat, fold, folder in study_of(results, name).folds(
-            settings.n_repeats, settings.folds
-        ):
-            place = {
-                "dataset": name,
-                "seed": settings.seed + repeat,
-                "repeat": repeat,
-                "fold": fold,
-            }
-            points = read_json(folder / "tipping.json")
-            with reading(folder / "tipping.json"):
-                runs += [place | {key: point[key] for key in _OF_A_RUN} for point in points]
+    for (name, repeat, fold), path in zip(_folds(settings), points, strict=True):
+        place = {"dataset": name, "seed": settings.seed + repeat, "repeat": repeat, "fold": fold}
+        with reading(path):
+            runs += [place | {key: point[key] for key in _OF_A_RUN} for point in read_json(path)]
     return runs
 
 

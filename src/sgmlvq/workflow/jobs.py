@@ -1,0 +1,80 @@
+"""What surrounds a script: its files as paths, and a log whose last line says how it ended."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from sgmlvq.errors import InputError, refusal
+from sgmlvq.io.store import load_table
+from sgmlvq.table import Table
+from sgmlvq.workflow.parent import PARENT, exit_with_parent
+
+_STARTED, _DONE, _FAILED = "started", "done", "failed: "
+
+
+def _paths(files: Any) -> SimpleNamespace:
+    named = {
+        name: Path(given) if isinstance(given, str) else [Path(file) for file in given]
+        for name, given in files.items()
+    }
+    return SimpleNamespace(**named)
+
+
+class Job:
+    """A script's `snakemake` object, with its named inputs and outputs as `pathlib` paths."""
+
+    def __init__(self, snakemake: Any) -> None:
+        self.input, self.output = _paths(snakemake.input), _paths(snakemake.output)
+        self.params, self.wildcards = snakemake.params, snakemake.wildcards
+
+    def table(self) -> Table:
+        """Load the input named `table`."""
+        return load_table(self.input.table[0].parent)
+
+
+@contextmanager
+def running(snakemake: Any) -> Iterator[Job]:
+    """Send a script's output to its log. An error ends the process, and is the log's last line."""
+    if PARENT in os.environ:
+        exit_with_parent(int(os.environ[PARENT]))
+    path = Path(snakemake.log[0])
+    with path.open("w", 1, "utf-8") as log, redirect_stdout(log), redirect_stderr(log):
+        print(_STARTED)
+        try:
+            yield Job(snakemake)
+        except (InputError, OSError) as error:
+            cause = refusal(error)
+        except Exception as error:
+            traceback.print_exc()
+            cause = f"{type(error).__name__}: {error}"
+        else:
+            print(_DONE)
+            return
+        print(_FAILED + " ".join(cause.splitlines()))
+    sys.exit(cause)
+
+
+def failed_logs(logs: Path) -> dict[Path, str]:
+    """Return each log under `logs` whose job started but did not finish, with the cause."""
+    found = {}
+    for path in sorted(logs.rglob("*.log")):
+        last = ["", *path.read_text("utf-8", "replace").splitlines()][-1]
+        if last.startswith(_FAILED):
+            found[path] = last.removeprefix(_FAILED)
+        elif last != _DONE:
+            found[path] = "It ended early, and may have been killed for lack of memory or time."
+    return found
+
+
+def failures(logs: Path, most: int = 5) -> list[str]:
+    """Return a sentence for each of the first jobs that failed, with its cause and its log."""
+    lines = [
+        f"{' '.join(path.relative_to(logs).with_suffix('').parts)} failed. {cause} Log: {path}"
+        for path, cause in failed_logs(logs).items()
+    ]
+    return lines[:most] + ([f"{len(lines) - most} more failed."] if lines[most:] else [])
