@@ -9,7 +9,12 @@ import sys
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from sgmlvq.workflow.console import say
+
+def _say(text: str) -> None:
+    # Snakemake imports every logger at its start, before the Snakefile has chosen the library.
+    from sgmlvq.workflow.console import say
+
+    say(text)
 
 
 class LogHandler(LogHandlerBase):
@@ -25,12 +30,12 @@ class LogHandler(LogHandlerBase):
         if record.levelno >= logging.ERROR:
             print(self.format(record), file=sys.stderr)
         elif record.levelno >= logging.WARNING or record.getMessage().startswith("Nothing to be"):
-            say(self.format(record))
+            _say(self.format(record))
         elif fields.get("event") == LogEvent.RUN_INFO and "stats" in fields:
             self._stamps = fields["stats"].get("stamp", 0)  # They come first, and take no time.
-            say(f"0 of {fields['stats']['total'] - self._stamps} jobs done")
+            _say(f"0 of {fields['stats']['total'] - self._stamps} jobs done")
         elif fields.get("event") == LogEvent.PROGRESS:
             done, total = fields["done"] - self._stamps, fields["total"] - self._stamps
             if done > 0 and 5 * done // total > self._fifths:
                 self._fifths = 5 * done // total
-                say(f"{done} of {total} jobs done")
+                _say(f"{done} of {total} jobs done")

@@ -16,12 +16,13 @@ folds: 2
 tables: {mine: {data: mine.csv, label: status}}
 """
 ENDING = {"table": 1, "page": 1, "provenance": 1, "all": 1}
+STAMPS = Counter(stamp=1000)
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     home = tmp_path_factory.mktemp("my study")
-    for name in "src", "workflow", "envs":
+    for name in "src", "workflow", "profiles", "envs":
         shutil.copytree(ROOT / name, home / name)
     for name in "Snakefile", "config.yaml":
         shutil.copy2(ROOT / name, home)
@@ -40,7 +41,7 @@ def in_project(home, *arguments):
 def planned(home, *arguments):
     run = in_project(home, "--dry-run", *arguments)
     assert run.returncode == 0, run.stdout
-    return Counter(re.findall(r"^ *(?:local)?rule (\w+):", run.stdout, re.MULTILINE))
+    return Counter(re.findall(r"^ *(?:local)?rule (\w+):", run.stdout, re.MULTILINE)) - STAMPS
 
 
 @contextmanager
@@ -99,7 +100,7 @@ def test_one_cell_reruns_only_its_data_set(project):
     ("module", "first_jobs"),
     [
         ("selection/smooth_l0.py", {"train": 4, "tipping_points": 4, "figures": 2}),
-        ("evaluation/paper/publishing.py", {}),
+        ("evaluation/paper/comparison.py", {}),
     ],
 )
 def test_an_edit_to_the_library_reruns_what_uses_it(project, module, first_jobs):
