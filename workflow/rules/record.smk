@@ -4,10 +4,7 @@
 ROOT = STUDY if plan.nested else OUT
 ROOT_LOGS = LOGS / DATASET if plan.nested else LOGS
 EACH_ROOT = {"dataset": DATASETS} if plan.nested else {}
-
-
-def saved_settings(wildcards):
-    return settings_text(settings, plan.datasets(wildcards))
+saved_settings = lambda wildcards: settings_text(settings, plan.datasets(wildcards))
 
 
 rule stamp:
