@@ -14,6 +14,7 @@ _NAME = re.compile(
     r"|(pat|lab|study) (number|no|nr)"
     rf"|({_SUBJECT}) ?(id|name|number|num|no|nr|code( number)?)?"
 )
+LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
 _COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?|(run|injection) order")
 
 
@@ -28,12 +29,12 @@ def words_of(name: str) -> str:
 
 
 def names_subject(name: str) -> bool:
-    """Whether a header announces samples or subjects. `ID1` and `BID` are genes, and do not."""
+    """Whether a header is like `sample` or `PatientID`. The genes `ID1` and `BID` are not."""
     return _NAME.fullmatch(words_of(name)) is not None
 
 
 def names_identifier(name: str) -> bool:
-    """Whether a header announces samples, subjects or row numbers."""
+    """Whether a header is that of samples, subjects or row numbers."""
     words = words_of(name)
     return name in ("#", "No.", "Nr.") or bool(_NAME.fullmatch(words) or _COUNTER.fullmatch(words))
 
@@ -68,24 +69,20 @@ def tell_apart(names: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 class Index:
-    """Finds a name among others: exactly, or else whatever its case, spaces and hyphens."""
+    """Finds a name among others: exactly, or else ignoring case, spaces and hyphens."""
 
     def __init__(self, names: Sequence[str], noun: str = "column") -> None:
         self._names = names
         self._noun = noun
-        self._exact: dict[str, list[int]] = {}
         self._loose: dict[str, list[int]] = {}
-        for position, name in enumerate(names):
-            self._exact.setdefault(name, []).append(position)
 
     def matches(self, name: str) -> list[int]:
         """Return every position at which the name stands."""
-        if name in self._exact:
-            return self._exact[name]
         if not self._loose:
             for position, other in enumerate(self._names):
                 self._loose.setdefault(_loosen(other), []).append(position)
-        return self._loose.get(_loosen(name), [])
+        loose = self._loose.get(_loosen(name), [])
+        return [position for position in loose if self._names[position] == name] or loose
 
     def find(self, name: str, flag: str) -> int:
         """Return the one position of a name that the user gave with `flag`."""

@@ -1,7 +1,6 @@
 import json
 from dataclasses import fields
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -45,13 +44,6 @@ def test_warnings_are_among_the_notes(facts):
     found = facts("a,class\n" + "0,x\n1,y\n" * 20)
     assert "given away" in found["warnings"][0]
     assert found["warnings"][0] in found["notes"]
-
-
-def test_logarithms_are_suggested_for_skewed_values_only(facts):
-    logs = np.random.default_rng(0).normal(9, 1.5, 80)
-    for values, expected in ((np.exp(logs), True), (logs, False)):
-        text = "a,class\n" + "".join(f"{value},{i % 2}\n" for i, value in enumerate(values))
-        assert any("--transform log" in note for note in facts(text)["notes"]) == expected
 
 
 def test_without_a_label_the_likely_ones_are_listed(run):

@@ -30,22 +30,24 @@ def inspect(data: Path, how_to_read: dict[str, Any], as_json: bool) -> None:
 def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
     import numpy as np
 
-    from sgmlvq.io.reading.reader import read_table
-    from sgmlvq.io.reading.summary import digest, likely_labels, suggest_transform
+    from sgmlvq.io.reading.formats.registry import load
+    from sgmlvq.io.reading.layouts.arrange import arrange
+    from sgmlvq.io.reading.reader import training_table
+    from sgmlvq.io.reading.summary import digest, likely_labels
 
-    table = read_table(data, reading)
-    facts = {
+    grid = arrange(load(data, reading), reading)
+    candidates = {"likely_labels": likely_labels(grid)} if reading.label is None else {}
+    table = training_table(grid, reading)
+    return {
         "samples": len(table.samples),
         "features": list(table.features),
         "classes": dict(sorted(Counter(table.labels or ()).items())),
         "missing": int(np.isnan(table.values).sum()),
-        "notes": [*table.notes, *suggest_transform(table), *table.warnings],
+        "notes": [*table.notes, *table.warnings],
         "warnings": list(table.warnings),
         "digest": digest(table),
+        **candidates,
     }
-    if reading.label is None:
-        facts["likely_labels"] = likely_labels(data, reading)
-    return facts
 
 
 def _lines(facts: dict[str, Any]) -> list[str]:

@@ -13,17 +13,17 @@ def _from_file(path: Path, flag: str) -> dict[str, float]:
     import numpy as np
 
     from sgmlvq.config.reading import ReadOptions
-    from sgmlvq.io.reading.load import load
-    from sgmlvq.io.reading.measurements import Measurements
+    from sgmlvq.io.reading.columns.numbers import NumberReader
+    from sgmlvq.io.reading.formats.registry import load
 
     if not path.is_file():
         raise InputError(f"{flag} takes NAME=NUMBER or a file, and there is no file {str(path)!r}.")
     grid = load(path, ReadOptions())
     if len(grid.names) < 2:
         raise InputError(f"{flag} {path} needs two columns: names, and then numbers.")
-    measurements = Measurements(grid, None)
-    measurements.convert(1, force=True)
-    measurements.report([1], np.arange(len(grid.lines)))  # refuses an ambiguous decimal mark
+    reader = NumberReader(grid, None)
+    reader.convert(1, force=True)
+    reader.report([1], np.arange(len(grid)))  # refuses an ambiguous decimal mark
     found = dict(zip(grid.column(0), grid.numbers[:, 1].tolist(), strict=True))
     if unread := [name for name, value in found.items() if not np.isfinite(value)]:
         raise InputError(f"{flag} {path} has no plain number for {listed(unread)}.")

@@ -7,6 +7,8 @@ from numpy.testing import assert_array_equal
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
+from sgmlvq.io.reading.formats.registry import load
+from sgmlvq.io.reading.layouts.arrange import arrange
 from sgmlvq.io.reading.reader import read_panel, read_table
 from sgmlvq.io.reading.summary import likely_labels
 
@@ -165,7 +167,8 @@ def test_numbers_can_still_be_a_header(read, header):
 
 
 def test_a_row_of_labels_is_suggested(write):
-    found = likely_labels(write(LABELLED["MetaboAnalyst"]), ReadOptions())
+    options = ReadOptions()
+    found = likely_labels(arrange(load(write(LABELLED["MetaboAnalyst"]), options), options))
     assert found == {"class": {"x": 2, "y": 2}}
 
 

@@ -8,7 +8,8 @@ import pytest
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading import limits, rows
+from sgmlvq.io.reading import limits
+from sgmlvq.io.reading.formats import rows
 from sgmlvq.io.reading.reader import read_table
 
 CLEAN = "a,b,class\n1.5,20,x\n-2.25,31,y\n1234.5,7,x\n0.5,12,y\n"
@@ -76,7 +77,7 @@ def test_blocks_may_end_anywhere(read, monkeypatch):
     lines += [f"s{i},{i}.5,{'<LOD' if i % 3 else 7},{'xy'[i % 2]}\n" for i in range(9, 18)]
     text = "id,a,b,class\n" + "".join(lines)
     whole = read(text)
-    monkeypatch.setattr(rows, "_MOST_CHARACTERS", 25)
+    monkeypatch.setattr(rows, "_BLOCK_CELLS", 7)
     cut = read(text)
     assert (cut.samples, cut.notes) == (whole.samples, whole.notes)
     assert cut.values.tolist() == [[i + 0.5, -np.inf if i % 3 else 7] for i in range(18)]

@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
+from sgmlvq.io.reading.formats.registry import load
+from sgmlvq.io.reading.layouts.arrange import arrange
 from sgmlvq.io.reading.reader import read_panel, read_table
-from sgmlvq.io.reading.summary import digest, likely_labels, suggest_transform
+from sgmlvq.io.reading.summary import digest, likely_labels
 
 NAMES = ["IL-6", "a b", "x,y", "p;q", 'say "hi"', "µg/L", "=1+1", "0.54", "#7", "Größe"]
 seeded = settings(
@@ -97,9 +99,8 @@ def test_a_mangled_file_is_read_or_refused(write, data):
         content = content[:start] + data.draw(st.sampled_from(PIECES)) + content[start + lost :]
     path, options = write(content), ReadOptions(label=data.draw(st.sampled_from(["class", None])))
     try:
-        likely_labels(path, options)
+        likely_labels(arrange(load(path, options), options))
         table = read_table(path, options)
-        suggest_transform(table)
         assert len(digest(table)) == 64
         assert table.values.shape == (len(set(table.samples)), len(set(table.features)))
         assert read_panel(path, options, {table.features[0]: None}).values.shape[1] == 1

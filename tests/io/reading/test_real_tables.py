@@ -5,7 +5,6 @@ import pytest
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.reading.reader import read_table
-from sgmlvq.io.reading.summary import suggest_transform
 
 
 @pytest.mark.parametrize(
@@ -28,7 +27,6 @@ def test_proteins_in_rows(shared_data):
     options = ReadOptions(label="group", samples=str(shared_data / "wild/binn_design.tsv"))
     table = read_table(shared_data / "wild/binn_datamatrix.csv", options)
     assert (table.values.shape, Counter(table.labels)) == ((197, 554), {"1": 74, "2": 123})
-    assert not suggest_transform(table)
 
 
 def test_mice(shared_data):

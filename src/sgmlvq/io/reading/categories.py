@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from sgmlvq.core.state import FloatArray
 from sgmlvq.io.reading.cells import ABSENT
-from sgmlvq.io.reading.grid import FloatArray
 from sgmlvq.names import fold, listed
 
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
@@ -31,20 +31,22 @@ def unify(texts: Sequence[str], spared: Collection[str] = ()) -> tuple[list[str]
 
     Also return a description of each merger.
     """
-    distinct = set(texts)
+    counts = Counter(texts)
     # In the genotypes AA, Aa and aa the case is all that differs.
-    key = _plain if any(map(_HETEROZYGOUS.fullmatch, distinct)) else level_key
-    # Frequency matters only between spellings of one level.
-    counts = Counter(texts if len(set(map(key, distinct))) < len(distinct) else distinct)
+    key = _plain if any(map(_HETEROZYGOUS.fullmatch, counts)) else level_key
     spellings: dict[str, list[str]] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         if text not in ABSENT or text in spared:
             spellings.setdefault(key(text), []).append(text)
     chosen = {text: _plain(same[0]) for same in spellings.values() for text in same}
     mergers = [f"{listed(same)} as {chosen[same[0]]!r}" for same in spellings.values() if same[1:]]
-    if all(chosen.get(text, "") == text for text in counts):
-        return list(texts), []
     return [chosen.get(text, "") for text in texts], mergers
+
+
+def merger_note(name: str, mergers: Sequence[str]) -> list[str]:
+    """Say which spellings in a column were taken as one."""
+    more = f"; and {len(mergers) - 5} more" if len(mergers) > 5 else ""
+    return [f"Merged spellings in {name!r}: {'; '.join(mergers[:5])}{more}."] if mergers else []
 
 
 def encode(texts: Sequence[str], levels: Sequence[str]) -> tuple[FloatArray, list[str]]:

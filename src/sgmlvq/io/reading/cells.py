@@ -8,21 +8,16 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-#: Missing wherever it stands. Case counts, since `Na` is sodium and `None` can be a treatment.
+#: Missing in any column. Case counts, since `Na` is sodium and `None` can be a treatment.
 ABSENT = frozenset(
     {"", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "<NA>"}
     | {"NULL", "null", "\\N", "#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"}
     | {"#NAME?", "#NULL!"}
 )
-_NO_NUMBER = {text.casefold() for text in ABSENT} | {
-    "-",
-    "--",
-    "---",
-    "—",
-    "none",
-    "missing",
-    "nil",
-}
+#: Missing where it stands among numbers.
+_NO_NUMBER = {*map(str.casefold, ABSENT), "-", "--", "---", "—", "none", "missing", "nil"}
+#: Larger numbers stand for infinity, and their squares would overflow.
+HUGE = 1e150
 _LOW = re.compile(
     r"(<=?|≤|below|under)? ?(l?lo[dq]|[mi]?dl|ql|(the )?(detection|quantification) limit)"
     r"|bl?l?o?[dq]l?|blloq|not detected|undetect(ed|able)|oor ?<|< ?(min|range|oor)"
@@ -58,10 +53,11 @@ class Kind(Enum):
     LOW = auto()
     BELOW = auto()
     ABOVE = auto()
+    INFINITE = auto()
     WORD = auto()
 
 
-class Reading(NamedTuple):
+class Cell(NamedTuple):
     """A cell's value if the decimal mark is a point, and if it is a comma; None if it cannot be."""
 
     kind: Kind
@@ -76,35 +72,36 @@ class Reading(NamedTuple):
 
     @property
     def ambiguous(self) -> bool:
-        """Whether the value hangs on the decimal mark, as that of `1,234` does."""
-        return self.kind not in (Kind.MISSING, Kind.WORD) and (
-            self.mark is None and self.point != self.comma
-        )
+        """Whether the value depends on the decimal mark, as that of `1,234` does."""
+        measured = self.kind in (Kind.NUMBER, Kind.BELOW, Kind.ABOVE)
+        return measured and self.mark is None and self.point != self.comma
+
+    def value(self, mark: str | None) -> float | None:
+        """Return the value under the mark that the cell proves, or else under `mark`."""
+        return self.comma if (self.mark or mark) == "," else self.point
 
 
-WORD = Reading(Kind.WORD)
+WORD = Cell(Kind.WORD)
 
 
-def read_cell(text: str) -> Reading:
-    """Read a cell as one of a numeric column."""
-    if text.isascii() and text.isdigit() and len(text) < 100:
-        return Reading(Kind.NUMBER, float(text), float(text))
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    text = text.strip().casefold()
+def read_cell(text: str) -> Cell:
+    """Read the text of a cell in a numeric column."""
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip().casefold()
     if text in _NO_NUMBER:
-        return Reading(Kind.MISSING)
+        return Cell(Kind.MISSING)
     match = _NUMBER.fullmatch(text) if len(text) < 100 else None
     if match is None:
         if text.lstrip("+-") in ("inf", "infinity", "∞"):
-            return Reading(Kind.NUMBER, math.inf, math.inf)
-        return Reading(Kind.LOW, -math.inf, -math.inf) if _LOW.fullmatch(text) else WORD
+            return Cell(Kind.INFINITE)
+        return Cell(Kind.LOW, -math.inf, -math.inf) if _LOW.fullmatch(text) else WORD
     point, comma = _value(match, "."), _value(match, ",")
     if (point is None and comma is None) or (match["unit"] and DATE.fullmatch(text)):
         return WORD
+    if abs(point or comma or 0) > HUGE:
+        return Cell(Kind.INFINITE)
     bound = match["bound"]
     kind = Kind.NUMBER if not bound else Kind.BELOW if bound[0] in "<≤" else Kind.ABOVE
-    return Reading(kind, point, comma, (match["unit"] or "").strip())
+    return Cell(kind, point, comma, (match["unit"] or "").strip())
 
 
 def _value(match: re.Match[str], mark: str) -> float | None:
@@ -123,18 +120,20 @@ def _value(match: re.Match[str], mark: str) -> float | None:
 
 
 def is_number(text: str) -> bool:
-    """Whether a cell holds a measurement, be it only a limit."""
+    """Whether a cell holds a measurement or a limit of detection."""
     return read_cell(text).kind not in (Kind.MISSING, Kind.WORD)
 
 
-def number_text(value: float) -> str:
-    """Write a number as a spreadsheet shows it: 2, not 2.0."""
-    return "" if math.isnan(value) else repr(value).removesuffix(".0")
+def cell_text(cell: object) -> str:
+    """Write a value as a spreadsheet shows it: 2, not 2.0."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+    return str(cell).upper() if isinstance(cell, bool) else str(cell).strip()
 
 
-def proven_mark(readings: Iterable[Reading]) -> str | None:
+def proven_mark(cells: Iterable[Cell]) -> str | None:
     """Return the decimal mark that most cells prove, if any does."""
-    votes = Counter(reading.mark for reading in readings if reading.mark)
+    votes = Counter(cell.mark for cell in cells if cell.mark)
     return votes.most_common(1)[0][0] if votes else None
 
 
@@ -145,16 +144,13 @@ def guess_mark(rows: Sequence[Sequence[str]], usual: str) -> str | None:
     after it. Beside `987`, though, `1.234` may well have a thousands separator.
     """
     step = max(1, len(rows[0]) // 40) if rows else 1
-    first = Counter(read_cell(text).mark for row in rows[:3] for text in row[::step])
-    if bool(first["."]) != bool(first[","]) and first["."] + first[","] > 20:
-        return "." if first["."] else ","
     columns = list(zip(*(row[::step] for row in rows[:25]), strict=False))
-    readings = [[read_cell(text) for text in column] for column in columns]
-    if mark := proven_mark(reading for column in readings for reading in column):
+    parsed = [[read_cell(text) for text in column] for column in columns]
+    if mark := proven_mark(cell for column in parsed for cell in column):
         return mark
     open_columns = [
         [text for text, cell in zip(column, cells, strict=True) if cell.kind is Kind.NUMBER]
-        for column, cells in zip(columns, readings, strict=True)
+        for column, cells in zip(columns, parsed, strict=True)
         if any(cell.ambiguous for cell in cells)
     ]
     fits = all(usual in text or text.strip() == "0" for texts in open_columns for text in texts)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from sgmlvq.io.reading.grid import FloatArray, Positions
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.names import counted, listed
 from sgmlvq.table import Table
 
@@ -79,7 +79,7 @@ def _leaks(table: Table, values: FloatArray) -> list[str]:
     return [table.features[j] for j in sorted(found)]
 
 
-def _without_overlap(values: FloatArray, labels: Positions) -> Positions:
+def _without_overlap(values: FloatArray, labels: Array) -> Array:
     """Return the columns that give each class a range of its own."""
     parts = (values[labels == label] for label in np.unique(labels))
     ranges = np.array([(np.fmin.reduce(part), np.fmax.reduce(part)) for part in parts])
@@ -87,15 +87,15 @@ def _without_overlap(values: FloatArray, labels: Positions) -> Positions:
     return np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0))
 
 
-def _order_surprise(column: FloatArray, labels: Positions) -> float:
+def _order_surprise(column: FloatArray, labels: Array) -> float:
     """Minus the log of the chance that the classes do not overlap."""
     sizes = np.bincount(labels[~np.isnan(column)]).tolist()
     orders = math.lgamma(len(sizes) + 1) + sum(math.lgamma(size + 1) for size in sizes)
     return math.lgamma(sum(sizes) + 1) - orders
 
 
-def _level_surprise(column: FloatArray, labels: Positions) -> float:
-    """Minus the log of the chance that levels fix the class; 0 if they do not, nearly always."""
+def _level_surprise(column: FloatArray, labels: Array) -> float:
+    """Minus the log of the chance that the levels nearly fix the class, or 0 if they do not."""
     known = ~np.isnan(column)
     if known.mean() < 0.5:
         return 0.0

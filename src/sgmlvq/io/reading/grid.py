@@ -1,112 +1,207 @@
-"""The cells of a file under their header, whatever its format, before they mean anything."""
+"""The cells of a file under their header, whatever its format, before they are given a type."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from scipy import sparse
 
-from sgmlvq.io.reading.cells import number_text
-from sgmlvq.names import tell_apart
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.io.reading.cells import HUGE, cell_text
 
-FloatArray = NDArray[np.float64]
-Positions = NDArray[np.intp]
+Positions = Sequence[int] | Array
+
+
+class Reason(Enum):
+    """Why a column is set aside."""
+
+    EMPTY = "having no values"
+    IDENTIFIER = "an identifier"
+    COUNTER = "a row counter"
+    DATE = "a date"
+    FREE_TEXT = "free text"
+    UNNAMED = "a few cells without a header"
+    DECOY = "a decoy, a contaminant or a tally of unassigned reads"
+    SHEET = "part of the sample sheet"
+    GROUP = "a likely group"
 
 
 @dataclass
 class Grid:
-    """Cells as two arrays, so that a table of numbers needs no Python object for each.
+    """Numbers as a dense array and texts as a sparse one, so that a number takes eight bytes.
+
+    The stages change a grid in place, so that a large table is never held more than twice.
 
     Attributes
     ----------
-    names : the header; names may be blank or repeat.
-    numbers : each cell that is a plain number, else NaN.
-    codes : where a cell's text is in `words`; 0 where it is empty or only a number.
+    names : the header. Names may be blank or repeat.
+    numbers : each cell that is a plain number, and otherwise NaN.
+    codes : the position of each cell's text in `words`, and 0 where it has none.
     lines : where each row stands in the file, counted from 1.
-    decimal : the decimal mark, if known.
-    nominal : the columns that the file itself declares to be categories.
-    turned : whether the rows are the file's columns.
-    spread : whether each row was gathered from several of the file, and `lines` has the first.
+    decimal : the decimal mark, if it is known.
+    categorical : the names of the columns that the file declares to be categories.
+    aside : by position, the columns that the format or the layout rules out as features.
+    sheet : the file's own sample sheet, with a row for each of `sample_columns`.
+    sample_columns : the columns that the format declares to be samples, if features are in rows.
+    annotations : after transposing, the columns that described the features.
+    key : the column that names the samples, if the layout settles that.
+    transposed, pivoted : whether a row was a column of the file, or several of its rows.
     unfinished : whether the file's last line lacks its line end.
-    flagged : the columns that the file itself marks as no true measurement.
-    sheet : the descriptions of the samples, if the file has them apart from the values.
     """
 
     names: list[str]
     numbers: FloatArray
-    codes: NDArray[np.int32]
-    words: list[str]
-    lines: Positions
+    codes: Any
+    words: Array
+    lines: Array
     decimal: str | None = None
-    nominal: frozenset[str] = frozenset()
-    turned: bool = False
-    spread: bool = False
-    unfinished: bool = False
-    flagged: frozenset[int] = frozenset()
+    categorical: set[str] = field(default_factory=set)
+    aside: dict[int, Reason] = field(default_factory=dict)
     sheet: "Grid | None" = None
+    sample_columns: Sequence[int] | None = None
+    annotations: "Grid | None" = None
+    key: int | None = None
+    transposed: bool = False
+    pivoted: bool = False
+    unfinished: bool = False
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
 
     @property
     def headless(self) -> bool:
-        """Whether the columns were numbered for want of a header."""
+        """Whether the columns were numbered because the file has no header."""
         return self.names[-1] == f"column {len(self.names)}"
 
-    def column(self, column: int) -> list[str]:
-        """Return the texts of a column."""
-        return self._texts(self.numbers[:, column], self.codes[:, column])
+    @property
+    def n_texts(self) -> Array:
+        """The number of cells with text in each column."""
+        return np.diff(np.asarray(self.codes.indptr))
+
+    def title(self, column: int) -> str:
+        """Return a column's name, or its number if the name is blank."""
+        return self.names[column] or f"column {column + 1}"
+
+    def texts(self, column: int) -> tuple[Array, Array]:
+        """Return the rows of a column's cells with text, and their codes."""
+        span = slice(*self.codes.indptr[column : column + 2])
+        return self.codes.indices[span], self.codes.data[span]
+
+    def column(self, column: int, most: int | None = None) -> list[str]:
+        """Return a column's cells as text: all of them, or the first `most`."""
+        rows, codes = self.texts(column)
+        cells = np.full(len(self), "", object)
+        cells[rows] = self.words[codes]
+        cells, numbers = cells[:most], self.numbers[:most, column]
+        if len(rows) < len(self):
+            plain = cells == ""
+            distinct, which = np.unique(numbers[plain], return_inverse=True)
+            cells[plain] = np.array([*map(cell_text, distinct.tolist())], object)[which]
+        return list(cells.tolist())
 
     def row(self, row: int) -> list[str]:
-        """Return the first texts of a row, which tell what kind of row it is."""
-        return self._texts(self.numbers[row, :200], self.codes[row, :200])
-
-    def _texts(self, numbers: FloatArray, codes: NDArray[np.int32]) -> list[str]:
-        words = self.words
-        if codes.all() and len(words) < 3 * len(codes):
-            return list(np.fromiter(words, object, len(words))[codes].tolist())
-        pairs = zip(codes.tolist(), numbers.tolist(), strict=True)
-        return [words[code] if code else number_text(number) for code, number in pairs]
+        """Return a row's first 200 cells as text, which is enough to tell its kind."""
+        words = self.words[self.codes[[row], :200].toarray()[0]]
+        numbers = self.numbers[row, :200].tolist()
+        return [word or cell_text(number) for word, number in zip(words, numbers, strict=True)]
 
     def place(self, row: int, column: int) -> str:
         """Say where a cell stands in the file."""
-        if self.turned:
+        if self.transposed:
             return f"row {self.names[column]!r}, column {self.lines[row]}"
-        if self.spread:
+        if self.pivoted:
             return f"{self.names[column]!r} of the sample that begins in row {self.lines[row]}"
         return f"row {self.lines[row]}, column {self.names[column]!r}"
 
-    def without_rows(self, rows: Sequence[int] | Positions) -> "Grid":
-        """Return the grid less some rows."""
-        if not len(rows):
-            return self
-        return replace(
-            self,
-            numbers=np.delete(self.numbers, rows, axis=0),
-            codes=np.delete(self.codes, rows, axis=0),
-            lines=np.delete(self.lines, rows),
-        )
+    def part(self, columns: Positions) -> "Grid":
+        """Return a copy of some columns."""
+        names = [self.names[j] for j in columns]
+        numbers, codes = self.numbers[:, columns], self.codes[:, columns]
+        return replace(self, names=names, numbers=numbers, codes=codes, aside={}, key=None)
 
-    def store(self, texts: Sequence[str]) -> NDArray[np.int32]:
-        """Add texts to `words`, and return their codes."""
-        stripped = list(map(str.strip, texts))
-        codes = np.arange(len(self.words), len(self.words) + len(texts), dtype=np.int32)
-        self.words += stripped
-        if not all(stripped):
-            codes[~np.array(stripped, dtype=object).astype(bool)] = 0
-        return codes
+    def keep_rows(self, rows: Array) -> None:
+        """Keep these rows, in this order. The position -1 gives an empty row."""
+        if not np.array_equal(rows, np.arange(len(self))):
+            self.numbers, self.lines = self.numbers[rows], self.lines[rows]
+            self.numbers[rows < 0] = np.nan
+            self.codes = self.codes[rows].multiply((rows >= 0)[:, None]).tocsc()
+            self.codes.eliminate_zeros()
 
-
-def blank_grid(names: Sequence[str], rows: int) -> Grid:
-    """Return a grid to be filled, whose numbers are not yet set."""
-    shape = (rows, len(names))
-    stripped = [name.strip() for name in names]
-    # Column by column, as pandas delivers them; the codes of plain numbers then stay untouched.
-    numbers, codes = np.empty(shape, order="F"), np.zeros(shape, np.int32, order="F")
-    return Grid(stripped, numbers, codes, [""], np.arange(1, rows + 1))
+    def add_columns(self, other: "Grid", first: bool = False) -> None:
+        """Add the columns of a grid that has the same rows, after this one's or `first`."""
+        other = replace(other, codes=other.codes.copy())
+        other.codes.data += len(self.words)
+        left, right = (other, self) if first else (self, other)
+        self.aside = left.aside | {len(left.names) + j: why for j, why in right.aside.items()}
+        self.names = left.names + right.names
+        self.numbers = np.hstack([left.numbers, right.numbers])
+        self.codes = sparse.hstack([left.codes, right.codes], "csc")
+        self.words = np.append(self.words, other.words)
+        self.categorical |= other.categorical & set(other.names)
 
 
-def text_grid(columns: Sequence[tuple[str, Sequence[str]]]) -> Grid:
-    """Return a grid of these columns, each a name and its texts."""
-    grid = blank_grid(tell_apart([name for name, _ in columns])[0], len(columns[0][1]))
-    grid.numbers[:] = np.nan
-    grid.codes[:] = np.transpose([grid.store(texts) for _, texts in columns])
+class GridBuilder:
+    """Collects a grid's rows block by block."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = [name.strip() for name in names]
+        # A bytearray grows without a second copy of its contents.
+        self._numbers = bytearray()
+        self._places, self._codes = [np.empty(0, np.int64)], [np.empty(0, np.int32)]
+        self._words = [""]
+
+    def add(self, numbers: FloatArray, places: Array, texts: Sequence[Any] | Array) -> None:
+        """Add whole rows as a flat array of numbers, and the texts that stand at some places."""
+        which, distinct = pd.factorize(np.asarray(texts, object))
+        words = np.array([*map(str.strip, distinct.tolist())], object)
+        filled = (words != "")[which]
+        self._places.append(places[filled] + len(self._numbers) // 8)
+        self._codes.append((which[filled] + len(self._words)).astype(np.int32))
+        self._words += words.tolist()
+        self._numbers += numbers.tobytes()
+
+    def grid(self, lines: Array) -> Grid:
+        """Return the grid, whose rows stand on these lines of the file."""
+        shape = len(lines), len(self._names)
+        rows, columns = np.divmod(np.concatenate(self._places), shape[1])
+        places = rows.astype(np.int32), columns.astype(np.int32)
+        codes = sparse.csc_array((np.concatenate(self._codes), places), shape)
+        numbers = np.frombuffer(self._numbers).reshape(shape)
+        return Grid(self._names, numbers, codes, np.array(self._words, object), lines)
+
+
+def from_frame(frame: Any) -> Grid:
+    """Return the cells of a DataFrame. Its index is not used.
+
+    A column of pandas' categorical type is a declared category, even if it holds numbers.
+    """
+    numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
+    numbers = np.empty(frame.shape)
+    numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+    others = np.flatnonzero(~numeric)
+    cells = frame.iloc[:, others].astype(object).to_numpy()
+    plain = np.array([type(cell) in (float, int) for cell in cells.flat], bool).reshape(cells.shape)
+    numbers[:, others] = np.where(plain, cells, np.nan)
+    rows, columns = np.nonzero(~plain & pd.notna(cells))
+    huge = np.flatnonzero((numbers > HUGE) | (numbers < -HUGE))
+    texts = [*map(cell_text, cells[rows, columns]), *map(cell_text, numbers.flat[huge].tolist())]
+    numbers.flat[huge] = np.nan
+    builder = GridBuilder([cell_text(name) for name in frame.columns])
+    builder.add(numbers, np.append(rows * frame.shape[1] + others[columns], huge), texts)
+    grid = builder.grid(np.arange(len(frame)) + 1)
+    declared = (isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes)
+    grid.categorical = {name for name, is_so in zip(grid.names, declared, strict=True) if is_so}
+    grid.decimal = "."
+    return grid
+
+
+def from_rows(names: Sequence[str], rows: Any) -> Grid:
+    """Return the grid of some rows of texts or numbers. Its decimal mark is left open."""
+    grid = from_frame(pd.DataFrame(rows, columns=list(names), dtype=object))
+    grid.decimal = None
     return grid

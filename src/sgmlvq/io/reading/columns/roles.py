@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgmlvq.config.reading import ReadOptions
+from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.categories import level_key, unify
+from sgmlvq.io.reading.categories import level_key, merger_note, unify
 from sgmlvq.io.reading.cells import is_number
-from sgmlvq.io.reading.grid import Grid, Positions
+from sgmlvq.io.reading.columns.types import pick
+from sgmlvq.io.reading.grid import Grid
 from sgmlvq.names import Index, counted, listed, split_lists, tell_apart
 
 
@@ -21,14 +23,9 @@ class Roles:
     columns: dict[str, int]
     texts: dict[str, list[str]]
 
-    def of(self, role: str, rows: Positions) -> tuple[str, ...] | None:
+    def of(self, role: str, rows: Array) -> tuple[str, ...] | None:
         """Return the label, group or batch of some rows, if the table has it."""
         return pick(self.texts[role], rows) if role in self.texts else None
-
-
-def pick(texts: Sequence[str], rows: Positions) -> tuple[str, ...]:
-    """Return the texts of some rows, which are in order."""
-    return tuple(texts) if len(rows) == len(texts) else tuple(texts[row] for row in rows.tolist())
 
 
 def find_roles(grid: Grid, options: ReadOptions) -> Roles:
@@ -36,6 +33,8 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
     index = Index(grid.names)
     named = {role: getattr(options, role) for role in ("label", "group", "batch", "id")}
     label = options.label
+    if grid.key is not None:
+        del named["id"]
     if label and not index.matches(label) and grid.headless:
         raise InputError(
             f"The table has no header row, and so no column {label!r}: add one, or give the "
@@ -50,20 +49,16 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
             spared = split_lists(options.classes) if role == "label" else ()
             texts[role], mergers = unify(grid.column(column), spared)
             grid.notes += merger_note(grid.names[column], mergers)
+    if grid.key is not None:
+        columns["id"] = grid.key
     if "label" in columns:
         _refuse_cut_label(grid, columns["label"], texts["label"])
     return Roles(columns, texts)
 
 
-def merger_note(name: str, mergers: Sequence[str]) -> list[str]:
-    """Say which spellings in a column were taken as one."""
-    more = f"; and {len(mergers) - 5} more" if len(mergers) > 5 else ""
-    return [f"Merged spellings in {name!r}: {'; '.join(mergers[:5])}{more}."] if mergers else []
-
-
 def _refuse_cut_label(grid: Grid, column: int, labels: Sequence[str]) -> None:
     last = labels[-1]
-    at_end = grid.unfinished and not grid.turned and column == len(grid.names) - 1
+    at_end = grid.unfinished and not grid.transposed and column == len(grid.names) - 1
     if at_end and last and labels.count(last) == 1 and not is_number(last):
         for label, count in Counter(labels).items():
             if count > 1 and label.startswith(last):
@@ -73,16 +68,14 @@ def _refuse_cut_label(grid: Grid, column: int, labels: Sequence[str]) -> None:
                 )
 
 
-def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool) -> Positions:
+def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool) -> Array:
     """Return the rows of the chosen classes; with `unlabelled`, those without a label too."""
     if "label" not in roles.texts:
         if options.classes and not unlabelled:
             raise InputError("--classes needs --label.")
-        return np.arange(len(grid.lines))
+        return np.arange(len(grid))
     labels, column = roles.texts["label"], roles.columns["label"]
-    present = set(labels)
-    blank = labels.count("") if "" in present else 0
-    if blank:
+    if blank := labels.count(""):
         written = {
             text for text, label in zip(grid.column(column), labels, strict=True) if not label
         }
@@ -90,7 +83,7 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
         hint = f" If {listed(marks)} is a class, name it in --classes." if marks else ""
         verb = "Kept" if unlabelled else "Left out"
         grid.notes.append(f"{verb} {counted(blank, 'sample')} without a label.{hint}")
-    chosen = classes = sorted(present - {""})
+    chosen = classes = sorted(set(labels) - {""})
     if not classes and not unlabelled:
         raise InputError(f"The label column {grid.names[column]!r} is empty.")
     if options.classes:
@@ -99,8 +92,6 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
             count = counted(sum(map(set(others).__contains__, labels)), "sample")
             grid.notes.append(f"Left out {count} of other classes: {listed(others)}.")
     wanted = {*chosen, ""} if unlabelled else set(chosen)
-    if not blank and chosen == classes:
-        return np.arange(len(labels))
     rows = np.flatnonzero(np.fromiter(map(wanted.__contains__, labels), bool, len(labels)))
     if not len(rows):
         raise InputError(f"No sample is of the classes {listed(options.classes)}.")
@@ -121,8 +112,8 @@ def _chosen_classes(classes: list[str], given: Sequence[str], lenient: bool) -> 
     return chosen
 
 
-def refuse_gaps(grid: Grid, roles: Roles, rows: Positions) -> None:
-    """Refuse samples without a group or batch: any guess could let a subject cross the folds."""
+def refuse_gaps(grid: Grid, roles: Roles, rows: Array) -> None:
+    """Refuse samples without a group or batch: a guess could put one subject into two folds."""
     for role in ("group", "batch"):
         texts = roles.of(role, rows) or ()
         if "" in texts:
@@ -133,16 +124,15 @@ def refuse_gaps(grid: Grid, roles: Roles, rows: Positions) -> None:
             )
 
 
-def sample_names(grid: Grid, column: int | None, rows: Positions) -> tuple[list[str], list[str]]:
-    """Return unique names for some rows, and a warning if they had to be told apart."""
+def sample_names(grid: Grid, roles: Roles, column: int | None, rows: Array) -> tuple[str, ...]:
+    """Return unique names for some rows, and warn if they had to be numbered."""
     if column is None:
-        return list(map(str, (rows + 1).tolist())), []
-    texts = pick(grid.column(column), rows)
-    if not all(texts):
-        texts = tuple(text or f"row {row + 1}" for text, row in zip(texts, rows, strict=True))
-    names, repeated = tell_apart(texts)
-    warning = (
-        f"Duplicate sample names were numbered: {listed(repeated)}. If they are one subject's, "
-        f"use --group {grid.names[column]!r}."
-    )
-    return names, [warning] if repeated else []
+        return tuple(map(str, (rows + 1).tolist()))
+    texts = zip(pick(grid.column(column), rows), rows.tolist(), strict=True)
+    names, repeated = tell_apart([text or f"row {row + 1}" for text, row in texts])
+    if repeated and column != roles.columns.get("group"):
+        grid.warnings.append(
+            f"Duplicate sample names were numbered: {listed(repeated)}. If they are one "
+            f"subject's, use --group {grid.names[column]!r}."
+        )
+    return tuple(names)

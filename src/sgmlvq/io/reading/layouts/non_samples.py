@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from sgmlvq.io.reading.cells import Kind, is_number, read_cell
 from sgmlvq.io.reading.grid import Grid
@@ -17,35 +16,34 @@ _SUMMARY = re.compile(
 )
 
 
-def drop_other_rows(grid: Grid, label: str | None) -> Grid:
+def drop_non_samples(grid: Grid, label: str | None) -> None:
     """Leave out rows of units, repeats of the header, and totals at the bottom."""
     found = Index(grid.names).matches(label) if label else []
     reasons = dict.fromkeys(_repeated_headers(grid), "repeats the header")
     if 0 not in reasons:
         reasons |= dict.fromkeys(range(_described(grid, found)), "holds units or descriptions")
-    for row in range(len(grid.lines) - 1, max(len(grid.lines) - 8, 1), -1):
+    for row in range(len(grid) - 1, max(len(grid) - 8, 1), -1):
         if not _is_summary(grid, row):
             break
         reasons[row] = "is a summary or a footnote"
-    side = "column" if grid.turned else "row"
+    side = "column" if grid.transposed else "row"
     for reason in sorted(set(reasons.values())):
         lines = [str(grid.lines[row]) for row in sorted(reasons) if reasons[row] == reason]
         shown = ", ".join(lines[:8]) + (f" and {len(lines) - 8} more" if len(lines) > 8 else "")
         grid.notes.append(f"Skipped {side} {shown}, which {reason}.")
-    return grid.without_rows(list(reasons))
+    grid.keep_rows(np.delete(np.arange(len(grid)), list(reasons)))
 
 
 def _repeated_headers(grid: Grid) -> list[int]:
     last = max((j for j, name in enumerate(grid.names) if name), default=0)
-    codes = grid.codes[:, last]
-    naming = [code for code in pd.unique(codes) if code and grid.words[code] == grid.names[last]]
-    named = np.flatnonzero(np.isin(codes, naming)).tolist()
+    rows, codes = grid.texts(last)
+    named = rows[grid.words[codes] == grid.names[last]].tolist()
     return [row for row in named if all(map(str.__eq__, grid.row(row)[1:], grid.names[1:]))]
 
 
 def _described(grid: Grid, label: list[int]) -> int:
     """Count the first rows that have no number, if one has words where the samples have them."""
-    top = range(min(len(grid.lines), _MARGIN))
+    top = range(min(len(grid), _MARGIN))
     count = next((row for row in top if any(map(is_number, grid.row(row)))), 0)
     if not count:
         return 0

@@ -1,0 +1,1 @@
+"""Stage 3: the role and the type of each column."""

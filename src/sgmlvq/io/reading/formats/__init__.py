@@ -1,0 +1,1 @@
+"""Stage 1: from a file in any format to a grid of cells."""

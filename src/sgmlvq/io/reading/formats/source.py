@@ -1,0 +1,112 @@
+"""A file to be read, and what the caller expects to find in it."""
+
+import codecs
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from charset_normalizer import from_bytes
+from xopen import xopen
+
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.errors import InputError
+from sgmlvq.io.reading import limits
+from sgmlvq.names import fold
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_BLOCK = 1 << 20
+
+
+class Source:
+    """What a format's reader is given.
+
+    Attributes
+    ----------
+    start : the file's first bytes, by which binary formats are recognised.
+    roles, features : the column names that the caller expects, folded. They help to find the
+        header.
+    """
+
+    def __init__(self, path: Path, options: ReadOptions, features: Collection[str] = ()) -> None:
+        self.path, self.name, self.options = path, path.name, options
+        roles = (options.label, options.id, options.group, options.batch)
+        self.roles = {fold(name) for name in roles if name}
+        self.features = set(map(fold, features))
+        with path.open("rb") as file:
+            self.start = file.read(64)
+
+    def expects_any(self, cells: Sequence[str]) -> bool:
+        """Whether any of the cells is one of the expected names."""
+        names = self.roles | self.features
+        return bool(names) and not names.isdisjoint(map(fold, cells))
+
+    @contextmanager
+    def _bytes(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        # Given a file without a name, xopen goes by the contents, as every format here does.
+        with (
+            self.path.open("rb") as named,
+            open(named.fileno(), "rb", closefd=False) as raw,
+            xopen(raw, "rb", threads=0) as file,
+        ):
+            yield raw, file
+
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        """Open the decompressed text, with every kind of line end as a line feed."""
+        encoding = self.encoding
+        with self._bytes() as (_, file):
+            yield io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding)
+
+    @cached_property
+    def encoding(self) -> str:
+        """The text's encoding. Finding it also checks the limits on size, in little memory."""
+        sample = b""
+        try:
+            with self._bytes() as (raw, file):
+                tally = limits.Tally(self.name, self.path.stat().st_size)
+                while block := file.read(_BLOCK):
+                    tally.add(block, raw.tell())
+                    if not sample or (sample.isascii() and not block.isascii()):
+                        sample = block
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each compression library has errors of its own.
+            raise InputError(
+                f"{self.name} is cut off or damaged: it cannot be decompressed."
+            ) from error
+        if named := self.options.encoding:
+            try:
+                "".encode(named)
+                return codecs.lookup(named).name
+            except (LookupError, ValueError):
+                raise InputError(f"--encoding {named!r} is unknown; try cp1251, say.") from None
+        if len(sample) == _BLOCK:  # The block may end within a character.
+            sample = sample.rstrip(bytes(range(128, 256)))
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
+        if not matches:
+            raise UnicodeError
+        # The library ranks by likeness to prose, and would read a table's `IL-1β` as `IL-1Î²`.
+        return codecs.lookup(max(matches, key=lambda m: m.encoding == "utf_8").encoding).name
+
+    @cached_property
+    def head(self) -> list[str]:
+        """Enough lines to show the layout: any comments, and then some dozens."""
+        lines: list[str] = []
+        size = content = 0
+        with self.open() as file:
+            for line in islice(file, 20_000):
+                if _CONTROL.search(line, 0, 2048):
+                    raise UnicodeError
+                lines.append(line)
+                if line.strip(" \t\n,;") and not line.startswith(("#", "%", "!")):
+                    size += len(line)
+                    content += len(line) > 1000 or size < 200_000
+                    if content >= 120 or (size > 200_000 and content >= 5):
+                        break
+        return lines
