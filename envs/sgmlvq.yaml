@@ -4,6 +4,8 @@ channels:
 dependencies:
   - python=3.13
   - annotated-types=0.8
+  - charset-normalizer=3.5
+  - fastnumbers=5.1.1
   - filelock=4.2.0
   - jinja2=3.1.6
   - joblib=1.6.0
@@ -18,6 +20,7 @@ dependencies:
   - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.18.1
+  - xopen=2.1.0
   - tabulate=0.10
 variables:
   PYTHONNOUSERSITE: "1" # else what `pip install --user` put there comes first
