@@ -13,10 +13,12 @@ from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.folder import Study
 from sgmlvq.evaluation.nested import fits, summary
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles
 from sgmlvq.evaluation.paper import points, publishing, table, training
 from sgmlvq.evaluation.paper.records import PathFiles
 from sgmlvq.evaluation.settings import settings_text
-from sgmlvq.evaluation.splitting import write_splits
+from sgmlvq.evaluation.splitting import write_outer_folds
 from sgmlvq.io.files import write_json, write_text
 from sgmlvq.io.store import save_table
 from sgmlvq.table import Table
@@ -51,7 +53,7 @@ def _lay_out(root, study, made, config):
     write_text(root / "settings.yaml", settings_text(settings, settings.datasets))
     save_table(made, study.data)
     for repeat in range(settings.n_repeats):
-        write_splits(study, repeat, settings.folds, settings.seed + repeat)
+        write_outer_folds(made, settings.folds, settings.seed + repeat, study.splits(repeat))
     return settings
 
 
@@ -60,13 +62,24 @@ def nested_study(root, made, **config):
     study = Study(root)
     settings = _lay_out(root, study, made, {"protocol": "nested", **config})
     options = settings.study(settings.datasets[0])
-    for repeat, fold, _ in study.folds(settings.n_repeats, settings.folds):
-        fits.fit_fold(study, repeat, fold, options)
-    fits.fit_final(study, options, settings.seed, settings.study(settings.datasets[0]).positive)
+    for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
+        fits.write_fold_fit(
+            study.table, options, study.splits(repeat), fold, FoldFiles.inside(folder)
+        )
+    fits.write_final_fit(study.table, options, settings.seed, FitFiles.inside(root))
     if made.batches:
-        fits.fit_without_batches(study, options, settings.seed)
-    summary.publish(root, root)
+        fits.write_batch_fits(study.table, options, settings.seed, study.batch_fits)
+    summary.write_summary(Outcome.read(root), *(root / name for name in summary.FILES))
     return study
+
+
+def nested_report(root):
+    """Draw the figures and write the page of a `nested_study`."""
+    from sgmlvq.report import nested
+
+    sources = Outcome.read(root), root / "summary.json", root / "figures"
+    nested.draw_figures(*sources)
+    nested.write_report(*sources, root / "report.html")
 
 
 def paper_study(root, made, **config):

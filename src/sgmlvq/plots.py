@@ -11,7 +11,7 @@ from sgmlvq.estimators import GMLVQ, SparseGMLVQ
 from sgmlvq.model.frozen import Model
 from sgmlvq.report.charts import curves, features, samples
 from sgmlvq.report.charts.style import size_axis
-from sgmlvq.report.takeover import lambda_of, strongest
+from sgmlvq.report.relevance_shift import lambda_of, strongest
 
 __all__ = ["learned_space", "relevance_matrix", "relevances", "size_curve"]
 

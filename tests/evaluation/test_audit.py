@@ -1,10 +1,15 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+from sklearn.naive_bayes import GaussianNB
 from support import command, nested_study, paper_study, planted
 
-from sgmlvq.evaluation import provenance
+from sgmlvq.evaluation import baselines, provenance
+from sgmlvq.evaluation.baselines.interface import Baseline
+from sgmlvq.evaluation.nested import fits
+from sgmlvq.evaluation.nested.verdict import verdict
 from sgmlvq.io.files import read_arrays, write_arrays
 from sgmlvq.prediction.saved import SavedModel
 
@@ -81,6 +86,18 @@ def flip_model(path):
     saved.write(path)
 
 
+def delete_score(path):
+    edit_json(path, lambda stored: stored.pop("auc_interval"))
+
+
+def delete_inner_key(path):
+    edit_json(path, lambda stored: stored["curve"][0].pop("random_forest"))
+
+
+def delete_column(path):
+    path.write_text("\n".join(line.rpartition(",")[0] for line in path.read_text().splitlines()))
+
+
 def raise_score(path):
     edit_json(path, lambda stored: (stored[2] if "tipping" in path.name else stored).update(mcc=2))
 
@@ -103,6 +120,10 @@ def test_a_sound_run_passes_and_says_what_was_checked(run):
         ("paper", f"{PAPER_FOLD}/tipping.json", raise_score, "mcc is 2"),
         ("paper", PAPER_FOLD, shutil.rmtree, "is missing"),
         ("nested", "summary.json", raise_score, "mcc is 2"),
+        ("nested", "summary.json", delete_score, "it has no 'auc_interval'"),
+        ("nested", "summary.json", delete_inner_key, "curve entry 1 has no 'random_forest'"),
+        ("nested", "predictions.csv", delete_column, "has no 'p_control'"),
+        ("paper", "runs.csv", delete_column, "entry 1 has no"),
         ("nested", "panel.csv", alter_cell, "selection_frequency is '0.123'"),
         ("nested", f"{NESTED_FOLD}/split.json", leak_group, "the group 'p"),
         ("nested", f"{NESTED_FOLD}/split.json", leak_inner, "an inner split"),
@@ -124,6 +145,20 @@ def test_recomputing_names_the_fold_and_file_that_disagree(run, file, alter, sai
 def test_checksums_cover_what_cannot_be_recomputed(run):
     edit_json(run / "path.json", lambda stored: stored.update(regularization=9))
     assert "path.json has changed since the run made it" in command("audit", run).output
+
+
+def test_a_new_baseline_is_scored_and_leaves_earlier_runs_sound(finished, tmp_path, monkeypatch):
+    def first_columns(values, labels, sizes, seed):
+        return {k: (np.arange(k), GaussianNB().fit(values[:, :k], labels)) for k in sizes}
+
+    more = (*baselines.BASELINES, Baseline("bayes", "naive Bayes", first_columns))
+    for module in baselines, fits:
+        monkeypatch.setattr(module, "BASELINES", more)
+    assert command("audit", finished / "nested").exit_code == 0
+    nested_study(tmp_path, planted(), folds=2)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["baselines"]["bayes"] > 0.6
+    assert "naive Bayes" in " ".join(verdict(summary))
 
 
 def test_a_folder_without_a_run_is_refused(tmp_path):

@@ -7,14 +7,10 @@ import pytest
 from sklearn.metrics import matthews_corrcoef
 from support import nested_study, planted
 
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.evaluation.folder import Study
-from sgmlvq.evaluation.nested.fits import fit_fold
 from sgmlvq.evaluation.nested.stability import nogueira
 from sgmlvq.evaluation.nested.verdict import against_baselines, verdict
 from sgmlvq.io.reading.reader import read_table
-from sgmlvq.io.store import save_table
 
 
 def summary_of(root, table, **config):
@@ -41,23 +37,6 @@ def test_the_summary_follows_from_the_out_of_fold_predictions(tmp_path):
     assert min(summary["baselines"].values()) > 0.6
     assert summary["stability"]["nogueira"] == 1
     assert summary["warnings"] == []
-
-
-@pytest.mark.parametrize("options", [{}, {"transform": "log", "impute": "minimum"}])
-def test_the_outer_test_fold_changes_nothing_in_that_folds_model(tmp_path, options):
-    table = planted()
-    table.values[:] = np.exp(table.values)
-    table.values[::7, 0] = np.nan
-    study = nested_study(tmp_path, table, nested=options, folds=2)
-    folder, (_, test, _) = study.fold(0, 0), study.planned(0, 0)
-    before = {path.name: path.read_bytes() for path in folder.iterdir()}
-    labels = np.array(table.labels)
-    labels[test] = "case"
-    table.values[test] = np.random.default_rng(1).choice([-9, 1e-9, 99, np.nan], (len(test), 6))
-    save_table(replace(table, labels=tuple(labels.tolist())), study.data)
-    fit_fold(Study(tmp_path), 0, 0, FitOptions(**options))
-    changed = {name for name in before if (folder / name).read_bytes() != before[name]}
-    assert changed == {"predictions.csv", "baselines.json"}
 
 
 def test_wide_noise_shows_no_signal_and_no_panel_is_presented(tmp_path):
@@ -100,11 +79,9 @@ def test_nogueiras_index_on_a_worked_case_and_on_random_panels():
 
 def test_a_winning_baseline_is_named():
     scores = {"all_features": 0.9, "l1_logistic": 0.7, "random_forest": 0.85}
-    at_three = {"size": 3, "mcc": 0.75, "l1_logistic": 0.78, "random_forest": 0.8}
-    said = against_baselines({"mcc": 0.8, "baselines": scores, "size": 3, "curve": [at_three]})
-    assert "gives up 0.10" in said
-    assert "random forest beats ours" in said
-    assert "at size 3, L1-logistic reaches 0.78, above our 0.75" in said
+    text = against_baselines({"mcc": 0.8, "baselines": scores})
+    assert "gives up 0.10" in text
+    assert "random forest beats ours" in text
 
 
 def test_labels_that_follow_the_batch_alone_give_no_signal(tmp_path):

@@ -4,20 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import nested_study, paper_study, planted
+from support import nested_report, nested_study, paper_study, planted
 
-from sgmlvq.evaluation.nested import fits
-from sgmlvq.report import nested_figures, paper_figures
+from sgmlvq.evaluation.baselines import random_forest
+from sgmlvq.report import paper_figures
 from sgmlvq.report.page import write_page
 
 
 def _reported(factory, made, **nested):
     root = factory.mktemp("nested")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fits, "TREES", 5)
+        patch.setattr(random_forest, "TREES", 5)
         nested_study(root, made, nested=nested)
-    nested_figures.draw(root, root / "figures")
-    write_page(root / "report.html")
+    nested_report(root)
     return root
 
 

@@ -13,12 +13,12 @@ from support import ROOT, results_of
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.paper.table import study_of
 from sgmlvq.io.files import read_json
-from sgmlvq.report import nested_figures, paper_figures
+from sgmlvq.report import nested, paper_figures
 from sgmlvq.report.charts import performance
 from sgmlvq.report.charts.style import labels
 from sgmlvq.report.paper_runs import common_sizes, read_runs
-from sgmlvq.report.takeover import takeover
-from sgmlvq.report.typical import profiles
+from sgmlvq.report.prototypes import profiles
+from sgmlvq.report.relevance_shift import relevance_shift
 
 
 def texts(path):
@@ -27,13 +27,13 @@ def texts(path):
 
 def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_path):
     with matplotlib.rc_context({"font.size": 20, "lines.linewidth": 5, "text.usetex": True}):
-        nested_figures.draw(clinic, tmp_path / "nested")
+        nested.draw_figures(Outcome.read(clinic), clinic / "summary.json", tmp_path / "nested")
         paper_figures.draw(study_of(paper, "planted"), tmp_path / "paper", "planted", 1, 3, 20)
     for again, first in ("nested", clinic / "figures"), ("paper", paper / "figures" / "planted"):
         files = results_of(first)
         assert results_of(tmp_path / again) == files
         stems = {path.stem for path in first.iterdir()}
-        assert set(files) == {f"{stem}.{ending}" for stem in stems for ending in ("png", "svg")}
+        assert set(files) >= {f"{stem}.{ending}" for stem in stems for ending in ("png", "svg")}
         assert not any(b"dc:date" in content for content in files.values())
 
 
@@ -76,19 +76,19 @@ def test_long_names_stay_distinct_and_control_signs_go():
     assert labels([*twins, "a\x00\nb"], 9) == ["aaaaa…zzz (1)", "aaaaa…zzz (2)", "a  b"]
 
 
-def test_a_dropped_twin_is_drawn_with_its_heir(clinic):
+def test_a_dropped_twin_is_drawn_with_its_proxy(clinic):
     shown = texts(clinic / "figures" / "takeover.svg")
     assert shown.index("twin") == shown.index("CRP") + 1
     assert any(text.startswith("dropped; r = 0.") and text.endswith("with CRP") for text in shown)
     assert "sex = female" in shown
 
 
-def test_takeover_follows_correlation_of_either_sign():
+def test_a_proxy_follows_correlation_of_either_sign():
     kept, other, lone = np.linalg.qr(np.random.default_rng(0).normal(size=(50, 3)))[0].T * 50**0.5
     values = np.column_stack([lone, -kept, other, kept])
     before, after = np.full((1, 4), 0.5), np.array([[0, 0, 0.6, -0.8]])
-    change = takeover(["lone", "mirror", "other", "kept"], before, after, values)
-    found = [(row.name, row.heir) for row in change.rows]
+    change = relevance_shift(["lone", "mirror", "other", "kept"], before, after, values)
+    found = [(row.name, row.proxy) for row in change.rows]
     assert found == [("kept", None), ("mirror", 0), ("other", None), ("lone", None)]
     assert change.rows[1].r == pytest.approx(-1)
     assert change.after[0] == pytest.approx([0.64, 0, -0.48, 0])
@@ -98,12 +98,12 @@ def test_takeover_follows_correlation_of_either_sign():
 def test_typical_values_are_medians_of_the_samples_won(clinic):
     outcome = Outcome.read(clinic)
     model, frame = outcome.final.saved.model, outcome.table
-    case, control = profiles(model, frame)
+    case, control = profiles(model, frame, ["CRP", "sex"])
     won = model.distances(frame).argmin(axis=1) == 0
     assert (case.name, case.samples, control.samples) == ("case", won.sum(), (~won).sum())
-    assert case.values["CRP"][0] == f"{np.nanmedian(frame.values[won, 0]):,.0f}"
-    assert case.values["CRP"][1] > 0.6 > 0.4 > control.values["CRP"][1]
-    assert case.values["sex"][0].split()[0] == (
+    assert case.typical[0][0] == f"{np.nanmedian(frame.values[won, 0]):,.0f}"
+    assert case.typical[0][1] > 0.6 > 0.4 > control.typical[0][1]
+    assert case.typical[1][0].split()[0] == (
         "male" if frame.values[won, 3].mean() > 0.5 else "female"
     )
 

@@ -2,15 +2,18 @@
 
 import html
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
-from support import nested_study, planted
+from support import nested_report, nested_study, planted
 
 from sgmlvq.evaluation.nested import verdict
+from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.io.files import read_csv, read_json
-from sgmlvq.report import nested_figures
+from sgmlvq.report import nested
 from sgmlvq.report.page import percent, write_page
+from sgmlvq.report.section import Chart, Section
 
 
 def part(root, name):
@@ -47,8 +50,7 @@ def test_no_signal_comes_first_and_no_panel_is_presented(noise):
 def test_classes_that_follow_the_batch_are_no_finding(tmp_path):
     made = planted(30, 2, shift=5)
     nested_study(tmp_path, replace(made, batches=made.labels), folds=2)
-    nested_figures.draw(tmp_path, tmp_path / "figures")
-    write_page(tmp_path / "report.html")
+    nested_report(tmp_path)
     answer = part(tmp_path, "answer")
     assert "No signal: within batches" in answer
     assert "may measure the batch, and nothing else" in answer
@@ -98,10 +100,29 @@ def test_the_papers_page_leads_with_table_1(paper):
 def test_the_page_is_mailable_and_the_same_again(run, request):
     root = request.getfixturevalue(run)
     first = (root / "report.html").read_bytes()
-    write_page(root / "report.html")
+    if run == "paper":
+        write_page(root / "report.html")
+    else:
+        files = (root / name for name in ("summary.json", "figures", "report.html"))
+        nested.write_report(Outcome.read(root), *files)
     assert (root / "report.html").read_bytes() == first
     assert len(first) < 1_000_000
     assert str(root.parent).encode() not in first
+
+
+def test_a_new_section_brings_its_link_figure_and_caption(noise, tmp_path, monkeypatch):
+    def charts(results):
+        yield Chart("extra", "A line", "It rises.", (2, 2), lambda f: f.subplots().plot([0, 1]))
+
+    new = Section("extra", "More", "{{ summary.samples }} rows. {{ charts.extra }}", charts=charts)
+    absent = Section("absent", "Less", "", applies=lambda results: results.summary["signal"])
+    monkeypatch.setattr(nested, "SECTIONS", (nested.SECTIONS[0], new, absent))
+    root = shutil.copytree(noise, tmp_path / "run")
+    nested_report(root)
+    assert part(root, "extra") == "40 rows. A line It rises."
+    links = re.findall('<a href="#(.*?)">(.*?)<', (root / "report.html").read_text("utf-8"))
+    assert links == [("extra", "More")]
+    assert (root / "figures" / "extra.txt").read_text() == "A line. It rises.\n"
 
 
 def test_a_percentage_never_rounds_to_none_or_all():

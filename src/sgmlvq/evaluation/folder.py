@@ -58,11 +58,6 @@ class Study:
 
     root: Path
 
-    @classmethod
-    def around(cls, table_file: str) -> "Study":
-        """Return the study that a stored table's file belongs to."""
-        return cls(Path(table_file).parents[1])
-
     @property
     def data(self) -> Path:
         """The folder of the stored table."""
@@ -78,11 +73,11 @@ class Study:
         """The stored table."""
         return load_table(self.data)
 
-    def splits(self, repeat: int | str) -> Path:
+    def splits(self, repeat: int) -> Path:
         """Return the file that gives each sample's fold in this repeat."""
         return self.root / "folds" / f"repeat-{repeat}" / "splits.json"
 
-    def fold(self, repeat: int | str, fold: int | str) -> Path:
+    def fold(self, repeat: int, fold: int) -> Path:
         """Return a fold's folder."""
         return self.splits(repeat).parent / f"fold-{fold}"
 
@@ -90,23 +85,3 @@ class Study:
         """Yield each repeat, fold and folder."""
         for repeat, fold in product(range(repeats), range(folds)):
             yield repeat, fold, self.fold(repeat, fold)
-
-    def planned(self, repeat: int, fold: int) -> tuple[Array, Array, int]:
-        """Return the training rows, the test rows and the seed that the repeat's splits give."""
-        return planned_split(self.table, self.splits(repeat), fold)
-
-    def names(self, rows: Array) -> list[str]:
-        """Return the names of these samples."""
-        return sample_names(self.table, rows)
-
-    def rows(self, names: list[str]) -> Array:
-        """Undo `names`."""
-        return sample_rows(self.table, names)
-
-    def write_split(self, folder: Path, train: Array, test: Array, **more: Any) -> None:
-        """Record which samples a fold trained on, and which it held out."""
-        write_split(folder / "split.json", self.table, train, test, **more)
-
-    def read_split(self, folder: Path) -> tuple[Array, Array]:
-        """Undo `write_split`."""
-        return read_split(folder / "split.json", self.table)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import logsumexp
 
 from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
@@ -21,8 +22,13 @@ _CELLS_AT_ONCE = 2_000_000
 class HeldOut:
     """Predictions for samples that the model had not seen.
 
-    `probabilities` is repeats by samples by classes. `labels`, `groups` and `batches` are numbered
-    from zero.
+    Attributes
+    ----------
+    labels, groups, batches : for each sample, a number from zero.
+    probabilities : repeats by samples by classes.
+    log_odds : each class against the rest, shaped like `probabilities`. They rank the samples for
+        the AUC, since probabilities tie once they round to 0 or 1.
+    predicted : repeats by samples, if the predicted class is not simply the likeliest.
     """
 
     classes: Sequence[str]
@@ -30,6 +36,24 @@ class HeldOut:
     probabilities: FloatArray
     groups: Array | None = None
     batches: Array | None = None
+    log_odds: FloatArray | None = None
+    predicted: Array | None = None
+
+    @property
+    def calls(self) -> Array:
+        """The predicted classes, repeats by samples."""
+        return self.probabilities.argmax(axis=2) if self.predicted is None else self.predicted
+
+    @property
+    def ranking(self) -> FloatArray:
+        """What ranks the samples for each class: the log odds, or else the probabilities."""
+        return self.probabilities if self.log_odds is None else self.log_odds
+
+
+def log_odds(logits: FloatArray) -> FloatArray:
+    """Return each class's log odds against the rest, from the logits on the last axis."""
+    rest = [logsumexp(np.delete(logits, k, axis=-1), axis=-1) for k in range(logits.shape[-1])]
+    return np.asarray(logits - np.stack(rest, axis=-1))
 
 
 def auc(labels: Array, probabilities: FloatArray, weights: FloatArray) -> FloatArray:
@@ -38,7 +62,7 @@ def auc(labels: Array, probabilities: FloatArray, weights: FloatArray) -> FloatA
     present = np.unique(labels)
     for number in present[-1:] if probabilities.shape[1] == 2 else present:
         order = np.argsort(probabilities[:, number], kind="stable")
-        ties = np.flatnonzero(np.diff(probabilities[order, number], prepend=-1))
+        ties = np.flatnonzero(np.diff(probabilities[order, number], prepend=-np.inf))
         ordered, own = weights[:, order], labels[order] == number
         cases, others = (np.add.reduceat(ordered * side, ties, axis=1) for side in (own, ~own))
         wins = (cases * (others.cumsum(axis=1) - others / 2)).sum(axis=1)
@@ -60,13 +84,16 @@ def _measure(
     Jeffreys' prior. They keep an interval open when no real sample was misjudged.
     """
     n_classes, present = len(held.classes), np.unique(held.labels)
-    probabilities, labels = held.probabilities[repeat], held.labels
-    predicted = probabilities.argmax(axis=1)
-    true, said = np.repeat(present, len(present)), np.tile(present, len(present))
-    extra = imagined(2 / len(true), len(true))
+    probabilities, labels = held.ranking[repeat], held.labels
+    predicted = held.calls[repeat]
+    imagined_true, imagined_predicted = (
+        np.repeat(present, len(present)),
+        np.tile(present, len(present)),
+    )
+    extra = imagined(2 / len(imagined_true), len(imagined_true))
     real, prior = (
         confusion(labels, predicted, n_classes, weights),
-        confusion(true, said, n_classes, extra),
+        confusion(imagined_true, imagined_predicted, n_classes, extra),
     )
 
     def rate(hits: FloatArray, total: FloatArray) -> FloatArray:
@@ -81,8 +108,8 @@ def _measure(
         scores["balanced_accuracy",] = recalls.mean(axis=1)
     if len(present) > 1 and with_auc:
         scores["auc",] = auc(
-            np.concatenate([labels, true]),
-            np.vstack([probabilities, np.eye(n_classes)[said]]),
+            np.concatenate([labels, imagined_true]),
+            np.vstack([probabilities, np.eye(n_classes)[imagined_predicted]]),
             np.hstack([weights, extra]),
         )
     for number in present:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.evaluation.folder import Study, numbered
+from sgmlvq.evaluation.folder import numbered
 from sgmlvq.io.files import write_json
 from sgmlvq.model.splits import assign_folds, groups_by_class
 from sgmlvq.names import counted, listed
@@ -66,11 +66,6 @@ def outer_folds(table: Table, folds: int, seed: int) -> Array:
     if len(np.unique(assigned)) < folds or groups_by_class(labels, assigned).min() < 2:
         raise InputError(f"The groups are too uneven to fill {folds} folds: use fewer --folds.")
     return assigned
-
-
-def write_splits(study: Study, repeat: int, folds: int, seed: int) -> None:
-    """Record each sample's fold in this repeat."""
-    write_outer_folds(study.table, folds, seed, study.splits(repeat))
 
 
 def write_outer_folds(table: Table, folds: int, seed: int, target: Path) -> None:

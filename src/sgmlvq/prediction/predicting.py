@@ -41,13 +41,13 @@ def class_balance(model: Model, prevalence: Mapping[str, float]) -> FloatArray:
 
 def adjusted(model: Model, table: Table, balance: FloatArray) -> FloatArray:
     """Return the probabilities for a population with this class balance, by Bayes' rule."""
-    handicaps = model.temperature * np.log(balance / model.balance)
-    return probabilities(model.distances(table) - handicaps, model.temperature)
+    offsets = model.temperature * np.log(balance / model.balance)
+    return probabilities(model.distances(table) - offsets, model.temperature)
 
 
-def flags(saved: SavedModel, table: Table, chances: FloatArray) -> list[str]:
+def flags(saved: SavedModel, table: Table, predicted: FloatArray) -> list[str]:
     """Return each sample's reasons for doubt, as one text."""
-    model, ranked = saved.model, np.sort(chances, axis=1)
+    model, ranked = saved.model, np.sort(predicted, axis=1)
     close = ranked[:, -1] - ranked[:, -2] < CLOSE
     far = saved.training.is_far(model.preprocessing.transform(table))
     texts = []
@@ -58,8 +58,8 @@ def flags(saved: SavedModel, table: Table, chances: FloatArray) -> list[str]:
     return texts
 
 
-def evidence(model: Model, table: Table, winners: Any, rivals: Any) -> FloatArray:
-    """Return, samples by features, each feature's part in the log odds of winner over rival.
+def evidence(model: Model, table: Table, winners: Any, runners_up: Any) -> FloatArray:
+    """Return, samples by features, each feature's part in the log odds of winner over runner-up.
 
     Between two prototypes the log odds are linear in the standardised values, so the parts are
     exact. They are measured from a sample that has the training mean of every feature.
@@ -68,32 +68,34 @@ def evidence(model: Model, table: Table, winners: Any, rivals: Any) -> FloatArra
     distances = model.prototype_distances(table)
     won, lost = (
         np.where(model.prototype_classes == side[:, None], distances, np.inf).argmin(axis=1)
-        for side in (winners, rivals)
+        for side in (winners, runners_up)
     )
     parts = 2 * values * ((model.prototypes[won] - model.prototypes[lost]) @ model.omega)
-    owners = model.preprocessing.column_to_feature[:, None] == np.arange(len(model.features))
-    return np.asarray(parts @ owners / model.temperature)
+    membership = model.preprocessing.column_to_feature[:, None] == np.arange(len(model.features))
+    return np.asarray(parts @ membership / model.temperature)
 
 
-def explanations(model: Model, table: Table, chances: FloatArray) -> list[dict[str, Any]]:
+def explanations(model: Model, table: Table, predicted: FloatArray) -> list[dict[str, Any]]:
     """Return, for each sample, the runner-up class and the markers that decided against it."""
-    winners, rivals = np.argsort(-chances, axis=1, kind="stable").T[:2]
+    winners, runners_up = np.argsort(-predicted, axis=1, kind="stable").T[:2]
     rows = []
-    for rival, parts in zip(rivals, evidence(model, table, winners, rivals), strict=True):
+    for runner_up, parts in zip(
+        runners_up, evidence(model, table, winners, runners_up), strict=True
+    ):
         strongest = np.argsort(-parts, kind="stable")[:_REASONS]
         reasons = [f"{model.features[j]} ({parts[j]:+.2f})" for j in strongest if parts[j] > 0]
         by_marker = zip(model.features, parts.round(4).tolist(), strict=True)
         rows.append(
-            {"runner_up": model.classes[rival], "drivers": "; ".join(reasons)}
+            {"runner_up": model.classes[runner_up], "drivers": "; ".join(reasons)}
             | {f"evidence_{name}": part for name, part in by_marker}
         )
     return rows
 
 
-def calls(classes: tuple[str, ...], chances: FloatArray) -> list[dict[str, Any]]:
+def calls(classes: tuple[str, ...], predicted: FloatArray) -> list[dict[str, Any]]:
     """Return, for each sample, the predicted class and a probability a class."""
     return [
         {"predicted": classes[int(np.argmax(row))]}
-        | {f"p_{name}": chance for name, chance in zip(classes, row, strict=True)}
-        for row in chances.tolist()
+        | {f"p_{name}": probability for name, probability in zip(classes, row, strict=True)}
+        for row in predicted.tolist()
     ]

@@ -1,7 +1,7 @@
 """A figure's two files, SVG and PNG: in one style, and with the same bytes on every rerun."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,9 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from sgmlvq.io.files import atomic
+from sgmlvq.io.files import atomic, write_text
 from sgmlvq.report.charts.style import GREY, INK
+from sgmlvq.report.section import Chart
 
 #: Inches: a journal's text width, and one of its two columns.
 WIDE, NARROW = 7.2, 3.5
@@ -62,3 +63,11 @@ def canvas(folder: Path, name: str, width: float, height: float) -> Iterator[Fig
         with atomic(folder / f"{name}.svg") as file:
             blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
             figure.savefig(file, format="svg", metadata=blank)
+
+
+def save_charts(charts: Iterable[Chart], folder: Path) -> None:
+    """Write each chart as PNG and SVG, and its caption as text."""
+    for chart in charts:
+        with canvas(folder, chart.name, *chart.size) as figure:
+            chart.draw(figure)
+        write_text(folder / f"{chart.name}.txt", f"{chart.heading}. {chart.caption}\n")

@@ -1,6 +1,52 @@
 """The figures and the page of a nested study."""
 
-from sgmlvq.report.nested_figures import draw_figures
-from sgmlvq.report.page import write_report
+from pathlib import Path
 
-__all__ = ["draw_figures", "write_report"]
+from sgmlvq.evaluation.nested import verdict
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.settings import title
+from sgmlvq.io.files import read_json
+from sgmlvq.report.page import draw_sections, write_sections
+from sgmlvq.report.section import Results, Section
+from sgmlvq.report.sections import (
+    answer,
+    batches,
+    errors,
+    folds,
+    methods,
+    missing,
+    model,
+    panel,
+    reading,
+    size,
+)
+
+#: The sections, in the order of the page. The first one is its first screen.
+SECTIONS: tuple[Section[Results], ...] = (
+    answer.SECTION,
+    size.SECTION,
+    panel.SECTION,
+    model.SECTION,
+    errors.SECTION,
+    batches.SECTION,
+    missing.SECTION,
+    folds.SECTION,
+    reading.SECTION,
+    methods.SECTION,
+)
+
+
+def draw_figures(outcome: Outcome, summary: Path, target: Path) -> None:
+    """Draw a study's figures into the folder `target`."""
+    draw_sections(SECTIONS, Results(outcome, read_json(summary)), target)
+
+
+def write_report(outcome: Outcome, summary: Path, figures: Path, target: Path) -> None:
+    """Write a study's report, from its `summary.json` and its folder of figures."""
+    results = Results(outcome, read_json(summary))
+    shared: dict[str, object] = {
+        "title": title(outcome.settings, outcome.name),
+        "summary": results.summary,
+    }
+    shared |= {"options": outcome.data.options, "verdict": verdict}
+    write_sections(SECTIONS, results, figures, target, shared)

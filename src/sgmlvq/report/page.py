@@ -1,6 +1,7 @@
-"""`report.html`: one file that holds its figures, its style and its script."""
+"""A report as one HTML file that holds its figures, its style and its script."""
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,45 +9,29 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sgmlvq import __version__
-from sgmlvq.config.run import Settings
-from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.io.files import write_text
 from sgmlvq.names import counted
+from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.methods import CITATION
-from sgmlvq.report.nested_content import nested_content
 from sgmlvq.report.paper_content import paper_content
+from sgmlvq.report.pictures import read_pictures
+from sgmlvq.report.section import Section, T
 
 
 def percent(share: float) -> str:
-    """Round a share, but never so far that some reads as none, or most as all."""
+    """Round a share, but never to 0% or 100% unless it is exactly that."""
     if 0 < share < 0.005 or 0.995 <= share < 1 - 1e-9:
         return "<1%" if share < 0.5 else ">99%"
     return f"{share:.0%}"
 
 
 def flags(text: str) -> Markup:
-    """Escape a message, and set its options as code, which a line never breaks within."""
+    """Escape a message, and set its flags as code, so that no line breaks within one."""
     return Markup(re.sub(r"(?<= )--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
 
 
-def write_report(outcome: Outcome, summary: Path, figures: Path, target: Path) -> None:
-    """Write a nested study's report, from its `summary.json` and its folder of figures."""
-    render(outcome.settings, nested_content(outcome, summary, figures), target)
-
-
-def write_page(target: Path) -> None:
-    """Write the report of the run whose folder holds `target`, with the figures drawn there."""
-    root = target.parent
-    settings = read_settings(root)
-    if settings.protocol == "nested":
-        write_report(Outcome.read(root), root / "summary.json", root / "figures", target)
-    else:
-        render(settings, paper_content(root, settings), target)
-
-
-def render(settings: Settings, content: dict[str, Any], target: Path) -> None:
-    """Fill the protocol's template with `content`, and write the page."""
+def _environment() -> Environment:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -55,7 +40,44 @@ def render(settings: Settings, content: dict[str, Any], target: Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "flags": flags, "percent": percent}
-    templates.filters["two"] = "{:.2f}".format
-    template = templates.get_template(f"{settings.protocol}.html")
-    shared = {"settings": settings, "version": __version__, "citation": CITATION}
-    write_text(target, template.render(shared | content))
+    templates.filters["two"] = "{:z.2f}".format
+    templates.globals |= {"version": __version__, "citation": CITATION}
+    templates.globals["parts"] = templates.get_template("parts.html").module
+    return templates
+
+
+def draw_sections(sections: Sequence[Section[T]], results: T, figures: Path) -> None:
+    """Draw the charts of the sections that apply into the folder `figures`."""
+    for section in sections:
+        if section.applies(results):
+            save_charts(section.charts(results), figures)
+
+
+def write_sections(
+    sections: Sequence[Section[T]],
+    results: T,
+    figures: Path,
+    target: Path,
+    shared: Mapping[str, Any],
+) -> None:
+    """Write a page of the sections that apply, with the charts that were drawn into `figures`.
+
+    Every template sees the values in `shared`, which must include the page's `title`.
+    """
+    templates, pictures = _environment(), read_pictures(figures)
+    parts: Any = templates.globals["parts"]
+    shown = []
+    for section in (section for section in sections if section.applies(results)):
+        charts = {c.name: parts.chart(c, pictures[c.name]) for c in section.charts(results)}
+        values = {**shared, "results": results, "charts": charts, "pictures": pictures}
+        markup = templates.from_string(section.template).render(values, **section.values(results))
+        shown.append((section, Markup(markup)))
+    write_text(target, templates.get_template("sections.html").render(shared, sections=shown))
+
+
+def write_page(target: Path) -> None:
+    """Write the report of the paper's protocol whose folder holds `target`, with the figures drawn there."""
+    root = target.parent
+    settings = read_settings(root)
+    template = _environment().get_template("paper.html")
+    write_text(target, template.render(paper_content(root, settings), settings=settings))

@@ -11,9 +11,9 @@ from sgmlvq.evaluation.paper.comparison import compare
 from sgmlvq.evaluation.paper.table import collect_runs, point_files, study_of, table1
 from sgmlvq.evaluation.settings import title
 from sgmlvq.report.methods import paper_methods
+from sgmlvq.report.paper_figures import run_shift_charts
 from sgmlvq.report.paper_runs import Run, common_sizes, read_runs
 from sgmlvq.report.pictures import polyline, read_pictures, scaled
-from sgmlvq.report.takeover import LEAST_CORRELATION
 
 _THUMBNAIL_POINTS, _MOST_NAMED = 40, 20
 
@@ -25,7 +25,6 @@ def paper_content(root: Path, settings: Settings) -> dict[str, Any]:
             table1(collect_runs(point_files(root, settings), settings)), settings
         ),
         "datasets": [_dataset(root, settings, name) for name in settings.datasets],
-        "least_correlation": LEAST_CORRELATION,
         "methods": paper_methods(settings),
     }
 
@@ -42,6 +41,7 @@ def _dataset(root: Path, settings: Settings, name: str) -> dict[str, Any]:
         "table": study.table,
         "classes": dict(zip(classes.tolist(), counts.tolist(), strict=True)),
         "pictures": read_pictures(root / "figures" / name),
+        "shift_charts": list(run_shift_charts(study, runs[0])),
         "level": runs[0].middle["level"],
         "sizes": [_size(runs, size) for size in sizes],
         "start": int(np.abs(np.array(sizes) - typical).argmin()),

@@ -1,19 +1,21 @@
 """One data set's figures under the paper's protocol. A single run is always the first one."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.folder import Study, read_split
 from sgmlvq.evaluation.nested.stability import frequencies
 from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
 from sgmlvq.names import counted
-from sgmlvq.report.canvas import WIDE, canvas
+from sgmlvq.report.canvas import WIDE, canvas, save_charts
 from sgmlvq.report.charts import curves, features
 from sgmlvq.report.charts.style import GREY, ORANGE, labels, shape, size_axis
 from sgmlvq.report.paper_runs import Run, common_sizes, read_runs
-from sgmlvq.report.takeover import takeover
-from sgmlvq.report.takeover_figures import draw_takeover
+from sgmlvq.report.relevance_shift import RelevanceShift, relevance_shift
+from sgmlvq.report.section import Chart
+from sgmlvq.report.shift_figures import shift_charts
 
 _MOST_BARS = 15
 
@@ -28,7 +30,7 @@ def draw(study: Study, target: Path, title: str, repeats: int, folds: int, windo
         figure.legend(loc="outside lower center", ncols=6, fontsize="small", columnspacing=1.2)
     _size(target, title, runs)
     _selection(target, title, runs)
-    _takeover(target, study, first)
+    save_charts(run_shift_charts(study, first), target)
 
 
 def _size(target: Path, title: str, runs: list[Run]) -> None:
@@ -62,15 +64,23 @@ def _selection(target: Path, title: str, runs: list[Run]) -> None:
         ax.set(xlim=(0, 1.08), title=title)
 
 
-def _takeover(target: Path, study: Study, run: Run) -> None:
+def run_shift_charts(study: Study, run: Run) -> Iterator[Chart]:
+    """Yield the charts of a run's relevance shift, up to its middle tipping point."""
     folder, converged, point = study.fold(run.repeat, run.fold), run.points[0], run.middle
-    history, preprocessing = (
-        read_history(folder / "path.npz"),
-        read_preprocessing(folder / "preprocessing.json"),
-    )
-    omegas = history.mappings(np.array([converged["epoch"], point["epoch"]]) - 1)
-    before, after = (omega / np.linalg.norm(omega) for omega in omegas)
-    values = preprocessing.transform(study.table, study.read_split(folder)[0])
-    change = takeover(preprocessing.column_names(), before, after, values, history.diagonal)
+
+    def compute() -> RelevanceShift:
+        history, preprocessing = (
+            read_history(folder / "path.npz"),
+            read_preprocessing(folder / "preprocessing.json"),
+        )
+        omegas = history.mappings(np.array([converged["epoch"], point["epoch"]]) - 1)
+        before, after = (omega / np.linalg.norm(omega) for omega in omegas)
+        values = preprocessing.transform(
+            study.table, read_split(folder / "split.json", study.table)[0]
+        )
+        return relevance_shift(
+            preprocessing.column_names(), before, after, values, history.diagonal
+        )
+
     everything = f"all {counted(converged['features'], 'feature')}"
-    draw_takeover(target, change, everything, f"{point['features']:,} left at {point['level']}")
+    return shift_charts(compute, everything, f"{point['features']:,} left at {point['level']}")

@@ -32,10 +32,14 @@ def _same(stored: Any, fresh: Any) -> bool:
 
 
 def _difference(stored: Any, fresh: Any, place: str) -> str | None:
-    """Describe the first difference. Keys that only a later version computes do not count."""
+    """Describe the first difference, which may be a key that only one side has."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
+        if lacking := [key for key in fresh if key not in stored]:
+            return f"{place or 'it'} has no {lacking[0]!r}"
+        if surplus := [key for key in stored if key not in fresh]:
+            return f"{place or 'it'} has {surplus[0]!r}, which recomputing does not give"
         keys = (key for key in stored if place or key not in _WORDING)
-        found = (_difference(stored[key], fresh.get(key), f"{place} {key}") for key in keys)
+        found = (_difference(stored[key], fresh[key], f"{place} {key}") for key in keys)
     elif isinstance(stored, list) and isinstance(fresh, list):
         if len(stored) != len(fresh):
             return f"{place or 'it'} has {len(stored)} entries, and should have {len(fresh)}"

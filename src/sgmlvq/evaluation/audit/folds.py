@@ -8,7 +8,7 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation.audit.agreement import DisagreementError, expect, expect_rows
-from sgmlvq.evaluation.folder import Study, numbered
+from sgmlvq.evaluation.folder import Study, numbered, planned_split, read_split, sample_rows
 from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
 from sgmlvq.evaluation.paper.points import find_points
 from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
@@ -28,14 +28,17 @@ def check_apart(study: Study, path: Path, train: Array, test: Array) -> None:
 def check_split(study: Study, repeat: int, fold: int) -> tuple[Array, Array]:
     """Check a fold's split, and its inner ones; return its training and test rows."""
     path = study.fold(repeat, fold) / "split.json"
-    train, test = study.read_split(path.parent)
+    train, test = read_split(path, study.table)
     check_apart(study, path, train, test)
-    planned = study.planned(repeat, fold)
+    planned = planned_split(study.table, study.splits(repeat), fold)
     if not (np.array_equal(train, planned[0]) and np.array_equal(test, planned[1])):
         raise DisagreementError(path, f"it is not the split that {study.splits(repeat)} gives")
     with reading(path):
         for inner in read_json(path).get("inner", ()):
-            learned, held = study.rows(inner["train"]), study.rows(inner["test"])
+            learned, held = (
+                sample_rows(study.table, inner["train"]),
+                sample_rows(study.table, inner["test"]),
+            )
             if not np.isin([*learned, *held], train).all():
                 raise DisagreementError(path, "an inner split uses samples that were held out")
             if len(learned) < len(train):  # else the part was too small to split at all
@@ -52,8 +55,10 @@ def check_scaling(
     fresh = Preprocessing.of(fit_scaler(study.table, train, features, options)[0], study.table)
     expect(
         path,
-        {"mean": stored.scaler.mean.tolist(), "scale": stored.scaler.scale.tolist()},
-        fresh.to_json()["columns"],
+        *(
+            {"mean": p.scaler.mean.tolist(), "scale": p.scaler.scale.tolist()}
+            for p in (stored, fresh)
+        ),
     )
 
 
@@ -98,7 +103,10 @@ def check_batch_splits(study: Study) -> None:
     path, batches = study.batch_fits, np.array(study.table.batches or ())
     with reading(path):
         for stored in read_json(path):
-            train, test = study.rows(stored["train"]), study.rows(stored["test"])
+            train, test = (
+                sample_rows(study.table, stored["train"]),
+                sample_rows(study.table, stored["test"]),
+            )
             check_apart(study, path, train, test)
             if not np.array_equal(test, np.flatnonzero(batches == stored["batch"])):
                 raise DisagreementError(path, f"{stored['batch']!r} is not held out whole")

@@ -68,7 +68,7 @@ def audit(folder: Path) -> Audit:
 
 
 def _recompute(root: Path, result: Audit) -> None:
-    settings, sound = read_settings(root), len(result.problems)
+    settings, earlier = read_settings(root), len(result.problems)
     nested = settings.protocol == "nested"
     check = folds.check_nested_fold if nested else folds.check_paper_fold
     for name in settings.datasets:
@@ -88,13 +88,13 @@ def _recompute(root: Path, result: Audit) -> None:
             "sample or group is on both sides of a split, and scaling is the training part's. "
             f"The stored models predicted {again} again."
         )
-    if len(result.problems) > sound:
-        return  # figures from unsound folds would only repeat that
+    if len(result.problems) > earlier:
+        return  # scores from faulty folds would only repeat the same problems
     stage = summary if nested else publishing
     with tempfile.TemporaryDirectory() as scratch, reading(root):
         stage.publish(root, Path(scratch))
         for file in stage.FILES:
             with result.step():
                 expect_file(root / file, Path(scratch) / file)
-    rivals = " The baselines were scored from their stored predictions." if nested else ""
-    result.checked.append(f"{root}: {', '.join(stage.FILES)} follow from the folds.{rivals}")
+    baselines = " The baselines were scored from their stored predictions." if nested else ""
+    result.checked.append(f"{root}: {', '.join(stage.FILES)} follow from the folds.{baselines}")

@@ -1,6 +1,4 @@
-"""What can pass for a marker: the batch, and the pattern of missing values."""
-
-from typing import Any
+"""Confounders that can imitate a marker: the batch, and the pattern of missing values."""
 
 import numpy as np
 from scipy.stats import f, false_discovery_control, kruskal
@@ -9,6 +7,7 @@ from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.evaluation.folder import sample_rows
 from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.evaluation.nested.schema import Batches, Missingness
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import measured
@@ -48,25 +47,25 @@ def _tracking(outcome: Outcome, batches: Array) -> dict[str, float]:
     return found
 
 
-def _left_out(outcome: Outcome) -> dict[str, Any]:
-    """Score each batch with the model that never saw it. Only agreement within a batch counts."""
+def _left_out(outcome: Outcome) -> tuple[float | None, dict[str, float | None]]:
+    """Return the MCC of models on batches that they never saw: pooled, and for each batch."""
     table, data = outcome.table, outcome.data
-    path, matrices, by_batch = outcome.batch_fits, [], dict[str, Any]()
+    path, matrices, by_batch = outcome.batch_fits, [], dict[str, float | None]()
     assert path is not None
     with reading(path):
         for stored in read_json(path):
             by_batch[stored["batch"]], rows = None, sample_rows(table, stored["test"])
             if stored["model"] is not None:
-                said = Model.from_json(stored["model"]).distances(table, rows).argmin(axis=1)
-                matrices.append(confusion(data.labels[rows], said, len(data.classes)))
+                predicted = Model.from_json(stored["model"]).distances(table, rows).argmin(axis=1)
+                matrices.append(confusion(data.labels[rows], predicted, len(data.classes)))
                 if len(np.unique(data.labels[rows])) > 1:
                     by_batch[stored["batch"]] = float(mcc(matrices[-1]))
     scored = any(score is not None for score in by_batch.values())
     pooled = float(mcc(np.array(matrices), strata=True)) if scored else None
-    return {"leave_one_out_mcc": pooled, "mcc_by_batch": by_batch}
+    return pooled, by_batch
 
 
-def batch_findings(outcome: Outcome) -> dict[str, Any] | None:
+def batch_findings(outcome: Outcome) -> Batches | None:
     """Return class by batch, leave-one-batch-out MCC, and the markers that track the batch."""
     if outcome.table.batches is None:
         return None
@@ -74,9 +73,11 @@ def batch_findings(outcome: Outcome) -> dict[str, Any] | None:
     names, batches = np.unique(outcome.table.batches, return_inverse=True)
     counts = (_dummies(batches).T @ _dummies(data.labels)).astype(int).tolist()
     by_batch = [dict(zip(data.classes, row, strict=True)) for row in counts]
+    pooled, mcc_by_batch = _left_out(outcome)
     return {
         "classes": dict(zip(names.tolist(), by_batch, strict=True)),
-        **_left_out(outcome),
+        "leave_one_out_mcc": pooled,
+        "mcc_by_batch": mcc_by_batch,
         "tracking": _tracking(outcome, batches),
     }
 
@@ -88,7 +89,7 @@ def _differs(shares: FloatArray, labels: Array) -> float:
     return float(kruskal(*(shares[labels == label] for label in np.unique(labels))).pvalue)
 
 
-def missing_findings(outcome: Outcome) -> dict[str, Any]:
+def missing_findings(outcome: Outcome) -> Missingness:
     """Return how much is missing in each class, and whether that depends on the class.
 
     The test takes each group as one observation. It looks at a sample's missing share, and at each
@@ -96,19 +97,22 @@ def missing_findings(outcome: Outcome) -> dict[str, Any]:
     """
     data, values = outcome.data, outcome.table.values
     absent = np.isnan(values)
-    holed = np.flatnonzero(absent.any(axis=0))
-    gaps, members = absent[:, holed], _dummies(data.labels).astype(np.float32)
+    incomplete = np.flatnonzero(absent.any(axis=0))
+    gaps, members = absent[:, incomplete], _dummies(data.labels).astype(np.float32)
     by_class = (members.T @ gaps).astype(float) / np.bincount(data.labels)[:, None]
-    too_sparse = data.mostly_missing(np.arange(len(values)), holed)
+    too_sparse = data.mostly_missing(np.arange(len(values)), incomplete)
     overall, dependent = 1.0, []
-    if len(holed):
+    if len(incomplete):
         units = np.arange(len(gaps)) if data.groups is None else data.groups
         keys, unit = np.unique(units * len(data.classes) + data.labels, return_inverse=True)
-        shares, labels = np.zeros((len(keys), len(holed)), np.float32), keys % len(data.classes)
+        shares, labels = (
+            np.zeros((len(keys), len(incomplete)), np.float32),
+            keys % len(data.classes),
+        )
         np.add.at(shares, unit, gaps)
         shares /= np.bincount(unit)[:, None]
         overall = _differs(shares.mean(axis=1), labels)
-        # One gap in a tiny class is beyond the test's approximation.
+        # The test's χ² approximation fails for a feature with very few missing values.
         tested = np.flatnonzero(
             (np.count_nonzero(shares, axis=0) >= 5) & (np.ptp(shares, axis=0) > 0)
         )
@@ -116,12 +120,12 @@ def missing_findings(outcome: Outcome) -> dict[str, Any]:
             classes = (shares[labels == label][:, tested] for label in np.unique(labels))
             p_values = false_discovery_control(kruskal(*classes).pvalue, method="by")
             order = np.argsort(p_values, kind="stable")[: (p_values < _ALPHA).sum()]
-            dependent = [data.table.features[j] for j in holed[tested[order]]]
+            dependent = [data.table.features[j] for j in incomplete[tested[order]]]
     share_by_class = by_class.sum(axis=1) / values.shape[1]
     return {
         "below_detection": int((values == -np.inf).sum()),
         "share_by_class": dict(zip(data.classes, share_by_class.tolist(), strict=True)),
-        "left_out": [data.table.features[j] for j in holed[too_sparse]],
+        "left_out": [data.table.features[j] for j in incomplete[too_sparse]],
         "depends_on_class": bool(overall < _ALPHA or dependent),
         "dependent_features": dependent,
     }

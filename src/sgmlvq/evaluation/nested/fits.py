@@ -1,6 +1,6 @@
 """The nested protocol's fits: one for each outer fold, and the final one on all samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
-from sgmlvq.evaluation import baselines
-from sgmlvq.evaluation.folder import Study, planned_split, sample_names, write_split
+from sgmlvq.evaluation.baselines import ALL_FEATURES, BASELINES
+from sgmlvq.evaluation.folder import planned_split, sample_names, write_split
 from sgmlvq.evaluation.nested.feasibility import check_required
 from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, fold_predictions
 from sgmlvq.io.files import write_csv, write_json
@@ -23,9 +23,8 @@ from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.pipeline import restrict_steps, steps_to_json
 from sgmlvq.table import Table
 
-TREES = 100
 #: Beside the panel, this many of the all-feature model's most relevant features are recorded.
-_THAT_MATTER = 10
+_MOST_RELEVANT = 10
 
 
 @dataclass(frozen=True)
@@ -74,15 +73,15 @@ def _without_steps(model: Model) -> dict[str, Any]:
 
 
 def _strongest(dense: Model, panel: tuple[str, ...]) -> dict[str, Any]:
-    """Return the columns of Ω that matter, scaled so that the whole of Λ has trace one."""
+    """Return the most relevant columns of Ω, scaled so that the whole of Λ has trace one."""
     ranked = (dense.features[j] for j in np.argsort(-dense.relevances(), kind="stable"))
-    chosen = {*panel, *[name for name in ranked if name not in panel][:_THAT_MATTER]}
-    owners = [dense.features[source] for source in dense.preprocessing.column_to_feature]
-    columns = [j for j, name in enumerate(owners) if name in chosen]
+    chosen = {*panel, *[name for name in ranked if name not in panel][:_MOST_RELEVANT]}
+    sources = [dense.features[source] for source in dense.preprocessing.column_to_feature]
+    columns = [j for j, name in enumerate(sources) if name in chosen]
     names = dense.preprocessing.column_names()
     return {
         "usable": len(dense.features),
-        "features": [owners[j] for j in columns],
+        "features": [sources[j] for j in columns],
         "columns": [names[j] for j in columns],
         "omega": (dense.omega[:, columns] / np.linalg.norm(dense.omega)).tolist(),
     }
@@ -91,40 +90,33 @@ def _strongest(dense: Model, panel: tuple[str, ...]) -> dict[str, Any]:
 def _baselines(
     data: LabelledData, fit: _Fit, train: Array, test: Array, seed: int
 ) -> dict[str, Any]:
-    """Return each rival's panels and held-out predictions. It gets as many columns as ours."""
+    """Return each baseline's panels and held-out predictions. It gets as many columns as ours."""
     prepared = data.preprocessed(train)
-    part, labels = prepared.training_set(train), data.labels[train]
-    values = np.ascontiguousarray(part.samples.values[:, : len(train)].T)
-    held = np.vstack(list(prepared.held_out(part, test)))
-    sources = part.scaler.column_to_feature
-    del part
+    training = prepared.training_set(train)
+    values = np.ascontiguousarray(training.samples.values[:, : len(train)].T)
+    held = np.vstack(list(prepared.held_out(training, test)))
+    column_to_feature = training.scaler.column_to_feature
+    del training  # a second copy of a wide table would double the job's memory
     widths = {size: fit.sparse.models[size].omega.shape[1] for size in fit.sizes}
-    order = baselines.l1_order(values, labels, max(widths.values()))
-    forests = baselines.forest_panels(values, labels, set(widths.values()), TREES, seed)
 
     def described(columns: Array, model: Any) -> dict[str, Any]:
-        features = np.unique(sources[columns])
+        features = np.unique(column_to_feature[columns])
+        groups = np.unique(data.feature_groups.of_feature[features])
         return {
             "panel": [data.table.features[feature] for feature in features],
-            "cost": float(
-                data.constraints.costs[np.unique(data.feature_groups.of_feature[features])].sum()
-            ),
+            "cost": float(data.constraints.costs[groups].sum()),
             "predicted": model.predict(held[:, columns]).tolist(),
         }
 
-    by_l1, by_forest = {}, {}
-    for size, width in widths.items():
-        logistic = baselines.logistic().fit(values[:, order[:width]], labels)
-        by_l1[size], by_forest[size] = (
-            described(order[:width], logistic),
-            described(*forests[width]),
-        )
-    return {
+    stored: dict[str, Any] = {
         "classes": data.classes,
-        "all_features": fit.dense.distances(data.table, test).argmin(axis=1).tolist(),
-        "l1_logistic": by_l1,
-        "random_forest": by_forest,
+        "baselines": [ALL_FEATURES, *(baseline.name for baseline in BASELINES)],
+        ALL_FEATURES: fit.dense.distances(data.table, test).argmin(axis=1).tolist(),
     }
+    for baseline in BASELINES:
+        panels = baseline.fit(values, data.labels[train], set(widths.values()), seed)
+        stored[baseline.name] = {size: described(*panels[width]) for size, width in widths.items()}
+    return stored
 
 
 def write_fold_fit(
@@ -170,20 +162,3 @@ def write_batch_fits(table: Table, options: StudyOptions, seed: int, target: Pat
         sides = {"train": sample_names(table, train), "test": sample_names(table, test)}
         fits.append({"batch": batch, **sides, "model": model})
     write_json(target, fits)
-
-
-def fit_fold(study: Study, repeat: int, fold: int, options: StudyOptions) -> None:
-    """Fit an outer fold into its usual folder."""
-    files = FoldFiles.inside(study.fold(repeat, fold))
-    write_fold_fit(study.table, options, study.splits(repeat), fold, files)
-
-
-def fit_final(study: Study, options: StudyOptions, seed: int, positive: str | None) -> None:
-    """Fit the final model into the study's folder."""
-    options = replace(options, positive=positive)
-    write_final_fit(study.table, options, seed, FitFiles.inside(study.root))
-
-
-def fit_without_batches(study: Study, options: StudyOptions, seed: int) -> None:
-    """Fit a model without each batch into the study's folder."""
-    write_batch_fits(study.table, options, seed, study.batch_fits)

@@ -13,7 +13,7 @@ from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation.folder import Study, numbered
 from sgmlvq.evaluation.intervals import HeldOut
-from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, StoredFold, nearest
+from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, StoredFold
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.model.data import LabelledData
 from sgmlvq.table import Table
@@ -61,33 +61,24 @@ class Outcome:
         """The table with its classes numbered, and the options of its fits."""
         return LabelledData.of(self.table, self.settings.study(self.name))
 
-    def gathered(self, predict: Callable[[StoredFold], Array]) -> Array:
-        """Return, repeats by samples, what `predict` says of each fold's held-out samples."""
-        rows = np.concatenate(
-            [fold.repeat * len(self.data.labels) + fold.test for fold in self.folds]
-        )
-        said = np.concatenate([predict(fold) for fold in self.folds])[np.argsort(rows)]
-        return said.reshape(self.settings.n_repeats, len(self.data.labels), *said.shape[1:])
+    def out_of_fold(self, predict: Callable[[StoredFold], Array]) -> Array:
+        """Join what `predict` returns for each fold's held-out samples, as repeats by samples."""
+        count = len(self.data.labels)
+        rows = np.concatenate([fold.repeat * count + fold.test for fold in self.folds])
+        joined = np.concatenate([predict(fold) for fold in self.folds])[np.argsort(rows)]
+        return joined.reshape(self.settings.n_repeats, count, *joined.shape[1:])
 
     def held_out(self, size: int | None = None) -> HeldOut:
         """Predict with each fold's panel of this size, or by default with the one that it chose."""
-
-        def probabilities(fold: StoredFold) -> Array:
-            models = fold.fit.models
-            return models[nearest(models, size or fold.fit.size)].probabilities(
+        probabilities = self.out_of_fold(
+            lambda fold: fold.fit.models[fold.scored_size(size)].probabilities(
                 self.table, fold.test
             )
-
-        data, batches = self.data, numbered(self.table.batches)
-        return HeldOut(
-            data.classes, data.labels, self.gathered(probabilities), data.groups, batches
         )
+        data, batches = self.data, numbered(self.table.batches)
+        return HeldOut(data.classes, data.labels, probabilities, data.groups, batches)
 
-    def mcc_of(self, predict: Callable[[StoredFold], Array]) -> float:
-        """Return the MCC of such predictions: pooled within a repeat, then averaged."""
-        data = self.data
-        return float(mcc(confusion(data.labels, self.gathered(predict), len(data.classes))).mean())
-
-    def rival_mcc(self, name: str, size: int | None = None) -> float:
+    def baseline_mcc(self, name: str, size: int | None = None) -> float:
         """Return a baseline's MCC at this size, or by default at the size that each fold chose."""
-        return self.mcc_of(lambda f: f.rivals[name][nearest(f.fit.models, size or f.fit.size)])
+        predicted = self.out_of_fold(lambda f: f.baselines[name][f.scored_size(size)].predicted)
+        return float(mcc(confusion(self.data.labels, predicted, len(self.data.classes))).mean())

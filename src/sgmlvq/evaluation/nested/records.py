@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgmlvq.core.state import Array
+from sgmlvq.evaluation.baselines import ALL_FEATURES
 from sgmlvq.evaluation.folder import read_split
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
@@ -15,7 +16,8 @@ from sgmlvq.prediction.predicting import calls
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
-BASELINES = ("l1_logistic", "random_forest")
+#: The baselines of a run of format 1, which does not list them.
+_FORMAT_1_BASELINES = (ALL_FEATURES, "l1_logistic", "random_forest")
 
 
 class FitFiles(NamedTuple):
@@ -75,42 +77,49 @@ class StoredFit:
 
 
 @dataclass(frozen=True)
+class BaselinePanel:
+    """A baseline's panel in one fold: its cost, and the classes that it predicted."""
+
+    cost: float
+    predicted: Array
+
+
+@dataclass(frozen=True)
 class StoredFold:
-    """An outer fold. The baselines' predictions for `test` and their costs go by name and size."""
+    """An outer fold: its held-out rows, its fit, and each baseline's panels by size."""
 
     repeat: int
     fold: int
     test: Array
     fit: StoredFit
-    all_features: Array
-    rivals: dict[str, dict[int, Array]]
-    rival_costs: dict[str, dict[int, float]]
+    baselines: dict[str, dict[int, BaselinePanel]]
 
     @classmethod
     def read(cls, table: Table, repeat: int, fold: int, files: FoldFiles) -> "StoredFold":
-        """Read the fold's folder."""
+        """Read the fold's files, with whichever baselines they hold."""
         test, fit = read_split(files.split, table)[1], StoredFit.read(files)
-        stored = read_json(files.baselines)
+        stored, classes = read_json(files.baselines), np.arange(len(fit.saved.model.classes))
 
-        def predicted(classes: list[int]) -> Array:
-            return np.arange(len(fit.saved.model.classes))[classes].reshape(len(test))
+        def panel(name: str, size: int) -> BaselinePanel:
+            whole = name == ALL_FEATURES
+            entry = {"cost": 0, "predicted": stored[name]} if whole else stored[name][str(size)]
+            predicted = classes[entry["predicted"]].reshape(len(test))
+            return BaselinePanel(float(entry["cost"]), predicted)
 
         with reading(files.baselines):
-            rivals, costs = {}, {}
-            for name in BASELINES:
-                panels = {size: stored[name][str(size)] for size in fit.models}
-                rivals[name] = {size: predicted(p["predicted"]) for size, p in panels.items()}
-                costs[name] = {size: float(p["cost"]) for size, p in panels.items()}
-            return cls(repeat, fold, test, fit, predicted(stored["all_features"]), rivals, costs)
+            names = stored.get("baselines", _FORMAT_1_BASELINES)
+            panels = {name: {size: panel(name, size) for size in fit.models} for name in names}
+        return cls(repeat, fold, test, fit, panels)
+
+    def scored_size(self, size: int | None) -> int:
+        """Return the stored size that stands for `size`. None means the fold's own choice."""
+        return nearest(self.fit.models, size or self.fit.size)
 
 
 def fold_predictions(table: Table, model: Model, rows: Array) -> list[dict[str, Any]]:
     """Return each held-out sample's label, predicted class and probabilities."""
-    labels, said = (
-        table.labels or (),
-        calls(model.classes, model.probabilities(table, rows)),
-    )
+    labels, predicted = table.labels or (), calls(model.classes, model.probabilities(table, rows))
     return [
         {"sample": table.samples[row], "label": labels[row], **call}
-        for row, call in zip(rows, said, strict=True)
+        for row, call in zip(rows, predicted, strict=True)
     ]

@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, cast
 
 import numpy as np
 
 from sgmlvq.core.metrics import confusion
+from sgmlvq.evaluation.baselines import ALL_FEATURES
 from sgmlvq.evaluation.intervals import CROSS_VALIDATED, score
 from sgmlvq.evaluation.nested.confounders import batch_findings, missing_findings
 from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.evaluation.nested.records import BASELINES, fold_predictions, nearest
+from sgmlvq.evaluation.nested.records import fold_predictions
+from sgmlvq.evaluation.nested.schema import Marker, Summary
 from sgmlvq.evaluation.nested.stability import frequencies, nogueira
 from sgmlvq.evaluation.nested.verdict import warnings
 from sgmlvq.io.files import write_csv, write_json
@@ -22,31 +25,27 @@ FILES = ("summary.json", "panel.csv", "predictions.csv")
 
 def _curve(outcome: Outcome) -> list[dict[str, Any]]:
     """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
-    points = []
+    points, folds = [], outcome.folds
     for size, model in outcome.final.models.items():
-        scores = score(
-            replace(outcome.held_out(size), batches=None), CROSS_VALIDATED, with_auc=False
-        )
-        costs = {"mean_cost": [fold.fit.costs for fold in outcome.folds]}
-        costs |= {
-            f"{n}_mean_cost": [fold.rival_costs[n] for fold in outcome.folds] for n in BASELINES
-        }
-        points.append(
-            {"size": size, "mcc": scores["mcc"], "mcc_interval": scores["mcc_interval"]}
-            | {name: outcome.rival_mcc(name, size) for name in BASELINES}
-            | {"cost": outcome.final.costs[size]}
-            | {k: float(np.mean([c[nearest(c, size)] for c in each])) for k, each in costs.items()}
-            | {"panel": list(model.features)}
-        )
+        held = replace(outcome.held_out(size), batches=None)
+        scores = score(held, CROSS_VALIDATED, with_auc=False)
+        point = {"size": size, "mcc": scores["mcc"], "mcc_interval": scores["mcc_interval"]}
+        point["cost"] = outcome.final.costs[size]
+        point["mean_cost"] = fmean(fold.fit.costs[fold.scored_size(size)] for fold in folds)
+        for name in (name for name in folds[0].baselines if name != ALL_FEATURES):
+            panels = (fold.baselines[name][fold.scored_size(size)] for fold in folds)
+            point[name] = outcome.baseline_mcc(name, size)
+            point[f"{name}_mean_cost"] = fmean(panel.cost for panel in panels)
+        points.append(point | {"panel": list(model.features)})
     return points
 
 
-def _markers(outcome: Outcome, frequency: dict[str, float]) -> list[dict[str, Any]]:
+def _markers(outcome: Outcome, frequency: dict[str, float]) -> list[Marker]:
     """Describe each member of the final panel, the most relevant first."""
     data, model = outcome.data, outcome.final.saved.model
     related = substitutes(data, np.arange(len(data.labels)), model.features)
     absent, relevances = np.isnan(raw_values(model, data.table)), model.relevances()
-    markers = []
+    markers: list[Marker] = []
     for j in np.argsort(-relevances, kind="stable"):
         name = model.features[j]
         missing = np.bincount(data.labels, absent[:, j]) / np.bincount(data.labels)
@@ -63,31 +62,32 @@ def _markers(outcome: Outcome, frequency: dict[str, float]) -> list[dict[str, An
     return markers
 
 
-def summarise(outcome: Outcome) -> dict[str, Any]:
+def summarise(outcome: Outcome) -> Summary:
     """Return the content of `summary.json`."""
     table, data, final = outcome.table, outcome.data, outcome.final
     held, classes = outcome.held_out(), data.classes
     scores = score(held, CROSS_VALIDATED, final.saved.positive)
-    floors = [scores[k][0] for k in ("mcc_interval", "mcc_within_batches_interval") if k in scores]
+    lower_limits = [
+        scores[k][0] for k in ("mcc_interval", "mcc_within_batches_interval") if k in scores
+    ]
     panels = [fold.fit.saved.model.features for fold in outcome.folds]
     frequency = frequencies(panels)
     markers = _markers(outcome, frequency)
-    # Required features are no choice, so they say nothing about how stable the choice is.
+    # Required features are in every panel, so they say nothing about the selection's stability.
     choices = [[name for name in panel if not data.is_required(name)] for panel in panels]
     candidates = max(final.path["all_features"]["usable"], len(frequency))
     candidates -= sum(map(data.is_required, frequency))
     matrices = confusion(data.labels, held.probabilities.argmax(axis=2), len(classes))
-    summary = {
+    content = {
         "format_version": 1,
         "dataset": outcome.name,
-        "signal": min(floors) > 0,
+        "signal": min(lower_limits) > 0,
         "panel": [marker["feature"] for marker in markers],
         "size": final.size,
         "cost": final.costs[final.size],
         **scores,
         "positive": final.saved.positive,
-        "baselines": {"all_features": outcome.mcc_of(lambda fold: fold.all_features)}
-        | {name: outcome.rival_mcc(name) for name in BASELINES},
+        "baselines": {name: outcome.baseline_mcc(name) for name in outcome.folds[0].baselines},
         "samples": len(table.samples),
         "features": len(table.features),
         "groups": None if table.groups is None else len(set(table.groups)),
@@ -106,14 +106,14 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         "curve": _curve(outcome),
         "notes": list(table.notes),
     }
-    return summary | {"warnings": [*table.warnings, *warnings(summary)]}
+    summary = cast(Summary, content)
+    summary["warnings"] = [*table.warnings, *warnings(summary)]
+    return summary
 
 
-def _panel_row(marker: dict[str, Any]) -> dict[str, Any]:
-    others = "; ".join(f"{name} (r = {r:.2f})" for name, r in marker["substitutes"].items())
-    row = {key: value for key, value in marker.items() if key != "missing"} | {
-        "substitutes": others
-    }
+def _panel_row(marker: Marker) -> dict[str, Any]:
+    row = {key: value for key, value in marker.items() if key != "missing"}
+    row["substitutes"] = "; ".join(f"{k} (r = {r:.2f})" for k, r in marker["substitutes"].items())
     return row | {f"missing_{name}": share for name, share in marker["missing"].items()}
 
 

@@ -3,19 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sgmlvq.evaluation.baselines import ALL_FEATURES, title_of
+from sgmlvq.evaluation.nested.schema import Summary
 from sgmlvq.names import counted, listed
 
-Summary = Mapping[str, Any]
-TITLES = {
-    "all_features": "GMLVQ on all features",
-    "l1_logistic": "L1-logistic",
-    "random_forest": "random forest",
-}
-#: Held-out MCC that is lost on an unseen batch, from which on the verdict warns.
+#: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
 _BATCH_LOSS = 0.1
 
 
-def with_interval(scores: Summary, key: str) -> str:
+def with_interval(scores: Mapping[str, Any], key: str) -> str:
     """Return a score and its 95% interval."""
     low, high = scores[f"{key}_interval"]
     return f"{scores[key]:.2f} ({low:.2f} to {high:.2f})"
@@ -28,7 +24,7 @@ def shares(by_class: Mapping[str, float]) -> str:
     )
 
 
-def scores_in_words(scores: Summary, positive: str | None) -> list[str]:
+def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:
     """Return the scores that the samples allow, each with its interval."""
     lines = []
     if "mcc" in scores:
@@ -64,30 +60,18 @@ def held_back(summary: Summary) -> str:
     )
 
 
-def _ahead(ours: float, theirs: Summary) -> list[str]:
-    return [
-        key for key in ("l1_logistic", "random_forest") if round(theirs[key], 2) > round(ours, 2)
-    ]
-
-
 def against_baselines(summary: Summary) -> str:
     """Say what the panel gives up, and which baseline wins."""
-    ours, theirs = summary["mcc"], summary["baselines"]
-    loss, ahead = round(theirs["all_features"], 2) - round(ours, 2), _ahead(ours, theirs)
-    cost = f"the panel gives up {loss:.2f}" if loss > 0 else "the panel gives up nothing"
-    winner = "neither beats ours"
-    if ahead:
-        winner = "both beat ours" if ahead[1:] else f"{TITLES[ahead[0]]} beats ours"
-    text = (
-        f"All features reach MCC {theirs['all_features']:.2f}, so {cost}. Panels of equal size "
-        f"reach {theirs['l1_logistic']:.2f} by L1-logistic and {theirs['random_forest']:.2f} by "
-        f"random forest: {winner}."
+    ours, theirs = round(summary["mcc"], 2), dict(summary["baselines"])
+    everything = theirs.pop(ALL_FEATURES)
+    loss = round(everything, 2) - ours
+    scores = " and ".join(f"{mcc:.2f} by {title_of(name)}" for name, mcc in theirs.items())
+    ahead = [title_of(name) for name, mcc in theirs.items() if round(mcc, 2) > ours]
+    return (
+        f"All features reach MCC {everything:.2f}, so the panel gives up "
+        f"{f'{loss:.2f}' if loss > 0 else 'nothing'}. Panels of equal size reach {scores}: "
+        f"{' and '.join(ahead) or 'none'} {'beat' if ahead[1:] else 'beats'} ours."
     )
-    final = next(point for point in summary["curve"] if point["size"] == summary["size"])
-    if others := [key for key in _ahead(final["mcc"], final) if key not in ahead]:
-        scores = " and ".join(f"{TITLES[key]} reaches {final[key]:.2f}" for key in others)
-        text += f" With every fold at size {final['size']}, {scores}, above our {final['mcc']:.2f}."
-    return text
 
 
 def stability(summary: Summary) -> str:
@@ -132,7 +116,7 @@ def warnings(summary: Summary) -> list[str]:
             "No left-out batch can be scored: each has only one class, or training lacks a class "
             "without that batch and the groups that reach into it."
         )
-    elif batches and elsewhere < summary["mcc"] - _BATCH_LOSS:
+    elif batches and elsewhere is not None and elsewhere < summary["mcc"] - _BATCH_LOSS:
         found.append(
             f"On a batch that training never saw, MCC falls from {summary['mcc']:.2f} to "
             f"{elsewhere:.2f}. Expect the lower figure in another laboratory."

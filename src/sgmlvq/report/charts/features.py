@@ -8,7 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.report.charts.style import BLUE, GREY, ORANGE, PALE, labels, percentages, rows
-from sgmlvq.report.takeover import Takeover
+from sgmlvq.report.relevance_shift import RelevanceShift
 
 _SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "white", "#005a8f"])
 
@@ -42,30 +42,30 @@ def relevance_matrix(ax: Axes, names: Sequence[str], matrix: FloatArray) -> None
     bar.ax.spines[:].set_visible(False)
 
 
-def takeover_bars(ax: Axes, change: Takeover) -> None:
-    """Draw each feature's relevance before and after, with a dropped one below its heir."""
-    places = np.arange(len(change.rows))
-    ax.barh(places - 0.2, [row.before for row in change.rows], 0.4, color=PALE)
-    ax.barh(places + 0.2, [row.after for row in change.rows], 0.4, color=BLUE)
-    short = labels(row.name for row in change.rows)
-    for place, row in enumerate(change.rows):
-        if row.heir is not None:
-            note = f"dropped; r = {row.r:.2f} with {short[row.heir]}"
+def shift_bars(ax: Axes, shift: RelevanceShift) -> None:
+    """Draw each feature's relevance before and after, with a dropped one below its proxy."""
+    places = np.arange(len(shift.rows))
+    ax.barh(places - 0.2, [row.before for row in shift.rows], 0.4, color=PALE)
+    ax.barh(places + 0.2, [row.after for row in shift.rows], 0.4, color=BLUE)
+    short = labels(row.name for row in shift.rows)
+    for place, row in enumerate(shift.rows):
+        if row.proxy is not None:
+            note = f"dropped; r = {row.r:.2f} with {short[row.proxy]}"
         else:
-            note = f"{row.before:.1%} → {row.after:.1%}" if row.kept else "dropped; no stand-in"
+            note = f"{row.before:.1%} → {row.after:.1%}" if row.kept else "dropped; no proxy"
         end = max(row.before, row.after), place
         ax.annotate(
             note, end, (4, 0), textcoords="offset points", va="center", fontsize="small", color=GREY
         )
     rows(ax, short)
-    embolden(ax, change)
-    largest = max(max(row.before, row.after) for row in change.rows)
-    dropped = max((row.before for row in change.rows if not row.kept), default=0)
+    embolden(ax, shift)
+    largest = max(max(row.before, row.after) for row in shift.rows)
+    dropped = max((row.before for row in shift.rows if not row.kept), default=0)
     ax.set(xlabel="Share of the model's relevance", xlim=(0, max(1.2 * largest, 1.9 * dropped)))
     ax.xaxis.set_major_formatter(percentages())
 
 
-def embolden(ax: Axes, change: Takeover) -> None:
+def embolden(ax: Axes, shift: RelevanceShift) -> None:
     """Set the panel's members apart among the row labels."""
-    for text, row in zip(ax.get_yticklabels(), change.rows, strict=False):
+    for text, row in zip(ax.get_yticklabels(), shift.rows, strict=False):
         text.set(**{"fontweight": "bold"} if row.kept else {"color": GREY})

@@ -57,11 +57,13 @@ def roc(
     """Draw each of the `shown` classes against the rest, and mark where the model decides."""
     lines = []
     for number in shown:
-        own, said = truth == number, probabilities.argmax(axis=1) == number
+        own, predicted = truth == number, probabilities.argmax(axis=1) == number
         false, true, _ = roc_curve(own, probabilities[:, number])
         style = dashes(number) if shown[1:] else "-"
         lines += ax.plot(false, true, color=colour(number), linewidth=1.4, linestyle=style)
-        ax.plot(said[~own].mean(), said[own].mean(), "o", color=colour(number), markersize=5)
+        ax.plot(
+            predicted[~own].mean(), predicted[own].mean(), "o", color=colour(number), markersize=5
+        )
     _unit_square(ax, "False alarms (1 − specificity)", "Detected (sensitivity)")
     if len(shown) <= _LEGIBLE:
         short = labels(classes, 16)

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.report.charts.style import GREY, INK, colour, labels, percentages, rows, shape
+from sgmlvq.table import Table
 
 #: More samples than this become pixels, or the vector file would be too large to mail.
 _DENSE = 150
@@ -80,29 +82,51 @@ def marker_levels(
     ax.legend(bars, texts, ncols=2, fontsize="small", handlelength=0.8, columnspacing=1, **place)
 
 
+def marker_grid(
+    table: Table, markers: Sequence[str], members: Array, names: Sequence[str], figure: Figure
+) -> None:
+    """Draw the first markers' values, split into the classes or the batches that `names` lists."""
+    shown = markers[: 12 if len(names) <= 8 else 6]
+    across = 2 if len(shown) == 4 else min(len(shown), 3)
+    down = -(-len(shown) // across)
+    each = 0.9 + 0.125 * len(names) + 0.3 * any(marker in table.levels for marker in shown)
+    figure.set_size_inches(figure.get_figwidth() if shown[1:] else 4.5, down * each)
+    figure.set_layout_engine("constrained", h_pad=0.07, w_pad=0.07)
+    for place, (marker, title) in enumerate(zip(shown, labels(shown, 24), strict=True)):
+        ax = figure.add_subplot(down, across, place + 1)
+        values = np.asarray(table.values[:, table.positions[marker]], float)
+        if marker in table.levels:
+            marker_levels(ax, values, table.levels[marker], members, names)
+        else:
+            marker_values(ax, values, members, names)
+        ax.set_title(title, fontsize=8)
+        if place % across:
+            ax.set_yticks([])
+
+
 def learned_space(
     ax: Axes,
     points: FloatArray,
     members: Array,
     prototypes: FloatArray,
-    owners: Array,
+    prototype_classes: Array,
     names: Sequence[Any],
 ) -> None:
     """Draw the samples and the numbered prototypes, along the two axes of greatest spread."""
     if points.shape[1] == 1:
         _strips(ax, points[:, 0], members, names, 4)
-        places = np.column_stack([prototypes[:, 0], owners])
+        places = np.column_stack([prototypes[:, 0], prototype_classes])
         order = np.argsort(prototypes[:, 0])
-        borders = (prototypes[order[1:], 0] + prototypes[order[:-1], 0]) / 2
-        for border in borders[np.diff(owners[order]) != 0]:
-            ax.axvline(border, color=INK, linewidth=0.9, linestyle="--")
+        boundaries = (prototypes[order[1:], 0] + prototypes[order[:-1], 0]) / 2
+        for boundary in boundaries[np.diff(prototype_classes[order]) != 0]:
+            ax.axvline(boundary, color=INK, linewidth=0.9, linestyle="--")
         ax.set_xlabel("Position on the learned axis (dashed: where the decision changes)")
     else:
         places = _plane(ax, points, members, prototypes, names)
     numbered = len(places) <= _MOST_NUMBERED
-    for number, (place, owner) in enumerate(zip(places, owners, strict=True), 1):
+    for number, (place, label) in enumerate(zip(places, prototype_classes, strict=True), 1):
         look: dict[str, Any] = {"markerfacecolor": "white", "markeredgewidth": 2, "zorder": 4}
-        ax.plot(*place, "o", color=colour(owner), markersize=14 if numbered else 6, **look)
+        ax.plot(*place, "o", color=colour(label), markersize=14 if numbered else 6, **look)
         if numbered:
             centred: dict[str, Any] = {"ha": "center", "va": "center_baseline", "zorder": 4}
             ax.text(place[0], place[1], str(number), fontsize=7.5, fontweight="bold", **centred)

@@ -1,5 +1,6 @@
-"""Typical values in the original units: medians of the samples that a prototype wins."""
+"""Each prototype in the table's own units: the medians of the samples that are nearest to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ class Profile:
     number: int
     name: str
     samples: int
-    values: dict[str, tuple[str, float]]
+    typical: list[tuple[str, float]]
 
 
 def _number(value: float) -> str:
@@ -39,12 +40,12 @@ def _typical(table: Table, name: str, rows: Array) -> tuple[str, float]:
     return "below detection" if median == -np.inf else _number(median), rank
 
 
-def profiles(model: Model, table: Table) -> list[Profile]:
+def profiles(model: Model, table: Table, markers: Sequence[str]) -> list[Profile]:
     """Describe each prototype. A category's typical value is its commonest level."""
     distances = model.prototype_distances(table)
     found = []
-    for number, owner in enumerate(model.prototype_classes):
+    for number, label in enumerate(model.prototype_classes):
         won = distances.argmin(axis=1) == number
-        values = {name: _typical(table, name, won) for name in model.features}
-        found.append(Profile(number + 1, model.classes[owner], int(won.sum()), values))
+        values = [_typical(table, name, won) for name in markers]
+        found.append(Profile(number + 1, model.classes[label], int(won.sum()), values))
     return found

@@ -1,19 +1,16 @@
-"""What people use today: panels from an L1-logistic path and from random-forest elimination.
-
-Both take standardised values, samples by columns, and learn from those alone.
-"""
+"""Panels from the path of an L1-penalised logistic regression, refitted without that penalty."""
 
 import warnings
 from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import l1_min_c
 
 from sgmlvq.core.state import Array
+from sgmlvq.evaluation.baselines.interface import Baseline, Panels
 
 #: The L1 path weakens its penalty by this factor a step, over three decades at most.
 _STEP, _STEPS = 1.3, 27
@@ -22,11 +19,6 @@ _STEP, _STEPS = 1.3, 27
 def logistic() -> Any:
     """Return the classifier that is refitted on an L1 panel."""
     return LogisticRegression(max_iter=1000)
-
-
-def forest(trees: int, seed: int) -> Any:
-    """Return the classifier that ranks features, and is refitted on each of its panels."""
-    return RandomForestClassifier(trees, random_state=seed)
 
 
 def _l1_weights(values: Array, targets: Array, strength: float) -> Array:
@@ -63,19 +55,9 @@ def l1_order(values: Array, labels: Array, most: int) -> Array:
     return np.array(list(order)[:most])
 
 
-def forest_panels(
-    values: Array, labels: Array, sizes: Collection[int], trees: int, seed: int
-) -> dict[int, tuple[Array, Any]]:
-    """Eliminate columns by importance, at most half at a time, down to the least of `sizes`.
+def _fit(values: Array, labels: Array, sizes: Collection[int], seed: int) -> Panels:
+    order = l1_order(values, labels, max(sizes))
+    return {k: (order[:k], logistic().fit(values[:, order[:k]], labels)) for k in sizes}
 
-    Returns the columns and the fitted forest for each of `sizes` that is within the table's width.
-    """
-    columns, panels = np.arange(values.shape[1]), {}
-    while True:
-        model = forest(trees, seed).fit(values[:, columns], labels)
-        if len(columns) in sizes:
-            panels[len(columns)] = columns, model
-        if not (smaller := [size for size in sizes if size < len(columns)]):
-            return panels
-        kept = max(len(columns) // 2, *smaller)
-        columns = np.sort(columns[np.argsort(-model.feature_importances_, kind="stable")[:kept]])
+
+BASELINE = Baseline("l1_logistic", "L1-logistic", _fit)

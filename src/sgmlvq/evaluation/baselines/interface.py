@@ -1,0 +1,27 @@
+"""What a baseline is. `sgmlvq.evaluation.baselines.BASELINES` lists the baselines."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sgmlvq.core.state import Array
+
+#: For each size, the numbers of the chosen columns and a scikit-learn classifier fitted on them.
+Panels = dict[int, tuple[Array, Any]]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Another way to select a panel and to classify with it.
+
+    Attributes
+    ----------
+    name : its key in `baselines.json` and `summary.json`. Stored runs use it, so it never changes.
+    title : what the verdict and the report call it.
+    fit : takes the training samples' preprocessed values (samples by columns), their class numbers,
+        the panel sizes and a seed. It is never given a held-out sample.
+    """
+
+    name: str
+    title: str
+    fit: Callable[[Array, Array, Collection[int], int], Panels]

@@ -1,0 +1,1 @@
+"""The sections of a nested study's report, one in each file."""

@@ -1,0 +1,112 @@
+"""The first screen: the panel, its held-out scores, and the warnings."""
+
+from sgmlvq.report.section import Results, Section
+
+_TEMPLATE = """
+{% macro stability() %}
+<h2>Would other samples give the same panel?</h2>
+<p>{{ verdict.stability(summary) }}</p>
+{% endmacro %}
+{% set shown = 12 %}
+{% set priced = options.costs or options.budget is not none %}
+{# A short panel leaves room below it. #}
+{% set short = summary.markers|length < 7 %}
+<p class="kicker">
+  <strong><bdi>{{ title }}</bdi></strong> · {{ summary.samples|counted("sample") }}
+  {{- " in " ~ summary.groups|counted("group") if summary.groups }} ·
+  {{ summary.features|counted("feature") }} · {{ summary.classes|length }} classes
+</p>
+{% if summary.signal %}
+<h1>
+  A panel of {{ summary.size|counted("marker") }} for telling
+  {% if summary.classes|length == 2 and summary.classes|join|length <= 40 %}
+  <bdi>{{ summary.classes|first }}</bdi> from <bdi>{{ summary.classes|last }}</bdi>
+  {% else %}{{ summary.classes|length }} classes apart{% endif %}
+</h1>
+{% else %}
+<h1>No signal was found</h1>
+<p class="warning lead">{{ verdict.no_signal(summary) }}</p>
+{% endif %}
+{{ parts.warnings(summary.warnings) }}
+<div class="answer"><div>
+{% if summary.signal %}
+  <h2>Which markers?</h2>
+  <table class="markers">
+    <thead><tr>
+      <th>Marker</th><th colspan="2">Relevance</th><th class="n">Chosen in</th>
+    </tr></thead>
+    {% for marker in summary.markers[:shown] %}
+    {% set width = 100 * marker.relevance / summary.markers[0].relevance %}
+    <tr>
+      <th>{{ marker.feature }}</th>
+      <td class="bar"><i style="width: {{ width|round|int }}%"></i></td>
+      {{ parts.cells([marker.relevance, marker.selection_frequency]|map("percent")) }}
+    </tr>
+    {% endfor %}
+  </table>
+  <p class="how">
+    {% if summary.markers[shown:] %}
+    <a href="#members">{{ summary.markers[shown:]|length }} more below</a>.
+    {% endif %}
+    Relevance is a marker's weight in the model. “Chosen in” is the share of the
+    {{ results.outcome.folds|length }} cross-validation folds that selected it.
+    {{ "A bundle counts as one marker." if options.bundles }}
+    {{ "Required in every panel: " ~ options.required|join(", ") ~ "." if options.required }}
+    {{ "The panel costs %g."|format(summary.cost) if priced }}
+  </p>
+  {{ stability() if short }}
+{% elif summary.mcc_interval[0] > 0 %}
+  <h2>What does that mean?</h2>
+  <p>
+    The classes can be told apart overall, but not among the samples of one batch. So the scores
+    on this page may measure the batch, and nothing else. This report presents no panel, and the
+    model should not be used. To settle it, measure samples of every class in the same batches.
+  </p>
+{% else %}
+  <h2>What does that mean?</h2>
+  <p>
+    Among many features, some separate the classes by chance, and a search always finds them.
+    On held-out samples, the selected features did not clearly do better than guessing. So this
+    report presents no panel, and the model should not be used.
+  </p>
+  <p>
+    That does not prove that the classes are alike.
+    {{ "A weak difference may need more samples." if not verdict.held_back(summary) }}
+  </p>
+{% endif %}
+</div><div>
+  <h2>How well, on unseen samples?</h2>
+  <div class="tiles{{ '' if summary.signal else ' muted' }}">
+    {{ parts.tile(summary, "mcc", "MCC") }}
+    {% if "sensitivity" in summary %}
+    {{ parts.tile(summary, "sensitivity", "Sensitivity", "percent") }}
+    {{ parts.tile(summary, "specificity", "Specificity", "percent") }}
+    {% else %}
+    {{ parts.tile(summary, "balanced_accuracy", "Balanced accuracy", "percent") }}
+    {% endif %}
+    {{ parts.tile(summary, "auc", "AUC") }}
+  </div>
+  <p class="how">
+    With 95% intervals, from nested cross-validation. MCC (Matthews correlation) is 1 if every
+    prediction is right, and 0 for guessing.
+    {% if "sensitivity" in summary %}
+    Sensitivity and specificity are for <bdi>{{ summary.positive }}</bdi>.
+    {% endif %}
+    {% if summary.batches %}
+    Within batches, MCC is {{ verdict.with_interval(summary, "mcc_within_batches") }}.
+    {% endif %}
+  </p>
+  {% if summary.signal %}
+  <h2>What does it give up?</h2>
+  <p>
+    {{ verdict.against_baselines(summary) }}
+    {% if options.required or options.bundles or priced %}
+    The baselines ignore required features, bundles and costs, so they had a freer choice.
+    {% endif %}
+  </p>
+  {{ stability() if not short }}
+  {% endif %}
+</div></div>
+"""
+
+SECTION = Section[Results]("answer", "The answer", _TEMPLATE)

@@ -1,0 +1,94 @@
+"""A methods paragraph, written from the settings that the study really had."""
+
+from collections.abc import Mapping
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.evaluation.baselines import title_of
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, DRAWS
+from sgmlvq.evaluation.nested.schema import Summary
+from sgmlvq.model.tuning import INNER_FOLDS
+from sgmlvq.names import counted, listed
+from sgmlvq.report.methods import METHOD, by_name, design, prototypes
+from sgmlvq.report.section import Results, Section
+
+
+def _preprocessing(options: FitOptions, summary: Summary, categories: bool) -> list[str]:
+    logged = "log-transformed, unless they had negative values, and "
+    lines = [f"Measurements were {logged if options.transform == 'log' else ''}standardised."]
+    if categories:
+        lines.append("A category was coded by a column for each level, and counted as one feature.")
+    if summary["missing"]:
+        lines.append(
+            f"Features missing in more than {options.max_missing:.0%} of every class were left "
+            f"out, and other missing values were replaced by the feature's {options.impute}."
+        )
+    if summary["missingness"]["below_detection"]:
+        lines.append("Values below an unknown detection limit were set to half the least measured.")
+    return lines
+
+
+def _constraints(options: FitOptions) -> list[str]:
+    lines = []
+    if options.required:
+        lines.append(f"Every panel had to contain {listed(options.required)}.")
+    if options.costs:
+        lines.append(
+            f"Features were weighed against their costs ({by_name(options.costs)}; any other "
+            "costs 1, or nothing if it is required)."
+        )
+    if options.budget is not None:
+        lines.append(f"A panel could cost at most {options.budget:g}.")
+    if options.bundles:
+        lines.append(f"Each bundle ({listed(options.bundles)}) was chosen and counted as one.")
+    if options.priors:
+        lines.append(f"Prior importances were given ({by_name(options.priors)}; otherwise 1).")
+    if isinstance(options.class_weight, Mapping):
+        lines.append(f"Classes were weighted ({by_name(options.class_weight)}).")
+    elif options.class_weight:
+        lines.append("Classes were weighted equally, whatever their sizes.")
+    return lines
+
+
+def _size_rule(options: FitOptions) -> str:
+    if options.max_features:
+        return f"The panel's size was set to {options.max_features} beforehand."
+    within = "one standard error" if options.tolerance is None else f"{100 * options.tolerance:g}%"
+    return (
+        f"The panel's size was the smallest within {within} of the best Matthews correlation "
+        f"coefficient (MCC) in an inner cross-validation of up to {INNER_FOLDS} folds."
+    )
+
+
+def _values(results: Results) -> dict[str, str]:
+    outcome, summary = results.outcome, results.summary
+    options, path = outcome.data.options, outcome.final.path
+    counts, rank = path["prototypes_per_class"], len(outcome.final.saved.model.omega)
+    groups = summary["groups"]
+    lines = [
+        f"A panel was selected from {counted(summary['features'], 'feature')}, measured in "
+        f"{summary['samples']:,} samples of {len(summary['classes'])} classes, by {METHOD}.",
+        *_preprocessing(options, summary, bool(outcome.table.levels)),
+        "Features were ranked by their between-class variance, and the best were searched by "
+        f"{'backward elimination' if max(counts) > 1 else 'forward selection'} for each size, on "
+        "which GMLVQ was then trained; this search takes the place of the paper's rising penalty.",
+        *_constraints(options),
+        _size_rule(options),
+        f"Performance was estimated by {design(outcome.settings)}, with preprocessing, tuning, "
+        "selection and the calibration of probabilities repeated inside each training part.",
+        f"None of the {groups:,} groups of samples was split between folds." if groups else "",
+        f"The 95% intervals come from {DRAWS:,} draws of a Bayesian bootstrap over "
+        f"{'groups' if groups else 'samples'}, widened {CROSS_VALIDATED:g}-fold since folds share "
+        "training data.",
+        "Each batch was also left out in turn, and a signal had to hold within batches."
+        if summary["batches"]
+        else "",
+        f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were scored on the same "
+        "folds, with panels of equal size where they select features.",
+        "Stability is the index of Nogueira, Sechidis and Brown over the folds' panels.",
+        f"The final model was fitted on all samples, with {prototypes(counts)}, a mapping of rank "
+        f"{rank} and a regularisation of {path['regularization']:.2g}.",
+    ]
+    return {"text": " ".join(filter(None, lines))}
+
+
+SECTION = Section("methods", "Methods", "{{ parts.methods(text) }}", values=_values)

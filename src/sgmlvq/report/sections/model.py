@@ -1,0 +1,100 @@
+"""How the final model decides: its learned space, its prototypes and its relevance matrix."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.evaluation.nested.outcome import Outcome
+from sgmlvq.names import counted
+from sgmlvq.preprocessing.scaler import fit_scaler
+from sgmlvq.report.canvas import WIDE
+from sgmlvq.report.charts.samples import learned_space
+from sgmlvq.report.prototypes import profiles
+from sgmlvq.report.relevance_shift import RelevanceShift, relevance_shift
+from sgmlvq.report.section import Chart, Results, Section
+from sgmlvq.report.shift_figures import shift_charts
+
+_TEMPLATE = """
+<h2>How the model decides</h2>
+{{ charts.space }}
+<h3>What each prototype stands for</h3>
+<p class="how">
+  The median, in the table's own units, of the samples that are nearest to each prototype; for a
+  category, its commonest level. ▲ and ▼ mark values above or below 60% of all samples.
+</p>
+{% for some in profiles|batch(8) %}
+{% if loop.index == 2 %}
+<details><summary>The other {{ profiles[8:]|length|counted("prototype") }}</summary>
+{% endif %}
+<table class="compact typical">
+  <thead><tr>
+    <th>Marker</th>
+    {% for profile in some %}
+    <th class="n">
+      <span class="ring">{{ profile.number }}</span> <bdi>{{ profile.name }}</bdi><br>
+      <small>{{ profile.samples|counted("sample") }}</small>
+    </th>
+    {% endfor %}
+  </tr></thead>
+  {% for name in summary.panel %}
+  <tr>
+    <th>{{ name }}</th>
+    {% for text, rank in some|map(attribute="typical")|map(attribute=loop.index0) %}
+    <td class="n{{ ' high' if rank > 0.6 else ' low' if rank < 0.4 }}">{{ text }}</td>
+    {% endfor %}
+  </tr>
+  {% endfor %}
+</table>
+{% if loop.last and not loop.first %}</details>{% endif %}
+{% endfor %}
+{{ charts.relevance_matrix }} {{ charts.takeover }}
+"""
+
+
+def _charts(results: Results) -> Iterator[Chart]:
+    outcome, data = results.outcome, results.outcome.data
+    model = outcome.final.saved.model
+    rank, prototypes = len(model.omega), (model.prototypes, model.prototype_classes)
+    yield Chart(
+        "space",
+        "Samples and prototypes in the learned space",
+        "The model maps a sample's markers to a position, and predicts the class of the nearest "
+        "prototype (a ring). It was trained on these samples, so new ones will overlap more."
+        + f" This projection of {rank} dimensions onto two hides some of the distance."
+        * (rank > 2),
+        (WIDE, 4.2 if rank > 1 else min(1 + 0.5 * len(data.classes), 7)),
+        lambda figure: learned_space(
+            figure.subplots(), model.embed(data.table), data.labels, *prototypes, data.classes
+        ),
+    )
+    everything = f"all {counted(outcome.final.path['all_features']['usable'], 'feature')}"
+    yield from shift_charts(
+        lambda: _shift(outcome), everything, f"the panel of {outcome.final.size}"
+    )
+
+
+def _shift(outcome: Outcome) -> RelevanceShift:
+    rows, model = np.arange(len(outcome.data.labels)), outcome.final.saved.model
+    data, dense = outcome.data.preprocessed(rows), outcome.final.path["all_features"]
+    wanted = np.unique(data.table.positions_of([*dense["features"], *model.features]))
+    scaler, values = fit_scaler(data.table, rows, wanted, data.options)
+    names = data.preprocessing(scaler).column_names()
+
+    def on_all_columns(omega: Array, columns: list[str]) -> Array:
+        wide = np.zeros((len(omega), len(names)))
+        wide[:, [names.index(column) for column in columns]] = omega
+        return wide
+
+    before = on_all_columns(np.array(dense["omega"]), dense["columns"])
+    after = on_all_columns(model.omega, model.preprocessing.column_names())
+    return relevance_shift(names, before, after / np.linalg.norm(after), values)
+
+
+def _values(results: Results) -> dict[str, Any]:
+    model, table = results.outcome.final.saved.model, results.outcome.table
+    return {"profiles": profiles(model, table, results.summary["panel"])}
+
+
+SECTION = Section("model", "The model", _TEMPLATE, lambda r: r.summary["signal"], _charts, _values)

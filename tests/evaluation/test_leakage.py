@@ -1,0 +1,59 @@
+"""Held-out samples may change nothing in a fold's files but their own predictions."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import planted
+
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.evaluation.folder import planned_split
+from sgmlvq.evaluation.nested import fits
+from sgmlvq.evaluation.nested.records import FoldFiles
+from sgmlvq.evaluation.splitting import write_outer_folds
+from sgmlvq.io.files import read_csv, read_json
+
+#: The keys of `baselines.json` that hold an entry for each held-out sample.
+BY_SAMPLE = ("predicted", "all_features")
+
+
+def only(content, kept, key=None):
+    """Drop the predictions for all but the first `kept` held-out samples."""
+    if isinstance(content, dict):
+        return {name: only(value, kept, name) for name, value in content.items()}
+    return content[:kept] if key in BY_SAMPLE else content
+
+
+def leaks(folder, options):
+    """Scramble half of the held-out samples, and return the files that change in other ways."""
+    table, splits = planted(80, shift=1), folder / "splits.json"
+    table.values[:] = np.exp(table.values)
+    table.values[::7, 0] = np.nan
+    write_outer_folds(table, 2, 0, splits)
+    scrambled = planned_split(table, splits, 0)[1][20:]
+    values, labels = table.values.copy(), np.array(table.labels)
+    values[scrambled] = np.random.default_rng(1).choice([-9, 1e-9, 99, np.nan], (20, 6))
+    labels[scrambled] = "case"
+    found = []
+    for version in table, replace(table, values=values, labels=tuple(labels.tolist())):
+        files = FoldFiles.inside(folder)
+        fits.write_fold_fit(version, StudyOptions(**options), splits, 0, files)
+        content = {path.name: read_json(path) for path in files if path.suffix == ".json"}
+        content["baselines.json"] = only(content["baselines.json"], 20)
+        found.append(content | {"predictions.csv": read_csv(files.predictions)[:20]})
+    return {name for name in found[0] if found[0][name] != found[1][name]}
+
+
+@pytest.mark.parametrize("options", [{}, {"transform": "log", "impute": "minimum"}])
+def test_nothing_is_learned_from_held_out_samples(tmp_path, options):
+    assert leaks(tmp_path, options) == set()
+
+
+def test_the_check_sees_baselines_that_were_trained_on_held_out_samples(tmp_path, monkeypatch):
+    honest = fits._baselines
+
+    def leaky(data, fit, train, test, seed):
+        return honest(data, fit, np.union1d(train, test), test, seed)
+
+    monkeypatch.setattr(fits, "_baselines", leaky)
+    assert leaks(tmp_path, {}) == {"baselines.json"}
