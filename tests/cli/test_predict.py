@@ -8,15 +8,14 @@ import pytest
 from sklearn.metrics import matthews_corrcoef
 from support import as_csv, command, planted
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.evaluation.folder import Study
-from sgmlvq.evaluation.nested.fits import fit_final
-from sgmlvq.io.store import save_table
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.evaluation.nested.fits import write_final_fit
+from sgmlvq.evaluation.nested.records import FitFiles
 
 
 def trained(folder, table, positive=None, **options):
-    save_table(table, Study(folder).data)
-    fit_final(Study(folder), FitOptions(**{"max_features": 2, **options}), 0, positive)
+    options = StudyOptions(**{"max_features": 2, "positive": positive, **options})
+    write_final_fit(table, options, 0, FitFiles.inside(folder))
     return folder / "model.json"
 
 

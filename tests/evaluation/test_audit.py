@@ -80,6 +80,10 @@ def shift_mean(path):
     edit_json(path, lambda stored: stored["columns"]["mean"].__setitem__(0, 0.5))
 
 
+def shift_fill(path):
+    edit_json(path, lambda stored: stored[0]["model"]["columns"]["fill"].__setitem__(0, 0.5))
+
+
 def flip_model(path):
     saved = SavedModel.read(path)
     saved.model.omega[:] *= -1
@@ -124,6 +128,7 @@ def test_a_sound_run_passes_and_says_what_was_checked(run):
         ("nested", "summary.json", delete_inner_key, "curve entry 1 has no 'random_forest'"),
         ("nested", "predictions.csv", delete_column, "has no 'p_control'"),
         ("paper", "runs.csv", delete_column, "entry 1 has no"),
+        ("nested", "folds/batches.json", shift_fill, "fill entry 1 is 0.5"),
         ("nested", "panel.csv", alter_cell, "selection_frequency is '0.123'"),
         ("nested", f"{NESTED_FOLD}/split.json", leak_group, "the group 'p"),
         ("nested", f"{NESTED_FOLD}/split.json", leak_inner, "an inner split"),

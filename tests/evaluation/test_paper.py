@@ -7,13 +7,13 @@ from support import paper_study, planted
 
 from sgmlvq.config.checking import plain
 from sgmlvq.config.run import Settings
-from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.folder import Study, planned_split
 from sgmlvq.evaluation.paper.comparison import Comparison, compare
 from sgmlvq.evaluation.paper.publishing import as_latex
 from sgmlvq.evaluation.paper.records import PathFiles, read_trace
 from sgmlvq.evaluation.paper.table import table1
 from sgmlvq.evaluation.paper.training import train_fold
-from sgmlvq.evaluation.splitting import write_splits
+from sgmlvq.evaluation.splitting import write_outer_folds
 from sgmlvq.io.store import save_table
 
 QUICK = Settings.of({"paper": {"gamma_step": 0.002}})
@@ -28,8 +28,9 @@ def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
     table = planted(90, 30)
     table = replace(table, values=(table.values > 0.5).astype(float))
     save_table(table, Study(tmp_path).data)
-    write_splits(Study(tmp_path), 0, 3, 0)
-    train, test, _ = Study(tmp_path).planned(0, 0)
+    study = Study(tmp_path)
+    write_outer_folds(study.table, 3, 0, study.splits(0))
+    train, test, _ = planned_split(study.table, study.splits(0), 0)
     table.values[test, 10:] = 50 * (test % 2)[:, None]  # perfect markers, in the test part only
     save_table(table, Study(tmp_path).data)
     train_first(Study(tmp_path), QUICK.paper, stand_in=2)

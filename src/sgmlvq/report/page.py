@@ -76,7 +76,7 @@ def write_sections(
 
 
 def write_page(target: Path) -> None:
-    """Write the report of the paper's protocol whose folder holds `target`, with the figures drawn there."""
+    """Write the report of a run of the paper's protocol, whose folder holds `target`."""
     root = target.parent
     settings = read_settings(root)
     template = _environment().get_template("paper.html")

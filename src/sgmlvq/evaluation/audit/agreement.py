@@ -54,7 +54,8 @@ def _difference(stored: Any, fresh: Any, place: str) -> str | None:
 
 def expect(path: Path, stored: Any, fresh: Any) -> None:
     """Raise `DisagreementError` unless both are the same, up to rounding."""
-    if difference := _difference(stored, json.loads(json.dumps(fresh)), ""):
+    stored, fresh = json.loads(json.dumps([stored, fresh]))
+    if difference := _difference(stored, fresh, ""):
         raise DisagreementError(path, difference.strip())
 
 

@@ -8,14 +8,14 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation.audit.agreement import DisagreementError, expect, expect_rows
+from sgmlvq.evaluation.audit.preprocessing import check_preprocessing
 from sgmlvq.evaluation.folder import Study, numbered, planned_split, read_split, sample_rows
 from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
 from sgmlvq.evaluation.paper.points import find_points
 from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
 from sgmlvq.io.files import read_csv, read_json, reading
+from sgmlvq.model.frozen import Model
 from sgmlvq.names import listed
-from sgmlvq.preprocessing.pipeline import Preprocessing
-from sgmlvq.preprocessing.scaler import fit_scaler
 
 
 def check_apart(study: Study, path: Path, train: Array, test: Array) -> None:
@@ -46,22 +46,6 @@ def check_split(study: Study, repeat: int, fold: int) -> tuple[Array, Array]:
     return train, test
 
 
-def check_scaling(
-    study: Study, path: Path, stored: Preprocessing, train: Array, options: FitOptions
-) -> None:
-    """Check that the stored scaling is the one that the training rows alone give."""
-    with reading(path):
-        features = np.array([study.table.positions[name] for name in stored.features])
-    fresh = Preprocessing.of(fit_scaler(study.table, train, features, options)[0], study.table)
-    expect(
-        path,
-        *(
-            {"mean": p.scaler.mean.tolist(), "scale": p.scaler.scale.tolist()}
-            for p in (stored, fresh)
-        ),
-    )
-
-
 def check_paper_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
     """Predict again at every epoch, and find the tipping points again."""
     folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
@@ -69,7 +53,9 @@ def check_paper_fold(study: Study, settings: Settings, repeat: int, fold: int) -
         read_preprocessing(folder / "preprocessing.json"),
         read_history(folder / "path.npz"),
     )
-    check_scaling(study, folder / "preprocessing.json", preprocessing, train, FitOptions())
+    check_preprocessing(
+        folder / "preprocessing.json", [preprocessing], study.table, train, FitOptions()
+    )
     labels = numbered(study.table.labels)[test]
     with reading(folder / "path.npz"):
         scores = history.scores(preprocessing.transform(study.table, test), labels).tolist()
@@ -84,10 +70,10 @@ def check_paper_fold(study: Study, settings: Settings, repeat: int, fold: int) -
 
 
 def check_fit(study: Study, settings: Settings, folder: Path, train: Array) -> StoredFit:
-    """Check that each model of a nested fit was scaled on `train`; return the fit."""
+    """Check that each model of a nested fit was preprocessed on `train`; return the fit."""
     fit, options = StoredFit.read(FitFiles.inside(folder)), settings.study(settings.datasets[0])
-    for model in fit.models.values():
-        check_scaling(study, folder / "path.json", model.preprocessing, train, options)
+    stored = (model.preprocessing for model in fit.models.values())
+    check_preprocessing(folder / "path.json", stored, study.table, train, options)
     return fit
 
 
@@ -98,7 +84,7 @@ def check_nested_fold(study: Study, settings: Settings, repeat: int, fold: int) 
     expect_rows(folder / "predictions.csv", fold_predictions(study.table, model, test))
 
 
-def check_batch_splits(study: Study) -> None:
+def check_batch_fits(study: Study, options: FitOptions) -> None:
     """Check that each batch was scored by a model that never saw it."""
     path, batches = study.batch_fits, np.array(study.table.batches or ())
     with reading(path):
@@ -110,3 +96,6 @@ def check_batch_splits(study: Study) -> None:
             check_apart(study, path, train, test)
             if not np.array_equal(test, np.flatnonzero(batches == stored["batch"])):
                 raise DisagreementError(path, f"{stored['batch']!r} is not held out whole")
+            if stored["model"] is not None:
+                preprocessing = Model.from_json(stored["model"]).preprocessing
+                check_preprocessing(path, [preprocessing], study.table, train, options)

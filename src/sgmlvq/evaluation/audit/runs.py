@@ -80,12 +80,13 @@ def _recompute(root: Path, result: Audit) -> None:
             with result.step():
                 folds.check_fit(study, settings, root, np.arange(len(study.table.samples)))
                 if study.table.batches is not None:
-                    folds.check_batch_splits(study)
+                    folds.check_batch_fits(study, settings.study(name))
         count = counted(settings.n_repeats * settings.folds, "fold")
         again = "the held-out samples" if nested else "every epoch, and found the tipping points"
         result.checked.append(
             f"{study.root}: all {count} are there. No "
-            "sample or group is on both sides of a split, and scaling is the training part's. "
+            "sample or group is on both sides of a split, and preprocessing was learned from "
+            "training samples alone. "
             f"The stored models predicted {again} again."
         )
     if len(result.problems) > earlier:
