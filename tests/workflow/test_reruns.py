@@ -108,6 +108,19 @@ def test_an_edit_to_the_library_reruns_what_uses_it(project, module, first_jobs)
         assert planned(project) == {**first_jobs, **ENDING}
 
 
+def test_a_new_version_reruns_everything(project):
+    with edited(project / "src" / "sgmlvq" / "__init__.py", '__version__ = "', '__version__ = "9'):
+        assert planned(project) == planned(project, "--forceall")
+
+
+def test_touch_accepts_an_edit_to_the_code_but_not_other_settings(project, tmp_path):
+    copy = shutil.copytree(project, tmp_path / "copy")
+    other = "--config", "tipping={alpha: 0.05}"
+    with edited(copy / "src" / "sgmlvq" / "selection" / "smooth_l0.py", "\nfrom ", "\n#\nfrom "):
+        assert in_project(copy, "--touch", *other).returncode == 0
+        assert {"train", "tipping_points"} & set(planned(copy, *other)) == {"tipping_points"}
+
+
 def test_a_misspelt_key_stops_the_run_at_once(project):
     run = in_project(project, "--cores", 1, "--config", "repeets=2")
     assert run.returncode == 1

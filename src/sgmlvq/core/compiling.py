@@ -2,24 +2,26 @@
 
 A process that has just compiled a kernel can round differently from one that loads it from the
 cache. So no process that computes results ever compiles. numba picks the cache's folder: beside
-the source, or in the user's cache where that is read-only.
+the source, or in the user's cache if that is read-only. If neither can be written, a temporary
+folder serves this process and those that it starts.
 """
 
+import atexit
+import importlib
 import os
+import pickle
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+_KERNELS = "sgmlvq.core.kernels"
 _ONE_THREAD = threading.Lock()
-# A job in its own environment has this package, but not the folder around it, on its search path.
-_CHILD = (
-    "import runpy, sys; sys.path.insert(0, sys.argv[1]); import sgmlvq; del sys.path[0]; "
-    f"runpy.run_module({__name__!r}, run_name='__main__')"
-)
 
 
 def _signatures() -> dict[str, tuple[Any, ...]]:
@@ -56,7 +58,7 @@ def _load(module: ModuleType) -> bool:
     try:
         with event.install_listener("numba:compile", Refusal()):
             _compile(module)
-    except _NotCachedError:
+    except (_NotCachedError, EOFError, pickle.UnpicklingError):  # or a cache file is damaged
         return False
     return True
 
@@ -66,26 +68,47 @@ def _compile(module: ModuleType) -> None:
         getattr(module, name).compile(signature)
 
 
-@cache
-def kernels() -> Any:
-    """Return the module of kernels, ready to run."""
-    from sgmlvq.core import kernels as module
+def _compile_in_child() -> bool:
+    # The child gets this process's search path, in the same order.
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-P", "-m", __name__]
+    child = subprocess.run(command, env=env, capture_output=True)
+    return child.returncode == 0
 
-    with _ONE_THREAD:
-        if not _load(module):
-            from filelock import FileLock
 
-            with FileLock(Path(module.run_epochs.stats.cache_path) / "compiling.lock"):  # type: ignore[attr-defined]
-                if not _load(module):
-                    print("sgmlvq: compiling its kernels, once (about 20 s)", file=sys.stderr)
-                    path = os.pathsep.join(sys.path)
-                    command = [sys.executable, "-c", _CHILD, str(Path(__file__).parents[2])]
-                    subprocess.run(command, env={**os.environ, "PYTHONPATH": path}, check=False)
-                    _compile(module)  # from the cache, unless that could not be written
+def _cached(module: ModuleType) -> ModuleType:
+    """Load the kernels, after filling their cache if necessary."""
+    if not _load(module):
+        from filelock import FileLock
+
+        folder = Path(module.run_epochs.stats.cache_path)
+        with FileLock(folder / "compiling.lock"):
+            if not _load(module):
+                print("sgmlvq: compiling its kernels, once (about 20 s)", file=sys.stderr)
+                if not _compile_in_child():
+                    # A full disk leaves empty cache files, which numba cannot read or replace.
+                    for path in folder.glob("kernels.*.nb?"):
+                        path.unlink()
+                    _compile_in_child()
+                _compile(module)  # This loads the cache, or raises what stopped the child.
     return module
 
 
-if __name__ == "__main__":
-    from sgmlvq.core import kernels as uncompiled
+@cache
+def kernels() -> Any:
+    """Return the module of kernels, ready to run."""
+    import numba
 
-    _compile(uncompiled)
+    with _ONE_THREAD:
+        try:
+            return _cached(importlib.import_module(_KERNELS))
+        except (RuntimeError, OSError):  # numba found no folder to write to, or the disk is full.
+            folder = tempfile.mkdtemp(prefix="sgmlvq-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            os.environ["NUMBA_CACHE_DIR"] = numba.config.CACHE_DIR = folder
+            sys.modules.pop(_KERNELS, None)
+            return _cached(importlib.import_module(_KERNELS))
+
+
+if __name__ == "__main__":
+    _compile(importlib.import_module(_KERNELS))
