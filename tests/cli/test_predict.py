@@ -148,8 +148,8 @@ def test_hostile_names_and_categories_survive(tmp_path):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"temperature": ', '"temperature": 1'), "checksum"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": "x"'), "damaged"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": "x"'), "damaged"),
         (lambda text: "[]", "not a model"),
     ],
 )

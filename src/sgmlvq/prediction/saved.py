@@ -11,7 +11,7 @@ from sgmlvq.io.files import DamagedError, reading, write_json
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import Reference
 
-FORMAT, VERSION = "sgmlvq-model", 1
+FORMAT, VERSION = "sgmlvq-model", 2
 _LARGEST = 1 << 28
 
 
