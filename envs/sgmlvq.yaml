@@ -5,7 +5,6 @@ dependencies:
   - python=3.13
   - annotated-types=0.8
   - charset-normalizer=3.5
-  - fastnumbers=5.1.1
   - filelock=4.2.0
   - jinja2=3.1.6
   - joblib=1.6.0

@@ -88,9 +88,14 @@ class Index:
         """Return the one position of a name that the user gave with `flag`."""
         found = self.matches(name)
         if len(found) > 1:
+            fitting = [self._names[i] for i in found]
             raise InputError(
-                f"{flag} {name!r} fits more than one {self._noun} "
-                f"({listed(self._names[i] for i in found)}): rename all but one."
+                f"{flag} {name!r} fits more than one {self._noun} ({listed(fitting)}): "
+                + (
+                    "which do you mean? Write its exact name."
+                    if len(set(fitting)) > 1
+                    else "rename all but one."
+                )
             )
         if not found:
             close = difflib.get_close_matches(name, self._names[:5000], n=3)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,11 @@ class Table:
     levels : for each category, its levels in sorted order.
     samples : unique names, or the row numbers from 1 where the file names no sample. Empty for
         the input of an estimator.
-    labels, groups, batches : one text a sample, where the table has them.
+    labels, groups, batches, folds : one text a sample, where the table has them.
+    covariates : what is already known about the same samples. These columns are not features.
+    annotations : the display name of each feature that has one.
+    clinical : the features that came from the sample sheet or were named by --keep.
+    reading : what training learned about reading the cells, as plain JSON for `read_panel`.
     notes : each decision that the reader took.
     warnings : findings that can spoil a study; a run repeats them in its verdict.
     """
@@ -37,6 +42,11 @@ class Table:
     batches: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    folds: tuple[str, ...] | None = None
+    covariates: "Table | None" = None
+    annotations: dict[str, str] = field(default_factory=dict)
+    clinical: tuple[str, ...] = ()
+    reading: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -84,6 +94,11 @@ class Table:
             labels=picked(self.labels),
             groups=picked(self.groups),
             batches=picked(self.batches),
+            folds=picked(self.folds),
+            covariates=self.covariates and self.covariates.take(rows),
+            clinical=tuple(filter(set(features).__contains__, self.clinical))
+            if self.clinical
+            else (),
         )
 
     def coded_as(self, features: Sequence[str], levels: Levels, rows: Array | None) -> FloatArray:

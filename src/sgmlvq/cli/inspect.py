@@ -37,11 +37,13 @@ def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
 
     grid = arrange(load(data, reading), reading)
     candidates = {"likely_labels": likely_labels(grid)} if reading.label is None else {}
-    table = training_table(grid, reading)
+    table = training_table(data, grid, reading)
     return {
         "samples": len(table.samples),
         "features": list(table.features),
         "classes": dict(sorted(Counter(table.labels or ()).items())),
+        "covariates": list(table.covariates.features) if table.covariates else [],
+        "annotations": table.annotations,
         "missing": int(np.isnan(table.values).sum()),
         "notes": [*table.notes, *table.warnings],
         "warnings": list(table.warnings),
@@ -55,6 +57,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         f"Samples:  {facts['samples']:,}",
         f"Features: {len(facts['features']):,} ({listed(facts['features'])})",
         *([f"Classes:  {_sizes(facts['classes'])}"] if facts["classes"] else []),
+        *([f"Covariates: {listed(facts['covariates'])}"] if facts["covariates"] else []),
         f"Missing:  {facts['missing']:,}",
         f"Digest:   {facts['digest']}",
         *(f"{'Warning' if n in facts['warnings'] else 'Note'}: {n}" for n in facts["notes"]),

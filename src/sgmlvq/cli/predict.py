@@ -9,7 +9,7 @@ import click
 from sgmlvq.cli.flags import flags
 from sgmlvq.cli.pairs import numbers
 from sgmlvq.config.checking import check
-from sgmlvq.config.reading import ReadOptions
+from sgmlvq.config.reading import CohortOptions
 from sgmlvq.errors import InputError
 from sgmlvq.names import counted
 
@@ -19,7 +19,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command()
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("data", type=click.Path(path_type=Path))
-@flags(ReadOptions, "how_to_read")
+@flags(CohortOptions, "how_to_read")
 @click.option("--out", metavar="FILE", type=_FILE, help="The CSV. Default: standard output.")
 @click.option("--summary", metavar="FILE", type=_FILE, help="Write scores and shifts as JSON.")
 @click.option("--positive", metavar="CLASS", help="Default: the one that training was given.")
@@ -47,7 +47,7 @@ def predict(
     from sgmlvq.prediction.predicting import class_named
     from sgmlvq.prediction.saved import SavedModel
 
-    reading = check(ReadOptions, how_to_read)
+    reading = check(CohortOptions, how_to_read)
     model = model / "model.json" if model.is_dir() else model
     sources = {Path(path).resolve() for path in (model, data, reading.samples) if path}
     for target in filter(None, (out, summary)):

@@ -7,8 +7,8 @@ from sgmlvq.config.declare import Names, Nullable, Section, setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions(Section):
-    """The flags that `inspect`, `run` and `predict` share, and the keys of a table."""
+class CohortOptions(Section):
+    """How to read any table, for training or for prediction."""
 
     label: str | None = setting(None, "The column, or row, that holds the classes.", "COL")
     samples: str | None = setting(
@@ -33,3 +33,31 @@ class ReadOptions(Section):
     encoding: str | None = setting(
         None, "The text encoding, if it is neither Unicode nor Windows-1252.", "NAME"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(CohortOptions):
+    """How to read the table of a study."""
+
+    covariates: Names = setting(
+        (),
+        "Columns of the table or the sheet that are already known to matter, such as age. The "
+        "study tests what the panel adds to them.",
+        "COL",
+    )
+    fold_column: str | None = setting(
+        None, "The column that assigns each sample to an outer fold.", "COL"
+    )
+    annotations: str | None = setting(
+        None,
+        "Display names for the features: a table, a worksheet of the data's workbook, or a column "
+        "of a table with features in rows.",
+        "SOURCE",
+    )
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The columns that have a role, by the flag that names them."""
+        named = {"label": self.label, "group": self.group, "batch": self.batch, "id": self.id}
+        named["fold-column"] = self.fold_column
+        return {flag: name for flag, name in named.items() if name is not None}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.core.state import Array
 from sgmlvq.io.files import DamagedError, atomic, json_text, read_json, reading, write_text
 from sgmlvq.table import Table
 
@@ -12,8 +13,33 @@ NAMES, VALUES = "table.json", "values.npy"
 _KEYS = ("samples", "features", "levels", "labels", "groups", "batches", "notes", "warnings")
 
 
+#: These are written only where a table has them, and format 1 never does.
+_OPTIONAL = ("folds", "annotations", "clinical", "reading")
+
+
 def _names(table: Table) -> str:
-    return json_text({key: getattr(table, key) for key in _KEYS})
+    content = {key: getattr(table, key) for key in _KEYS}
+    content |= {key: getattr(table, key) for key in _OPTIONAL if getattr(table, key)}
+    if known := table.covariates:
+        # JSON has no numbers for NaN and infinity, so those are written as text.
+        values = [[x if np.isfinite(x) else str(x) for x in row] for row in known.values.tolist()]
+        content["covariates"] = {
+            "features": known.features,
+            "levels": known.levels,
+            "values": values,
+        }
+    return json_text(content)
+
+
+def _table(values: Array, stored: dict[str, Any]) -> Table:
+    fields: dict[str, Any] = {
+        key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()
+    }
+    fields["levels"] = {name: tuple(known) for name, known in stored["levels"].items()}
+    if known := stored.get("covariates"):
+        values_known = np.array(known.pop("values"), object).astype(float)
+        fields["covariates"] = _table(values_known, known | {"samples": stored["samples"]})
+    return Table(values=values, **fields)
 
 
 def save_table(table: Table, folder: Path) -> None:
@@ -29,9 +55,7 @@ def load_table(folder: Path) -> Table:
         values = np.asarray(np.load(folder / VALUES, mmap_mode="r"))
     stored = read_json(folder / NAMES)
     with reading(folder / NAMES):
-        levels = {name: tuple(known) for name, known in stored.pop("levels").items()}
-        texts: dict[str, Any] = {k: None if v is None else tuple(v) for k, v in stored.items()}
-        table = Table(values=values, levels=levels, **texts)
+        table = _table(values, stored)
     if values.shape != (len(table.samples), len(table.features)):
         raise DamagedError(folder / VALUES, f"its shape does not fit {NAMES}")
     return table

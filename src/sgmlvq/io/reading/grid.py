@@ -165,6 +165,33 @@ class GridBuilder:
         self._words += words.tolist()
         self._numbers += numbers.tobytes()
 
+    def add_cells(self, cells: Array, mark: str, as_written: Positions) -> None:
+        """Add rows of texts. Those in the columns `as_written` are kept beside their numbers."""
+        numbers = _plain_numbers(cells, mark)
+        is_text = np.isnan(numbers)
+        is_text[:, as_written] = True
+        self.add(numbers, np.flatnonzero(is_text), cells[is_text])
+
+    def add_frame(self, frame: Any, mark: str | None = None, as_written: Positions = ()) -> None:
+        """Add a DataFrame's rows. Given a decimal mark, its texts may be plain numbers too."""
+        numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
+        numbers, others = np.empty(frame.shape), np.flatnonzero(~numeric)
+        numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+        cells = frame.iloc[:, others].astype(object).to_numpy(object, copy=True)
+        numbers[:, others], cells[pd.isna(cells)] = np.nan, ""
+        for k, j in enumerate(others.tolist()):
+            if pd.api.types.infer_dtype(cells[:, k]) != "string":
+                plain = np.array([type(cell) in (float, int) for cell in cells[:, k]], bool)
+                numbers[plain, j] = _plain_numbers(cells[plain, k].astype(str).astype(object), ".")
+                cells[:, k] = [*map(cell_text, cells[:, k])]
+            elif mark:
+                numbers[:, j] = _plain_numbers(cells[:, k], mark)
+        rows, columns = np.nonzero(np.isnan(numbers[:, others]) | np.isin(others, as_written))
+        huge = np.flatnonzero(np.abs(numbers) > HUGE)
+        texts = np.append(cells[rows, columns], numbers.flat[huge].astype(str))
+        numbers.flat[huge] = np.nan
+        self.add(numbers, np.append(rows * frame.shape[1] + others[columns], huge), texts)
+
     def grid(self, lines: Array) -> Grid:
         """Return the grid, whose rows stand on these lines of the file."""
         shape = len(lines), len(self._names)
@@ -175,24 +202,25 @@ class GridBuilder:
         return Grid(self._names, numbers, codes, np.array(self._words, object), lines)
 
 
+def _plain_numbers(cells: Array, mark: str) -> FloatArray:
+    """Return the number of each text that is plainly one, and NaN for the others."""
+    which, texts = pd.factorize(cells.ravel())
+    if len(texts) > 100 and not any(text[:1] in "+-.,0123456789" for text in texts[::7]):
+        return np.full(cells.shape, np.nan)  # Trying every name of a long column is slow.
+    if mark != ".":
+        texts = np.array([text.replace(".", "x").replace(mark, ".") for text in texts], object)
+    numbers = pd.to_numeric(texts, errors="coerce").astype(float)
+    numbers[np.abs(numbers) > HUGE] = np.nan
+    return np.asarray(numbers[which].reshape(cells.shape))
+
+
 def from_frame(frame: Any) -> Grid:
     """Return the cells of a DataFrame. Its index is not used.
 
     A column of pandas' categorical type is a declared category, even if it holds numbers.
     """
-    numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
-    numbers = np.empty(frame.shape)
-    numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
-    others = np.flatnonzero(~numeric)
-    cells = frame.iloc[:, others].astype(object).to_numpy()
-    plain = np.array([type(cell) in (float, int) for cell in cells.flat], bool).reshape(cells.shape)
-    numbers[:, others] = np.where(plain, cells, np.nan)
-    rows, columns = np.nonzero(~plain & pd.notna(cells))
-    huge = np.flatnonzero((numbers > HUGE) | (numbers < -HUGE))
-    texts = [*map(cell_text, cells[rows, columns]), *map(cell_text, numbers.flat[huge].tolist())]
-    numbers.flat[huge] = np.nan
     builder = GridBuilder([cell_text(name) for name in frame.columns])
-    builder.add(numbers, np.append(rows * frame.shape[1] + others[columns], huge), texts)
+    builder.add_frame(frame)
     grid = builder.grid(np.arange(len(frame)) + 1)
     declared = (isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes)
     grid.categorical = {name for name, is_so in zip(grid.names, declared, strict=True) if is_so}

@@ -4,13 +4,15 @@ A file passes each stage once: its format, its layout, the roles and types of it
 the checks of the finished table.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
-from sgmlvq.config.reading import ReadOptions
+from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
+from sgmlvq.io.reading.annotations import read_annotations
 from sgmlvq.io.reading.checks import find_warnings
 from sgmlvq.io.reading.columns.features import choose_features, find_identifier
 from sgmlvq.io.reading.columns.numbers import NumberReader
@@ -21,7 +23,7 @@ from sgmlvq.io.reading.columns.roles import (
     refuse_gaps,
     sample_names,
 )
-from sgmlvq.io.reading.columns.types import learn_levels, to_table
+from sgmlvq.io.reading.columns.types import find_categories, learn_levels, to_table
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.io.reading.layouts.arrange import arrange
@@ -29,41 +31,59 @@ from sgmlvq.names import Index, listed, tell_apart
 from sgmlvq.table import Table
 
 
-def read_table(path: Path, options: ReadOptions) -> Table:
+def read_table(path: Path, options: ReadOptions, required: Sequence[str] = ()) -> Table:
     """Read a table for training, and decide which of its columns are features.
 
-    Raises `InputError` if the file is bad or ambiguous, or the options do not fit it.
+    A column of the sample sheet that is `required` becomes a feature. Raises `InputError` if the
+    file is bad or ambiguous, or the options do not fit it.
     """
-    return training_table(arrange(load(path, options), options), options)
+    return training_table(path, arrange(load(path, options), options), options, required)
 
 
-def training_table(grid: Grid, options: ReadOptions) -> Table:
-    """Return the table of a grid that has a row for each sample."""
+def training_table(
+    path: Path, grid: Grid, options: ReadOptions, required: Sequence[str] = ()
+) -> Table:
+    """Return the table of a file's grid, which has a row for each sample."""
     roles = find_roles(grid, options)
     rows = choose_rows(grid, roles, options, unlabelled=False)
     refuse_gaps(grid, roles, rows)
     numbers = NumberReader(grid, options.decimal)
-    chosen = choose_features(grid, roles, numbers, options)
+    chosen = choose_features(grid, roles, numbers, options, required)
     if not chosen.columns:
         raise InputError(f"The table has no feature left to use. {' '.join(grid.notes)}".strip())
-    numbers.report(chosen.columns, rows)
+    categories = chosen.categories | find_categories(grid, numbers, roles.covariates)
+    numbers.report(chosen.columns + roles.covariates, rows)
     names, repeated = _unique_names(grid)
     if repeated:
         grid.notes.append(f"Numbered the columns that share a name: {listed(repeated)}.")
-    columns = {names[j]: j for j in chosen.columns}
-    table = to_table(grid, rows, columns, learn_levels(grid, rows, columns, chosen.categories))
+
+    def table_of(positions: list[int]) -> Table:
+        columns = {names[j]: j for j in positions}
+        return to_table(grid, rows, columns, learn_levels(grid, rows, columns, categories))
+
+    table = table_of(chosen.columns)
+    table = replace(
+        table,
+        covariates=table_of(roles.covariates) if roles.covariates else None,
+        clinical=tuple(names[j] for j in chosen.clinical),
+        annotations=read_annotations(path, grid, table.features, options),
+    )
     table = _described(table, grid, roles, chosen.identifier, rows)
     del grid.numbers  # The checks need memory of their own.
     return replace(table, warnings=(*table.warnings, *find_warnings(table)))
 
 
 def read_panel(
-    path: Path, options: ReadOptions, features: Mapping[str, tuple[str, ...] | None]
+    path: Path,
+    options: CohortOptions,
+    features: Mapping[str, tuple[str, ...] | None],
+    reading: Mapping[str, Any] | None = None,
 ) -> Table:
     """Read exactly `features`, each as training did: as numbers (None), or with these levels.
 
     Other columns are ignored. Samples without a label are kept, with the label "".
     """
+    options = ReadOptions(**asdict(options))
     grid = arrange(load(path, options, features), options, features)
     columns = _panel_columns(path, grid, features)
     roles = find_roles(grid, options)
@@ -112,6 +132,8 @@ def _described(
         labels=roles.of("label", rows),
         groups=roles.of("group", rows),
         batches=roles.of("batch", rows),
+        folds=roles.of("fold-column", rows),
+        covariates=table.covariates and replace(table.covariates, samples=samples),
         notes=tuple(grid.notes),
         warnings=tuple(grid.warnings),
     )

@@ -1,6 +1,6 @@
 """Decide for each column whether it is a feature, and say why if it is not."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,26 +14,30 @@ from sgmlvq.io.reading.columns.numbers import NumberReader
 from sgmlvq.io.reading.columns.roles import Roles
 from sgmlvq.io.reading.columns.types import find_categories
 from sgmlvq.io.reading.grid import Grid, Reason
-from sgmlvq.names import Index, listed, names_subject, words_of
+from sgmlvq.names import Index, listed, names_subject, split_lists, words_of
 
 _BATCH_NAMES = {"batch", "plate", "run", "lot", "site", "centre", "center", "cohort"}
 
 
 class Features(NamedTuple):
-    """The columns that are features, those that hold text, and the one that names the samples."""
+    """The positions of the features, the columns of text, the sample names and clinical values."""
 
     columns: list[int]
     categories: set[int]
     identifier: int | None
+    clinical: list[int]
 
 
 def choose_features(
-    grid: Grid, roles: Roles, numbers: NumberReader, options: ReadOptions
+    grid: Grid, roles: Roles, numbers: NumberReader, options: ReadOptions, required: Sequence[str]
 ) -> Features:
     """Sort the columns that have no role into features and those that are set aside."""
     dropped, kept = _dropped_and_kept(grid, roles, options)
-    identifier = find_identifier(grid, roles, ignored={*dropped, *kept})
-    taken = {*roles.columns.values(), *dropped, identifier}
+    sheet = [j for j, reason in grid.aside.items() if reason is Reason.SHEET]
+    index = Index([grid.names[j] for j in sheet])
+    kept |= {sheet[k] for name in split_lists(required) for k in index.matches(name)}
+    identifier = find_identifier(grid, roles, ignored={*dropped, *kept, *roles.covariates})
+    taken = {*roles.columns.values(), *roles.covariates, *dropped, identifier}
     free = [j for j in range(len(grid.names)) if j not in taken]
     texts = find_categories(grid, numbers, free)
     aside = numeric_non_features(grid, [j for j in free if j not in texts])
@@ -59,7 +63,7 @@ def choose_features(
         grid.notes.append(f"{listed(batches)} is a feature; if it is a batch, use --batch.")
     if "group" not in roles.texts:
         grid.warnings += repeated_subjects(grid, aside, identifier)
-    return Features(columns, texts, identifier)
+    return Features(columns, texts, identifier, sorted(kept.intersection(columns)))
 
 
 def find_identifier(
@@ -107,6 +111,7 @@ def _dropped_and_kept(grid: Grid, roles: Roles, options: ReadOptions) -> tuple[s
     found = Index(titles + left_out).find_all(options.drop, "--drop")
     dropped = {j for j in found if j < len(titles)}
     others = {j: role for role, j in roles.columns.items()} | dict.fromkeys(dropped, "drop")
+    others |= dict.fromkeys(roles.covariates, "covariates")
     for j in kept.intersection(others):
         raise InputError(f"{titles[j]!r} is named by both --keep and --{others[j]}.")
-    return dropped - set(roles.columns.values()), kept
+    return dropped - {*roles.columns.values(), *roles.covariates}, kept

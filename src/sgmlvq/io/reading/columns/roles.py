@@ -1,4 +1,4 @@
-"""The columns that the user names: label, group, batch and sample names."""
+"""The columns that the user names: label, group, batch, fold, covariates and sample names."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,25 +22,26 @@ class Roles:
 
     columns: dict[str, int]
     texts: dict[str, list[str]]
+    covariates: list[int]
 
     def of(self, role: str, rows: Array) -> tuple[str, ...] | None:
-        """Return the label, group or batch of some rows, if the table has it."""
+        """Return the texts of some rows in a role's column, if the table has one."""
         return pick(self.texts[role], rows) if role in self.texts else None
 
 
 def find_roles(grid: Grid, options: ReadOptions) -> Roles:
     """Find and read the columns that the options name."""
     index = Index(grid.names)
-    named = {role: getattr(options, role) for role in ("label", "group", "batch", "id")}
+    named = options.roles
     label = options.label
     if grid.key is not None:
-        del named["id"]
+        named.pop("id", None)
     if label and not index.matches(label) and grid.headless:
         raise InputError(
             f"The table has no header row, and so no column {label!r}: add one, or give the "
             f"label's position, as in --label {grid.names[-1]!r}."
         )
-    columns = {r: index.find(name, f"--{r}") for r, name in named.items() if name is not None}
+    columns = {r: index.find(name, f"--{r}") for r, name in named.items()}
     texts = {}
     for role, column in columns.items():
         if role != "label" and column == columns.get("label"):
@@ -53,7 +54,10 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
         columns["id"] = grid.key
     if "label" in columns:
         _refuse_cut_label(grid, columns["label"], texts["label"])
-    return Roles(columns, texts)
+    covariates = list(dict.fromkeys(index.find_all(options.covariates, "--covariates")))
+    if columns.get("label") in covariates:
+        raise InputError(f"--label and --covariates name the same column, {label!r}.")
+    return Roles(columns, texts, covariates)
 
 
 def _refuse_cut_label(grid: Grid, column: int, labels: Sequence[str]) -> None:
@@ -113,8 +117,8 @@ def _chosen_classes(classes: list[str], given: Sequence[str], lenient: bool) -> 
 
 
 def refuse_gaps(grid: Grid, roles: Roles, rows: Array) -> None:
-    """Refuse samples without a group or batch: a guess could put one subject into two folds."""
-    for role in ("group", "batch"):
+    """Refuse samples without a group, batch or fold: a guess could split a subject over folds."""
+    for role in ("group", "batch", "fold-column"):
         texts = roles.of(role, rows) or ()
         if "" in texts:
             place = grid.place(rows[texts.index("")], roles.columns[role])

@@ -32,7 +32,7 @@ def learn_levels(
             levels[name] = tuple(sorted(set(texts) - {""}))
             mergers += merger_note(name, merged)
     if levels:
-        grid.notes += [f"Read as categories, one feature each: {listed(levels)}.", *mergers[:5]]
+        grid.notes += [f"Read as categories: {listed(levels)}.", *mergers[:5]]
     return levels
 
 

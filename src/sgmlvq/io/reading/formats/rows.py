@@ -1,23 +1,31 @@
-"""Read the rows of a text table into a grid, and check that each has the header's width."""
+"""Read the rows of a text table into a grid.
+
+pandas pads a short row silently, and would read a cut-off file as if it were whole. So the width
+of each row is checked first.
+"""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from fastnumbers import try_array
+import pandas as pd
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
-from sgmlvq.io.reading.cells import HUGE, Kind, read_cell
+from sgmlvq.io.reading.cells import Kind, read_cell
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, GridBuilder
 from sgmlvq.names import counted, fold, listed, names_identifier
 
-_BLOCK_CELLS = 20_000
+#: pandas pays for each column of each block, so a wider table is split by the `csv` module.
+_WIDE = 10_000
+_BLOCK_CELLS = 1_000_000
+_MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "?"]
 _CHANGED_AS_NUMBER = re.compile(r"0\d+|\d{16,}")
 # MaxQuant lists thousands of identifiers in one field.
 csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_BYTES))
@@ -64,28 +72,53 @@ def read_rows(
         raise InputError(f"{source.name} is cut off or damaged: its header is empty.")
     limits.check(source.name, len(names), limits.MAX_COLUMNS, "columns")
     as_written = _columns_of_names(source, dialect, names, skip)
-    builder, rows, lines = GridBuilder(names), _Rows(source, dialect, names, skip, end), list[int]()
-    for cells in rows.blocks(lines):
-        limits.check_cells(source.name, len(lines) * len(names))
-        plain = cells
-        if decimal == "," or (decimal is None and dialect.separator != ","):
-            # A number with a point is left as text until the column's decimal mark is decided.
-            joined = "\0".join(cells).replace(".", "x")
-            plain = (joined.replace(",", ".") if decimal else joined).split("\0")
-        numbers = try_array(plain, on_fail=np.nan)
-        is_text = ~(np.abs(numbers) <= HUGE)
-        numbers[is_text] = np.nan
-        is_text.reshape(-1, len(names))[:, as_written] = True
-        places = np.flatnonzero(is_text)
-        builder.add(numbers, places, [cells[place] for place in places.tolist()])
-    grid = builder.grid(np.array(lines, np.intp))
-    grid.decimal, grid.unfinished = decimal, not rows.last_line.endswith("\n")
+    builder, records = GridBuilder(names), _Records(source, dialect, names, skip, end)
+    # Until the decimal mark is known, a number with a point or a comma is left as text.
+    mark = decimal or ("." if dialect.separator == "," else "\x1e")
+    stream = iter(records)
+    while block := list(islice(stream, _BLOCK_CELLS // len(names) + 1)):
+        limits.check_cells(source.name, len(records.lines) * len(names))
+        if len(names) > _WIDE:
+            for row in dialect.reader(block):
+                cells = (row + [""] * (len(names) - len(row)))[: len(names)]
+                builder.add_cells(np.array([cells], object), mark, as_written)
+        else:
+            builder.add_frame(
+                _parse(block, dialect, len(names), mark, as_written), mark, as_written
+            )
+    grid = builder.grid(np.array(records.lines, np.intp))
+    grid.decimal, grid.unfinished = decimal, not records.last_line.endswith("\n")
     if source.encoding == "cp1252" and not source.options.encoding:
         grid.notes.append("The text was read as Windows-1252; --encoding names another encoding.")
-    if rows.comments:
-        count = counted(len(rows.comments), "line")
-        grid.notes.append(f"Skipped {count} of comment: {listed(rows.comments, 3)}.")
+    if records.comments:
+        count = counted(len(records.comments), "line")
+        grid.notes.append(f"Skipped {count} of comment: {listed(records.comments, 3)}.")
     return grid
+
+
+def _parse(block: list[str], dialect: Dialect, width: int, mark: str, texts: list[int]) -> Any:
+    header = dialect.separator.join(map(str, range(width))) + "\n"
+    try:
+        frame = pd.read_csv(
+            io.BytesIO("".join([header, *block]).encode()),
+            sep=dialect.separator,
+            quotechar=dialect.quote,
+            escapechar=dialect.escape,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            index_col=False,
+            usecols=range(width),
+            decimal=mark,
+            keep_default_na=False,
+            na_values={str(j): _MISSING for j in range(width) if j not in texts},
+            dtype={str(j): object for j in texts},
+            low_memory=False,
+        )
+    except (ValueError, OverflowError) as error:
+        raise csv.Error from error
+    if len(frame) != len(block):
+        raise csv.Error
+    return frame
 
 
 def _columns_of_names(
@@ -100,76 +133,77 @@ def _columns_of_names(
         # With features in rows, `200.10` below `Label` is a name.
         naming = j == 0 and any(read_cell(cell).kind is Kind.WORD for cell in cells)
         dotted = names_identifier(names[j]) and any("." in cell for cell in cells)
-        if dotted or naming or any(map(_CHANGED_AS_NUMBER.fullmatch, cells)):
+        if (
+            dotted
+            or naming
+            or (j == 0 and set(cells) & set(_MISSING))
+            or any(map(_CHANGED_AS_NUMBER.fullmatch, cells))
+        ):
             found.add(j)
     return sorted(found)
 
 
-class _Rows:
-    """Splits the lines of a table, and keeps its comments apart."""
+class _Records:
+    """Yields the text of each row that fits the header, and keeps the comments apart."""
 
     def __init__(
         self, source: Source, dialect: Dialect, names: Sequence[str], skip: int, end: str
     ) -> None:
-        self._source, self._dialect, self._skip, self._width = source, dialect, skip, len(names)
+        self._source, self._dialect, self._skip, self._end = source, dialect, skip, end
         # Blank names at the header's end need no fields below them.
         self._least = max((j + 1 for j, name in enumerate(names) if name.strip()), default=1)
-        self._end, self._at_end, self._last_blank = end, False, -1
+        self._width, self._last_blank = len(names), -1
+        self.lines: list[int] = []
         self.comments: list[str] = []
-        self.last_line = "\n"
+        self.last_line = ""
 
-    def blocks(self, lines: list[int]) -> Iterator[list[str]]:
-        """Yield the cells of some rows at a time, and add each row's line number to `lines`."""
-        cells: list[str] = []
-        reader, width, first = self._dialect.reader(self._lines()), self._width, self._skip + 1
-        number = first
-        for row in reader:
-            if self._at_end:
-                raise InputError(
-                    f"Row {number} of {self._source.name} opens a quotation mark that is never "
-                    "closed: the file is cut off or damaged."
-                )
-            if len(row) == width or (row := self._fitted(row, number)):
-                cells += row
-                lines.append(number)
-                if len(cells) >= _BLOCK_CELLS:
-                    yield cells
-                    cells = []
-            number = first + reader.line_num
-        yield from [cells] if cells else []
-
-    def _lines(self) -> Iterator[str]:
-        starts, line = self._dialect.comment + "`\x1a", "\n"
+    def __iter__(self) -> Iterator[str]:
+        dialect, end, line = self._dialect, self._end, "\n"
+        separator, quote, marks = dialect.separator, dialect.quote, dialect.comment + "`\x1a"
         with self._source.open() as file:
-            for line in islice(file, self._skip, None):
+            numbered = islice(enumerate(file, 1), self._skip, None)
+            for number, line in numbered:
                 if "\0" in line:
                     raise UnicodeError
-                if self._end and line.startswith(self._end):
+                if end and line.startswith(end):
                     break
-                if line[0] in starts and (line[0] == "\x1a" or self._dialect.is_comment(line)):
+                parts = line.split(quote)
+                count = "".join(parts[::2]).count(separator) if len(parts) % 2 else -1
+                if line[0] in marks and (line[0] == "\x1a" or dialect.is_comment(line)):
                     self.comments.append(line.strip())
-                    yield "\n"
-                else:
+                elif count == self._width - 1 and separator != " ":
+                    self.lines.append(number)
                     yield line
-        if not line.startswith(self._end):
-            raise InputError(f"{self._source.name} is cut off: it lacks the line {self._end}.")
-        self._at_end, self.last_line = True, line
+                elif text := self._checked(number, chain([(number, line)], numbered)):
+                    self.lines.append(number)
+                    yield text.strip() + "\n" if separator == " " else text
+        if not line.startswith(end):
+            raise InputError(f"{self._source.name} is cut off: it lacks the line {end}.")
+        self.last_line = line
 
-    def _fitted(self, row: list[str], number: int) -> list[str]:
-        """Pad or trim a row of another width. Return nothing if it is no part of the table."""
+    def _checked(self, number: int, lines: Iterator[tuple[int, str]]) -> str:
+        """Return the text of an unusual row, or nothing if it is no part of the table."""
+        taken, place = [], f"Row {number} of {self._source.name}"
+
+        def taking() -> Iterator[str]:  # A quoted field can go on in the following lines.
+            for _, line in lines:
+                taken.append(line)
+                yield line
+            raise InputError(f"{place} opens a quotation mark that is never closed.")
+
+        row = next(self._dialect.reader(taking()))
+        after_blank = self._last_blank == number - 1
         if not any(map(str.strip, row)):
             self._last_blank = number
-        elif len(row) == 1 < self._least and (
-            self._last_blank == number - 1 or row[0].count(" ") > 1
-        ):
+        elif len(row) == 1 < self._least and (after_blank or row[0].count(" ") > 1):
             self.comments.append(row[0].strip())
-            self._last_blank += self._last_blank == number - 1
+            self._last_blank += after_blank
         elif len(row) < self._least or any(map(str.strip, row[self._width :])):
             cause = "ragged" if len(row) > self._width else "ragged or cut off"
             raise InputError(
-                f"Row {number} of {self._source.name} has {counted(len(row), 'field')} where the "
-                f"header has {self._least}: the file is {cause}, or has a stray quotation mark."
+                f"{place} has {counted(len(row), 'field')} where the header has {self._least}: "
+                f"the file is {cause}."
             )
         else:
-            return row[: self._width] + [""] * (self._width - len(row))
-        return []
+            return "".join(taken)
+        return ""

@@ -35,8 +35,7 @@ class Source:
 
     def __init__(self, path: Path, options: ReadOptions, features: Collection[str] = ()) -> None:
         self.path, self.name, self.options = path, path.name, options
-        roles = (options.label, options.id, options.group, options.batch)
-        self.roles = {fold(name) for name in roles if name}
+        self.roles = set(map(fold, options.roles.values()))
         self.features = set(map(fold, features))
         with path.open("rb") as file:
             self.start = file.read(64)

@@ -117,6 +117,7 @@ def _sample_columns(grid: Grid, naming: int, known: set[int]) -> Sequence[int]:
         for j in grid.sample_columns or range(start, len(grid.names))
         if j != naming
         and (j in known or not _names_annotation(grid.names[j]))
+        and (j in known or not known or n_numbers[j] > 0)
         and not _holds_annotations(grid, j, n_texts[j], n_numbers[j])
     ]
 

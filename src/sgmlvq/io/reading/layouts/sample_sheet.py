@@ -70,9 +70,13 @@ def join(grid: Grid, sheet: Grid, link: Link, options: ReadOptions) -> None:
     grid.key = link.key or 0
     ours, theirs = grid.column(grid.key), sheet.column(link.sheet_key)
     rows = _match(ours, theirs)
-    roles = [name for name in (options.label, options.group, options.batch) if name]
+    roles = [name for role, name in options.roles.items() if role != "id"]
     index = Index(sheet.names)
-    needed = {j for name in [*roles, *split_lists(options.keep)] for j in index.matches(name)}
+    needed = {
+        j
+        for name in [*roles, *split_lists(options.keep + options.covariates)]
+        for j in index.matches(name)
+    }
     _refuse_conflicts(sheet, theirs, needed)
     grid.notes += [f"Sample sheet: {note}" for note in sheet.notes]
     grid.notes.append(
@@ -128,6 +132,7 @@ def _keys(grid: Grid, options: ReadOptions) -> dict[int, set[str]]:
         return {j: set(map(_loose, grid.column(j))) for j in named}
     texts = np.flatnonzero(grid.n_texts == len(grid))[:50].tolist()
     announced = [j for j, name in enumerate(grid.names[:50]) if names_identifier(name)]
+    announced += [j for j, name in enumerate(grid.names[:3]) if name == "Group"]  # mothur's
     label = index.matches(options.label) if options.label else []
     keys = {j: set(map(_loose, grid.column(j))) for j in sorted({0, *texts, *announced} - {*label})}
     return {j: names for j, names in keys.items() if j == 0 or len(names) > len(grid) / 2}
