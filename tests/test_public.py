@@ -16,6 +16,7 @@ from sgmlvq.config.run import Settings
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 READING = "label samples group batch id drop keep classes worksheet decimal encoding "
+STUDY_COLUMNS = "covariates fold-column annotations "
 WORKFLOW = "out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
 MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
@@ -26,10 +27,10 @@ FITTED = """classes_ n_features_in_ omega_ prototypes_ prototype_labels_ relevan
 @pytest.mark.parametrize(
     ("name", "flags"),
     [
-        ("inspect", READING + "json"),
+        ("inspect", READING + STUDY_COLUMNS + "json"),
         (
             "run",
-            READING + WORKFLOW + CONSTRAINTS
+            READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS
             + "max-features tolerance positive class-weight transform impute max-missing",
         ),
         ("predict", READING + "out summary positive prevalence explain"),

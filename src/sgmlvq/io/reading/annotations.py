@@ -10,6 +10,7 @@ from sgmlvq.io.reading.cells import ABSENT
 from sgmlvq.io.reading.formats import workbook
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.source import Source
+from sgmlvq.io.reading.formats.streams import as_file, unzipped
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.names import Index, listed, words_of
 
@@ -59,7 +60,7 @@ def read_annotations(
 def _load(path: Path, given: str, options: ReadOptions) -> Grid:
     if Path(given).exists():
         return load(Path(given), ReadOptions(encoding=options.encoding))
-    if path.is_file() and workbook.recognises(Source(path, options)):
+    if workbook.recognises(Source(unzipped(as_file(path)), options)):
         return load(path, ReadOptions(worksheet=given))
     raise InputError(f"--annotations {given!r} is no file, worksheet or column of annotations.")
 

@@ -10,6 +10,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.formats import arff, delimited, geo, workbook
 from sgmlvq.io.reading.formats.source import Source
+from sgmlvq.io.reading.formats.streams import as_file, unzipped
 from sgmlvq.io.reading.grid import Grid, from_frame
 from sgmlvq.names import counted
 
@@ -20,11 +21,7 @@ FORMATS = (workbook, arff, geo, delimited)
 
 def load(path: Path, options: ReadOptions, features: Collection[str] = ()) -> Grid:
     """Return a file's cells without its empty rows. `features` are names that it should hold."""
-    if not path.is_file():
-        raise InputError(
-            f"{path} {'is not a regular file' if path.exists() else 'does not exist'}."
-        )
-    grid = _read(Source(path, options, features))
+    grid = _read(Source(unzipped(as_file(path)), options, features))
     filled = ~np.isnan(np.fmax.reduce(grid.numbers, axis=1, initial=np.nan))
     filled[grid.codes.indices] = True
     if not filled.any():

@@ -1,0 +1,76 @@
+"""Tables that come on standard input, through a pipe or in a ZIP archive, as temporary files."""
+
+import atexit
+import sys
+import zipfile
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from sgmlvq.errors import InputError
+from sgmlvq.io.reading import limits
+from sgmlvq.names import listed
+
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+_saved: dict[Path, Path] = {}
+
+
+def is_stream(path: Path) -> bool:
+    """Whether a path is `-` or a pipe, which can be read only once."""
+    return str(path) == "-" or path.is_fifo()
+
+
+def as_file(path: Path) -> Path:
+    """Return a regular file with the contents of `path`. A copy lasts as long as the process."""
+    if str(path) == "-":
+        if (start := sys.stdin.buffer.read(1)) or path not in _saved:
+            _saved[path] = _copy(sys.stdin.buffer, "standard input", start)
+        return _saved[path]
+    if path.is_fifo():
+        if path not in _saved:
+            with path.open("rb") as pipe:
+                _saved[path] = _copy(pipe, path.name)
+        return _saved[path]
+    if not path.is_file():
+        cause = "is not a regular file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {cause}.")
+    return path
+
+
+def unzipped(path: Path) -> Path:
+    """Return the one table in a ZIP archive. A workbook or any other file is returned as it is."""
+    with path.open("rb") as file:
+        if file.read(2) != b"PK" or not zipfile.is_zipfile(file):
+            return path
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+            if _WORKBOOK_PARTS.intersection(names) or any(n.startswith("xl/") for n in names):
+                return path
+            # macOS adds hidden files to every archive.
+            files = [n for n in names if n[-1:] != "/" and PurePosixPath(n).name[:1] != "."]
+            if len(files) != 1:
+                raise InputError(
+                    f"{path.name} must hold exactly one table, but holds "
+                    f"{listed(files) or 'no file'}: unpack it, and give the file that you mean."
+                )
+            limits.check_unpacked(
+                path.name, archive.getinfo(files[0]).file_size, path.stat().st_size
+            )
+            with archive.open(files[0]) as member:
+                return _copy(member, path.name)
+    except InputError:
+        raise
+    except Exception as error:  # Each method of compression has errors of its own.
+        raise InputError(f"{path.name} cannot be unpacked: {error}.") from error
+
+
+def _copy(stream: IO[bytes], name: str, start: bytes = b"") -> Path:
+    folder = TemporaryDirectory(prefix="sgmlvq-")
+    atexit.register(folder.cleanup)
+    with Path(folder.name, name).open("wb") as file:
+        file.write(start)
+        while block := stream.read(1 << 20):
+            file.write(block)
+            limits.check(name, file.tell(), limits.MAX_BYTES, "bytes")
+    return Path(folder.name, name)
