@@ -335,6 +335,28 @@ $defs:
         default: null
         description: The text encoding, if it is neither Unicode nor Windows-1252.
         title: Encoding
+      covariates:
+        default: []
+        description: Columns of the table or the sheet that are already known to matter, such as age.
+          The study tests what the panel adds to them.
+        items: {type: string}
+        title: Covariates
+        type: array
+      fold_column:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The column that assigns each sample to an outer fold.
+        title: Fold Column
+      annotations:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: 'Display names for the features: a table, a worksheet of the data''s workbook, or
+          a column of a table with features in rows.'
+        title: Annotations
       data: {description: The path of the table., title: Data, type: string}
     required: [label, data]
     title: TableOptions
