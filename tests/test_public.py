@@ -31,7 +31,7 @@ FITTED = """classes_ n_features_in_ omega_ prototypes_ prototype_labels_ relevan
         (
             "run",
             READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS
-            + "max-features tolerance positive class-weight transform impute max-missing",
+            + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
         ("predict", READING + "out summary positive prevalence explain"),
         ("audit", ""),

@@ -153,7 +153,7 @@ def test_checksums_cover_what_cannot_be_recomputed(run):
 
 
 def test_a_new_baseline_is_scored_and_leaves_earlier_runs_sound(finished, tmp_path, monkeypatch):
-    def first_columns(values, labels, sizes, seed):
+    def first_columns(values, labels, weights, sizes, seed):
         return {k: (np.arange(k), GaussianNB().fit(values[:, :k], labels)) for k in sizes}
 
     more = (*baselines.BASELINES, Baseline("bayes", "naive Bayes", first_columns))

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn import metrics
 
-from sgmlvq.evaluation.intervals import CROSS_VALIDATED, HeldOut, score
+from sgmlvq.evaluation import intervals
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds, score
 
 
 def guesses(count=200, n_classes=2, skill=1.5, seed=0):
@@ -46,6 +48,46 @@ def test_a_perfect_score_still_has_an_interval():
     assert scores["recall_interval"]["a"][0] < 0.95
 
 
+def test_five_cases_that_rank_first_among_500_are_above_chance():
+    labels = (np.arange(500) < 5).astype(int)
+    risk = np.linspace(0.4, 0, 500)
+    held = HeldOut("ab", labels, np.column_stack([1 - risk, risk])[None])
+    scores = score(held, CROSS_VALIDATED)
+    assert (scores["auc"], scores["mcc"]) == (1, 0)
+    assert 0.6 < scores["auc_interval"][0] < 0.9
+
+
+def test_the_auc_survives_probabilities_that_round_to_one():
+    labels, logits = np.arange(20) // 10, np.column_stack([np.zeros(20), 800 + np.arange(20)])[None]
+    held = HeldOut("ab", labels, softmax(logits, axis=2))
+    assert score(held)["auc"] == 0.5
+    assert score(replace(held, log_odds=log_odds(logits)))["auc"] == 1
+
+
+def test_merging_a_large_study_into_units_keeps_its_intervals(monkeypatch):
+    held = guesses(4000)
+    merged = score(held)
+    monkeypatch.setattr(intervals, "_RESOLUTION", 4000)
+    exact = score(held)
+    for key in "mcc", "auc":
+        assert merged[key] == pytest.approx(exact[key])
+        assert merged[f"{key}_interval"] == pytest.approx(exact[f"{key}_interval"], abs=0.004)
+
+
+@pytest.mark.parametrize(("spoiled", "shown"), [(0, False), (2, False), (15, True)])
+def test_a_paired_difference_needs_enough_discordant_samples(spoiled, shown):
+    ours = guesses(300)
+    predicted = ours.calls.copy()
+    right = np.flatnonzero(predicted[0] == ours.labels)[:spoiled]
+    predicted[0, right] = 1 - predicted[0, right]
+    theirs = replace(ours, predicted=predicted)
+    lead = Bootstrap(ours, CROSS_VALIDATED).difference(ours, theirs)
+    assert lead["mcc"] == pytest.approx(score(ours)["mcc"] - score(theirs)["mcc"])
+    assert (lead["mcc_interval"][0] > 0) == shown
+    # Unpaired intervals would overlap in every case.
+    assert score(ours)["mcc_interval"][0] < score(theirs)["mcc_interval"][1]
+
+
 def test_repeats_do_not_narrow_an_interval():
     once = guesses()
     often = replace(once, probabilities=once.probabilities.repeat(20, axis=0))
@@ -62,9 +104,15 @@ def test_copies_within_a_group_are_no_more_evidence():
 def test_a_frozen_models_interval_covers_its_true_score():
     large = guesses(200_000)
     truth = metrics.matthews_corrcoef(large.labels, large.probabilities[0].argmax(axis=1))
-    intervals = np.array([score(guesses(60, seed=s))["mcc_interval"] for s in range(1, 101)])
-    assert np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])) >= 0.9
-    assert np.ptp(intervals, axis=1).mean() < 0.4
+    found = np.array([score(guesses(60, seed=s))["mcc_interval"] for s in range(1, 101)])
+    assert np.mean((found[:, 0] <= truth) & (truth <= found[:, 1])) >= 0.9
+    assert np.ptp(found, axis=1).mean() < 0.4
+
+
+def test_a_frozen_models_interval_covers_its_true_auc():
+    truth = score(guesses(50_000))["auc"]
+    found = np.array([score(guesses(60, seed=s))["auc_interval"] for s in range(1, 101)])
+    assert np.mean((found[:, 0] <= truth) & (truth <= found[:, 1])) >= 0.9
 
 
 def test_knowing_only_the_batch_scores_nothing_within_batches():

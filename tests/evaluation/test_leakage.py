@@ -13,15 +13,14 @@ from sgmlvq.evaluation.nested.records import FoldFiles
 from sgmlvq.evaluation.splitting import write_outer_folds
 from sgmlvq.io.files import read_csv, read_json
 
-#: The keys of `baselines.json` that hold an entry for each held-out sample.
-BY_SAMPLE = ("predicted", "all_features")
-
 
 def only(content, kept, key=None):
     """Drop the predictions for all but the first `kept` held-out samples."""
     if isinstance(content, dict):
         return {name: only(value, kept, name) for name, value in content.items()}
-    return content[:kept] if key in BY_SAMPLE else content
+    if key.endswith("log_odds"):
+        return [by_class[:kept] for by_class in content]
+    return content[:kept] if key in ("predicted", "all_features") else content
 
 
 def leaks(folder, options):
@@ -52,8 +51,8 @@ def test_nothing_is_learned_from_held_out_samples(tmp_path, options):
 def test_the_check_sees_baselines_that_were_trained_on_held_out_samples(tmp_path, monkeypatch):
     honest = fits._baselines
 
-    def leaky(data, fit, train, test, seed):
-        return honest(data, fit, np.union1d(train, test), test, seed)
+    def leaky(table, names, fit, train, test, seed):
+        return honest(table, names, fit, np.union1d(train, test), test, seed)
 
     monkeypatch.setattr(fits, "_baselines", leaky)
     assert leaks(tmp_path, {}) == {"baselines.json"}

@@ -9,7 +9,7 @@ from support import nested_study, planted
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.evaluation.nested.stability import nogueira
-from sgmlvq.evaluation.nested.verdict import against_baselines, verdict
+from sgmlvq.evaluation.nested.verdict import verdict
 from sgmlvq.io.reading.reader import read_table
 
 
@@ -77,13 +77,6 @@ def test_nogueiras_index_on_a_worked_case_and_on_random_panels():
     assert abs(nogueira(panels, 50)) < 0.01
 
 
-def test_a_winning_baseline_is_named():
-    scores = {"all_features": 0.9, "l1_logistic": 0.7, "random_forest": 0.85}
-    text = against_baselines({"mcc": 0.8, "baselines": scores})
-    assert "gives up 0.10" in text
-    assert "random forest beats ours" in text
-
-
 def test_labels_that_follow_the_batch_alone_give_no_signal(tmp_path):
     table, rng = planted(160, shift=4), np.random.default_rng(0)
     labels = tuple(np.where(rng.random(160) < np.tile([0.1, 0.9], 80), "case", "control").tolist())
@@ -136,13 +129,18 @@ def test_required_features_do_not_pass_for_stability_nor_hide_a_signal(tmp_path)
     alone = summary_of(tmp_path, table, nested={"required": required, "max_features": 8})
     assert not alone["signal"]
     assert (everything := alone["baselines"]["all_features"]) > 0.8
-    assert f"All features together reach MCC {everything:.2f}" in verdict(alone)[0]
+    assert (
+        f"a baseline finds a signal: GMLVQ on all features (MCC {everything:.2f}"
+        in verdict(alone)[0]
+    )
+    assert "No signal" not in " ".join(verdict(alone))
 
 
 def test_batches_of_one_class_each_cannot_be_scored(tmp_path):
     summary = summary_of(tmp_path, planted(batches=tuple("ABCD") * 15), folds=2)
     assert summary["batches"]["leave_one_out_mcc"] is None
     assert not summary["signal"]
+    assert verdict(summary)[0].startswith("Class and batch cannot be told apart")
 
 
 def test_the_baselines_pay_for_the_dear_marker_that_we_avoid(tmp_path):

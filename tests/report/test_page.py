@@ -39,7 +39,7 @@ def test_the_first_screen_answers_with_the_summarys_figures(clinic):
 
 def test_no_signal_comes_first_and_no_panel_is_presented(noise):
     summary, answer = read_json(noise / "summary.json"), part(noise, "answer")
-    assert f"No signal was found {verdict.no_signal(summary)}" in answer
+    assert f"No signal was found {verdict.no_signal(summary).verdict}" in answer
     assert not any(name in answer for name in summary["panel"])
     assert part(noise, "size").count("not a finding") == len(summary["curve"])
     assert 'id="panel"' not in (noise / "report.html").read_text("utf-8")
@@ -52,7 +52,7 @@ def test_classes_that_follow_the_batch_are_no_finding(tmp_path):
     nested_study(tmp_path, replace(made, batches=made.labels), folds=2)
     nested_report(tmp_path)
     answer = part(tmp_path, "answer")
-    assert "No signal: within batches" in answer
+    assert "Class and batch cannot be told apart" in answer
     assert "may measure the batch, and nothing else" in answer
     assert "cannot be scored" in part(tmp_path, "batches")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sgmlvq.config.declare import setting
+from sgmlvq.config.declare import Names, setting
 from sgmlvq.config.fitting import FitOptions
 
 
@@ -12,4 +12,10 @@ class StudyOptions(FitOptions):
 
     positive: str | None = setting(
         None, "The class to detect, for which sensitivity and specificity are given.", "CLASS"
+    )
+    baselines: Names = setting(
+        ("all",),
+        "The methods to compare with: all (the default), none (the quickest), or any of "
+        "all_features, l1_logistic and random_forest.",
+        "NAME",
     )

@@ -1,21 +1,24 @@
 """Held-out scores with 95% intervals, by a Bayesian bootstrap over groups of samples."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
-from sgmlvq.core.metrics import confusion, mcc
+from sgmlvq.core.metrics import mcc
 from sgmlvq.core.state import Array, FloatArray
 
 DRAWS = 2000
 #: Cross-validated predictions share their training data, so they vary more than independent ones
 #: would. Their intervals are made this much wider; `benchmarks/honesty.py` measures the coverage.
 CROSS_VALIDATED = 1.5
-_CELLS_AT_ONCE = 2_000_000
+#: More groups than this are merged at random into this many units, which share a weight. That
+#: leaves the expected variance as it is, and makes the time independent of the number of samples.
+_RESOLUTION = 1000
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class HeldOut:
     log_odds: FloatArray | None = None
     predicted: Array | None = None
 
-    @property
+    @cached_property
     def calls(self) -> Array:
         """The predicted classes, repeats by samples."""
         return self.probabilities.argmax(axis=2) if self.predicted is None else self.predicted
@@ -56,119 +59,195 @@ def log_odds(logits: FloatArray) -> FloatArray:
     return np.asarray(logits - np.stack(rest, axis=-1))
 
 
-def auc(labels: Array, probabilities: FloatArray, weights: FloatArray) -> FloatArray:
-    """Return, for each row of `weights`, the mean over classes of the area under the ROC curve."""
-    areas = []
-    present = np.unique(labels)
-    for number in present[-1:] if probabilities.shape[1] == 2 else present:
-        order = np.argsort(probabilities[:, number], kind="stable")
-        ties = np.flatnonzero(np.diff(probabilities[order, number], prepend=-np.inf))
-        ordered, own = weights[:, order], labels[order] == number
-        cases, others = (np.add.reduceat(ordered * side, ties, axis=1) for side in (own, ~own))
-        wins = (cases * (others.cumsum(axis=1) - others / 2)).sum(axis=1)
-        areas.append(wins / (cases.sum(axis=1) * others.sum(axis=1)))
+def auc(labels: Array, ranking: FloatArray) -> float:
+    """Return the area under the ROC curve: for more than two classes, the mean of each one's."""
+    one_unit = np.zeros(len(labels), np.intp)
+    return float(_weighted_auc(labels, ranking, one_unit, np.ones((1, 1)), None)[0])
+
+
+def _totals(cells: Array, n_cells: int, units: Array, weights: FloatArray) -> FloatArray:
+    """Return the samples' total weight in each cell, as cells by draws."""
+    counts = csr_array((np.ones(len(cells)), (cells, units)), (n_cells, len(weights)))
+    return np.asarray(counts @ weights)
+
+
+def _weighted_auc(
+    labels: Array, ranking: FloatArray, units: Array, weights: FloatArray, most_ranks: int | None
+) -> FloatArray:
+    """Return the AUC for each column of `weights`, which has a row for each unit."""
+    areas, present = [], np.unique(labels)
+    for number in present[-1:] if ranking.shape[1] == 2 else present:
+        ranks = np.unique(ranking[:, number], return_inverse=True)[1]
+        if most_ranks and ranks.max() >= most_ranks:
+            ranks = ranks * most_ranks // (ranks.max() + 1)
+        sides = labels == number, labels != number
+        cases, others = (_totals(ranks[s], ranks.max() + 1, units[s], weights) for s in sides)
+        wins = np.einsum("ij,ij->j", cases, others.cumsum(axis=0) - others / 2)
+        areas.append(wins / (cases.sum(axis=0) * others.sum(axis=0)))
     return np.asarray(np.mean(areas, axis=0))
 
 
-def _measure(
-    held: HeldOut,
-    repeat: int,
-    weights: FloatArray,
-    imagined: Callable[[float, int], FloatArray],
-    positive: str | None,
-    with_auc: bool,
-) -> dict[tuple[str, ...], FloatArray]:
-    """Return every score under each row of `weights`.
+class _Weights(NamedTuple):
+    """The weights of the real units and of the imagined samples, each with a column per draw.
 
-    `imagined(size, count)` gives the weights of made-up samples, right and wrong alike, as in
-    Jeffreys' prior. They keep an interval open when no real sample was misjudged.
+    The imagined samples are right and wrong alike, as in Jeffreys' prior. They keep an interval
+    open when no real sample was misclassified. `confusion` has one for each true and predicted
+    class, and `rates` has a right and a wrong one for each recall and for the specificity.
     """
-    n_classes, present = len(held.classes), np.unique(held.labels)
-    probabilities, labels = held.ranking[repeat], held.labels
-    predicted = held.calls[repeat]
-    imagined_true, imagined_predicted = (
-        np.repeat(present, len(present)),
-        np.tile(present, len(present)),
-    )
-    extra = imagined(2 / len(imagined_true), len(imagined_true))
-    real, prior = (
-        confusion(labels, predicted, n_classes, weights),
-        confusion(imagined_true, imagined_predicted, n_classes, extra),
-    )
 
-    def rate(hits: FloatArray, total: FloatArray) -> FloatArray:
-        right, wrong = imagined(0.5, 2).T
-        return np.asarray((hits + right) / (total + right + wrong))
-
-    totals, both = real.sum(axis=2), real + prior
-    scores: dict[tuple[str, ...], FloatArray] = {}
-    if len(present) > 1:
-        scores["mcc",] = mcc(both)
-        recalls = both[:, present, present] / both.sum(axis=2)[:, present]
-        scores["balanced_accuracy",] = recalls.mean(axis=1)
-    if len(present) > 1 and with_auc:
-        scores["auc",] = auc(
-            np.concatenate([labels, imagined_true]),
-            np.vstack([probabilities, np.eye(n_classes)[imagined_predicted]]),
-            np.hstack([weights, extra]),
-        )
-    for number in present:
-        scores["recall", held.classes[number]] = rate(real[:, number, number], totals[:, number])
-    if positive is not None:
-        others = np.array(held.classes) != positive
-        if ("recall", positive) in scores:
-            scores["sensitivity",] = scores["recall", positive]
-        if others[present].any() and n_classes == 2:
-            scores["specificity",] = scores["recall", held.classes[others.argmax()]]
-        elif others[present].any():
-            cleared = real[:, others][:, :, others].sum(axis=(1, 2))
-            scores["specificity",] = rate(cleared, totals[:, others].sum(axis=1))
-    if held.batches is not None:
-        members = (held.batches == batch for batch in np.unique(held.batches))
-        strata = [confusion(labels[m], predicted[m], n_classes, weights[:, m]) for m in members]
-        scores["mcc_within_batches",] = mcc(np.stack([*strata, prior], axis=1), strata=True)
-    return scores
+    units: FloatArray
+    confusion: FloatArray
+    rates: FloatArray
 
 
-def score(
-    held: HeldOut, widening: float = 1.0, positive: str | None = None, with_auc: bool = True
-) -> dict[str, Any]:
-    """Return each score under its name, and its interval under the name plus `_interval`.
+class Bootstrap:
+    """One set of random weights for the samples of `held`, which can score any predictions of them.
 
     A score is the mean over repeats. Each draw weighs the groups anew and takes one repeat alone,
-    so more repeats do not narrow an interval. The AUC takes most of the time.
+    so more repeats do not narrow an interval. `widening` widens the intervals by that factor.
+    `format_1` gives the intervals that runs of format 1 hold.
     """
-    repeats, count = held.probabilities.shape[:2]
-    groups = np.arange(count) if held.groups is None else held.groups
-    n_groups, shape = int(groups.max()) + 1, widening**-2
-    rng = np.random.RandomState(0)  # its stream is frozen, so audits agree for good
-    points, draws = defaultdict(list), defaultdict(list)
 
-    def draw(repeat: int, size: int) -> dict[tuple[str, ...], FloatArray]:
-        def imagined(share: float, number: int) -> FloatArray:
-            return rng.gamma(shape * share, count / n_groups, (size, number)) + 1e-100
+    def __init__(
+        self,
+        held: HeldOut,
+        widening: float = 1.0,
+        positive: str | None = None,
+        format_1: bool = False,
+    ) -> None:
+        self._positive, self._format_1 = positive, format_1
+        self._present = np.unique(held.labels)
+        repeats, count = held.calls.shape
+        rng = np.random.RandomState(0)  # numpy never changes this stream, so audits always agree
+        self._units = np.arange(count) if held.groups is None else held.groups
+        n_groups, shape = int(self._units.max()) + 1, widening**-2
+        if n_groups > _RESOLUTION and not format_1:
+            self._units = rng.permutation(n_groups)[self._units] % _RESOLUTION
+        n_units, n_cells = int(self._units.max()) + 1, len(self._present) ** 2
+        n_rates = len(self._present) + (positive is not None and len(held.classes) > 2)
 
-        weights = rng.gamma(shape, 1, (size, n_groups))[:, groups]
-        return _measure(held, repeat, weights, imagined, positive, with_auc)
+        def draw(size: int) -> tuple[FloatArray, ...]:
+            def imagined(share: float, number: int) -> FloatArray:
+                return rng.gamma(shape * share, count / n_groups, (size, number)).T + 1e-100
 
-    each, at_once = -(-DRAWS // repeats), max(1, _CELLS_AT_ONCE // count)
-    for repeat in range(repeats):
-        plain = _measure(
-            held, repeat, np.ones((1, count)), lambda _, n: np.zeros((1, n)), positive, with_auc
+            units, cells = rng.gamma(shape, 1, (size, n_units)).T, imagined(2 / n_cells, n_cells)
+            return units, cells, np.array([imagined(0.5, 2) for _ in range(n_rates)])
+
+        each = -(-DRAWS // repeats)
+        step = max(1, 2_000_000 // count) if format_1 else each
+        self._weights = []
+        for _ in range(repeats):
+            parts = zip(
+                *(draw(min(step, each - done)) for done in range(0, each, step)), strict=True
+            )
+            joined = (np.ascontiguousarray(np.concatenate(part, axis=-1)) for part in parts)
+            self._weights.append(_Weights(*joined))
+        self._plain = _Weights(
+            np.ones((n_units, 1)), np.zeros((n_cells, 1)), np.zeros((n_rates, 2, 1))
         )
-        for key, value in plain.items():
-            points[key].append(value)
-        for first in range(0, each, at_once):
-            for key, values in draw(repeat, min(at_once, each - first)).items():
-                draws[key].append(values)
 
-    result: dict[str, Any] = {}
-    for key, values_by_repeat in points.items():
-        point = float(np.mean(values_by_repeat))
-        low, high = np.quantile(np.concatenate(draws[key]), [0.025, 0.975]).tolist()
-        for name, entry in (
-            (key[0], point),
-            (f"{key[0]}_interval", [min(low, point), max(high, point)]),
-        ):
-            result[name] = {**result.get(name, {}), key[1]: entry} if key[1:] else entry
-    return result
+    def scores(self, held: HeldOut, with_auc: bool = True) -> dict[str, Any]:
+        """Return each score under its name, and its interval under the name plus `_interval`."""
+        result: dict[str, Any] = {}
+        for (name, *of_class), (point, draws) in self._draws(held, self._weights, with_auc).items():
+            for key, entry in (name, point), (f"{name}_interval", interval(point, draws)):
+                result[key] = {**result.get(key, {}), of_class[0]: entry} if of_class else entry
+        return result
+
+    def difference(self, first: HeldOut, second: HeldOut) -> dict[str, Any]:
+        """Return the first's MCC and AUC minus the second's, with paired intervals.
+
+        Both get the same weights for the real samples, but their own for the imagined ones.
+        Otherwise a single sample on which they disagree would count as a clear difference.
+        """
+        others = [w._replace(confusion=np.roll(w.confusion, 1, axis=1)) for w in self._weights]
+        ours, theirs = self._draws(first, self._weights), self._draws(second, others)
+        result: dict[str, Any] = {}
+        for name in "mcc", "auc":
+            point, draws = ours[name,][0] - theirs[name,][0], ours[name,][1] - theirs[name,][1]
+            result |= {name: point, f"{name}_interval": interval(point, draws)}
+        return result
+
+    def totals(self, values: FloatArray) -> FloatArray:
+        """Return each draw's weighted sum of `values`, which is repeats by samples."""
+        by_unit = (np.bincount(self._units, row) for row in values)
+        return np.concatenate([u @ w.units for u, w in zip(by_unit, self._weights, strict=True)])
+
+    def _draws(
+        self, held: HeldOut, weights: Sequence[_Weights], with_auc: bool = True
+    ) -> dict[tuple[str, ...], tuple[float, FloatArray]]:
+        points = [self._measure(held, r, self._plain, with_auc) for r in range(len(weights))]
+        draws = [self._measure(held, r, drawn, with_auc) for r, drawn in enumerate(weights)]
+        return {
+            key: (float(np.mean([p[key] for p in points])), np.concatenate([d[key] for d in draws]))
+            for key in points[0]
+        }
+
+    def _measure(
+        self, held: HeldOut, repeat: int, weights: _Weights, with_auc: bool
+    ) -> dict[tuple[str, ...], FloatArray]:
+        """Return every score of one repeat, under each draw of `weights`."""
+        n, present, positive = len(held.classes), self._present, self._positive
+        batches = 0 * held.labels if held.batches is None else held.batches
+        cells = (batches * n + held.labels) * n + held.calls[repeat]
+        strata = _totals(cells, (batches.max() + 1) * n * n, self._units, weights.units)
+        strata = strata.T.reshape(strata.shape[1], -1, n, n)
+        real, prior = strata.sum(axis=1), np.zeros((len(strata), n, n))
+        prior[:, present[:, None], present] = weights.confusion.T.reshape(
+            len(prior), len(present), -1
+        )
+        totals, both = real.sum(axis=2), real + prior
+
+        def rate(number: int, hits: FloatArray, total: FloatArray) -> FloatArray:
+            right, wrong = weights.rates[number]
+            return np.asarray((hits + right) / (total + right + wrong))
+
+        scores: dict[tuple[str, ...], FloatArray] = {}
+        if len(present) > 1:
+            scores["mcc",] = mcc(both)
+            recalls = both[:, present, present] / both.sum(axis=2)[:, present]
+            scores["balanced_accuracy",] = recalls.mean(axis=1)
+        if len(present) > 1 and with_auc:
+            scores["auc",] = self._auc(held, repeat, weights)
+        for place, k in enumerate(present):
+            scores["recall", held.classes[k]] = rate(place, real[:, k, k], totals[:, k])
+        if positive is not None:
+            others = np.array(held.classes) != positive
+            if ("recall", positive) in scores:
+                scores["sensitivity",] = scores["recall", positive]
+            if others[present].any() and n == 2:
+                scores["specificity",] = scores["recall", held.classes[others.argmax()]]
+            elif others[present].any():
+                cleared = real[:, others][:, :, others].sum(axis=(1, 2))
+                scores["specificity",] = rate(-1, cleared, totals[:, others].sum(axis=1))
+        if held.batches is not None:
+            scores["mcc_within_batches",] = mcc(np.hstack([strata, prior[:, None]]), strata=True)
+        return scores
+
+    def _auc(self, held: HeldOut, repeat: int, weights: _Weights) -> FloatArray:
+        """Return the AUC. An imagined sample ranks as a median member of its predicted class."""
+        present, ranking = self._present, held.ranking[repeat]
+        if weights is self._plain:
+            return np.array([auc(held.labels, ranking)])
+        if self._format_1:
+            imagined = np.eye(len(held.classes))[present]
+        else:
+            imagined = np.array([np.median(ranking[held.labels == k], axis=0) for k in present])
+        return _weighted_auc(
+            np.concatenate([held.labels, present.repeat(len(present))]),
+            np.vstack([ranking, *[imagined] * len(present)]),
+            np.concatenate([self._units, len(weights.units) + np.arange(len(present) ** 2)]),
+            np.vstack([weights.units, weights.confusion]),
+            None if self._format_1 else 2 * _RESOLUTION,
+        )
+
+
+def interval(point: float, draws: FloatArray) -> list[float]:
+    """Return the central 95% of the draws, stretched to include the point estimate."""
+    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+    return [min(low, point), max(high, point)]
+
+
+def score(held: HeldOut, widening: float = 1.0, positive: str | None = None) -> dict[str, Any]:
+    """Return each score under its name, and its interval under the name plus `_interval`."""
+    return Bootstrap(held, widening, positive).scores(held)

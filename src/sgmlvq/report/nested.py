@@ -10,6 +10,7 @@ from sgmlvq.report.page import draw_sections, write_sections
 from sgmlvq.report.section import Results, Section
 from sgmlvq.report.sections import (
     answer,
+    baselines,
     batches,
     errors,
     folds,
@@ -25,6 +26,7 @@ from sgmlvq.report.sections import (
 SECTIONS: tuple[Section[Results], ...] = (
     answer.SECTION,
     size.SECTION,
+    baselines.SECTION,
     panel.SECTION,
     model.SECTION,
     errors.SECTION,

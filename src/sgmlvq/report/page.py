@@ -16,6 +16,7 @@ from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.methods import CITATION
 from sgmlvq.report.paper_content import paper_content
 from sgmlvq.report.pictures import read_pictures
+from sgmlvq.report.prototypes import measured
 from sgmlvq.report.section import Section, T
 
 
@@ -40,6 +41,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "flags": flags, "percent": percent}
+    templates.filters["measured"] = measured
     templates.filters["two"] = "{:z.2f}".format
     templates.globals |= {"version": __version__, "citation": CITATION}
     templates.globals["parts"] = templates.get_template("parts.html").module

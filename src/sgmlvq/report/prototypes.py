@@ -23,7 +23,10 @@ class Profile:
     typical: list[tuple[str, float]]
 
 
-def _number(value: float) -> str:
+def measured(value: float | str | None) -> str:
+    """Format a value in the table's own units. A level, or a word for no value, stays as it is."""
+    if value is None or isinstance(value, str):
+        return value or "–"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
@@ -37,7 +40,7 @@ def _typical(table: Table, name: str, rows: Array) -> tuple[str, float]:
         return f"{table.levels[name][counts.argmax()]} ({counts.max() / len(own):.0%})", 0.5
     median = float(np.median(own))
     rank = float((every < median).mean() + (every == median).mean() / 2)
-    return "below detection" if median == -np.inf else _number(median), rank
+    return "below detection" if median == -np.inf else measured(median), rank
 
 
 def profiles(model: Model, table: Table, markers: Sequence[str]) -> list[Profile]:

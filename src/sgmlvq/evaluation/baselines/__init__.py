@@ -1,7 +1,14 @@
-"""The methods that a study compares with sparse GMLVQ, on the same folds."""
+"""The methods that a study compares with sparse GMLVQ, on the same folds.
 
+Each imports scikit-learn only when it is fitted, so that other jobs start quickly.
+"""
+
+from collections.abc import Iterable
+
+from sgmlvq.errors import InputError
 from sgmlvq.evaluation.baselines import l1_logistic, random_forest
 from sgmlvq.evaluation.baselines.interface import Baseline
+from sgmlvq.names import listed
 
 #: The baselines that select a panel, in the order in which a report lists them.
 BASELINES: tuple[Baseline, ...] = (
@@ -10,6 +17,21 @@ BASELINES: tuple[Baseline, ...] = (
 )
 #: The name of the one baseline that selects nothing.
 ALL_FEATURES = "all_features"
+
+
+def chosen_baselines(given: Iterable[str]) -> list[str]:
+    """Return the names that the setting `baselines` stands for, in the order of the report."""
+    known = [ALL_FEATURES, *(baseline.name for baseline in BASELINES)]
+    names = {name.strip() for entry in given for name in entry.split(",")}
+    if names in ({"all"}, {"none"}):
+        return known if "all" in names else []
+    if unknown := sorted(names - set(known)):
+        raise InputError(
+            f"--baselines takes 'all', 'none', or any of {listed(known)}, but not {listed(unknown)}"
+            + " together with others" * bool({"all", "none"} & names)
+            + "."
+        )
+    return [name for name in known if name in names]
 
 
 def title_of(name: str) -> str:

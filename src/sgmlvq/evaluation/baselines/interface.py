@@ -1,10 +1,10 @@
 """What a baseline is. `sgmlvq.evaluation.baselines.BASELINES` lists the baselines."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sgmlvq.core.state import Array
+from sgmlvq.core.state import Array, FloatArray
 
 #: For each size, the numbers of the chosen columns and a scikit-learn classifier fitted on them.
 Panels = dict[int, tuple[Array, Any]]
@@ -18,10 +18,11 @@ class Baseline:
     ----------
     name : its key in `baselines.json` and `summary.json`. Stored runs use it, so it never changes.
     title : what the verdict and the report call it.
-    fit : takes the training samples' preprocessed values (samples by columns), their class numbers,
-        the panel sizes and a seed. It is never given a held-out sample.
+    fit : takes the training samples' preprocessed values (samples by columns), their class numbers
+        and weights, the panel sizes and a seed. It is never given a held-out sample. The verdict
+        compares the first size, and the others make the size curve.
     """
 
     name: str
     title: str
-    fit: Callable[[Array, Array, Collection[int], int], Panels]
+    fit: Callable[[Array, Array, FloatArray, Sequence[int], int], Panels]

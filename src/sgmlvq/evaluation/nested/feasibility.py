@@ -7,6 +7,7 @@ import numpy as np
 
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
+from sgmlvq.evaluation.baselines import chosen_baselines
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.screening import screen
@@ -23,6 +24,7 @@ def check_study(table: Table, settings: Settings, name: str) -> None:
     seeds = range(settings.seed, settings.seed + settings.n_repeats)
     assigned = [outer_folds(table, settings.folds, seed) for seed in seeds]
     data = LabelledData.of(table, settings.study(name))
+    chosen_baselines(settings.study(name).baselines)
     class_named(data.classes, settings.study(name).positive)
     if table.batches is not None and len(set(table.batches)) < 2:
         raise InputError(f"All samples are in the batch {table.batches[0]!r}: leave out --batch.")

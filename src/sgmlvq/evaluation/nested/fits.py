@@ -7,11 +7,18 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.core.state import Array
-from sgmlvq.evaluation.baselines import ALL_FEATURES, BASELINES
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.evaluation.baselines import ALL_FEATURES, BASELINES, chosen_baselines
 from sgmlvq.evaluation.folder import planned_split, sample_names, write_split
+from sgmlvq.evaluation.intervals import log_odds
 from sgmlvq.evaluation.nested.feasibility import check_required
-from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, fold_predictions
+from sgmlvq.evaluation.nested.records import (
+    FORMAT_VERSION,
+    FitFiles,
+    FoldFiles,
+    fold_predictions,
+    logits_of,
+)
 from sgmlvq.io.files import write_csv, write_json
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.dense import fit_dense
@@ -29,35 +36,46 @@ _MOST_RELEVANT = 10
 
 @dataclass(frozen=True)
 class _Fit:
-    """A tuned sparse fit, the sizes that are scored, and GMLVQ on all features."""
+    """A tuned sparse fit, the sizes that are scored, and GMLVQ on all features if it was wanted.
 
+    `data` has passed the preprocessing steps that the fit learned.
+    """
+
+    data: LabelledData
     sparse: SparseFit
     sizes: list[int]
-    dense: Model
+    dense: Model | None
 
 
 def _fit(
-    data: LabelledData, rows: Array, seed: int, files: FitFiles | FoldFiles, positive: str | None
+    data: LabelledData,
+    rows: Array,
+    seed: int,
+    files: FitFiles | FoldFiles,
+    positive: str | None,
+    with_dense: bool = True,
 ) -> _Fit:
     """Learn from `rows` alone, and write `model.json` and `path.json`."""
     prepared = data.preprocessed(rows)
     fit = fit_sparse(prepared, rows, seed)
     model, tuning = fit.models[fit.size], fit.tuning
     sizes = sorted({fit.size, min(fit.models), max(fit.models), *tuning.sizes} & fit.models.keys())
-    dense = fit_dense(prepared, rows, tuning.candidate.prototypes_per_class, seed)
+    prototypes = tuning.candidate.prototypes_per_class
+    dense = fit_dense(prepared, rows, prototypes, seed) if with_dense else None
     reference = describe(model, data.table, rows, data.labels[rows], sample_names(data.table, rows))
     SavedModel(model, reference, positive).write(files.model)
     members = {name for size in sizes for name in fit.models[size].features}
     path = {
+        "format_version": FORMAT_VERSION,
         "size": fit.size,
-        "prototypes_per_class": tuning.candidate.prototypes_per_class,
+        "prototypes_per_class": prototypes,
         "regularization": fit.regularization,
         "inner": {
             "size": tuning.sizes,
             "mcc": tuning.scores.tolist(),
             "standard_error": tuning.errors.tolist(),
         },
-        "all_features": _strongest(dense, model.features),
+        "all_features": dense and _strongest(dense, model.features),
         # Steps can name every feature of the table, so all panels share one copy of them.
         "steps": steps_to_json(restrict_steps(prepared.steps or (), members)),
         "panels": [
@@ -65,7 +83,7 @@ def _fit(
         ],
     }
     write_json(files.path, path)
-    return _Fit(fit, sizes, dense)
+    return _Fit(prepared, fit, sizes, dense)
 
 
 def _without_steps(model: Model) -> dict[str, Any]:
@@ -88,35 +106,46 @@ def _strongest(dense: Model, panel: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _baselines(
-    data: LabelledData, fit: _Fit, train: Array, test: Array, seed: int
+    table: Table, names: list[str], fit: _Fit, train: Array, test: Array, seed: int
 ) -> dict[str, Any]:
     """Return each baseline's panels and held-out predictions. It gets as many columns as ours."""
-    prepared = data.preprocessed(train)
-    training = prepared.training_set(train)
+    data = fit.data
+    stored: dict[str, Any] = {"classes": data.classes, "baselines": names}
+    if fit.dense:
+        logits = logits_of(fit.dense, table, test)
+        stored[ALL_FEATURES] = logits.argmax(axis=1).tolist()
+        stored[f"{ALL_FEATURES}_log_odds"] = _stored_log_odds(logits)
+    if not (selecting := [baseline for baseline in BASELINES if baseline.name in names]):
+        return stored
+    training = data.training_set(train)
     values = np.ascontiguousarray(training.samples.values[:, : len(train)].T)
-    held = np.vstack(list(prepared.held_out(training, test)))
+    held = np.vstack(list(data.held_out(training, test)))
     column_to_feature = training.scaler.column_to_feature
     del training  # a second copy of a wide table would double the job's memory
     widths = {size: fit.sparse.models[size].omega.shape[1] for size in fit.sizes}
+    sizes = list(dict.fromkeys([widths[fit.sparse.size], *widths.values()]))
+    weights = data.weights(train) / data.weights(train).mean()
 
     def described(columns: Array, model: Any) -> dict[str, Any]:
         features = np.unique(column_to_feature[columns])
         groups = np.unique(data.feature_groups.of_feature[features])
+        logits = np.log(model.predict_proba(held[:, columns]).clip(1e-300))
         return {
-            "panel": [data.table.features[feature] for feature in features],
+            "panel": [table.features[feature] for feature in features],
             "cost": float(data.constraints.costs[groups].sum()),
-            "predicted": model.predict(held[:, columns]).tolist(),
+            "predicted": logits.argmax(axis=1).tolist(),
+            "log_odds": _stored_log_odds(logits),
         }
 
-    stored: dict[str, Any] = {
-        "classes": data.classes,
-        "baselines": [ALL_FEATURES, *(baseline.name for baseline in BASELINES)],
-        ALL_FEATURES: fit.dense.distances(data.table, test).argmin(axis=1).tolist(),
-    }
-    for baseline in BASELINES:
-        panels = baseline.fit(values, data.labels[train], set(widths.values()), seed)
+    for baseline in selecting:
+        panels = baseline.fit(values, data.labels[train], weights, sizes, seed)
         stored[baseline.name] = {size: described(*panels[width]) for size, width in widths.items()}
     return stored
+
+
+def _stored_log_odds(logits: FloatArray) -> list[list[float]]:
+    """Return a list for each class, or of two classes only the second's."""
+    return log_odds(logits).T[int(logits.shape[1] == 2) :].round(5).tolist()  # type: ignore[no-any-return]
 
 
 def write_fold_fit(
@@ -125,7 +154,8 @@ def write_fold_fit(
     """Fit one outer fold of the repeat whose `splits.json` is given, and write its files."""
     train, test, seed = planned_split(table, splits, fold)
     data = LabelledData.of(table, options)
-    fit = _fit(data, train, seed, files, None)
+    baselines = chosen_baselines(options.baselines)
+    fit = _fit(data, train, seed, files, None, ALL_FEATURES in baselines)
     inner = [
         {"train": sample_names(table, learned), "test": sample_names(table, held)}
         for learned, held in fit.sparse.tuning.splits
@@ -133,7 +163,7 @@ def write_fold_fit(
     write_split(files.split, table, train, test, seed=seed, inner=inner)
     model = fit.sparse.models[fit.sparse.size]
     write_csv(files.predictions, fold_predictions(table, model, test))
-    write_json(files.baselines, _baselines(data, fit, train, test, seed))
+    write_json(files.baselines, _baselines(table, baselines, fit, train, test, seed))
 
 
 def write_final_fit(table: Table, options: StudyOptions, seed: int, files: FitFiles) -> None:

@@ -1,19 +1,19 @@
 """A finished nested study: the final fit, and every sample's out-of-fold predictions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from sgmlvq.config.run import Settings
-from sgmlvq.core.metrics import confusion, mcc
-from sgmlvq.core.state import Array
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.evaluation.folder import Study, numbered
-from sgmlvq.evaluation.intervals import HeldOut
-from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, StoredFold
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
+from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, StoredFold, logits_of
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.model.data import LabelledData
 from sgmlvq.table import Table
@@ -56,6 +56,25 @@ class Outcome:
         """The data set's name."""
         return self.settings.datasets[0]
 
+    @property
+    def format_version(self) -> int:
+        """The format of the run."""
+        return self.final.format_version
+
+    @property
+    def baselines(self) -> list[str]:
+        """The names of the baselines that the folds hold."""
+        return list(self.folds[0].baselines)
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        """The random weights behind every interval of the study."""
+        return self.new_bootstrap(self.final.saved.positive)
+
+    def new_bootstrap(self, positive: str | None) -> Bootstrap:
+        """Draw weights that also give the sensitivity and specificity for `positive`."""
+        return Bootstrap(self.held_out(), CROSS_VALIDATED, positive, self.format_version == 1)
+
     @cached_property
     def data(self) -> LabelledData:
         """The table with its classes numbered, and the options of its fits."""
@@ -68,17 +87,38 @@ class Outcome:
         joined = np.concatenate([predict(fold) for fold in self.folds])[np.argsort(rows)]
         return joined.reshape(self.settings.n_repeats, count, *joined.shape[1:])
 
+    def scored(self, logits: FloatArray, predicted: Array | None = None) -> HeldOut:
+        """Pair out-of-fold logits, repeats by samples by classes, with the true classes."""
+        data, ranking = self.data, log_odds(logits) if self.format_version > 1 else None
+        probabilities, batches = softmax(logits, axis=2), numbered(self.table.batches)
+        return HeldOut(
+            data.classes, data.labels, probabilities, data.groups, batches, ranking, predicted
+        )
+
+    def logits(self, size: int | None = None) -> FloatArray:
+        """Return the logits of each fold's panel of this size, by default the one that it chose."""
+        return self.out_of_fold(
+            lambda fold: logits_of(fold.fit.models[fold.scored_size(size)], self.table, fold.test)
+        )
+
     def held_out(self, size: int | None = None) -> HeldOut:
         """Predict with each fold's panel of this size, or by default with the one that it chose."""
-        probabilities = self.out_of_fold(
-            lambda fold: fold.fit.models[fold.scored_size(size)].probabilities(
-                self.table, fold.test
-            )
-        )
-        data, batches = self.data, numbered(self.table.batches)
-        return HeldOut(data.classes, data.labels, probabilities, data.groups, batches)
+        return self._chosen if size is None else self.scored(self.logits(size))
 
-    def baseline_mcc(self, name: str, size: int | None = None) -> float:
-        """Return a baseline's MCC at this size, or by default at the size that each fold chose."""
-        predicted = self.out_of_fold(lambda f: f.baselines[name][f.scored_size(size)].predicted)
-        return float(mcc(confusion(self.data.labels, predicted, len(self.data.classes))).mean())
+    @cached_property
+    def _chosen(self) -> HeldOut:
+        return self.scored(self.logits())
+
+    def baseline(self, name: str, size: int | None = None) -> HeldOut:
+        """Return a baseline's predictions at this size, by default the one that each fold chose."""
+
+        def gathered(key: str) -> Array:
+            return self.out_of_fold(lambda f: getattr(f.baselines[name][f.scored_size(size)], key))
+
+        predicted = gathered("predicted")
+        if self.format_version == 1:
+            return self.scored(np.eye(len(self.data.classes))[predicted])
+        ranking = gathered("log_odds")
+        return replace(
+            self._chosen, probabilities=expit(ranking), log_odds=ranking, predicted=predicted
+        )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgmlvq.core.state import Array
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.evaluation.baselines import ALL_FEATURES
 from sgmlvq.evaluation.folder import read_split
 from sgmlvq.io.files import read_json, reading
@@ -16,6 +16,8 @@ from sgmlvq.prediction.predicting import calls
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
+#: The format of new runs. The audit recomputes an earlier run by the rules of its own format.
+FORMAT_VERSION = 2
 #: The baselines of a run of format 1, which does not list them.
 _FORMAT_1_BASELINES = (ALL_FEATURES, "l1_logistic", "random_forest")
 
@@ -75,13 +77,19 @@ class StoredFit:
                 raise ValueError("its chosen panel is not the one in model.json")
             return cls(saved, path["size"], models, costs, path)
 
+    @property
+    def format_version(self) -> int:
+        """The format of the run that this fit belongs to."""
+        return int(self.path.get("format_version", 1))
+
 
 @dataclass(frozen=True)
 class BaselinePanel:
-    """A baseline's panel in one fold: its cost, and the classes that it predicted."""
+    """A baseline's panel in one fold: its cost, and its predictions. Format 1 has no log odds."""
 
     cost: float
     predicted: Array
+    log_odds: FloatArray | None
 
 
 @dataclass(frozen=True)
@@ -100,20 +108,36 @@ class StoredFold:
         test, fit = read_split(files.split, table)[1], StoredFit.read(files)
         stored, classes = read_json(files.baselines), np.arange(len(fit.saved.model.classes))
 
-        def panel(name: str, size: int) -> BaselinePanel:
-            whole = name == ALL_FEATURES
-            entry = {"cost": 0, "predicted": stored[name]} if whole else stored[name][str(size)]
-            predicted = classes[entry["predicted"]].reshape(len(test))
-            return BaselinePanel(float(entry["cost"]), predicted)
+        def panel(entry: dict[str, Any]) -> BaselinePanel:
+            predicted, log_odds = classes[entry["predicted"]].reshape(len(test)), None
+            if fit.format_version > 1:
+                rows = np.array(entry["log_odds"], float)
+                rows = np.vstack([-rows, rows]) if len(classes) == 2 else rows
+                log_odds = rows.reshape(len(classes), len(test)).T
+            return BaselinePanel(float(entry["cost"]), predicted, log_odds)
+
+        def by_size(name: str) -> dict[int, BaselinePanel]:
+            if name != ALL_FEATURES:
+                return {size: panel(stored[name][str(size)]) for size in fit.models}
+            entry = {
+                "cost": 0,
+                "predicted": stored[name],
+                "log_odds": stored.get(f"{name}_log_odds"),
+            }
+            return dict.fromkeys(fit.models, panel(entry))
 
         with reading(files.baselines):
-            names = stored.get("baselines", _FORMAT_1_BASELINES)
-            panels = {name: {size: panel(name, size) for size in fit.models} for name in names}
+            panels = {name: by_size(name) for name in stored.get("baselines", _FORMAT_1_BASELINES)}
         return cls(repeat, fold, test, fit, panels)
 
     def scored_size(self, size: int | None) -> int:
         """Return the stored size that stands for `size`. None means the fold's own choice."""
         return nearest(self.fit.models, size or self.fit.size)
+
+
+def logits_of(model: Model, table: Table, rows: Array) -> FloatArray:
+    """Return what the model's probabilities are the softmax of, as samples by classes."""
+    return -model.distances(table, rows) / model.temperature
 
 
 def fold_predictions(table: Table, model: Model, rows: Array) -> list[dict[str, Any]]:

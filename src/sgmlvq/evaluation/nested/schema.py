@@ -12,6 +12,10 @@ class Marker(TypedDict):
     required: bool
     substitutes: dict[str, float]
     missing: dict[str, float]
+    direction: NotRequired[str | None]
+    auc: NotRequired[float | None]
+    median: NotRequired[dict[str, float | str | None]]
+    q_value: NotRequired[float]
 
 
 class Stability(TypedDict):
@@ -41,6 +45,16 @@ class Batches(TypedDict):
     tracking: dict[str, float]
 
 
+class Comparison(TypedDict):
+    """A baseline's scores, and ours minus its own. Each score also has a key `<score>_interval`."""
+
+    mcc: float
+    auc: float
+    signal: bool
+    mcc_difference: float
+    auc_difference: float
+
+
 class Summary(TypedDict):
     """What a nested study found. Each held-out score also has a key `<score>_interval`."""
 
@@ -54,6 +68,7 @@ class Summary(TypedDict):
     mcc_interval: list[float]
     balanced_accuracy: float
     auc: float
+    auc_interval: list[float]
     recall: dict[str, float]
     sensitivity: NotRequired[float]
     specificity: NotRequired[float]
@@ -74,3 +89,6 @@ class Summary(TypedDict):
     curve: list[dict[str, Any]]  # a point has keys for each baseline
     notes: list[str]
     warnings: list[str]
+    # Runs of format 1 have none of the following.
+    comparisons: dict[str, Comparison]
+    annotations: dict[str, str]

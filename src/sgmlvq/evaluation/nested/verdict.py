@@ -1,7 +1,7 @@
 """A summary in plain words, for the terminal and the report alike."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from sgmlvq.evaluation.baselines import ALL_FEATURES, title_of
 from sgmlvq.evaluation.nested.schema import Summary
@@ -11,10 +11,18 @@ from sgmlvq.names import counted, listed
 _BATCH_LOSS = 0.1
 
 
+class NoSignal(NamedTuple):
+    """Why a study presents no panel: as a heading, as the verdict, and as further explanation."""
+
+    heading: str
+    verdict: str
+    explanation: str
+
+
 def with_interval(scores: Mapping[str, Any], key: str) -> str:
     """Return a score and its 95% interval."""
     low, high = scores[f"{key}_interval"]
-    return f"{scores[key]:.2f} ({low:.2f} to {high:.2f})"
+    return f"{scores[key]:z.2f} ({low:z.2f} to {high:z.2f})"
 
 
 def shares(by_class: Mapping[str, float]) -> str:
@@ -38,57 +46,108 @@ def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str
     return lines
 
 
-def no_signal(summary: Summary) -> str:
-    """Say why the study shows no signal."""
-    key, where = "mcc", "on unseen samples"
+def _unmixed_classes(summary: Summary) -> list[str]:
+    """Return the classes that share no batch with another class."""
+    batches = summary["batches"]["classes"].values() if summary["batches"] else ()
+    mixed = [counts for counts in batches if sum(map(bool, counts.values())) > 1]
+    return [c for c in summary["classes"] if batches and not any(counts[c] for counts in mixed)]
+
+
+def no_signal(summary: Summary) -> NoSignal:
+    """Say why a study presents no panel, and what to do about it."""
+    mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc")
+    no_finding = "The selected features are not a finding."
+    mix_classes = "To settle it, measure samples of every class in the same batches."
+    if len(_unmixed_classes(summary)) == len(summary["classes"]):
+        return NoSignal(
+            "Class and batch cannot be told apart",
+            f"Class and batch cannot be told apart, because no batch holds more than one class. "
+            f"The MCC of {mcc} may measure the batch, and nothing else. {no_finding}",
+            mix_classes,
+        )
+    found = [
+        f"{title_of(name)} (MCC {with_interval(scores, 'mcc')})"
+        for name, scores in summary["comparisons"].items()
+        if scores["signal"]
+    ]
     if summary["mcc_interval"][0] > 0:
-        key, where = "mcc_within_batches", "within batches"
-    return (
-        f"No signal: {where}, the MCC of {with_interval(summary, key)} cannot be told from chance. "
-        f"The selected features are not a finding. {held_back(summary)}"
-    ).strip()
-
-
-def held_back(summary: Summary) -> str:
-    """Say so if the panel shows no signal, while all features together clearly do better."""
-    (low, high), everything = summary["mcc_interval"], summary["baselines"]["all_features"]
-    if low > 0 or everything <= max(high, high - low):
-        return ""
-    return (
-        f"All features together reach MCC {everything:.2f}, so the panel's size or its constraints "
-        "may be what holds it back."
+        mcc = f"{with_interval(summary, 'mcc_within_batches')} within batches"
+    if found:
+        return NoSignal(
+            "A baseline finds a signal, but our panel does not",
+            f"Our panel's MCC of {mcc} cannot be told from chance, but a baseline finds a signal: "
+            f"{', '.join(found)}. Our selected features are not a finding.",
+            "The classes do seem to differ. The panel's size or its constraints may hold it back: "
+            "try a larger --max-features, or the baseline's method.",
+        )
+    if summary["mcc_interval"][0] > 0:
+        return NoSignal(
+            "No signal was found within batches",
+            f"No signal: the MCC of {mcc} cannot be told from chance. {no_finding}",
+            "The classes can be told apart overall, but not among the samples of one batch. So the "
+            f"scores may measure the batch, and nothing else. {mix_classes}",
+        )
+    if summary["auc_interval"][0] > 0.5 and not summary["batches"]:
+        return NoSignal(
+            "The ranking is better than chance, but the predicted classes are not",
+            f"The panel ranks unseen samples better than chance, with AUC {auc}, but the MCC of "
+            f"its predicted classes, {mcc}, cannot be told from chance. If a class is rare, try "
+            "--class-weight balanced.",
+            "A model that seldom predicts a rare class can still rank its samples well.",
+        )
+    return NoSignal(
+        "No signal was found",
+        f"No signal: on unseen samples, the MCC of {mcc} cannot be told from chance. {no_finding}",
+        "Among many features, some separate the classes by chance, and a search always finds them. "
+        "This result does not prove that the classes are alike: a weak difference may need more "
+        "samples.",
     )
 
 
 def against_baselines(summary: Summary) -> str:
-    """Say what the panel gives up, and which baseline wins."""
-    ours, theirs = round(summary["mcc"], 2), dict(summary["baselines"])
-    everything = theirs.pop(ALL_FEATURES)
-    loss = round(everything, 2) - ours
-    scores = " and ".join(f"{mcc:.2f} by {title_of(name)}" for name, mcc in theirs.items())
-    ahead = [title_of(name) for name, mcc in theirs.items() if round(mcc, 2) > ours]
+    """Give each baseline's MCC, and name the differences that a paired interval shows."""
+    scores, shown = [], []
+    for name, comparison in summary["comparisons"].items():
+        theirs: Mapping[str, Any] = comparison
+        size = "" if name == ALL_FEATURES else " at equal size"
+        scores.append(f"{theirs['mcc']:z.2f} by {title_of(name)}{size}")
+        for key in "mcc", "auc":
+            lead, (low, high) = theirs[f"{key}_difference"], theirs[f"{key}_difference_interval"]
+            if low > 0 or high < 0:
+                who = (
+                    f"Ours beats {title_of(name)}" if low > 0 else f"Ours loses to {title_of(name)}"
+                )
+                near, far = sorted((abs(low), abs(high)))
+                shown.append(
+                    f"{who} by {abs(lead):.3f} in {key.upper()} ({near:.3f} to {far:.3f})."
+                )
+                break
+    if len(shown) < len(scores):
+        shown.append(f"Paired intervals show no {'other ' * bool(shown)}difference from ours.")
+    return " ".join([f"Baselines reach MCC {', '.join(scores)}.", *shown]) if scores else ""
+
+
+def scored_sizes(summary: Summary) -> str:
+    """Say which panels the held-out scores come from, since the final one has no unseen samples."""
+    sizes = summary["stability"]["fold_sizes"]
+    spread = f"{min(sizes)} to " * (min(sizes) < max(sizes)) + counted(max(sizes), "marker")
     return (
-        f"All features reach MCC {everything:.2f}, so the panel gives up "
-        f"{f'{loss:.2f}' if loss > 0 else 'nothing'}. Panels of equal size reach {scores}: "
-        f"{' and '.join(ahead) or 'none'} {'beat' if ahead[1:] else 'beats'} ours."
+        f"The scores come from {len(sizes)} folds, which each selected their own panel of {spread}."
     )
 
 
 def stability(summary: Summary) -> str:
     """Say how far other samples would lead to the same panel."""
-    index, sizes = summary["stability"]["nogueira"], summary["stability"]["fold_sizes"]
+    index = summary["stability"]["nogueira"]
     word = "stable" if index >= 0.75 else "fairly stable" if index >= 0.4 else "unstable"
     chosen = [m["selection_frequency"] for m in summary["markers"] if not m["required"]]
     if not chosen:
         return "Every marker of the panel was required."
     steady = sum(frequency >= 0.5 for frequency in chosen)
     aside = "" if len(chosen) == len(summary["markers"]) else ", required ones aside"
-    spread = (
-        f" The folds' sizes ran from {min(sizes)} to {max(sizes)}." if len(set(sizes)) > 1 else ""
-    )
     return (
-        f"The choice is {word} (Nogueira's index {index:.2f}). Markers that at least half of the "
-        f"folds chose too{aside}: {steady} of {len(chosen)}.{spread}"
+        f"The choice is {word} (Nogueira's index {index:z.2f}). Markers that at least half of the "
+        f"folds chose too{aside}: {steady} of {len(chosen)}."
     )
 
 
@@ -109,6 +168,11 @@ def warnings(summary: Summary) -> list[str]:
             f"The final panel's size, {summary['size']}, is unlike those of the scored folds. "
             "Fix the size with --max-features, so that the scores are for panels of that size."
         )
+    if 0 < len(unmixed := _unmixed_classes(summary)) < len(summary["classes"]):
+        found.append(
+            f"Class and batch cannot be told apart for {listed(unmixed)}: no batch of theirs holds "
+            "another class."
+        )
     if batches and batches["tracking"]:
         found.append(f"Panel markers that track the batch: {listed(batches['tracking'])}.")
     if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
@@ -119,7 +183,7 @@ def warnings(summary: Summary) -> list[str]:
     elif batches and elsewhere is not None and elsewhere < summary["mcc"] - _BATCH_LOSS:
         found.append(
             f"On a batch that training never saw, MCC falls from {summary['mcc']:.2f} to "
-            f"{elsewhere:.2f}. Expect the lower figure in another laboratory."
+            f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
         )
     return found
 
@@ -130,14 +194,14 @@ def verdict(summary: Summary) -> list[str]:
         lines = [f"Panel of {summary['size']}: {listed(summary['panel'], 20)}."]
         first, *more = scores_in_words(summary, summary["positive"])
         lines += [f"On unseen samples, with 95% intervals: {first}", *more]
-        lines += [against_baselines(summary), stability(summary)]
+        lines += [scored_sizes(summary), against_baselines(summary), stability(summary)]
         lines.append(f"Probabilities assume the class balance {shares(summary['class_balance'])}.")
     else:
-        lines = [no_signal(summary)]
+        lines = [no_signal(summary).verdict]
     if summary["batches"] and summary["batches"]["leave_one_out_mcc"] is not None:
-        lines.append(f"Leave-one-batch-out MCC: {summary['batches']['leave_one_out_mcc']:.2f}.")
+        lines.append(f"Leave-one-batch-out MCC: {summary['batches']['leave_one_out_mcc']:z.2f}.")
     if summary["missing"]:
         left_out = len(summary["missingness"]["left_out"])
         sparse = f" Left out as mostly missing: {counted(left_out, 'feature')}." if left_out else ""
         lines.append(f"Missing values: {summary['missing']:,}, imputed inside each fold.{sparse}")
-    return lines + [f"Warning: {warning}" for warning in summary["warnings"]]
+    return [*filter(None, lines)] + [f"Warning: {warning}" for warning in summary["warnings"]]

@@ -17,16 +17,24 @@ _PHASES = {1: "1: GMLVQ", 2: "2: s set free", 3: "3: γ rises"}
 
 
 def mcc_curve(
-    ax: Axes, places: Numbers, mcc: Numbers, band: tuple[Numbers, Numbers], names: tuple[str, str]
+    ax: Axes,
+    places: Numbers,
+    mcc: Numbers,
+    band: tuple[Numbers, Numbers],
+    names: tuple[str, str],
+    numbered: bool = True,
 ) -> None:
     """Draw a curve within its band. `names` has the legend's entry for each."""
     ax.plot(places, mcc, color=BLUE, linewidth=2, zorder=3, label=names[0])
     ax.fill_between(places, *band, color=BLUE, alpha=0.13, linewidth=0, label=names[1])
     if len(places) == 1:  # its band has no width
         ax.vlines(places, *band, color=BLUE, alpha=0.13, linewidth=16)
-    for number, point in enumerate(zip(places, mcc, strict=True)):
-        # The page's size control finds each point by this name.
-        ax.plot(*point, "o", color=BLUE, markersize=4, zorder=4, gid=f"point-{number}")
+    look: dict[str, Any] = {"color": BLUE, "markersize": 4, "zorder": 4}
+    if numbered:  # the page's size control finds each point by its name
+        for number, point in enumerate(zip(places, mcc, strict=True)):
+            ax.plot(*point, "o", gid=f"point-{number}", **look)
+    else:
+        ax.plot(places, mcc, "o", **look)
     ax.grid(axis="y", color=GREY, alpha=0.15)
 
 

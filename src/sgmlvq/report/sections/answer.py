@@ -24,8 +24,8 @@ _TEMPLATE = """
   {% else %}{{ summary.classes|length }} classes apart{% endif %}
 </h1>
 {% else %}
-<h1>No signal was found</h1>
-<p class="warning lead">{{ verdict.no_signal(summary) }}</p>
+<h1>{{ verdict.no_signal(summary).heading }}</h1>
+<p class="warning lead">{{ verdict.no_signal(summary).verdict|flags }}</p>
 {% endif %}
 {{ parts.warnings(summary.warnings) }}
 <div class="answer"><div>
@@ -55,24 +55,10 @@ _TEMPLATE = """
     {{ "The panel costs %g."|format(summary.cost) if priced }}
   </p>
   {{ stability() if short }}
-{% elif summary.mcc_interval[0] > 0 %}
-  <h2>What does that mean?</h2>
-  <p>
-    The classes can be told apart overall, but not among the samples of one batch. So the scores
-    on this page may measure the batch, and nothing else. This report presents no panel, and the
-    model should not be used. To settle it, measure samples of every class in the same batches.
-  </p>
 {% else %}
   <h2>What does that mean?</h2>
-  <p>
-    Among many features, some separate the classes by chance, and a search always finds them.
-    On held-out samples, the selected features did not clearly do better than guessing. So this
-    report presents no panel, and the model should not be used.
-  </p>
-  <p>
-    That does not prove that the classes are alike.
-    {{ "A weak difference may need more samples." if not verdict.held_back(summary) }}
-  </p>
+  <p>{{ verdict.no_signal(summary).explanation|flags }}</p>
+  <p>This report presents no panel, and the model should not be used.</p>
 {% endif %}
 </div><div>
   <h2>How well, on unseen samples?</h2>
@@ -87,8 +73,8 @@ _TEMPLATE = """
     {{ parts.tile(summary, "auc", "AUC") }}
   </div>
   <p class="how">
-    With 95% intervals, from nested cross-validation. MCC (Matthews correlation) is 1 if every
-    prediction is right, and 0 for guessing.
+    With 95% intervals. {{ verdict.scored_sizes(summary) }}
+    MCC (Matthews correlation) is 1 if every prediction is right, and 0 for guessing.
     {% if "sensitivity" in summary %}
     Sensitivity and specificity are for <bdi>{{ summary.positive }}</bdi>.
     {% endif %}
@@ -96,16 +82,16 @@ _TEMPLATE = """
     Within batches, MCC is {{ verdict.with_interval(summary, "mcc_within_batches") }}.
     {% endif %}
   </p>
-  {% if summary.signal %}
-  <h2>What does it give up?</h2>
+  {% if summary.signal and summary.comparisons %}
+  <h2>Do other methods do better?</h2>
   <p>
     {{ verdict.against_baselines(summary) }}
     {% if options.required or options.bundles or priced %}
     The baselines ignore required features, bundles and costs, so they had a freer choice.
     {% endif %}
   </p>
-  {{ stability() if not short }}
   {% endif %}
+  {{ stability() if summary.signal and not short }}
 </div></div>
 """
 

@@ -83,7 +83,10 @@ def _values(results: Results) -> dict[str, str]:
         if summary["batches"]
         else "",
         f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were scored on the same "
-        "folds, with panels of equal size where they select features.",
+        "folds, after the same preprocessing and with equal panel sizes where they select "
+        "features, and compared by paired intervals."
+        if summary["baselines"]
+        else "",
         "Stability is the index of Nogueira, Sechidis and Brown over the folds' panels.",
         f"The final model was fitted on all samples, with {prototypes(counts)}, a mapping of rank "
         f"{rank} and a regularisation of {path['regularization']:.2g}.",

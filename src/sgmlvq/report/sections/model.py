@@ -49,7 +49,7 @@ _TEMPLATE = """
 </table>
 {% if loop.last and not loop.first %}</details>{% endif %}
 {% endfor %}
-{{ charts.relevance_matrix }} {{ charts.takeover }}
+{% if "takeover" in charts %}{{ charts.relevance_matrix }} {{ charts.takeover }}{% endif %}
 """
 
 
@@ -69,6 +69,8 @@ def _charts(results: Results) -> Iterator[Chart]:
             figure.subplots(), model.embed(data.table), data.labels, *prototypes, data.classes
         ),
     )
+    if len(model.features) == 1:
+        return  # a single marker has all the relevance
     everything = f"all {counted(outcome.final.path['all_features']['usable'], 'feature')}"
     yield from shift_charts(
         lambda: _shift(outcome), everything, f"the panel of {outcome.final.size}"

@@ -14,28 +14,49 @@ from sgmlvq.report.section import Chart, Results, Section
 _MOST_BARS = 25
 _TEMPLATE = """
 <h2>The markers</h2>
-{{ charts.markers }} {{ charts.panel }}
-<h3 id="members">Substitutes</h3>
+{{ charts.values()|join }}
+<h3 id="members">Each marker on its own</h3>
+<p class="how">
+  These describe all samples, which also selected the markers, so they look better than they will in
+  a new cohort. Medians are in the table's own units. The q-value allows for testing all
+  {{ summary.features|counted("feature") }} (Kruskal–Wallis test, Benjamini–Hochberg correction).
+</p>
+{% set few = summary.classes|length <= 4 %}
+<table class="compact statistics">
+  <thead><tr>
+    <th>Marker</th><th>Direction</th>
+    {% for name in summary.classes if few %}<th class="n">Median, {{ name }}</th>{% endfor %}
+    {{ parts.cells(["Own AUC", "q-value", "Relevance", "Chosen in"], "th") }}
+  </tr></thead>
+  {% for marker in summary.markers %}
+  <tr>
+    <th>{{ marker.feature }}</th><td>{{ marker.direction or "–" }}</td>
+    {{ parts.cells(marker.median.values()|map("measured")) if few }}
+    {{ parts.cells([marker.auc|two if marker.auc else "–", "%.2g"|format(marker.q_value)]) }}
+    {{ parts.cells([marker.relevance, marker.selection_frequency]|map("percent")) }}
+  </tr>
+  {% endfor %}
+</table>
+{% set replaceable = summary.markers|selectattr("substitutes")|list %}
+{% if replaceable %}
+<h3>Substitutes</h3>
 <p class="how">
   Features outside the panel that correlate closely with a member (Pearson's r). One of them might
   be measured in its place, after the model has been fitted again.
 </p>
 <table class="compact substitutes">
-  <thead><tr>
-    <th>Marker</th>{{ parts.cells(["Relevance", "Chosen in"], "th") }}<th>Substitutes</th>
-  </tr></thead>
-  {% for marker in summary.markers %}
+  {% for marker in replaceable %}
   <tr>
     <th>{{ marker.feature }}</th>
-    {{ parts.cells([marker.relevance, marker.selection_frequency]|map("percent")) }}
     <td><ul class="names">
       {% for name, r in marker.substitutes.items() %}
       <li><bdi>{{ name }}</bdi> <small>{{ r|two }}</small></li>
-      {% else %}<li class="more">none</li>{% endfor %}
+      {% endfor %}
     </ul></td>
   </tr>
   {% endfor %}
 </table>
+{% endif %}
 """
 
 
@@ -51,6 +72,8 @@ def _charts(results: Results) -> Iterator[Chart]:
         partial(samples.marker_grid, data.table, summary["panel"], data.labels, data.classes),
     )
     markers = summary["markers"][:_MOST_BARS]
+    if len(markers) == 1:
+        return
     yield Chart(
         "panel",
         "Relevance and selection frequency",

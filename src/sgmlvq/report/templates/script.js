@@ -13,6 +13,8 @@ for (const control of document.querySelectorAll(".sizes")) {
   };
   slider.addEventListener("input", () => show(slider.valueAsNumber));
   control.querySelector(".curve").addEventListener("click", (event) => {
+    const last = points.at(-1).getBoundingClientRect();
+    if (event.clientX > last.right + 30) return; // a click on a plot beside this one
     const gaps = points.map((point) => {
       const box = point.getBoundingClientRect();
       return Math.abs(box.x + box.width / 2 - event.clientX);
