@@ -101,6 +101,9 @@ nested:
   regularization: null
   # The class to detect, for which sensitivity and specificity are given.
   positive: null
+  # The methods to compare with: all (the default), none (the quickest), or any of all_features,
+  # l1_logistic and random_forest.
+  baselines: [all]
 
 # Your own tables, each under a name that `datasets` can list. A table has `data` and `label`, and
 # takes the flags of `sgmlvq inspect` and any key of `nested`, as in {serum: {data: serum.csv,

@@ -162,6 +162,13 @@ $defs:
         default: null
         description: The class to detect, for which sensitivity and specificity are given.
         title: Positive
+      baselines:
+        default: [all]
+        description: 'The methods to compare with: all (the default), none (the quickest), or any of all_features,
+          l1_logistic and random_forest.'
+        items: {type: string}
+        title: Baselines
+        type: array
     title: StudyOptions
     type: object
   TableOptions:
@@ -266,6 +273,13 @@ $defs:
         default: null
         description: The class to detect, for which sensitivity and specificity are given.
         title: Positive
+      baselines:
+        default: [all]
+        description: 'The methods to compare with: all (the default), none (the quickest), or any of all_features,
+          l1_logistic and random_forest.'
+        items: {type: string}
+        title: Baselines
+        type: array
       label: {description: 'The column, or row, that holds the classes.', title: Label, type: string}
       samples:
         anyOf:
