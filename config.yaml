@@ -27,16 +27,8 @@ mirror: null
 
 # Training under the paper's protocol. One set serves all data sets.
 paper:
-  # The number of rows of Omega; null is full rank.
-  rank: 3
-  # Learn one weight for each feature, and no correlations.
-  diagonal: false
-  # One number, or a list in the sorted order of the classes.
-  prototypes_per_class: 1
   # The slope of the objective's sigmoid.
   slope: 4.0
-  # Lambda, which the paper does not have.
-  regularization: 0.0
   # The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).
   penalty: rational
   # The width of the smooth l0 term.
@@ -55,6 +47,14 @@ paper:
   mcc_tolerance: 0.002
   # How much gamma, the weight of the penalty, rises in each epoch of phase 3.
   gamma_step: 0.0002
+  # The number of rows of Omega; null is full rank.
+  rank: 3
+  # Learn one weight for each feature, and no correlations.
+  diagonal: false
+  # One number, or a list in the sorted order of the classes.
+  prototypes_per_class: 1
+  # Lambda, which the paper does not have.
+  regularization: 0.0
   # Where s starts in phase 2 (the paper's s0), by feature. Others start at 1.
   priors: {}
 
@@ -73,12 +73,21 @@ tipping:
 nested:
   # The panel's size. By default, inner cross-validation chooses it.
   max_features: null
-  # Choose the smallest panel that loses at most this share of the best MCC.
+  # Choose the smallest panel that loses at most this share of the best inner MCC or, with se, at
+  # most one standard error.
   tolerance: null
+  # How panels are found: forward selection, backward elimination, or l0, the paper's penalty. auto
+  # is forward with one prototype a class, and backward with several.
+  selector: auto
   # Give all classes the same weight. A configuration can also weigh each class.
   class_weight: null
-  # Whether to take logarithms.
-  transform: none
+  # Remove each sample's sequencing depth or dilution: divide it by its total, or by its median
+  # ratio to a training reference. Clinical columns are not scaled.
+  normalize: none
+  # Divide each sample by these features instead, such as housekeeping genes.
+  references: []
+  # Take logarithms of the skewed features, of none, or of all non-negative ones.
+  transform: auto
   # The training value that fills in for a missing one.
   impute: median
   # Leave out features that are missing in more than this share of every class.
@@ -99,6 +108,36 @@ nested:
   rank: null
   # Lambda. By default it follows from the numbers of samples and features.
   regularization: null
+  # Training and tipping points under `selector: l0`.
+  l0:
+    # The slope of the objective's sigmoid.
+    slope: 4.0
+    # The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).
+    penalty: rational
+    # The width of the smooth l0 term.
+    width: 0.1
+    # Adam's step size.
+    learning_rate: 0.01
+    # The samples in one step; null is all of them.
+    batch_size: 32
+    # The most epochs of each of the first two phases.
+    max_epochs: 500
+    # A phase has converged when the means of its last two spans of this length agree.
+    patience: 20
+    # Phase 1 ends when the training objective changes by less than this.
+    cost_tolerance: 0.0001
+    # Phase 2 ends when the validation MCC changes by less than this.
+    mcc_tolerance: 0.002
+    # How much gamma, the weight of the penalty, rises in each epoch of phase 3.
+    gamma_step: 0.0002
+    # The tolerated losses, in percent of the original MCC.
+    levels: [0.0, 5.0, 10.0]
+    # The number of epochs in the sliding window.
+    window: 20
+    # The significance level of the one-sided Welch test.
+    alpha: 0.01
+    # Train Omega again on each panel. The paper keeps it frozen, which false does too.
+    refit: true
   # The class to detect, for which sensitivity and specificity are given.
   positive: null
   # The methods to compare with: all (the default), none (the quickest), or any of all_features,

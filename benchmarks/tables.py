@@ -26,6 +26,10 @@ SUITE = (
     "singh_prostate",
 )
 CURVED = ("segment", "clumps")
+RAW = (
+    *(f"raw/{name}" for name in ("mtbls404", "mtbls547", "mtbls92", "st000369")),
+    *("raw/baxter", "raw/alzheimer", "raw/covid", "alon_colon"),
+)
 _BUNDLED = {
     "wdbc": datasets.load_breast_cancer,
     "wine": datasets.load_wine,

@@ -92,7 +92,9 @@ def test_the_attributes_are_the_whole_model(model):
     np.testing.assert_allclose(model.transform(X), embedded, atol=1e-9)
     nearest = np.square(embedded[:, None] - model.prototypes_).sum(axis=2).argmin(axis=1)
     np.testing.assert_array_equal(model.predict(X), model.prototype_labels_[nearest])
-    diagonal = np.diag(model.omega_.T @ model.omega_)
+    matrix = model.omega_.T @ model.omega_
+    np.testing.assert_allclose(model.lambda_, matrix / np.trace(matrix))
+    diagonal = np.diag(matrix)
     np.testing.assert_allclose(model.relevances_, diagonal / diagonal.sum())
 
 

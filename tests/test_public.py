@@ -20,8 +20,8 @@ STUDY_COLUMNS = "covariates fold-column annotations "
 WORKFLOW = "out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
 MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
-FITTED = """classes_ n_features_in_ omega_ prototypes_ prototype_labels_ relevances_ temperature_
-    fit predict predict_proba decision_function transform """
+FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
+    relevances_ temperature_ fit predict predict_proba decision_function transform """
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ FITTED = """classes_ n_features_in_ omega_ prototypes_ prototype_labels_ relevan
         ("inspect", READING + STUDY_COLUMNS + "json"),
         (
             "run",
-            READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS
+            READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS + "normalize references selector "
             + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
         ("predict", READING + "out summary positive prevalence explain"),
@@ -50,8 +50,9 @@ def test_commands_and_flags(name, flags):
         (sgmlvq.GMLVQ, MODEL + "diagonal random_state", FITTED),
         (
             sgmlvq.SparseGMLVQ,
-            MODEL + CONSTRAINTS + "max_features tolerance n_jobs verbose random_state",
-            FITTED + "panel_ path_ curve_ substitutes_ at_size get_support",
+            MODEL + CONSTRAINTS + "selector l0 max_features tolerance n_jobs verbose random_state",
+            FITTED + "panel_ path_ curve_ substitutes_ at_size get_support compact_panel_ "
+            "feature_importances_ trace_ tipping_points_",
         ),
     ],
 )
@@ -66,10 +67,17 @@ def test_estimators(estimator, arguments, attributes):
 
 
 def test_modules():
-    assert sgmlvq.__all__ == ["GMLVQ", "SparseGMLVQ", "__version__"]
+    assert sgmlvq.__all__ == [
+        "GMLVQ",
+        "LogTransformer",
+        "SampleNormalizer",
+        "SparseGMLVQ",
+        "__version__",
+    ]
     assert {
         name: list(inspect.signature(getattr(plots, name)).parameters) for name in plots.__all__
     } == {
+        "l0_path": ["estimator", "ax"],
         "learned_space": ["estimator", "X", "y", "ax"],
         "relevance_matrix": ["estimator", "most", "ax"],
         "relevances": ["estimator", "most", "ax"],

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sgmlvq.estimators import GMLVQ, SparseGMLVQ
+    from sgmlvq.estimators import GMLVQ, LogTransformer, SampleNormalizer, SparseGMLVQ
 
 __version__ = "1.0.0"
-__all__ = ["GMLVQ", "SparseGMLVQ", "__version__"]
+__all__ = ["GMLVQ", "LogTransformer", "SampleNormalizer", "SparseGMLVQ", "__version__"]
 
 
 def __getattr__(name: str) -> Any:

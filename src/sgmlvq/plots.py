@@ -13,7 +13,7 @@ from sgmlvq.report.charts import curves, features, samples
 from sgmlvq.report.charts.style import size_axis
 from sgmlvq.report.relevance_shift import lambda_of, strongest
 
-__all__ = ["learned_space", "relevance_matrix", "relevances", "size_curve"]
+__all__ = ["l0_path", "learned_space", "relevance_matrix", "relevances", "size_curve"]
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -65,6 +65,28 @@ def size_curve(estimator: SparseGMLVQ, *, ax: Axes | None = None) -> Axes:
     size_axis(ax, min(sizes[0], chosen), max(sizes[-1], chosen))
     ax.set(xlabel="Markers in the panel", ylabel="MCC")
     ax.legend(frameon=False)
+    return ax
+
+
+def l0_path(estimator: SparseGMLVQ, *, ax: Axes | None = None) -> Axes:
+    """Plot the paper's Figure 1: validation MCC and ‖s‖₀ by epoch, with the tipping points.
+
+    Parameters
+    ----------
+    estimator : SparseGMLVQ
+        An estimator that was fitted with `selector="l0"`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    _model_of(estimator)
+    if not isinstance(estimator, SparseGMLVQ) or (record := estimator._record) is None:
+        raise InputError('Only a SparseGMLVQ with selector="l0" trains with the l0 penalty.')
+    ax = _axes(ax)
+    curves.training_path(ax, record.trace, record.sizes, record.point_table(), estimator._window)
     return ax
 
 

@@ -20,10 +20,21 @@ def table():
     return frame.assign(twin=frame["strong"] + rng.normal(0, 0.05, 160))
 
 
-@pytest.fixture(params=[1, 2], ids=["one prototype", "two prototypes"])
+@pytest.fixture(
+    params=[
+        {"prototypes_per_class": 1},
+        {"prototypes_per_class": 2},
+        {
+            "prototypes_per_class": 1,
+            "selector": "l0",
+            "l0": {"gamma_step": 0.001, "max_epochs": 40},
+        },
+    ],
+    ids=["forward", "backward", "l0"],
+)
 def fit(request, table):
     def fit(*size, X=table, **options):
-        model = SparseGMLVQ(*size, prototypes_per_class=request.param, random_state=0, **options)
+        model = SparseGMLVQ(*size, **request.param, random_state=0, **options)
         return model.fit(X, LABELS)
 
     return fit

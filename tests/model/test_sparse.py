@@ -11,7 +11,6 @@ from sgmlvq.model.dense import fit_dense
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.model.substitutes import substitutes
-from sgmlvq.model.tuning import choose_size
 from sgmlvq.table import Table
 
 ROWS = np.arange(60)
@@ -47,7 +46,7 @@ def test_other_rows_change_nothing():
 
 
 def test_each_inner_fold_is_scaled_by_its_own_training_rows(monkeypatch):
-    data, held_out, seen = awkward(), LabelledData.held_out, []
+    data, held_out, seen = awkward().preprocessed(ROWS), LabelledData.held_out, []
 
     def spy(self, part, rows):
         column = np.flatnonzero(part.scaler.column_to_feature == 11)[0]
@@ -80,12 +79,6 @@ def test_a_stored_model_predicts_the_same(model):
 def test_a_damaged_model_is_refused(model, damage, message):
     with pytest.raises(ValueError, match=message):
         Model.from_json(model.to_json() | damage)
-
-
-@pytest.mark.parametrize(("tolerance", "size"), [(None, 2), (0.0, 3), (0.05, 2), (0.25, 1)])
-def test_the_size_by_one_standard_error_or_by_a_tolerated_loss(tolerance, size):
-    scores = np.array([0.70, 0.89, 0.90, 0.88])
-    assert choose_size((1, 2, 3, 4), scores, np.full(4, 0.02), tolerance) == size
 
 
 def test_substitutes_are_the_close_features_with_their_correlations():

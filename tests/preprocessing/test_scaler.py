@@ -6,15 +6,20 @@ from sklearn.preprocessing import StandardScaler
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.model.data import LabelledData
-from sgmlvq.preprocessing.pipeline import Preprocessing
+from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.table import Table
 
 
 def learned(frame, rows, **options):
-    everything = np.arange(len(frame.features))
-    scaler, values = fit_scaler(frame, np.array(rows), everything, FitOptions(**options))
-    return Preprocessing.of(scaler, frame), values
+    data = LabelledData.of(
+        frame, FitOptions(**{"transform": "none", **options}), np.arange(len(frame.values)) % 2
+    )
+    data = data.preprocessed(np.array(rows), [Log])
+    scaler, values = fit_scaler(
+        data.table, np.array(rows), np.arange(len(frame.features)), data.options
+    )
+    return data.preprocessing(scaler), values
 
 
 def z_scores(values):

@@ -1,31 +1,11 @@
 # Written by `make config`.
 $defs:
-  PaperOptions:
+  L0Options:
     additionalProperties: false
-    description: The section `paper`.
+    description: The settings of the selector `l0`. The form of its model is that of the whole fit.
     properties:
-      rank:
-        anyOf:
-        - {minimum: 1, type: integer}
-        - {type: 'null'}
-        default: 3
-        description: The number of rows of Omega; null is full rank.
-        title: Rank
-      diagonal: {default: false, description: 'Learn one weight for each feature, and no correlations.',
-        title: Diagonal, type: boolean}
-      prototypes_per_class:
-        anyOf:
-        - {minimum: 1, type: integer}
-        - items: {minimum: 1, type: integer}
-          minItems: 1
-          type: array
-        default: 1
-        description: One number, or a list in the sorted order of the classes.
-        title: Prototypes Per Class
       slope: {default: 4.0, description: The slope of the objective's sigmoid., exclusiveMinimum: 0, maximum: 30,
         title: Slope, type: number}
-      regularization: {default: 0.0, description: 'Lambda, which the paper does not have.', minimum: 0,
-        title: Regularization, type: number}
       penalty:
         default: rational
         description: 'The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).'
@@ -53,6 +33,74 @@ $defs:
           than this., minimum: 0, title: Mcc Tolerance, type: number}
       gamma_step: {default: 0.0002, description: 'How much gamma, the weight of the penalty, rises in
           each epoch of phase 3.', minimum: 1.0e-06, title: Gamma Step, type: number}
+      levels:
+        default: [0, 5, 10]
+        description: The tolerated losses, in percent of the original MCC.
+        items: {exclusiveMaximum: 100, minimum: 0, type: number}
+        minLength: 1
+        title: Levels
+        type: array
+      window: {default: 20, description: The number of epochs in the sliding window., minimum: 2, title: Window,
+        type: integer}
+      alpha: {default: 0.01, description: The significance level of the one-sided Welch test., exclusiveMaximum: 1,
+        exclusiveMinimum: 0, title: Alpha, type: number}
+      refit: {default: true, description: 'Train Omega again on each panel. The paper keeps it frozen,
+          which false does too.', title: Refit, type: boolean}
+    title: L0Options
+    type: object
+  PaperOptions:
+    additionalProperties: false
+    description: The section `paper`.
+    properties:
+      slope: {default: 4.0, description: The slope of the objective's sigmoid., exclusiveMinimum: 0, maximum: 30,
+        title: Slope, type: number}
+      penalty:
+        default: rational
+        description: 'The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).'
+        enum: [rational, gaussian]
+        title: Penalty
+        type: string
+      width: {default: 0.1, description: The width of the smooth l0 term., exclusiveMinimum: 0, title: Width,
+        type: number}
+      learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
+          Rate, type: number}
+      batch_size:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: 32
+        description: The samples in one step; null is all of them.
+        title: Batch Size
+      max_epochs: {default: 500, description: The most epochs of each of the first two phases., minimum: 2,
+        title: Max Epochs, type: integer}
+      patience: {default: 20, description: A phase has converged when the means of its last two spans
+          of this length agree., minimum: 2, title: Patience, type: integer}
+      cost_tolerance: {default: 0.0001, description: Phase 1 ends when the training objective changes
+          by less than this., minimum: 0, title: Cost Tolerance, type: number}
+      mcc_tolerance: {default: 0.002, description: Phase 2 ends when the validation MCC changes by less
+          than this., minimum: 0, title: Mcc Tolerance, type: number}
+      gamma_step: {default: 0.0002, description: 'How much gamma, the weight of the penalty, rises in
+          each epoch of phase 3.', minimum: 1.0e-06, title: Gamma Step, type: number}
+      rank:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - {type: 'null'}
+        default: 3
+        description: The number of rows of Omega; null is full rank.
+        title: Rank
+      diagonal: {default: false, description: 'Learn one weight for each feature, and no correlations.',
+        title: Diagonal, type: boolean}
+      prototypes_per_class:
+        anyOf:
+        - {minimum: 1, type: integer}
+        - items: {minimum: 1, type: integer}
+          minItems: 1
+          type: array
+        default: 1
+        description: One number, or a list in the sorted order of the classes.
+        title: Prototypes Per Class
+      regularization: {default: 0.0, description: 'Lambda, which the paper does not have.', minimum: 0,
+        title: Regularization, type: number}
       priors:
         additionalProperties: {exclusiveMinimum: 0, type: number}
         description: Where s starts in phase 2 (the paper's s0), by feature. Others start at 1.
@@ -74,10 +122,15 @@ $defs:
       tolerance:
         anyOf:
         - {exclusiveMaximum: 1, minimum: 0, type: number}
+        - {const: se, type: string}
         - {type: 'null'}
         default: null
-        description: Choose the smallest panel that loses at most this share of the best MCC.
+        description: Choose the smallest panel that loses at most this share of the best inner MCC or,
+          with se, at most one standard error.
         title: Tolerance
+      selector: {default: auto, description: 'How panels are found: forward selection, backward elimination,
+          or l0, the paper''s penalty. auto is forward with one prototype a class, and backward with several.',
+        title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}
@@ -87,10 +140,23 @@ $defs:
         default: null
         description: Give all classes the same weight. A configuration can also weigh each class.
         title: Class Weight
-      transform:
+      normalize:
         default: none
-        description: Whether to take logarithms.
-        enum: [none, log]
+        description: 'Remove each sample''s sequencing depth or dilution: divide it by its total, or by
+          its median ratio to a training reference. Clinical columns are not scaled.'
+        enum: [none, total, median]
+        title: Normalize
+        type: string
+      references:
+        default: []
+        description: Divide each sample by these features instead, such as housekeeping genes.
+        items: {type: string}
+        title: References
+        type: array
+      transform:
+        default: auto
+        description: Take logarithms of the skewed features, of none, or of all non-negative ones.
+        enum: [auto, none, log]
         title: Transform
         type: string
       impute:
@@ -155,6 +221,7 @@ $defs:
         default: null
         description: Lambda. By default it follows from the numbers of samples and features.
         title: Regularization
+      l0: {$ref: '#/$defs/L0Options', description: 'Training and tipping points under `selector: l0`.'}
       positive:
         anyOf:
         - {type: string}
@@ -185,10 +252,15 @@ $defs:
       tolerance:
         anyOf:
         - {exclusiveMaximum: 1, minimum: 0, type: number}
+        - {const: se, type: string}
         - {type: 'null'}
         default: null
-        description: Choose the smallest panel that loses at most this share of the best MCC.
+        description: Choose the smallest panel that loses at most this share of the best inner MCC or,
+          with se, at most one standard error.
         title: Tolerance
+      selector: {default: auto, description: 'How panels are found: forward selection, backward elimination,
+          or l0, the paper''s penalty. auto is forward with one prototype a class, and backward with several.',
+        title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}
@@ -198,10 +270,23 @@ $defs:
         default: null
         description: Give all classes the same weight. A configuration can also weigh each class.
         title: Class Weight
-      transform:
+      normalize:
         default: none
-        description: Whether to take logarithms.
-        enum: [none, log]
+        description: 'Remove each sample''s sequencing depth or dilution: divide it by its total, or by
+          its median ratio to a training reference. Clinical columns are not scaled.'
+        enum: [none, total, median]
+        title: Normalize
+        type: string
+      references:
+        default: []
+        description: Divide each sample by these features instead, such as housekeeping genes.
+        items: {type: string}
+        title: References
+        type: array
+      transform:
+        default: auto
+        description: Take logarithms of the skewed features, of none, or of all non-negative ones.
+        enum: [auto, none, log]
         title: Transform
         type: string
       impute:
@@ -266,6 +351,7 @@ $defs:
         default: null
         description: Lambda. By default it follows from the numbers of samples and features.
         title: Regularization
+      l0: {$ref: '#/$defs/L0Options', description: 'Training and tipping points under `selector: l0`.'}
       positive:
         anyOf:
         - {type: string}

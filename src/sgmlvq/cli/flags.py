@@ -24,7 +24,7 @@ def _leaves(kind: Any) -> list[Any]:
 def _option(setting: Field[Any]) -> Callable[[Command], Command]:
     flag, leaves = "--" + setting.name.replace("_", "-"), _leaves(setting.type)
     text, more = setting.metadata["description"], dict[str, Any]()
-    if choices := [leaf for leaf in leaves if isinstance(leaf, str)]:
+    if (choices := [leaf for leaf in leaves if isinstance(leaf, str)]) and leaves[0] in choices:
         more = {"type": click.Choice(choices)}
     elif setting.default_factory is dict and float in leaves:
         text += " Repeat the flag, or give a table of names and numbers."
@@ -34,8 +34,8 @@ def _option(setting: Field[Any]) -> Callable[[Command], Command]:
     elif isinstance(setting.default, tuple):
         text += " Repeat the flag for more."
         more = {"multiple": True}
-    else:
-        more = {"type": leaves[0]}
+    else:  # a number that may also be a word is left to pydantic
+        more = {"type": str if choices else leaves[0]}
     if isinstance(setting.default, str | int | float):
         text += f" Default: {setting.default}."
     return click.option(flag, metavar=setting.metadata["flag"] or None, help=text, **more)

@@ -3,11 +3,20 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from annotated_types import Lt, MinLen
+from annotated_types import Lt
 
-from sgmlvq.config.declare import Amount, Count, Names, Nullable, Positive, Section, Share, setting
-
-PrototypesPerClass = Count | Annotated[tuple[Count, ...], MinLen(1)]
+from sgmlvq.config.declare import (
+    Amount,
+    Count,
+    Names,
+    Nullable,
+    Positive,
+    PrototypesPerClass,
+    Section,
+    Share,
+    setting,
+)
+from sgmlvq.config.l0 import L0Options
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,13 +26,33 @@ class FitOptions(Section):
     max_features: Nullable[Count] = setting(
         None, "The panel's size. By default, inner cross-validation chooses it.", "K"
     )
-    tolerance: Nullable[Annotated[Amount, Lt(1)]] = setting(
-        None, "Choose the smallest panel that loses at most this share of the best MCC.", "SHARE"
+    tolerance: Nullable[Annotated[Amount, Lt(1)] | Literal["se"]] = setting(
+        None,
+        "Choose the smallest panel that loses at most this share of the best inner MCC or, with "
+        "se, at most one standard error.",
+        "SHARE",
+    )
+    selector: str = setting(
+        "auto",
+        "How panels are found: forward selection, backward elimination, or l0, the paper's "
+        "penalty. auto is forward with one prototype a class, and backward with several.",
+        "[auto|forward|backward|l0]",
     )
     class_weight: Nullable[Literal["balanced"] | dict[Any, Positive]] = setting(
         None, "Give all classes the same weight. A configuration can also weigh each class.", ""
     )
-    transform: Literal["none", "log"] = setting("none", "Whether to take logarithms.", "")
+    normalize: Literal["none", "total", "median"] = setting(
+        "none",
+        "Remove each sample's sequencing depth or dilution: divide it by its total, or by its "
+        "median ratio to a training reference. Clinical columns are not scaled.",
+        "",
+    )
+    references: Names = setting(
+        (), "Divide each sample by these features instead, such as housekeeping genes.", "A,B"
+    )
+    transform: Literal["auto", "none", "log"] = setting(
+        "auto", "Take logarithms of the skewed features, of none, or of all non-negative ones.", ""
+    )
     impute: Literal["median", "minimum"] = setting(
         "median", "The training value that fills in for a missing one.", ""
     )
@@ -50,3 +79,4 @@ class FitOptions(Section):
     regularization: Nullable[Amount] = setting(
         None, "Lambda. By default it follows from the numbers of samples and features."
     )
+    l0: L0Options = setting(L0Options, "Training and tipping points under `selector: l0`.")

@@ -11,27 +11,21 @@ from sgmlvq.config.declare import (
     Nullable,
     OpenShare,
     Positive,
+    PrototypesPerClass,
     Section,
     Several,
     setting,
 )
-from sgmlvq.config.fitting import PrototypesPerClass
 
 Epochs = Annotated[int, Ge(2)]
 Percent = Annotated[Amount, Lt(100)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Schedule(Section):
-    """The model's form, the optimiser, and when each phase ends."""
+class Phases(Section):
+    """The objective, the optimiser, and when each phase ends."""
 
-    rank: Nullable[Count] = setting(3, "The number of rows of Omega; null is full rank.")
-    diagonal: bool = setting(False, "Learn one weight for each feature, and no correlations.")
-    prototypes_per_class: PrototypesPerClass = setting(
-        1, "One number, or a list in the sorted order of the classes."
-    )
     slope: Annotated[Positive, Le(30)] = setting(4.0, "The slope of the objective's sigmoid.")
-    regularization: Amount = setting(0.0, "Lambda, which the paper does not have.")
     penalty: Literal["rational", "gaussian"] = setting(
         "rational", "The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2))."
     )
@@ -54,6 +48,18 @@ class Schedule(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Schedule(Phases):
+    """The phases, and the form of the model that they train."""
+
+    rank: Nullable[Count] = setting(3, "The number of rows of Omega; null is full rank.")
+    diagonal: bool = setting(False, "Learn one weight for each feature, and no correlations.")
+    prototypes_per_class: PrototypesPerClass = setting(
+        1, "One number, or a list in the sorted order of the classes."
+    )
+    regularization: Amount = setting(0.0, "Lambda, which the paper does not have.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class TippingTest(Section):
     """The test that finds where the validation MCC has dropped."""
 
@@ -62,3 +68,12 @@ class TippingTest(Section):
     )
     window: Epochs = setting(20, "The number of epochs in the sliding window.")
     alpha: OpenShare = setting(0.01, "The significance level of the one-sided Welch test.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class L0Options(TippingTest, Phases):
+    """The settings of the selector `l0`. The form of its model is that of the whole fit."""
+
+    refit: bool = setting(
+        True, "Train Omega again on each panel. The paper keeps it frozen, which false does too."
+    )

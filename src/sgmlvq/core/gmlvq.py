@@ -5,13 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgmlvq.core.class_balance import restore_odds, tempered
-from sgmlvq.core.initialisation import diagonal_omega, discriminant_omega, initialise
+from sgmlvq.core.initialisation import (
+    MOST_CORRELATED,
+    diagonal_omega,
+    discriminant_omega,
+    initialise,
+    logistic_model,
+)
 from sgmlvq.core.state import Array, Parameters, Samples
 from sgmlvq.core.training import Objective, descend
 
 #: Non-linear decision boundaries bend in more directions than there are classes.
 _MULTI_PROTOTYPE_RANK = 8
 DIAGONAL_STEP = 0.15
+#: The ridge of the logistic start, in units of λ.
+_LOGISTIC_RIDGE = 0.1
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,13 @@ def fit_gmlvq(
         model = initial_model(samples, features, hyperparameters, seed, weights)
         descend(samples, model, hyperparameters.objective, epochs=60, step=0.15)
         return model
+    narrow = len(samples.columns_of(features)[0]) <= MOST_CORRELATED
+    if samples.n_classes == 2 and hyperparameters.rank in (None, 1) and narrow:
+        ridge = max(_LOGISTIC_RIDGE * hyperparameters.regularization, 1e-4)
+        if start := logistic_model(samples, features, ridge, seed):
+            # The objective counts errors, so longer training would spoil the ranking.
+            descend(samples, start, hyperparameters.objective, epochs=10, step=0.02)
+            return start
     reweighted = tempered(samples)
     model = initial_model(reweighted, features, hyperparameters, seed)
     descend(reweighted, model, hyperparameters.objective, epochs=30, step=0.05)

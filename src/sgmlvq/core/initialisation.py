@@ -3,11 +3,12 @@
 import numpy as np
 
 from sgmlvq.core.compiling import kernels
+from sgmlvq.core.logistic import logistic_weights
 from sgmlvq.core.state import Array, Parameters, Samples
 from sgmlvq.core.training import embed
 
-#: Up to this many columns the discriminants allow for correlations, which takes a square matrix.
-_WHITENED = 256
+#: Up to this many columns the start allows for correlations, which takes a square matrix.
+MOST_CORRELATED = 256
 
 
 def initialise(
@@ -48,7 +49,7 @@ def _discriminants(samples: Samples, columns: Array, regularization: float) -> A
     """Return Fisher's discriminant directions, with a ridge, the best first."""
     members = samples.class_weights()
     shares = members.sum(axis=1)
-    if len(columns) > _WHITENED:
+    if len(columns) > MOST_CORRELATED:
         means = (samples.values @ members.T)[columns] / shares
         directions = means = means - means.mean(axis=1, keepdims=True)
     else:
@@ -79,6 +80,19 @@ def discriminant_omega(
     if omega.any():
         padded[: len(omega)] = omega
     return padded
+
+
+def logistic_model(samples: Samples, features: Array, ridge: float, seed: int) -> Parameters | None:
+    """Return a model of two prototypes that classifies as logistic regression does.
+
+    They are as far apart as the class means. Returns None if no feature tells the classes apart.
+    """
+    intercept, weights = logistic_weights(samples, samples.columns_of(features)[0], ridge)
+    if (norm := np.linalg.norm(weights)) < 1e-9:
+        return None
+    model = initialise(samples, features, weights[None] / norm, (1, 1), seed)
+    model.prototypes -= model.prototypes.mean() + intercept / norm
+    return model
 
 
 def diagonal_omega(

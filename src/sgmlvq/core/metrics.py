@@ -40,3 +40,11 @@ def mcc(matrices: Array, strata: bool = False) -> FloatArray:
     defined = np.minimum(of_true, of_predicted) > 1e-12 * total
     scale = np.sqrt(np.where(defined, of_true * of_predicted, 1))
     return np.where(defined, np.clip(covariance / scale, -1, 1), 0.0)
+
+
+def brier_skill(labels: Array, probabilities: FloatArray, weights: FloatArray) -> float:
+    """Return 1 for probabilities that are sure and right, and 0 for the class shares."""
+    truth = np.eye(probabilities.shape[1])[labels]
+    shares = np.average(truth, axis=0, weights=weights)
+    brier = np.average(np.square(probabilities - truth).sum(axis=1), weights=weights)
+    return float(1 - brier / max(1 - shares @ shares, 1e-12))

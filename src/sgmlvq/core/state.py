@@ -67,6 +67,12 @@ class Samples:
             np.int32
         ), column_to_feature
 
+    def take(self, rows: Array) -> "Samples":
+        """Return a copy of some samples, among which every class must be."""
+        values = blank_values(len(self.values), len(rows))
+        values[:, : len(rows)] = self.values[:, rows]
+        return Samples.of(values, self.starts, self.labels[rows], self.weights[rows])
+
     def head(self, n_features: int) -> "Samples":
         """Return a view of the first `n_features` features."""
         starts = self.starts[: n_features + 1]

@@ -2,5 +2,6 @@
 
 from sgmlvq.estimators.dense import GMLVQ
 from sgmlvq.estimators.sparse import SparseGMLVQ
+from sgmlvq.estimators.transformers import LogTransformer, SampleNormalizer
 
-__all__ = ["GMLVQ", "SparseGMLVQ"]
+__all__ = ["GMLVQ", "LogTransformer", "SampleNormalizer", "SparseGMLVQ"]

@@ -14,10 +14,9 @@ from sklearn.base import (
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from sgmlvq.config.checking import check
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.estimators.validation import new_table, plain, training_data
+from sgmlvq.estimators.validation import InputColumns, fit_options, labelled_data
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model
 
@@ -42,23 +41,20 @@ class Classifier(
     ) -> tuple[LabelledData, Array, int]:
         """Check everything; return the labelled data, its rows, and a seed."""
         given = {f.name: getattr(self, f.name, None) for f in fields(FitOptions)}
-        del given["transform"]  # here a method; a Pipeline takes logarithms
-        options = check(
-            FitOptions,
-            {name: plain(name, value) for name, value in given.items() if value is not None},
-        )
-        data, self.classes_ = training_data(self, X, y, sample_weight, groups, options)
-        self._features, self._levels = data.table.features, data.table.levels
+        given["transform"] = "none"  # here a method; a Pipeline takes the logarithms
+        options = fit_options(given)
+        self._columns, table = InputColumns.learn(self, X)
+        data, self.classes_ = labelled_data(table, y, sample_weight, groups, options)
         seed = self.random_state
-        if not isinstance(seed, int) or not 0 <= seed < 2**32:
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
             seed = check_random_state(seed).randint(2**31)
         return data, np.arange(len(data.labels)), int(seed)
 
     def _adopt(self, model: Model) -> None:
         self._model = model
-        position = {name: index for index, name in enumerate(self._features)}
+        position = {name: index for index, name in enumerate(self._columns.features)}
         self._used = np.array([position[name] for name in model.features])
-        self.relevances_ = np.zeros(len(self._features))
+        self.relevances_ = np.zeros(len(self._columns.features))
         self.relevances_[self._used] = model.relevances()
         self.prototypes_ = model.prototypes
         self.prototype_labels_ = self.classes_[model.prototype_classes]
@@ -74,14 +70,20 @@ class Classifier(
         check_is_fitted(self)
         model = self._model
         column_to_feature = self._used[model.preprocessing.column_to_feature]
-        unused = np.setdiff1d(np.arange(len(self._features)), column_to_feature)
+        unused = np.setdiff1d(np.arange(len(self._columns.features)), column_to_feature)
         omega = np.diag(model.omega[0]) if model.diagonal else model.omega
         padded = np.pad(omega, ((0, 0), (0, len(unused))))
         return padded[:, np.argsort(np.concatenate([column_to_feature, unused]), kind="stable")]
 
+    @property
+    def lambda_(self) -> FloatArray:
+        """The relevance matrix Λ = ΩᵀΩ on the columns of `omega_`, scaled to trace one."""
+        omega = self.omega_ / np.linalg.norm(self.omega_)
+        return np.asarray(omega.T @ omega)
+
     def _table(self, X: Any) -> Any:
         check_is_fitted(self)
-        return new_table(self, X, self._features, self._levels, self._used)
+        return self._columns.read(self, X, self._used)
 
     def transform(self, X: Any) -> FloatArray:
         """Return the samples in the learned space, where the prototypes lie.

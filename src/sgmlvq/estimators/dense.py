@@ -15,7 +15,8 @@ from sgmlvq.model.dense import fit_dense
 class GMLVQ(Classifier):
     """Generalized matrix LVQ: the nearest prototype under a learned metric, on all features.
 
-    It standardises and imputes for itself. Text columns of a DataFrame are categories.
+    It winsorises wild cells, imputes and standardises for itself, but takes no logarithms.
+    Text columns of a DataFrame are categories.
 
     Parameters
     ----------
@@ -46,6 +47,8 @@ class GMLVQ(Classifier):
         The diagonal of Λ = ΩᵀΩ, scaled to sum to one.
     omega_ : ndarray of shape (rank, n_columns)
         Ω, on standardised columns.
+    lambda_ : ndarray of shape (n_columns, n_columns)
+        The relevance matrix Λ, scaled to trace one.
     prototypes_ : ndarray of shape (n_prototypes, rank)
         The prototypes, in the space that Ω maps to.
     prototype_labels_ : ndarray of shape (n_prototypes,)

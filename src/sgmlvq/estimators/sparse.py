@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.estimators.base import Classifier
+from sgmlvq.model.panel_size import compact_size
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.model.substitutes import substitutes
 
@@ -20,17 +21,24 @@ from sgmlvq.model.substitutes import substitutes
 class SparseGMLVQ(Classifier):
     """Sparse GMLVQ: the nearest prototype under a learned metric, on a small panel of features.
 
-    It standardises and imputes for itself, and tunes itself by inner cross-validation. Features
-    are named by the columns of a DataFrame, or else `x0`, `x1` and so on.
+    It prepares its input as `GMLVQ` does, and tunes itself by inner cross-validation. Features
+    are named by the columns of a DataFrame if those are texts, or else `x0`, `x1` and so on.
 
     Parameters
     ----------
     max_features : int, optional
         The panel's size. A category, a bundle and a required feature each count as one. By
-        default, the smallest size within one standard error of the best.
-    tolerance : float, optional
+        default, it follows from the inner folds' Brier score and from how many features
+        differ by class.
+    tolerance : float or "se", optional
         Without `max_features`, take the smallest size that loses at most this share of the best
-        size's MCC. 0.05 is the paper's D5.
+        size's MCC. 0.05 is the paper's D5. `"se"` allows one standard error.
+    selector : {"auto", "forward", "backward", "l0"}, default="auto"
+        How panels are found. Only `l0`, the paper's method, trains with the l0 penalty. `auto` is
+        forward selection with one prototype a class, and backward elimination with several.
+    l0 : dict, optional
+        Settings of the selector `l0`, such as `penalty`, `gamma_step`, `window` and `refit`. They
+        are the keys under `nested: l0` in `config.yaml`.
     prototypes_per_class : int or list of int, optional
         By default one, or more where they clearly do better.
     rank, regularization, class_weight, impute, max_missing, random_state
@@ -54,14 +62,24 @@ class SparseGMLVQ(Classifier):
     ----------
     panel_ : list of str
         The chosen features, in the order of the columns.
+    compact_panel_ : list of str
+        The smallest panel that the inner folds found nearly as good.
     path_ : dict
         The panel by size: each size up to 20, some larger ones, and the chosen one.
     curve_ : dict of lists
-        `size`, and the inner folds' `mcc` and `standard_error`. They chose the model, so they
-        are no estimate of how it will do.
+        `size`, and the inner folds' `mcc`, its `standard_error`, and `brier_skill`. They chose
+        the model, so they are no estimate of how it will do.
     substitutes_ : dict
         For each member, the features outside the panel that correlate with it, and their r.
-    relevances_, omega_, prototypes_, prototype_labels_, temperature_, classes_
+    trace_ : dict of lists or None
+        With `selector="l0"`, each `epoch`'s `phase`, `gamma`, `loss`, validation `mcc` and number
+        of `features`.
+    tipping_points_ : list of dict or None
+        With `selector="l0"`, each `level`'s `epoch`, `mcc`, number of `features` and `panel`, and
+        whether it was `reached`.
+    feature_importances_ : ndarray of shape (n_features,)
+        One for the panel and zero elsewhere, so that `SelectFromModel` gives exactly the panel.
+    relevances_, omega_, lambda_, prototypes_, prototype_labels_, temperature_, classes_
         As for `GMLVQ`. Features outside the panel have exactly zero.
 
     Examples
@@ -77,7 +95,9 @@ class SparseGMLVQ(Classifier):
         self,
         max_features: int | None = None,
         *,
-        tolerance: float | None = None,
+        tolerance: float | str | None = None,
+        selector: str = FitOptions.selector,
+        l0: Mapping[str, Any] | None = None,
         prototypes_per_class: int | Sequence[int] | None = None,
         rank: int | None = None,
         regularization: float | None = None,
@@ -95,6 +115,8 @@ class SparseGMLVQ(Classifier):
     ) -> None:
         self.max_features = max_features
         self.tolerance = tolerance
+        self.selector = selector
+        self.l0 = l0
         self.prototypes_per_class = prototypes_per_class
         self.rank = rank
         self.regularization = regularization
@@ -136,18 +158,29 @@ class SparseGMLVQ(Classifier):
         self
         """
         data, rows, seed = self._start(X, y, sample_weight, groups)
+        data = data.preprocessed(rows)
         fit = fit_sparse(data, rows, seed, self.n_jobs, self._say)
         self._models, tuning = fit.models, fit.tuning
         self.path_ = {size: list(model.features) for size, model in fit.models.items()}
-        self.curve_ = {
+        self.curve_: dict[str, list[Any]] = {
             "size": list(tuning.sizes),
             "mcc": tuning.scores.tolist(),
             "standard_error": tuning.errors.tolist(),
+            "brier_skill": tuning.skill.tolist(),
         }
+        self._record, self._window = fit.record, data.options.l0.window
+        self.trace_ = fit.record and fit.record.trace_table()
+        self.tipping_points_ = fit.record and fit.record.point_table()
         self._substitutes = substitutes(data, rows, set().union(*self.path_.values()))
         self._choose(fit.size)
         if absent := data.required_but_absent(self.panel_):
             warnings.warn(f"Required, but constant and so left out: {absent}.", stacklevel=2)
+        if fit.size < (data.options.max_features or 0) and self.budget is None:
+            warnings.warn(
+                f"max_features is {self.max_features}, but the panel has {fit.size}: the other "
+                "features are constant or mostly missing, or there are no more.",
+                stacklevel=2,
+            )
         return self
 
     def _say(self, message: str) -> None:
@@ -157,6 +190,9 @@ class SparseGMLVQ(Classifier):
     def _choose(self, size: int) -> None:
         self._adopt(self._models[size])
         self._size, self.panel_ = size, list(self.path_[size])
+        compact = compact_size(self.curve_["size"], np.array(self.curve_["brier_skill"]), size)
+        self.compact_panel_ = list(self.path_.get(compact, self.panel_))
+        self.feature_importances_ = self.get_support().astype(float)
         members = set(self.panel_)
         self.substitutes_ = {
             name: {other: r for other, r in self._substitutes[name].items() if other not in members}
@@ -197,4 +233,8 @@ class SparseGMLVQ(Classifier):
         ndarray of shape (n_features,) or (n_panel,)
         """
         check_is_fitted(self)
-        return self._used.copy() if indices else np.isin(np.arange(len(self._features)), self._used)
+        return (
+            self._used.copy()
+            if indices
+            else np.isin(np.arange(len(self._columns.features)), self._used)
+        )

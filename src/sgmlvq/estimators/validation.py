@@ -1,22 +1,25 @@
-"""From what a Python user hands to an estimator, to labelled data or a table."""
+"""From what a Python user hands to an estimator, to checked options, tables and labelled data."""
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import check_array, check_consistent_length, check_X_y, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from sgmlvq.config.checking import check
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
+from sgmlvq.io.reading.columns.types import table_from_frame
 from sgmlvq.model.data import LabelledData
 from sgmlvq.table import Levels, Table
 
-_NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
+_NUMBERS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
 def check_flag(name: str, value: Any) -> None:
@@ -32,57 +35,73 @@ def plain(name: str, value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _level(value: Any) -> str:
-    # One missing value makes pandas hold whole numbers as floats.
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+def fit_options(given: Mapping[str, Any]) -> FitOptions:
+    """Check an estimator's parameters. None stands for a setting's default."""
+    return check(FitOptions, {name: plain(name, v) for name, v in given.items() if v is not None})
 
 
-def _text_levels(X: Any) -> dict[int, tuple[str, ...]]:
-    """Return the levels of each category of a DataFrame, by the column's position."""
-    if not hasattr(X, "iloc") or X.ndim != 2:
-        return {}
-    import pandas as pd
-
-    levels = {}
-    for position, dtype in enumerate(X.dtypes):
-        if dtype.kind in "Mm":
-            raise InputError(f"The column {X.columns[position]!r} holds times: drop or convert it.")
-        if dtype.kind in "OSU":
-            known = X.iloc[:, position].dropna()
-            words = known[pd.to_numeric(known.astype(object), errors="coerce").isna()]
-            if dtype == "category" or 2 * len(words) > len(known):
-                levels[position] = tuple(sorted(set(map(_level, known))))
-            elif len(words):
-                raise InputError(
-                    f"The column {X.columns[position]!r} holds numbers and also {words.iloc[0]!r}. "
-                    "Replace such words, or make the column a pandas category."
-                )
-    return levels
+def _has_text(X: Any) -> bool:
+    return hasattr(X, "iloc") and X.ndim == 2 and any(t.kind not in "biuf" for t in X.dtypes)
 
 
-def _coded(X: Any, levels: Mapping[int, tuple[str, ...]]) -> Any:
-    """Return the DataFrame with each level's index in place of its text."""
-    if not levels or not hasattr(X, "iloc") or X.ndim != 2 or max(levels) >= X.shape[1]:
-        return X
-    X = X.copy(deep=False)
-    for position, known in levels.items():
-        column = X.iloc[:, position].astype(object)
-        codes = column.map(_level).map({level: code for code, level in enumerate(known)})
-        X.isetitem(position, codes.where(column.notna()).astype(float))
-    return X
+@dataclass(frozen=True)
+class InputColumns:
+    """The columns that an estimator was fitted on.
+
+    `unnamed` holds a DataFrame's column labels if they are not texts, since scikit-learn then
+    does not check their order.
+    """
+
+    features: tuple[str, ...]
+    levels: Levels
+    unnamed: list[Any] | None
+
+    @classmethod
+    def learn(cls, estimator: Any, X: Any) -> tuple["InputColumns", Table]:
+        """Return the columns of training data, and its table."""
+        text = _has_text(X)
+        values = validate_data(estimator, X, "no_validation", skip_check_array=text, **_NUMBERS)
+        names = getattr(estimator, "feature_names_in_", None)
+        features = tuple([f"x{j}" for j in range(values.shape[1])] if names is None else names)
+        if len(set(features)) < len(features):
+            raise InputError("Two columns of X have the same name.")
+        table = table_from_frame(X, features) if text else Table(features, values)
+        _refuse_infinity(table.values)
+        unnamed = list(X.columns) if names is None and hasattr(X, "columns") else None
+        return cls(features, table.levels, unnamed), table
+
+    def read(self, estimator: Any, X: Any, used: Array | slice = slice(None)) -> Table:
+        """Return new samples. Only the `used` columns need to hold sound values."""
+        if self.unnamed and hasattr(X, "columns") and (given := list(X.columns)) != self.unnamed:
+            if set(given) == set(self.unnamed):
+                raise InputError("The columns of X must be in the same order as they were in fit.")
+            warnings.warn("The columns of X have other labels than they had in fit.", stacklevel=4)
+        if self.levels and hasattr(X, "iloc"):
+            validate_data(estimator, X, reset=False, skip_check_array=True)
+            table = table_from_frame(X, self.features, self.levels)
+            for warning in table.warnings:
+                warnings.warn(warning, stacklevel=4)
+        else:
+            values = validate_data(estimator, X, reset=False, **_NUMBERS)
+            table = Table(self.features, values, self.levels)
+        _refuse_infinity(table.values, used)
+        return table
 
 
-def training_data(
-    estimator: Any,
-    X: Any,
+def _refuse_infinity(values: Array, used: Array | slice = slice(None)) -> None:
+    if np.isinf(values[:, used]).any():
+        raise InputError("Input X contains infinity.")
+
+
+def labelled_data(
+    table: Table,
     y: Any,
     sample_weight: ArrayLike | None,
     groups: ArrayLike | None,
     options: FitOptions,
 ) -> tuple[LabelledData, Array]:
     """Return the labelled data and its classes. Samples of weight zero are left out."""
-    levels = _text_levels(X)
-    values, y = validate_data(estimator, _coded(X, levels), y, ensure_min_samples=2, **_NUMBERS)
+    values, y = check_X_y(table.values, y, ensure_min_samples=2, **_NUMBERS)
     if y.dtype.kind not in "biu":
         check_classification_targets(y)
     members = weights = None
@@ -100,27 +119,8 @@ def training_data(
         if not (kept := weights > 0).all():
             values, y, weights = values[kept], y[kept], weights[kept]
             members = None if members is None else members[kept]
-    names = getattr(estimator, "feature_names_in_", None)
-    features = tuple([f"x{j}" for j in range(values.shape[1])] if names is None else names)
-    if len(set(features)) < len(features):
-        raise InputError("Two columns of X have the same name.")
-    table = Table(features, values, {features[j]: known for j, known in levels.items()})
+    table = replace(table, values=values, labels=tuple(map(str, y.tolist())))
     data = LabelledData.of(table, options, y, members, weights)
     if len(data.classes) < 2:
         raise InputError("y holds only one class, and a classifier needs at least two.")
-    # A Pipeline holds the steps that come before an estimator.
-    return replace(data, steps=()), np.array(data.classes, y.dtype)
-
-
-def new_table(
-    estimator: Any, X: Any, features: tuple[str, ...], levels: Levels, used: Array
-) -> Table:
-    """Return samples to predict. Only the `used` columns need to hold sound values."""
-    by_position = {features.index(name): known for name, known in levels.items()}
-    if levels:  # names first: coding the wrong columns would hide that they are reordered
-        validate_data(estimator, X, reset=False, skip_check_array=True)
-    checks = {**_NUMBERS, "ensure_all_finite": False}
-    values = validate_data(estimator, _coded(X, by_position), reset=False, **checks)
-    if np.isinf(values).any(axis=0)[used].any():
-        raise InputError("Input X contains infinity.")
-    return Table(features, values, levels)
+    return data, np.array(data.classes, y.dtype)

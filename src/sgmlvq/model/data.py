@@ -10,14 +10,13 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray, Samples, blank_values
 from sgmlvq.errors import InputError
 from sgmlvq.model.feature_groups import FeatureGroups, group_features
-from sgmlvq.preprocessing.pipeline import Preprocessing, apply_steps, fit_steps
+from sgmlvq.names import listed
+from sgmlvq.preprocessing.columns import CELLS
+from sgmlvq.preprocessing.pipeline import STEPS, Preprocessing, apply_steps, fit_steps
 from sgmlvq.preprocessing.scaler import Scaler, fit_scaler
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.selection.constraints import Constraints
 from sgmlvq.table import Table
-
-#: Cells standardised at a time: enough to be quick, and few enough to stay in the cache.
-_CELLS = 1 << 17
 
 
 class NothingUsableError(InputError):
@@ -83,6 +82,12 @@ class LabelledData:
                 )
             options = replace(options, class_weight=weight)
         prototypes_by_class(options.prototypes_per_class or 1, len(classes))
+        if options.selector != "auto":
+            from sgmlvq.selection.path import SELECTORS  # with scipy, which the paper's jobs spare
+
+            if options.selector not in SELECTORS:
+                known = listed(["auto", *SELECTORS])
+                raise InputError(f"selector must be one of {known}, not {options.selector!r}.")
         given = table.groups if groups is None else groups
         members = None if given is None else np.unique(given, return_inverse=True)[1]
         weights = np.ones(len(codes)) if sample_weights is None else sample_weights
@@ -94,11 +99,11 @@ class LabelledData:
         """What a panel must obey, by feature group."""
         return self.feature_groups.constraints
 
-    def preprocessed(self, rows: Array) -> "LabelledData":
+    def preprocessed(self, rows: Array, kinds: Iterable[type[Step]] = STEPS) -> "LabelledData":
         """Return the data after the steps, as learned from `rows`. A second call does nothing."""
         if self.steps is not None:
             return self
-        steps = fit_steps(self.table, rows, self.options)
+        steps = fit_steps(self.table, rows, self.options, kinds)
         return replace(self, table=apply_steps(steps, self.table), steps=steps)
 
     def preprocessing(self, scaler: Scaler) -> Preprocessing:
@@ -141,7 +146,7 @@ class LabelledData:
         self, rows: Array, features: Array, for_new_rows: bool = False
     ) -> Iterator[tuple[Scaler, FloatArray]]:
         """Yield the usable ones of `features`, a block of columns at a time."""
-        width = max(64, _CELLS // len(rows))
+        width = max(64, CELLS // len(rows))
         for first in range(0, len(features), width):
             block = features[first : first + width]
             usable = block[~self.mostly_missing(rows, block)]
@@ -173,7 +178,7 @@ class LabelledData:
     def held_out(self, training: TrainingSet, rows: Array) -> Iterator[FloatArray]:
         """Yield other rows as the training set's scaler standardises them, a block at a time."""
         columns = training.scaler.column_to_feature
-        height = max(16, _CELLS // len(columns))
+        height = max(16, CELLS // len(columns))
         for first in range(0, len(rows), height):
             yield training.scaler.transform(self.table.block(rows[first : first + height], columns))
 

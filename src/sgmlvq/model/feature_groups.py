@@ -38,6 +38,12 @@ class FeatureGroups:
         return features[np.argsort(places[features], kind="stable")]
 
 
+def _find_each(index: Index, given: Sequence[str], setting: str) -> list[int]:
+    """Return one position for each name. Commas separate names, unless they are part of one."""
+    parts = ([entry] if index.matches(entry) else entry.split(",") for entry in given)
+    return [index.find(name, setting) for names in parts for name in names if name.strip()]
+
+
 def group_features(features: Sequence[str], options: FitOptions) -> FeatureGroups:
     """Check the constraints against the features, and return the groups with their constraints."""
     count = len(features)
@@ -49,7 +55,7 @@ def group_features(features: Sequence[str], options: FitOptions) -> FeatureGroup
     of_feature, bundled = np.arange(count), np.zeros(count, bool)
     index, leaders = Index(features, "feature"), []
     for name, given in options.bundles.items():
-        members = np.unique(index.find_all(given, f"the bundle {name!r}")).astype(np.intp)
+        members = np.unique(_find_each(index, given, f"the bundle {name!r}")).astype(np.intp)
         if not len(members):
             raise InputError(f"The bundle {name!r} has no features.")
         if bundled[members].any():
@@ -71,7 +77,7 @@ def group_features(features: Sequence[str], options: FitOptions) -> FeatureGroup
         return np.where(values < 0, default, values)
 
     required = np.zeros(count, bool)
-    required[group_of[index.find_all(options.required, "required")]] = True
+    required[group_of[_find_each(index, options.required, "required")]] = True
     costs = by_group(options.costs, "costs", 1.0 - required)
     priors = by_group(options.priors, "priors", np.ones(count))
     budget = np.inf if options.budget is None else options.budget

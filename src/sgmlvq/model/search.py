@@ -7,7 +7,8 @@ import numpy as np
 from sgmlvq.core.gmlvq import Hyperparameters
 from sgmlvq.core.state import Array
 from sgmlvq.model.data import LabelledData, TrainingSet, prototypes_by_class
-from sgmlvq.model.screening import screen
+from sgmlvq.model.screening import screen_with_scores
+from sgmlvq.model.splits import inner_splits
 from sgmlvq.selection.interface import Problem
 from sgmlvq.selection.path import SelectionPath
 
@@ -62,7 +63,7 @@ class Search:
 
     def __init__(self, data: LabelledData, rows: Array, seed: int) -> None:
         self._data, self._rows, self._seed = data, rows, seed
-        self.order = screen(data, rows)
+        self.order, self.explained = screen_with_scores(data, rows)
 
     def path(self, candidate: Candidate, largest: int = 0) -> tuple[TrainingSet, SelectionPath]:
         """Return the training set, and its path, which reaches at least the size `largest`."""
@@ -75,5 +76,15 @@ class Search:
         n_searched += int(data.constraints.required[self.order].sum())
         training = data.training_set(rows, self.order[: max(n_searched, largest)])
         constraints = replace(training.constraints, cost_weighted=candidate.cost_weighted)
-        problem = Problem(training.samples, constraints, hyperparameters, self._seed)
-        return training, SelectionPath("backward" if several else "forward", problem, n_searched)
+        problem = Problem(
+            training.samples, constraints, hyperparameters, data.options, self._seed, self._split
+        )
+        if (selector := data.options.selector) == "auto":
+            selector = "backward" if several else "forward"
+        return training, SelectionPath(selector, problem, n_searched)
+
+    def _split(self) -> tuple[Array, Array]:
+        """Return four fifths of the rows and the other fifth, by their places among the rows."""
+        data, rows = self._data, self._rows
+        groups = None if data.groups is None else data.groups[rows]
+        return inner_splits(data.labels[rows], groups, np.arange(len(rows)), 5, self._seed)[0]

@@ -7,6 +7,8 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from sgmlvq.core.state import Array
 
+_FEWEST_KEPT = 250
+
 
 def assign_folds(labels: Array, groups: Array | None, n_folds: int, seed: int) -> Array:
     """Return each sample's fold. No group is in two."""
@@ -30,6 +32,16 @@ def groups_by_class(labels: Array, groups: Array | None) -> Array:
     if groups is not None:
         labels = np.unique(np.stack([labels, groups]), axis=1)[0]
     return np.bincount(labels)
+
+
+def subsample(labels: Array, groups: Array | None, rows: Array, most: int, seed: int) -> Array:
+    """Return about `most` of the rows, in whole groups and with the same class shares.
+
+    More are kept where the smallest class would otherwise be left with too few samples.
+    """
+    own = None if groups is None else groups[rows]
+    n_parts = min(len(rows) // most, groups_by_class(labels[rows], own).min() // _FEWEST_KEPT)
+    return rows if n_parts < 2 else rows[assign_folds(labels[rows], own, n_parts, seed) == 0]
 
 
 def inner_splits(

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed
 
-from sgmlvq.core.metrics import confusion, mcc
+from sgmlvq.core.metrics import brier_skill, confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.model.calibration import fit_temperature
+from sgmlvq.model.calibration import fit_temperature, probabilities
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.frozen import held_out_distances
 from sgmlvq.model.search import Candidate, Search, prototype_choices
-from sgmlvq.model.splits import inner_splits
+from sgmlvq.model.splits import inner_splits, subsample
 
 INNER_FOLDS = 5
+#: More samples than this would hardly change what tuning chooses.
+MOST_SAMPLES = 10_000
 #: The panel sizes that are scored. They never depend on the size that was asked for.
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 #: Several prototypes a class must beat one by this many standard errors.
@@ -24,27 +26,30 @@ _NEGLIGIBLE = 0.005
 
 @dataclass(frozen=True)
 class Tuning:
-    """The chosen candidate, and its out-of-fold MCC, standard error and temperature by size."""
+    """The chosen candidate, and how its panels of each size did out of fold.
+
+    `scores` is the MCC, and `errors` its standard error. `skill` is the share of the Brier score of
+    guessing that the probabilities remove, which sees ranking as well as errors.
+    """
 
     candidate: Candidate
     sizes: tuple[int, ...]
     scores: FloatArray
     errors: FloatArray
+    skill: FloatArray
     temperatures: FloatArray
     splits: list[tuple[Array, Array]]
+    distances: FloatArray
+
+    def out_of_fold(self, size: int) -> tuple[Array, FloatArray]:
+        """Return the rows that the inner folds held out, and their logits at the nearest size."""
+        nearest = int(np.abs(np.log(np.array(self.sizes) / size)).argmin())
+        rows = np.concatenate([test for _, test in self.splits])
+        return rows, -self.distances[nearest] / self.temperatures[nearest]
 
     def temperature(self, size: int) -> float:
         """Return the temperature for any size, from those of its neighbours."""
         return float(np.interp(size, self.sizes, self.temperatures))
-
-
-def choose_size(
-    sizes: Sequence[int], scores: FloatArray, errors: FloatArray, tolerance: float | None
-) -> int:
-    """Return the smallest size within one standard error, or a tolerated share, of the best."""
-    best = int(np.argmax(scores))
-    allowed = errors[best] if tolerance is None else tolerance * abs(scores[best])
-    return sizes[int(np.argmax(scores >= scores[best] - allowed - 1e-12))]
 
 
 class _Fold:
@@ -88,10 +93,10 @@ def tune(
     say: Callable[[str], None],
 ) -> Tuning:
     """Cross-validate the simplest candidate, and each more complex one while those clearly win."""
-    splits = inner_splits(data.labels, data.groups, rows, INNER_FOLDS, seed)
+    tuned = subsample(data.labels, data.groups, rows, MOST_SAMPLES, seed)
+    splits = inner_splits(data.labels, data.groups, tuned, INNER_FOLDS, seed)
     folds = [_Fold(data, train, test, seed) for train, test in splits]
-    skipped = max(0, int(data.constraints.required.sum()) - 1)
-    sizes = tuple(sorted({min(size + skipped, n_usable) for size in SIZES}))
+    sizes = tuple(sorted({min(size + data.constraints.extra_required, n_usable) for size in SIZES}))
     n_classes, has_budget = len(data.classes), data.options.budget is not None
 
     def one(number: int, candidate: Candidate) -> FloatArray:
@@ -113,7 +118,7 @@ def tune(
         return _Trial(candidate, np.concatenate(found, axis=1), mcc(total), mcc(total - counted))
 
     def beats(challenger: _Trial, incumbent: _Trial, errors: float) -> bool:
-        # A budget is a ceiling, so only the best panel under it per_class.
+        # A budget is a ceiling, so only the best panel under it counts.
         merit = np.max if has_budget else np.mean
         lead = merit(challenger.scores) - merit(incumbent.scores)
         error = _jackknife(merit(challenger.left_out, axis=1) - merit(incumbent.left_out, axis=1))
@@ -134,6 +139,16 @@ def tune(
     held = np.concatenate([test for _, test in splits])
     labels, weights = data.labels[held], data.weights(held, rows)
     temperatures = np.array([fit_temperature(d, labels, weights) for d in best.distances])
+    calibrated = map(probabilities, best.distances, temperatures)
+    skill = np.array([brier_skill(labels, each, weights) for each in calibrated])
+    errors_by_size = _jackknife(best.left_out)
     return Tuning(
-        best.candidate, sizes, best.scores, _jackknife(best.left_out), temperatures, splits
+        best.candidate,
+        sizes,
+        best.scores,
+        errors_by_size,
+        skill,
+        temperatures,
+        splits,
+        best.distances,
     )

@@ -1,7 +1,7 @@
 """A model's whole preprocessing: the steps in order, and then the scaler."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,19 +9,24 @@ import numpy as np
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.preprocessing.log import Log
+from sgmlvq.preprocessing.normalise import Normalise
 from sgmlvq.preprocessing.scaler import Scaler
 from sgmlvq.preprocessing.step import Step
+from sgmlvq.preprocessing.winsorise import Winsorise
 from sgmlvq.table import Levels, Table
 
 #: The steps, in the order in which they apply.
-STEPS: tuple[type[Step], ...] = ()
+STEPS: tuple[type[Step], ...] = (Normalise, Log, Winsorise)
 
 
-def fit_steps(table: Table, rows: Array, options: FitOptions) -> tuple[Step, ...]:
+def fit_steps(
+    table: Table, rows: Array, options: FitOptions, kinds: Iterable[type[Step]] = STEPS
+) -> tuple[Step, ...]:
     """Learn each step that applies. No step gets to see a sample outside `rows`."""
     steps: list[Step] = []
-    training = table.take(rows)
-    for kind in STEPS:
+    training = table if np.array_equal(rows, np.arange(len(table.values))) else table.take(rows)
+    for kind in kinds:
         if step := kind.fit(training, options):
             steps.append(step)
             training = step.transform(training)
@@ -44,9 +49,9 @@ def restrict_steps(steps: Sequence[Step], features: Collection[str]) -> tuple[St
     return tuple(kept)
 
 
-def steps_to_json(steps: Iterable[Any]) -> list[dict[str, Any]]:
+def steps_to_json(steps: Iterable[Step]) -> list[dict[str, Any]]:
     """Return each step's name and fields."""
-    return [{"step": step.name, **asdict(step)} for step in steps]
+    return [{"step": step.name, **vars(step)} for step in steps]
 
 
 def _step_from_json(stored: Mapping[str, Any]) -> Step:
@@ -54,6 +59,16 @@ def _step_from_json(stored: Mapping[str, Any]) -> Step:
     if stored["step"] not in kinds:
         raise ValueError(f"this sgmlvq has no preprocessing step {stored['step']!r}")
     return kinds[stored["step"]](**{key: stored[key] for key in stored if key != "step"})
+
+
+def _log_of_format_1(features: Sequence[str], scaler: Scaler, floors: Array) -> tuple[Log, Scaler]:
+    """Make a step of the logarithms, which format 1 took after it had filled in the gaps."""
+    logged, low, fill = floors > 0, scaler.low.copy(), scaler.fill.copy()
+    for values in low, fill:
+        values[logged] = np.log(np.maximum(values, floors)[logged])
+    names = (features[feature] for feature in scaler.column_to_feature[logged])
+    log = Log(dict(zip(names, floors[logged].tolist(), strict=True)))
+    return log, replace(scaler, low=low, fill=fill)
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,8 @@ class Preprocessing:
     levels: Levels
     scaler: Scaler
     steps: tuple[Step, ...] = ()
+    #: Whether its logarithms come from a file of format 1.
+    migrated: bool = False
 
     @classmethod
     def of(cls, scaler: Scaler, table: Table, steps: Sequence[Step] = ()) -> "Preprocessing":
@@ -110,8 +127,9 @@ class Preprocessing:
         return {
             "features": list(self.features),
             "levels": dict(self.levels),
-            "columns": self.scaler.to_json(),
             **({"steps": steps_to_json(self.steps)} if self.steps else {}),
+            # Format 1 took its logarithms here, where `floor` was positive.
+            "columns": self.scaler.to_json() | {"floor": [0.0] * len(self.column_to_feature)},
         }
 
     @classmethod
@@ -125,4 +143,7 @@ class Preprocessing:
         if not all(isinstance(name, str) for name in features):
             raise ValueError("a feature has no name")
         steps = [_step_from_json(step) for step in stored.get("steps", ())]
+        if any(floors := stored["columns"]["floor"]):
+            log, scaler = _log_of_format_1(features, scaler, np.array(floors, float))
+            return cls(features, levels, scaler, (log,), migrated=True)
         return cls(features, levels, scaler, restrict_steps(steps, features))

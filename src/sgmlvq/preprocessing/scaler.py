@@ -1,4 +1,4 @@
-"""From measurements to standardised columns: logarithms, imputation, dummies and z-scores."""
+"""From measurements to standardised columns: imputation, dummies and z-scores."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -8,12 +8,13 @@ import numpy as np
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.preprocessing.columns import ROUNDING
 from sgmlvq.table import Table
 
 #: Beyond this many standard deviations, distances would lose the digits that separate the classes.
 _FARTHEST = 1e6
 #: The attributes' names in stored files.
-_KEYS = ("source", "level", "low", "fill", "floor", "mean", "scale")
+_KEYS = ("source", "level", "low", "fill", "mean", "scale")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,6 @@ class Scaler:
     level : the level that the column marks with 1, or -1 for a measurement.
     low : what stands in for a value below detection.
     fill : what stands in for a missing value.
-    floor : if positive, values are raised to it and their logarithm is taken.
     mean, scale : the z-score's.
     """
 
@@ -34,7 +34,6 @@ class Scaler:
     level: Array
     low: FloatArray
     fill: FloatArray
-    floor: FloatArray
     mean: FloatArray
     scale: FloatArray
 
@@ -66,7 +65,7 @@ class Scaler:
     def transform(self, values: FloatArray) -> FloatArray:
         """Standardise `values` in place. It has a column for each entry of `column_to_feature`."""
         _mark_levels(values, self.level)
-        _complete(values, self.low, self.fill, self.floor)
+        _complete(values, self.low, self.fill)
         values -= self.mean
         values /= self.scale
         return np.clip(values, -_FARTHEST, _FARTHEST, out=values)
@@ -78,18 +77,14 @@ def _mark_levels(values: FloatArray, level: Array) -> None:
         values[:, dummies] = np.where(np.isnan(codes), np.nan, codes == level[dummies])
 
 
-def _complete(values: FloatArray, low: FloatArray, fill: FloatArray, floor: FloatArray) -> None:
+def _complete(values: FloatArray, low: FloatArray, fill: FloatArray) -> None:
     if not np.isfinite(values).all():
         np.copyto(values, low, where=values == -np.inf)
         np.copyto(values, fill, where=np.isnan(values))
-    if len(logged := np.flatnonzero(floor)):
-        values[:, logged] = np.log(np.maximum(values[:, logged], floor[logged]))
 
 
-def _fill_values(
-    values: FloatArray, options: FitOptions
-) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """Return `low`, `fill` and `floor` for each column of measurements."""
+def _fill_values(values: FloatArray, options: FitOptions) -> tuple[FloatArray, FloatArray]:
+    """Return `low` and `fill` for each column of measurements."""
     ordered, each = values.T.copy(), np.arange(values.shape[1])
     ordered.sort()  # NaN sorts last
 
@@ -104,10 +99,7 @@ def _fill_values(
     low = np.where(least >= 0, least / 2, least)
     places = [0 * n_known] if options.impute == "minimum" else [(n_known - 1) // 2, n_known // 2]
     fill = sum(np.where(place < n_low, low, at(place)) for place in places) / len(places)
-    floor = np.zeros(len(each))
-    if options.transform == "log":
-        floor = np.where(least >= 0, at((ordered <= 0).sum(axis=1)) / 2, 0.0)
-    return low, np.asarray(fill), floor
+    return low, np.asarray(fill)
 
 
 def fit_scaler(
@@ -115,8 +107,8 @@ def fit_scaler(
 ) -> tuple[Scaler, FloatArray]:
     """Learn from `rows` alone; return the scaler and those rows, standardised.
 
-    Constant columns are left out. Unless `for_new_rows`, fill values are worked out only where
-    these rows need them, which spares a sort.
+    Columns that are constant, if only but for rounding, are left out. Unless `for_new_rows`, fill
+    values are worked out only where these rows need them, which spares a sort.
     """
     column_to_feature, level = features, np.full(len(features), -1)
     if table.levels:
@@ -127,25 +119,26 @@ def fit_scaler(
     values = table.block(rows, column_to_feature)
     _mark_levels(values, level)
 
-    low, fill, floor = np.zeros((3, len(column_to_feature)))
+    low, fill = np.zeros((2, len(column_to_feature)))
     needed = level < 0
-    if not for_new_rows and options.transform == "none":
+    if not for_new_rows:
         needed &= False if table.is_complete else ~np.isfinite(values.sum(axis=0))
     if needed.any():
-        low[needed], fill[needed], floor[needed] = _fill_values(values[:, needed], options)
+        low[needed], fill[needed] = _fill_values(values[:, needed], options)
     if len(dummies := np.flatnonzero(level >= 0)):
         marks = values[:, dummies]
         fill[dummies] = np.nansum(marks, axis=0) / np.maximum((marks == marks).sum(axis=0), 1)
     if needed.any() or len(dummies):
-        _complete(values, low, fill, floor)
+        _complete(values, low, fill)
 
     origin = values[0].copy()
     values -= origin  # leaves a constant column at exactly zero, and spares the sums an offset
     shift = np.einsum("ij->j", values) / len(values)
     values -= shift
     scale = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
-    scaler = Scaler(column_to_feature, level, low, fill, floor, origin + shift, scale)
-    if not (varies := (scale > 0) & np.isfinite(scale)).all():
+    scaler = Scaler(column_to_feature, level, low, fill, origin + shift, scale)
+    rounding = max(ROUNDING, np.finfo(np.result_type(table.values, np.float32)).eps)
+    if not (varies := (scale > rounding * np.abs(scaler.mean)) & np.isfinite(scale)).all():
         scaler, values = scaler.take(varies), values[:, varies]
     values /= scaler.scale
     return scaler, values

@@ -5,14 +5,13 @@ which has few enough parameters to find such features among many.
 """
 
 from collections.abc import Iterator
-from itertools import takewhile
 
 import numpy as np
 
 from sgmlvq.core.gmlvq import DIAGONAL_STEP, fit_diagonal
 from sgmlvq.core.state import Array, FloatArray, Parameters
 from sgmlvq.core.training import descend
-from sgmlvq.selection.interface import Panel, Problem
+from sgmlvq.selection.interface import Panel, Problem, Selection
 
 #: Up to this size, features leave one at a time.
 SINGLY = 16
@@ -39,10 +38,10 @@ def _keep_best(model: Parameters, order: Array, size: int) -> Parameters:
     return model.keep(kept)
 
 
-def backward_elimination(problem: Problem) -> list[Panel]:
-    """Return panels of rising size, as far as they keep to the budget."""
+def backward_elimination(problem: Problem) -> Selection:
+    """Return a panel of every size."""
     panels = reversed(list(_eliminate(problem)))
-    return list(takewhile(lambda panel: problem.constraints.affordable(panel.features), panels))
+    return Selection(list(panels))
 
 
 def _eliminate(problem: Problem) -> Iterator[Panel]:

@@ -23,6 +23,11 @@ class Constraints:
         """Return the paper's penalty, which counts features."""
         return cls(np.ones(n_features), np.ones(n_features), np.zeros(n_features, bool))
 
+    @property
+    def extra_required(self) -> int:
+        """How far the required features raise the smallest panel's size above one."""
+        return max(0, int(self.required.sum()) - 1)
+
     def subset(self, features: Array | slice) -> "Constraints":
         """Return the constraints of `features`, numbered from zero."""
         costs, priors = self.costs[features], self.priors[features]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from sgmlvq.core.state import FloatArray, Samples
-from sgmlvq.selection.interface import Panel, Problem
+from sgmlvq.selection.interface import Panel, Problem, Selection
 
 #: Selection ends after this many steps.
 MOST_STEPS = 64
@@ -18,6 +18,7 @@ SWAPPED = 8
 MARGIN = 0.05
 #: Keeps the covariance of collinear columns invertible, whatever λ is.
 LEAST_RIDGE = 1e-3
+_HEAVIEST = 5
 
 
 class _Separation:
@@ -30,7 +31,11 @@ class _Separation:
         means = samples.values @ (members.T / shares)
         self._values = samples.values - means[:, samples.labels]
         self._weighted = self._values * samples.weights
-        self._ridge = max(regularization, LEAST_RIDGE)
+        # Heavy tails, as rare events have, make covariances less certain in proportion to their
+        # kurtosis, and so the ridge grows with it.
+        squares = np.square(samples.values)
+        kurtosis = float(np.mean(np.square(squares) @ samples.weights))
+        self._ridge = max(regularization * np.clip(kurtosis / 3, 1, _HEAVIEST), LEAST_RIDGE)
         self._variances = np.einsum("ji,ji->j", self._weighted, self._values) + self._ridge
         first, second = np.triu_indices(samples.n_classes, 1)
         self._contrasts = means[:, first] - means[:, second]
@@ -80,7 +85,7 @@ class _Separation:
         return np.asarray(-np.expm1(after - before) @ errors)
 
 
-def forward_selection(problem: Problem) -> list[Panel]:
+def forward_selection(problem: Problem) -> Selection:
     """Return panels of rising size, from the required features on, while any can be added."""
     constraints, required = problem.constraints, problem.constraints.required
     separation = _Separation(problem.samples, problem.hyperparameters.regularization)
@@ -106,4 +111,4 @@ def forward_selection(problem: Problem) -> list[Panel]:
             if values.max() > (1 + MARGIN) * values[member]:
                 panel = [*rest, int(values.argmax())]
         panels.append(Panel(np.sort(panel)))
-    return panels
+    return Selection(panels)

@@ -1,6 +1,7 @@
 """The selection path: a panel of every size, and a model trained on each."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from sgmlvq.core.state import Array, Parameters
 from sgmlvq.selection.backward import backward_elimination
 from sgmlvq.selection.forward import forward_selection
 from sgmlvq.selection.interface import Problem, Selector
+from sgmlvq.selection.l0 import l0_selection
 
 SELECTORS: dict[str, Selector] = {
     "forward": forward_selection,
     "backward": backward_elimination,
+    "l0": l0_selection,
 }
 
 
@@ -30,7 +33,11 @@ class SelectionPath:
             samples=samples.head(n_searched),
             constraints=constraints.subset(slice(n_searched)),
         )
-        self._panels = SELECTORS[selector](searched)
+        selection = SELECTORS[selector](searched)
+        self.selector, self.record = selector, selection.record
+        self._panels = list(
+            takewhile(lambda p: constraints.affordable(p.features), selection.panels)
+        )
         largest = self._panels[-1].features
         rest = np.setdiff1d(np.arange(samples.n_features), largest)
         spent = constraints.costs[largest].sum() + np.cumsum(constraints.costs[rest])
@@ -52,8 +59,10 @@ class SelectionPath:
     def model(self, size: int) -> Parameters:
         """Train a model on that panel."""
         samples, features = self.problem.samples, self.panel(size)
-        weights = self._panels[min(len(features) - self.sizes[0], len(self._panels) - 1)].weights
-        if weights is not None:
+        panel = self._panels[min(len(features) - self.sizes[0], len(self._panels) - 1)]
+        if panel.model is not None and len(panel.features) == len(features):
+            return panel.model
+        if (weights := panel.weights) is not None:
             padded = np.pad(weights, (0, len(samples.values) - len(weights)), "minimum")
             weights = padded[samples.columns_of(features)[0]]
         hyperparameters, seed = self.problem.hyperparameters, self.problem.seed

@@ -28,11 +28,8 @@ class _Run:
         prototypes_per_class: tuple[int, ...],
         seed: int,
     ) -> None:
-        self.samples, self.schedule, self.penalty_factors = (
-            samples,
-            schedule,
-            constraints.penalty_factors(),
-        )
+        self.samples, self.schedule = samples, schedule
+        self.penalty_factors, self.required = constraints.penalty_factors(), constraints.required
         self.rng = np.random.default_rng(seed)
         gaussian = schedule.penalty == "gaussian"
         self.objective = Objective(
@@ -69,7 +66,8 @@ class _Run:
         elif gamma > 0:
             self._prune(gamma)
         s = np.zeros(self.samples.n_features, np.float32)
-        s[self.model.features] = np.square(self.model.sqrt_s)
+        # Zero means dropped, which a required feature never is.
+        s[self.model.features] = np.maximum(np.square(self.model.sqrt_s), 1e-30)
         prototypes = self.model.prototypes.copy()
         if model.diagonal:
             prototypes = np.zeros((len(prototypes), len(self.column_to_feature)), np.float32)
@@ -81,12 +79,12 @@ class _Run:
         self.losses.append(loss)
 
     def _prune(self, gamma: float) -> None:
-        s = np.square(self.model.sqrt_s)
+        s, required = np.square(self.model.sqrt_s), self.required[self.model.features]
         kept = s >= PRUNED
         if gamma >= 1:  # nothing but the penalty is left, and a flat one would never end
-            kept[s.argmin()] = False
+            kept[np.where(required, np.inf, s).argmin()] = False
+        kept[required if required.any() else s.argmax()] = True
         if not kept.all():
-            kept[s.argmax()] = True
             self.model = self.model.keep(kept)
 
     def history(self, first: int = 0) -> History:
@@ -121,10 +119,11 @@ def run_phases(
     seed: int,
     dropped: Callable[[FloatArray, Array], bool] | None = None,
 ) -> tuple[History, Trace]:
-    """Run the three phases until one feature is left, or `dropped(scores, phases)` is true.
+    """Run the three phases until one feature, or only the required ones, are left.
 
     `validation` holds standardised values (samples by columns) and labels. The priors are the
-    paper's s0: where s starts when it is set free.
+    paper's s0: where s starts when it is set free. Training ends early once
+    `dropped(scores, phases)` is true.
     """
     run, span = _Run(samples, constraints, schedule, prototypes_per_class, seed), schedule.patience
     for epoch in range(1, schedule.max_epochs + 1):
@@ -142,7 +141,7 @@ def run_phases(
             break
 
     epoch = 0
-    while len(run.model.features) > 1:
+    while len(run.model.features) > max(1, constraints.required.sum()):
         epoch += 1
         run.epoch(3, min(1.0, epoch * schedule.gamma_step))
         look = dropped is not None and epoch % _LOOK_EVERY == 0

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.evaluation.nested.records import StoredFold, nearest
-from sgmlvq.model.tuning import choose_size
+from sgmlvq.model.panel_size import tolerated_size
 from sgmlvq.report.pictures import polyline, scaled
 from sgmlvq.report.section import Results, Section
 
@@ -46,7 +46,7 @@ def _values(results: Results) -> dict[str, Any]:
 
 def _row(fold: StoredFold, lowest: float) -> dict[str, Any]:
     inner = fold.fit.path["inner"]
-    sizes, scores, errors = inner["size"], np.array(inner["mcc"]), np.array(inner["standard_error"])
+    sizes, scores = inner["size"], np.array(inner["mcc"])
     *across, chosen = scaled(np.log([*sizes, fold.fit.size]), np.log(sizes[0]), np.log(sizes[-1]))
     return {
         "repeat": fold.repeat,
@@ -55,7 +55,9 @@ def _row(fold: StoredFold, lowest: float) -> dict[str, Any]:
         "mcc": inner["mcc"][sizes.index(nearest(sizes, fold.fit.size))],
         "lines": [polyline(across, scaled(scores, lowest, 1))],
         "marks": [chosen],
-        "tipping": [choose_size(sizes, scores, errors, loss / 100) for loss in _LOSSES],
+        "tipping": [
+            tolerated_size(sizes, scores, abs(scores.max()) * loss / 100) for loss in _LOSSES
+        ],
         "panel": fold.fit.saved.model.features,
     }
 

@@ -1,0 +1,169 @@
+"""Each sample is divided by a size factor, which removes its sequencing depth or its dilution."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.errors import InputError
+from sgmlvq.names import Index, listed, split_lists, words_of
+from sgmlvq.preprocessing.columns import are_counts
+from sgmlvq.table import Table
+
+_CLINICAL = re.compile(r"(.* )?(age|sex|gender|bmi|weight|height|smoker|smoking)( .*)?")
+#: A counted feature needs this many reads, at the typical depth, in this share of the samples.
+LEAST_READS, LEAST_SHARE = 5, 0.1
+#: The median ratio uses the features that every sample has, or else this many of the commonest.
+_FEWEST_RATIOS = 20
+
+
+def is_assayed(table: Table) -> Array:
+    """Return a mask of the features that scale with a sample's depth or dilution.
+
+    The others are clinical: categories, what the user kept or took from the sample sheet, columns
+    with a name such as `age`, and those with a negative value.
+    """
+    values = table.values
+    assayed = (table.n_levels == 0) & ~((values < 0) & (values > -np.inf)).any(axis=0)
+    clinical = set(table.clinical)
+    named = [
+        name in clinical or bool(_CLINICAL.fullmatch(words_of(name))) for name in table.features
+    ]
+    return np.asarray(assayed & ~np.array(named))
+
+
+@dataclass(frozen=True)
+class Normalise:
+    """Divides every feature but the `unscaled` ones by its sample's size factor.
+
+    Attributes
+    ----------
+    method : `total`, `median` or `references`. The size factor is the sample's sum of the features
+        in `reference` over the sum of their values there, or the median or else the geometric mean
+        of its ratios to those values.
+    reference : the typical training value of each feature that the size factor is taken from.
+    pseudo_count : added to counts after dividing; before it, zeros would still show the depth.
+    left_out : features with too few reads to measure, and references, which say nothing.
+    """
+
+    name: ClassVar[str] = "normalise"
+    method: str
+    reference: dict[str, float]
+    unscaled: list[str]
+    pseudo_count: float
+    left_out: list[str]
+
+    @classmethod
+    def fit(cls, training: Table, options: FitOptions) -> Self | None:
+        """Learn the reference and, for counts, which features have enough reads."""
+        if options.normalize == "none" and not options.references:
+            return None
+        if options.normalize != "none" and options.references:
+            raise InputError("Give either --normalize or --references: each scales the samples.")
+        names, assayed = np.array(training.features, object), is_assayed(training)
+        if assayed.sum() < max(2, (training.n_levels == 0).sum() / 2):
+            raise InputError(
+                "Normalising needs counts or intensities, but most of these features are clinical "
+                "or have negative values, as logarithms do. Leave out --normalize and --references."
+            )
+        values = training.block(None, np.flatnonzero(assayed))
+        method = "references" if options.references else options.normalize
+        reference = _reference(method, names[assayed], values, options)
+        step = cls(method, reference, names[~assayed].tolist(), 0.0, [])
+        left_out = list(reference) if options.references else []
+        if are_counts(values):
+            factors = step.size_factors(training)
+            typical, shallow = np.nanquantile(factors, [0.5, 0.1])
+            seen = (values * (typical / factors)[:, None] >= LEAST_READS).mean(axis=0)
+            left_out += names[assayed][seen < LEAST_SHARE].tolist()
+            step = replace(step, pseudo_count=float(1 / shallow))
+        index = Index(training.features)
+        asked_for = {
+            names[j] for name in split_lists(options.required) for j in index.matches(name)
+        }
+        return replace(step, left_out=sorted(set(left_out) - asked_for))
+
+    def size_factors(self, table: Table) -> FloatArray:
+        """Return each sample's size factor, or NaN if it has no value to take one from."""
+        values = table.block(None, table.positions_of(list(self.reference)))
+        typical, known = np.array(list(self.reference.values())), values > 0
+        factors, usable = np.full(len(values), np.nan), known.any(axis=1)
+        if self.method == "total":
+            factors[usable] = values.sum(axis=1, where=known)[usable] / typical.sum()
+            return factors
+        ratios = np.log(np.where(known, values, np.nan) / typical)[usable]
+        # A named reference that is missing must not be made up for by the others.
+        middle = np.nanmedian if self.method == "median" else np.mean
+        factors[usable] = np.exp(middle(ratios, axis=1))
+        return factors
+
+    def transform(self, table: Table) -> Table:
+        """Return the normalised table. A sample without a size factor has only missing values."""
+        values, known = table.values.astype(np.float64), table.positions
+        scaled = np.ones(len(known), bool)
+        scaled[[known[name] for name in self.unscaled if name in known]] = False
+        np.divide(values, self.size_factors(table)[:, None], out=values, where=scaled)
+        values += self.pseudo_count * scaled
+        values[:, [known[name] for name in self.left_out if name in known]] = np.nan
+        return replace(table, values=values)
+
+    def restrict(self, features: Collection[str]) -> Self:
+        """Return the step for these features alone."""
+        unscaled, left_out = (
+            [n for n in own if n in features] for own in (self.unscaled, self.left_out)
+        )
+        return replace(self, unscaled=unscaled, left_out=left_out)
+
+    @property
+    def inputs(self) -> Collection[str]:
+        """The features that the size factor is taken from."""
+        return self.reference.keys()
+
+    def describe(self) -> str:
+        """Return a sentence for the report's methods."""
+        by = {
+            "total": f"its total over {len(self.reference):,} features, relative to the mean total",
+            "median": f"its median ratio to the training mean of {len(self.reference):,} features",
+            "references": f"the geometric mean of {listed(self.reference)}",
+        }
+        counts = (
+            f" Features with fewer than {LEAST_READS} reads in {1 - LEAST_SHARE:.0%} of the "
+            "samples were left out, and one read of a shallow sample was added to the others."
+        )
+        text = f"Each sample was divided by {by[self.method]}; clinical columns were not scaled."
+        return text + counts * (self.pseudo_count > 0)
+
+
+def _reference(
+    method: str, names: Array, values: FloatArray, options: FitOptions
+) -> dict[str, float]:
+    """Return the typical value of each feature that size factors are taken from."""
+    positive = values > 0
+    present = positive.sum(axis=0)
+    if method == "references":
+        chosen = np.unique(
+            Index(names.tolist(), "assayed feature").find_all(options.references, "--references")
+        )
+        if (failed := (~positive[:, chosen].all(axis=1)).mean()) > 0.1:
+            raise InputError(
+                f"A reference must be measured in nearly every sample, but {failed:.0%} of them "
+                f"have a zero or no value in {listed(names[chosen])}. Choose other --references."
+            )
+        return dict.fromkeys(names[chosen].tolist(), 1.0)
+    if not present.any():
+        raise InputError("Normalising needs counts or intensities, but no value is above zero.")
+    if method == "total":
+        return dict(
+            zip(
+                names.tolist(),
+                (values.sum(axis=0, where=positive) / len(values)).tolist(),
+                strict=True,
+            )
+        )
+    common = present >= max(1, np.sort(present)[-_FEWEST_RATIOS:][0])
+    means = np.log(np.where(positive, values, 1)[:, common]).sum(axis=0) / present[common]
+    return dict(zip(names[common].tolist(), np.exp(means).tolist(), strict=True))

@@ -1,0 +1,80 @@
+"""The default size: steady where the scores are noise, and right where the case is clear."""
+
+import numpy as np
+import pytest
+from scipy.stats import f_oneway
+from sklearn.datasets import load_breast_cancer
+
+from sgmlvq import SparseGMLVQ
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.panel_size import compact_size, posterior_size, tolerated_size
+from sgmlvq.model.screening import screen_with_scores
+from sgmlvq.model.tuning import SIZES
+from sgmlvq.table import Table
+
+
+def planted(count, features, markers, shift, seed):
+    X, y = np.random.default_rng(seed).normal(size=(count, features)), np.arange(count) % 2
+    X[:, :markers] += shift * y[:, None]
+    return X, y
+
+
+def size(X, y, seed=0, **options):
+    return len(SparseGMLVQ(prototypes_per_class=1, random_state=seed, **options).fit(X, y).panel_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_marker_gives_a_tiny_panel_and_twenty_weak_ones_a_large_one(seed):
+    assert size(*planted(60, 200, 1, 2, seed)) <= 2
+    assert size(*planted(300, 100, 20, 0.5, seed)) >= 10
+
+
+def test_required_features_come_on_top_of_the_true_size():
+    assert size(*planted(120, 30, 2, 2, 0), required=["x20", "x21", "x22"]) in (5, 6)
+
+
+def test_copies_of_an_almost_perfect_marker_are_not_bought():
+    X, y = planted(100, 40, 1, 8, 0)
+    X[:, 1:20] += X[:, :1]
+    assert size(X, y) == 1
+
+
+def test_the_seed_moves_the_size_by_less_than_a_factor_of_two():
+    X, y = load_breast_cancer(return_X_y=True)
+    sizes = [size(X[::5], y[::5], seed) for seed in range(5)]
+    assert max(sizes) <= 2 * min(sizes)
+
+
+def test_a_large_study_follows_its_scores_and_a_small_one_the_prior():
+    sizes = np.array(SIZES)
+    skill = 0.5 - 0.1 * np.abs(np.log2(sizes / 30))
+    assert posterior_size(sizes, skill, 12, 100_000) == 30
+    assert posterior_size(sizes, skill, 12, 10) in (12, 13)
+
+
+def test_the_screens_explained_variance_is_that_of_an_analysis_of_variance():
+    X, y = np.random.default_rng(0).normal(size=(50, 4)), np.arange(50) % 7 % 3
+    data = LabelledData.of(Table(tuple("abcd"), X), FitOptions(class_weight="balanced"), y)
+    order, explained = screen_with_scores(data, np.arange(50))
+    ratio = f_oneway(*(X[y == label] for label in range(3))).statistic[order] * 2 / 47
+    assert explained == pytest.approx(ratio / (1 + ratio))
+
+
+@pytest.mark.parametrize(("loss", "expected"), [(0.0, 3), (0.02, 2), (0.25, 1)])
+def test_the_size_by_a_tolerated_loss(loss, expected):
+    assert tolerated_size((1, 2, 3, 4), np.array([0.70, 0.89, 0.90, 0.88]), loss) == expected
+
+
+@pytest.mark.parametrize("tolerance", [0.05, "se"])
+def test_a_tolerance_is_on_the_inner_mcc(tolerance):
+    model = SparseGMLVQ(tolerance=tolerance, random_state=0).fit(*planted(80, 20, 8, 0.8, 0))
+    sizes, mcc, error = (np.array(model.curve_[k]) for k in ("size", "mcc", "standard_error"))
+    least = mcc.max() - (error[mcc.argmax()] if tolerance == "se" else 0.05 * mcc.max())
+    assert len(model.panel_) == sizes[mcc >= least][0]
+
+
+def test_the_compact_panel_is_the_smallest_that_is_nearly_as_good():
+    assert compact_size((1, 2, 4, 8), np.array([0.3, 0.54, 0.56, 0.6]), 6) == 2
+    model = SparseGMLVQ(10, random_state=0).fit(*planted(200, 12, 2, 2, 0))
+    assert model.compact_panel_ == ["x0", "x1"]
