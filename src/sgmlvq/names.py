@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sgmlvq.errors import InputError
 
@@ -44,6 +44,11 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     every = list(names)
     shown = ", ".join(repr(name if len(name) <= 60 else name[:57] + "...") for name in every[:most])
     return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def annotated(name: str, annotations: Mapping[str, str]) -> str:
+    """Return a feature's identifier, followed by its display name if it has one."""
+    return f"{name} ({annotations[name]})" if name in annotations else name
 
 
 def counted(count: int, noun: str) -> str:

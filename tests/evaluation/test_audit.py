@@ -166,5 +166,14 @@ def test_a_new_baseline_is_scored_and_leaves_earlier_runs_sound(finished, tmp_pa
     assert "naive Bayes" in " ".join(verdict(summary))
 
 
+def test_the_folds_must_be_those_of_the_fold_column(tmp_path):
+    study = nested_study(tmp_path, planted(folds=tuple("abc") * 20), nested={"baselines": "none"})
+    vouch_for(tmp_path)
+    assert command("audit", tmp_path).exit_code == 0
+    edit_json(study.data / "table.json", lambda table: table["folds"].reverse())
+    vouch_for(tmp_path)
+    assert "not the split that the fold column gives" in command("audit", tmp_path).output
+
+
 def test_a_folder_without_a_run_is_refused(tmp_path):
     assert "holds no run" in command("audit", tmp_path).output

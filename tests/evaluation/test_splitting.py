@@ -5,7 +5,7 @@ from support import planted
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.evaluation.splitting import outer_folds
+from sgmlvq.evaluation.splitting import fixed_design, outer_folds
 from sgmlvq.io.reading.reader import read_table
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.sparse import fit_sparse
@@ -51,3 +51,23 @@ def test_no_mouse_is_on_both_sides_of_any_split(shared_data):
 def test_a_table_that_cannot_be_split_is_refused_with_a_remedy(fields, message):
     with pytest.raises(InputError, match=message):
         outer_folds(planted(12, **fields), 5, 0)
+
+
+def test_a_fold_column_gives_the_folds_in_the_order_of_its_numbers():
+    table = planted(36, folds=("10", "2", "1") * 12)
+    assert fixed_design(table) == {"folds": 3, "repeats": 1}
+    assert outer_folds(table, 3, 5).tolist() == [2, 1, 0] * 12
+
+
+@pytest.mark.parametrize(
+    ("fields", "folds", "message"),
+    [
+        ({"groups": tuple("pqrs") * 9}, 3, "splits 4 groups between folds .'p', 'q'"),
+        ({"labels": tuple("xyy") * 12}, 3, "all samples of 'x' in one fold"),
+        ({"folds": ("a",) * 36}, 3, "only one value"),
+        ({}, 5, "has 3 folds, but the setting folds is 5"),
+    ],
+)
+def test_a_fold_column_that_cannot_be_used_is_refused(fields, folds, message):
+    with pytest.raises(InputError, match=message):
+        outer_folds(planted(36, **{"folds": tuple("abc") * 12, **fields}), folds, 0)

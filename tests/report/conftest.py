@@ -52,6 +52,7 @@ def clinic(tmp_path_factory):
     made = replace(
         made,
         features=("CRP", "IL6", "twin", "sex", "rare", "noise"),
+        annotations={"CRP": "C-reactive protein", "twin": "<a twin>"},
         levels={"sex": ("female", "male")},
         batches=tuple(("north", "south")[site] for site in sites),
     )

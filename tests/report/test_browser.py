@@ -6,6 +6,7 @@ import pytest
 
 from sgmlvq.evaluation.nested.verdict import with_interval
 from sgmlvq.io.files import read_json
+from sgmlvq.names import annotated
 
 pytestmark = pytest.mark.browser
 QUIET = (
@@ -62,13 +63,16 @@ def test_the_answer_fits_the_first_screen(clinic, visit):
 
 
 def test_choosing_a_size_shows_its_markers_and_score(clinic, visit):
-    page, curve = visit(clinic), read_json(clinic / "summary.json")["curve"]
+    page, summary = visit(clinic), read_json(clinic / "summary.json")
+    curve = summary["curve"]
     shown, slider = page.locator("[data-size]:visible"), page.get_by_label("Try another size")
     assert "This is the chosen panel" in shown.inner_text()
     slider.press("Home")
     for number, point in enumerate(curve):
         assert f"MCC {with_interval(point, 'mcc')}" in shown.inner_text()
-        assert shown.locator("li").all_inner_texts() == point["panel"]
+        assert shown.locator("li").all_inner_texts() == [
+            annotated(name, summary["annotations"]) for name in point["panel"]
+        ]
         assert page.locator(".shown").get_attribute("data-point") == str(number)
         slider.press("ArrowRight")
     page.locator("[data-point='1']").click(force=True)

@@ -78,8 +78,8 @@ def test_long_names_stay_distinct_and_control_signs_go():
 
 def test_a_dropped_twin_is_drawn_with_its_proxy(clinic):
     shown = texts(clinic / "figures" / "takeover.svg")
-    assert shown.index("twin") == shown.index("CRP") + 1
-    assert any(text.startswith("dropped; r = 0.") and text.endswith("with CRP") for text in shown)
+    assert shown.index("twin (<a twin>)") == shown.index("CRP (C-reactive protein)") + 1
+    assert any(text.startswith("dropped; r = 0.") and "with CRP" in text for text in shown)
     assert "sex = female" in shown
 
 

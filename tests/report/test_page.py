@@ -11,7 +11,8 @@ from support import nested_report, nested_study, planted
 from sgmlvq.evaluation.nested import verdict
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.io.files import read_csv, read_json
-from sgmlvq.report import nested
+from sgmlvq.names import annotated
+from sgmlvq.report import canvas, nested
 from sgmlvq.report.page import percent, write_page
 from sgmlvq.report.section import Chart, Section
 
@@ -30,7 +31,10 @@ def test_the_first_screen_answers_with_the_summarys_figures(clinic):
     assert f"MCC {summary['mcc']:.2f} {low:.2f} to {high:.2f}" in answer
     assert f"Sensitivity {percent(summary['sensitivity'])}" in answer
     for marker in summary["markers"]:
-        assert f"{marker['feature']} {percent(marker['relevance'])}" in answer
+        assert (
+            f"{annotated(marker['feature'], summary['annotations'])} {percent(marker['relevance'])}"
+            in answer
+        )
     assert verdict.against_baselines(summary) in answer
     assert verdict.stability(summary) in answer
     assert "The baselines ignore required features, bundles and costs" in answer
@@ -62,7 +66,7 @@ def test_batches_and_gaps_are_shown_only_where_they_apply(clinic, hostile):
     assert f"north 22 23 {by_batch['north']:.2f}" in part(clinic, "batches")
     missing = part(clinic, "missing")
     assert "Missing: 86 values, filled in inside each fold. Below detection: 3 values." in missing
-    assert "CRP 0% 13%" in missing
+    assert "CRP (C-reactive protein) 0% 13%" in missing
     assert missing.endswith("of every class: rare")
     plain = (hostile / "report.html").read_text("utf-8")
     assert not re.search('id="batches"|id="missing"|baselines ignore', plain)
@@ -72,7 +76,8 @@ def test_each_fold_is_listed_with_its_panel(clinic):
     listed = part(clinic, "folds")
     for fold in range(3):
         panel = read_json(clinic / f"folds/repeat-0/fold-{fold}/model.json")["features"]
-        assert re.search(rf" 0 {fold} [-\d. ]+ {' '.join(panel)}", listed)
+        names = " ".join(panel).replace("CRP", "CRP (C-reactive protein)")
+        assert re.search(rf" 0 {fold} [-\d. ]+ {re.escape(names)}", listed)
 
 
 def test_the_methods_follow_the_settings(clinic, noise, paper):
@@ -108,6 +113,31 @@ def test_the_page_is_mailable_and_the_same_again(run, request):
     assert (root / "report.html").read_bytes() == first
     assert len(first) < 1_000_000
     assert str(root.parent).encode() not in first
+
+
+def test_display_names_stand_beside_the_identifiers_everywhere(clinic):
+    summary, name = read_json(clinic / "summary.json"), "CRP (C-reactive protein)"
+    assert "CRP" in summary["panel"]
+    assert "'CRP' (C-reactive protein)" in verdict.verdict(summary)[0]
+    row = next(row for row in read_csv(clinic / "panel.csv") if row["feature"] == "CRP")
+    assert row["annotation"] == "C-reactive protein"
+    assert row["substitutes"].startswith("twin (<a twin>) (r = ")
+    for section in "answer", "size", "panel", "model", "missing", "folds":
+        assert name in part(clinic, section)
+    for figure in "markers", "panel", "takeover", "relevance_matrix":
+        assert name in (clinic / "figures" / f"{figure}.svg").read_text("utf-8")
+
+
+def test_one_marker_gets_no_empty_figures_and_a_lack_of_letters_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(canvas, "_FALLBACKS", ())
+    classes = ("健康", "relapsed after the second line of treatment")
+    made = replace(planted(40, 2, 1, 4), features=("IL-1β", "b"), labels=classes * 20)
+    nested_study(tmp_path, made, folds=2, nested={"max_features": 1, "baselines": "none"})
+    nested_report(tmp_path)
+    assert "No installed font has all the letters of '健康', so" in part(tmp_path, "reading")
+    drawn = {path.stem for path in (tmp_path / "figures").iterdir()}
+    assert not drawn & {"panel", "relevance_matrix", "takeover"}
+    assert "…" not in (tmp_path / "figures" / "markers.svg").read_text("utf-8")
 
 
 def test_a_new_section_brings_its_link_figure_and_caption(noise, tmp_path, monkeypatch):

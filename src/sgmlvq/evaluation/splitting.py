@@ -58,8 +58,52 @@ def check_classes(table: Table, folds: int) -> None:
         )
 
 
+def fixed_design(table: Table) -> dict[str, int]:
+    """Return the settings that follow from the table's fold column, if it has one."""
+    if table.folds is None:
+        return {}
+    if len(names := set(table.folds)) < 2:
+        raise InputError(
+            f"The fold column has only one value, {listed(names)}: it needs two or more."
+        )
+    return {"folds": len(names), "repeats": 1}
+
+
+def _given_folds(table: Table, folds: int) -> Array:
+    """Number the fold column's folds in sorted order, and check that they can be used."""
+    if (found := fixed_design(table)["folds"]) != folds:
+        raise InputError(
+            f"The fold column has {found:,} folds, but the setting folds is {folds}: set it to "
+            f"{found}, or leave out --folds."
+        )
+    check_classes(table, 2)
+    texts = table.folds or ()
+    names = sorted(set(texts))
+    if all(map(_is_number, names)):
+        names.sort(key=lambda name: float(name.replace(",", ".")))
+    number = {name: place for place, name in enumerate(names)}
+    assigned = np.array([number[text] for text in texts])
+    if table.groups is not None:
+        spans = groups_by_class(numbered(table.groups), assigned)
+        if split := np.unique(table.groups)[spans > 1].tolist():
+            raise InputError(
+                f"The fold column splits {counted(len(split), 'group')} between folds "
+                f"({listed(split, 5)}), which would let a model recognise the group. Put all "
+                "samples of a group in one fold, or leave out --fold-column."
+            )
+    spans = groups_by_class(numbered(table.labels), assigned)
+    if alone := np.unique(table.labels or ())[spans < 2].tolist():
+        raise InputError(
+            f"The fold column puts all samples of {listed(alone)} in one fold, whose model could "
+            "not learn that class. Spread each class over at least two folds."
+        )
+    return assigned
+
+
 def outer_folds(table: Table, folds: int, seed: int) -> Array:
     """Return each sample's fold. Every fold holds samples, and can train on every class."""
+    if table.folds is not None:
+        return _given_folds(table, folds)
     check_classes(table, folds)
     labels = numbered(table.labels)
     assigned = assign_folds(labels, numbered(table.groups), folds, seed)

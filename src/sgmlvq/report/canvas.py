@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib import style
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from sgmlvq.io.files import atomic, write_text
 from sgmlvq.report.charts.style import GREY, INK
@@ -48,12 +48,29 @@ _STYLE: dict[str, Any] = {
 }
 
 
+def _fallbacks() -> list[str]:
+    installed = {font.name for font in fontManager.ttflist}
+    return [name for name in _FALLBACKS if name in installed]
+
+
+def lacking_glyphs(names: Iterable[str]) -> list[str]:
+    """Return the names with a letter that none of the figures' fonts has."""
+    fonts = [
+        get_font(findfont(FontProperties(family=[name]))) for name in ("DejaVu Sans", *_fallbacks())
+    ]
+
+    def lacks(sign: str) -> bool:
+        return sign.isprintable() and not any(font.get_char_index(ord(sign)) for font in fonts)
+
+    return [name for name in names if any(map(lacks, name))]
+
+
 @contextmanager
 def canvas(folder: Path, name: str, width: float, height: float) -> Iterator[Figure]:
     """Yield an empty figure, and write it as `name.png` and `name.svg`."""
-    installed = {font.name for font in fontManager.ttflist}
-    fonts = {"font.family": ["sans-serif", *filter(installed.__contains__, _FALLBACKS)]}
+    fonts = {"font.family": ["sans-serif", *_fallbacks()]}
     with style.context(_STYLE | fonts, after_reset=True), warnings.catch_warnings():
+        # The report names these letters once, where matplotlib would warn in every figure.
         warnings.filterwarnings("ignore", "Glyph .* missing from|.* does not support .* natively")
         figure = Figure((width, height), layout="constrained")
         yield figure

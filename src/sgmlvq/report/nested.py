@@ -51,4 +51,5 @@ def write_report(outcome: Outcome, summary: Path, figures: Path, target: Path) -
         "summary": results.summary,
     }
     shared |= {"options": outcome.data.options, "verdict": verdict}
+    shared["annotations"] = outcome.table.annotations
     write_sections(SECTIONS, results, figures, target, shared)

@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from sgmlvq import __version__
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.io.files import write_text
-from sgmlvq.names import counted
+from sgmlvq.names import annotated, counted
 from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.methods import CITATION
 from sgmlvq.report.paper_content import paper_content
@@ -32,7 +32,7 @@ def flags(text: str) -> Markup:
     return Markup(re.sub(r"(?<= )--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
 
 
-def _environment() -> Environment:
+def _environment(annotations: Mapping[str, str]) -> Environment:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -41,6 +41,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "flags": flags, "percent": percent}
+    templates.filters["named"] = lambda name: annotated(name, annotations)
     templates.filters["measured"] = measured
     templates.filters["two"] = "{:z.2f}".format
     templates.globals |= {"version": __version__, "citation": CITATION}
@@ -65,8 +66,9 @@ def write_sections(
     """Write a page of the sections that apply, with the charts that were drawn into `figures`.
 
     Every template sees the values in `shared`, which must include the page's `title`.
+    Its `annotations`, if any, are the display names that the filter `named` adds to features.
     """
-    templates, pictures = _environment(), read_pictures(figures)
+    templates, pictures = _environment(shared.get("annotations", {})), read_pictures(figures)
     parts: Any = templates.globals["parts"]
     shown = []
     for section in (section for section in sections if section.applies(results)):
@@ -81,5 +83,5 @@ def write_page(target: Path) -> None:
     """Write the report of a run of the paper's protocol, whose folder holds `target`."""
     root = target.parent
     settings = read_settings(root)
-    template = _environment().get_template("paper.html")
+    template = _environment({}).get_template("paper.html")
     write_text(target, template.render(paper_content(root, settings), settings=settings))

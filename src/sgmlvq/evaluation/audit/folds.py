@@ -13,6 +13,7 @@ from sgmlvq.evaluation.folder import Study, numbered, planned_split, read_split,
 from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
 from sgmlvq.evaluation.paper.points import find_points
 from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
+from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.io.files import read_csv, read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.names import listed
@@ -33,6 +34,10 @@ def check_split(study: Study, repeat: int, fold: int) -> tuple[Array, Array]:
     planned = planned_split(study.table, study.splits(repeat), fold)
     if not (np.array_equal(train, planned[0]) and np.array_equal(test, planned[1])):
         raise DisagreementError(path, f"it is not the split that {study.splits(repeat)} gives")
+    if study.table.folds is not None:
+        given = outer_folds(study.table, len(set(study.table.folds)), 0)
+        if not np.array_equal(test, np.flatnonzero(given == fold)):
+            raise DisagreementError(path, "it is not the split that the fold column gives")
     with reading(path):
         for inner in read_json(path).get("inner", ()):
             learned, held = (

@@ -13,6 +13,7 @@ from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.schema import Marker
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.substitutes import substitutes
+from sgmlvq.names import annotated
 from sgmlvq.prediction.reference import raw_values
 
 _CELLS_AT_ONCE = 1 << 20
@@ -47,9 +48,10 @@ def describe_markers(outcome: Outcome, frequency: Mapping[str, float]) -> list[M
     return markers
 
 
-def panel_row(marker: Marker, annotations: Mapping[str, str] | None) -> dict[str, Any]:
+def panel_row(marker: Marker, annotations: Mapping[str, str]) -> dict[str, Any]:
     """Return a marker's row of `panel.csv`. A value by class becomes a column for each class."""
-    others = "; ".join(f"{name} (r = {r:.2f})" for name, r in marker["substitutes"].items())
+    related = marker["substitutes"].items()
+    others = "; ".join(f"{annotated(name, annotations)} (r = {r:.2f})" for name, r in related)
     row: dict[str, Any] = {}
     for key, value in {**marker, "substitutes": others}.items():
         row |= (

@@ -68,6 +68,12 @@ def summarise(outcome: Outcome) -> Summary:
     for finding in FINDINGS:
         content |= finding(outcome)
     summary = cast(Summary, content)
+    named = {*frequency, *(name for point in summary["curve"] for name in point["panel"])}
+    named |= {name for marker in markers for name in marker["substitutes"]}
+    named |= {*summary["missingness"]["dependent_features"]}
+    summary["annotations"] = {
+        name: text for name, text in table.annotations.items() if name in named
+    }
     summary["warnings"] = [*table.warnings, *warnings(summary)]
     return summary
 
@@ -87,6 +93,6 @@ def write_summary(outcome: Outcome, summary: Path, panel: Path, predictions: Pat
     )
     write_csv(predictions, rows)
     write_csv(
-        panel, (panel_row(marker, content.get("annotations")) for marker in content["markers"])
+        panel, (panel_row(marker, outcome.table.annotations) for marker in content["markers"])
     )
     write_json(summary, content)

@@ -1,11 +1,11 @@
 """A summary in plain words, for the terminal and the report alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sgmlvq.evaluation.baselines import ALL_FEATURES, title_of
 from sgmlvq.evaluation.nested.schema import Summary
-from sgmlvq.names import counted, listed
+from sgmlvq.names import annotated, counted, listed
 
 #: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
 _BATCH_LOSS = 0.1
@@ -23,6 +23,13 @@ def with_interval(scores: Mapping[str, Any], key: str) -> str:
     """Return a score and its 95% interval."""
     low, high = scores[f"{key}_interval"]
     return f"{scores[key]:z.2f} ({low:z.2f} to {high:z.2f})"
+
+
+def markers_listed(summary: Summary, names: Iterable[str], most: int = 8) -> str:
+    """Quote the first few markers, each followed by its display name, and count the rest."""
+    every, annotations = list(names), summary["annotations"]
+    shown = (listed([name]) + annotated(name, annotations)[len(name) :] for name in every[:most])
+    return ", ".join(shown) + (f" and {len(every) - most:,} more" if every[most:] else "")
 
 
 def shares(by_class: Mapping[str, float]) -> str:
@@ -156,7 +163,7 @@ def warnings(summary: Summary) -> list[str]:
     found, missing, batches = [], summary["missingness"], summary["batches"]
     if missing["depends_on_class"]:
         features = missing["dependent_features"]
-        which = f", most of all in {listed(features, 3)}" if features else ""
+        which = f", most of all in {markers_listed(summary, features, 3)}" if features else ""
         found.append(
             f"Missingness depends on the class ({shares(missing['share_by_class'])}{which}). "
             "If missing means too low to measure, use --impute minimum; if it comes from how the "
@@ -174,7 +181,9 @@ def warnings(summary: Summary) -> list[str]:
             "another class."
         )
     if batches and batches["tracking"]:
-        found.append(f"Panel markers that track the batch: {listed(batches['tracking'])}.")
+        found.append(
+            f"Panel markers that track the batch: {markers_listed(summary, batches['tracking'])}."
+        )
     if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
         found.append(
             "No left-out batch can be scored: each has only one class, or training lacks a class "
@@ -191,7 +200,7 @@ def warnings(summary: Summary) -> list[str]:
 def verdict(summary: Summary) -> list[str]:
     """Return the lines that end a run."""
     if summary["signal"]:
-        lines = [f"Panel of {summary['size']}: {listed(summary['panel'], 20)}."]
+        lines = [f"Panel of {summary['size']}: {markers_listed(summary, summary['panel'], 20)}."]
         first, *more = scores_in_words(summary, summary["positive"])
         lines += [f"On unseen samples, with 95% intervals: {first}", *more]
         lines += [scored_sizes(summary), against_baselines(summary), stability(summary)]

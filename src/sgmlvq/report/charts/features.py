@@ -20,7 +20,7 @@ def share_bars(
     bars = ax.barh(range(len(names)), shares, 0.68, color=tint)
     texts = [f"{share:.0%}" if share >= 0.005 else f"{share:.2%}" for share in shares]
     ax.bar_label(bars, texts, padding=3, fontsize="small")
-    rows(ax, labels(names))
+    rows(ax, labels(names, 44))
     ax.set(xlabel=title, xlim=(0, max(shares) * 1.15 or 1))
     ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     ax.xaxis.set_major_formatter(percentages())
@@ -47,7 +47,7 @@ def shift_bars(ax: Axes, shift: RelevanceShift) -> None:
     places = np.arange(len(shift.rows))
     ax.barh(places - 0.2, [row.before for row in shift.rows], 0.4, color=PALE)
     ax.barh(places + 0.2, [row.after for row in shift.rows], 0.4, color=BLUE)
-    short = labels(row.name for row in shift.rows)
+    short = labels((row.name for row in shift.rows), 36)
     for place, row in enumerate(shift.rows):
         if row.proxy is not None:
             note = f"dropped; r = {row.r:.2f} with {short[row.proxy]}"

@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.report.charts.style import GREY, INK, colour, labels, percentages, rows, shape
+from sgmlvq.names import annotated
+from sgmlvq.report.charts.style import GREY, INK, colour, labels, percentages, rows, shape, wrapped
 from sgmlvq.table import Table
 
 #: More samples than this become pixels, or the vector file would be too large to mail.
@@ -28,7 +29,7 @@ def _strips(
         spread = (np.arange(len(own)) * 0.618034 % 1 - 0.5) * 0.62
         look: dict[str, Any] = {"color": colour(number), "markersize": size, "markeredgewidth": 0}
         ax.plot(own, number + spread, "o", alpha=0.55, rasterized=len(values) > _DENSE, **look)
-    rows(ax, labels(names, 22))
+    rows(ax, wrapped(names))
 
 
 def marker_values(ax: Axes, values: FloatArray, members: Array, names: Sequence[str]) -> None:
@@ -75,7 +76,7 @@ def marker_levels(
         ax.barh(range(len(names)), share, 0.66, end - share, color=tint)
         for share, end, tint in zip(shares.T, shares.cumsum(axis=1).T, _LEVEL_TINTS, strict=False)
     ]
-    rows(ax, labels(names, 22))
+    rows(ax, wrapped(names))
     ax.set(xlim=(0, 1), xticks=[0, 0.5, 1])
     ax.xaxis.set_major_formatter(percentages())
     place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 2}
@@ -89,10 +90,13 @@ def marker_grid(
     shown = markers[: 12 if len(names) <= 8 else 6]
     across = 2 if len(shown) == 4 else min(len(shown), 3)
     down = -(-len(shown) // across)
-    each = 0.9 + 0.125 * len(names) + 0.3 * any(marker in table.levels for marker in shown)
+    titles = wrapped((annotated(marker, table.annotations) for marker in shown), 26)
+    breaks = [max(text.count("\n") for text in texts) for texts in (titles, wrapped(names))]
+    each = 0.9 + 0.125 * (breaks[0] + len(names) * (1 + breaks[1]))
+    each += 0.3 * any(marker in table.levels for marker in shown)
     figure.set_size_inches(figure.get_figwidth() if shown[1:] else 4.5, down * each)
     figure.set_layout_engine("constrained", h_pad=0.07, w_pad=0.07)
-    for place, (marker, title) in enumerate(zip(shown, labels(shown, 24), strict=True)):
+    for place, (marker, title) in enumerate(zip(shown, titles, strict=True)):
         ax = figure.add_subplot(down, across, place + 1)
         values = np.asarray(table.values[:, table.positions[marker]], float)
         if marker in table.levels:
@@ -148,7 +152,7 @@ def _plane(
         ax.plot(*own, markersize=4.2, alpha=0.65, rasterized=len(flat) > _DENSE, **look)
         keys.append(Line2D([], [], **look))
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-    ax.legend(keys, labels(names, 22), ncols=-(-len(names) // 20), handletextpad=0.2, **place)
+    ax.legend(keys, wrapped(names), ncols=-(-len(names) // 20), handletextpad=0.2, **place)
     ax.set_xlabel(f"Learned axis 1 ({shares[0]:.0%} of the spread)")
     ax.set_ylabel(f"Learned axis 2 ({shares[1]:.0%})")
     return np.asarray((prototypes - centre) @ axes.T)

@@ -1,5 +1,6 @@
 """The colours and labels that all plots share."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -39,6 +40,11 @@ def labels(names: Iterable[Any], most: int = 30) -> list[str]:
         tail = most // 3  # isoforms and probes often differ only at the end
         short.append(text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}")
     return [text.replace("$", r"\$") for text in tell_apart(short)[0]]
+
+
+def wrapped(names: Iterable[Any], width: int = 22) -> list[str]:
+    """Return names such as the classes' in full, broken into lines. Only over 80 signs are cut."""
+    return [textwrap.fill(text, width) for text in labels(names, 80)]
 
 
 def percentages() -> FuncFormatter:

@@ -38,7 +38,7 @@ _TEMPLATE = """
     {% for marker in summary.markers[:shown] %}
     {% set width = 100 * marker.relevance / summary.markers[0].relevance %}
     <tr>
-      <th>{{ marker.feature }}</th>
+      <th>{{ marker.feature|named }}</th>
       <td class="bar"><i style="width: {{ width|round|int }}%"></i></td>
       {{ parts.cells([marker.relevance, marker.selection_frequency]|map("percent")) }}
     </tr>
@@ -51,7 +51,9 @@ _TEMPLATE = """
     Relevance is a marker's weight in the model. “Chosen in” is the share of the
     {{ results.outcome.folds|length }} cross-validation folds that selected it.
     {{ "A bundle counts as one marker." if options.bundles }}
-    {{ "Required in every panel: " ~ options.required|join(", ") ~ "." if options.required }}
+    {% if options.required %}
+    Required in every panel: {{ options.required|map("named")|join(", ") }}.
+    {% endif %}
     {{ "The panel costs %g."|format(summary.cost) if priced }}
   </p>
   {{ stability() if short }}

@@ -33,7 +33,7 @@ _TEMPLATE = """
 <p>
   {% for name, share in batches.tracking.items() %}
   {{ "Within a class, the batch explains" if loop.first }} {{ share|percent }} of the variance of
-  <bdi>{{ name }}</bdi>{{ "." if loop.last else ";" }}
+  <bdi>{{ name|named }}</bdi>{{ "." if loop.last else ";" }}
   {% else %}
   Within a class, no selected feature was found to differ between batches.
   {% endfor %}

@@ -64,6 +64,9 @@ def _values(results: Results) -> dict[str, str]:
     options, path = outcome.data.options, outcome.final.path
     counts, rank = path["prototypes_per_class"], len(outcome.final.saved.model.omega)
     groups = summary["groups"]
+    folds = design(outcome.settings)
+    if outcome.table.folds:
+        folds = f"cross-validation over {outcome.settings.folds} folds given with the data"
     lines = [
         f"A panel was selected from {counted(summary['features'], 'feature')}, measured in "
         f"{summary['samples']:,} samples of {len(summary['classes'])} classes, by {METHOD}.",
@@ -73,7 +76,7 @@ def _values(results: Results) -> dict[str, str]:
         "which GMLVQ was then trained; this search takes the place of the paper's rising penalty.",
         *_constraints(options),
         _size_rule(options),
-        f"Performance was estimated by {design(outcome.settings)}, with preprocessing, tuning, "
+        f"Performance was estimated by {folds}, with preprocessing, tuning, "
         "selection and the calibration of probabilities repeated inside each training part.",
         f"None of the {groups:,} groups of samples was split between folds." if groups else "",
         f"The 95% intervals come from {DRAWS:,} draws of a Bayesian bootstrap over "

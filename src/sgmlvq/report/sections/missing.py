@@ -20,7 +20,9 @@ _TEMPLATE = """
 <table class="compact">
   <thead><tr><th></th>{{ parts.cells(summary.classes, "th") }}</tr></thead>
   {% for marker in summary.markers if summary.signal and marker.missing.values()|sum %}
-  <tr><th>{{ marker.feature }}</th>{{ parts.cells(marker.missing.values()|map("percent")) }}</tr>
+  <tr>
+    <th>{{ marker.feature|named }}</th>{{ parts.cells(marker.missing.values()|map("percent")) }}
+  </tr>
   {% else %}
   {% if summary.signal %}
   <tr><th>The panel</th>{{ parts.cells(["0%"] * summary.classes|length) }}</tr>

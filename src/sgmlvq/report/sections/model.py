@@ -7,7 +7,7 @@ import numpy as np
 
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.names import counted
+from sgmlvq.names import annotated, counted
 from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.report.canvas import WIDE
 from sgmlvq.report.charts.samples import learned_space
@@ -40,7 +40,7 @@ _TEMPLATE = """
   </tr></thead>
   {% for name in summary.panel %}
   <tr>
-    <th>{{ name }}</th>
+    <th>{{ name|named }}</th>
     {% for text, rank in some|map(attribute="typical")|map(attribute=loop.index0) %}
     <td class="n{{ ' high' if rank > 0.6 else ' low' if rank < 0.4 }}">{{ text }}</td>
     {% endfor %}
@@ -91,6 +91,7 @@ def _shift(outcome: Outcome) -> RelevanceShift:
 
     before = on_all_columns(np.array(dense["omega"]), dense["columns"])
     after = on_all_columns(model.omega, model.preprocessing.column_names())
+    names = [annotated(name, data.table.annotations) for name in names]
     return relevance_shift(names, before, after / np.linalg.norm(after), values)
 
 

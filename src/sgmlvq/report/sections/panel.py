@@ -6,6 +6,7 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from sgmlvq.evaluation.nested.schema import Marker
+from sgmlvq.names import annotated
 from sgmlvq.report.canvas import WIDE
 from sgmlvq.report.charts import features, samples
 from sgmlvq.report.charts.style import GREY
@@ -30,7 +31,7 @@ _TEMPLATE = """
   </tr></thead>
   {% for marker in summary.markers %}
   <tr>
-    <th>{{ marker.feature }}</th><td>{{ marker.direction or "–" }}</td>
+    <th>{{ marker.feature|named }}</th><td>{{ marker.direction or "–" }}</td>
     {{ parts.cells(marker.median.values()|map("measured")) if few }}
     {{ parts.cells([marker.auc|two if marker.auc else "–", "%.2g"|format(marker.q_value)]) }}
     {{ parts.cells([marker.relevance, marker.selection_frequency]|map("percent")) }}
@@ -47,10 +48,10 @@ _TEMPLATE = """
 <table class="compact substitutes">
   {% for marker in replaceable %}
   <tr>
-    <th>{{ marker.feature }}</th>
+    <th>{{ marker.feature|named }}</th>
     <td><ul class="names">
       {% for name, r in marker.substitutes.items() %}
-      <li><bdi>{{ name }}</bdi> <small>{{ r|two }}</small></li>
+      <li><bdi>{{ name|named }}</bdi> <small>{{ r|two }}</small></li>
       {% endfor %}
     </ul></td>
   </tr>
@@ -80,12 +81,15 @@ def _charts(results: Results) -> Iterator[Chart]:
         "The most trustworthy markers have two long bars. One that few folds selected may have a "
         "substitute, or may have been selected by chance.",
         (WIDE, 0.6 + 0.2 * len(markers)),
-        partial(_bars, markers),
+        partial(_bars, markers, data.table.annotations),
     )
 
 
-def _bars(markers: list[Marker], figure: Figure) -> None:
-    names, (left, right) = [m["feature"] for m in markers], figure.subplots(1, 2, sharey=True)
+def _bars(markers: list[Marker], annotations: dict[str, str], figure: Figure) -> None:
+    names, (left, right) = (
+        [annotated(m["feature"], annotations) for m in markers],
+        figure.subplots(1, 2, sharey=True),
+    )
     relevances, chosen = zip(
         *((m["relevance"], m["selection_frequency"]) for m in markers), strict=True
     )
