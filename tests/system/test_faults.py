@@ -5,12 +5,22 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pandas as pd
 import pytest
-from support import command, results_of
-from system.harness import PATIENCE, attempt, reproduce, stamps, succeed, wait_for, workflow
+from support import ROOT, as_csv, command, launched, planted, results_of
+from system.harness import (
+    PATIENCE,
+    attempt,
+    copy_of_the_project,
+    reproduce,
+    stamps,
+    succeed,
+    wait_for,
+    workflow,
+)
 
 FOLDS = "paper/wine/folds/repeat-0"
 PLAIN = workflow("--cores", "2")
@@ -40,6 +50,66 @@ def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed,
     assert results_of(tmp_path) == results_of(undisturbed)
     assert stamps(tmp_path / FOLDS / "fold-0", "trace.csv") == done
     assert not list(tmp_path.rglob("*.unfinished"))
+
+
+@pytest.mark.slow
+def test_a_killed_job_of_several_folds_keeps_those_that_it_finished(trap, tmp_path):
+    data, out = as_csv(planted(40, 4), tmp_path / "a.csv"), tmp_path / "out"
+    words = launched("run", data, "--label", "status", "--repeats", 1, "--folds", 2, "--out", out)
+    trap.file = "-1/model.json"
+    process = trap.hold(words)
+    process.kill()
+    process.communicate()
+    wait_for(lambda: not trap.processes())
+    [first] = out.rglob("baselines.json")
+    kept = first.rename(tmp_path / "kept.json")  # While this exists, no other file has its inode.
+    first.hardlink_to(kept)
+
+    succeed([*words, "--cores", "1"])
+    assert kept.samefile(out / "folds" / "repeat-0" / "fold-0" / "baselines.json")
+    assert command("audit", out).exit_code == 0
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
+@pytest.mark.parametrize("fault", ["empty file", "nowhere to write"])
+def test_the_kernels_are_compiled_again_if_their_cache_fails(
+    finished, undisturbed, tmp_path, fault
+):
+    home, cache = copy_of_the_project(tmp_path / "home"), "src/sgmlvq/core/__pycache__"
+    env = {key: os.environ[key] for key in os.environ if key != "NUMBA_CACHE_DIR"}
+    if fault == "empty file":
+        for index in shutil.copytree(ROOT / cache, home / cache).glob("kernels.*.nbi"):
+            index.write_bytes(b"")
+    else:
+        (home / cache).touch()  # Unlike permissions, a file stops root as well.
+        env["XDG_CACHE_HOME"] = str(tmp_path)
+        (tmp_path / "numba").touch()
+    (finished / FOLDS / "fold-1" / "trace.csv").unlink()
+    said = succeed([*workflow("--cores", "2", home=home), "out=."], cwd=finished, env=env)
+    assert said.count("compiling its kernels") == 1
+    assert results_of(finished) == results_of(undisturbed)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("protocol", ["paper", "nested"])
+def test_a_folder_of_the_first_release_can_be_run_again(tmp_path, protocol):
+    out = shutil.copytree(ROOT / "tests/fixtures/format-1" / protocol, tmp_path / "results")
+    table = planted(40, 4, groups=tuple(f"p{row}" for row in range(40)), batches=tuple("aabb") * 10)
+    data = as_csv(table, tmp_path / "study.csv")
+    if protocol == "paper":
+        words = [
+            *workflow("--cores", "2", "--configfile", out / "settings.yaml"),
+            "datasets=[study]",
+        ]
+    else:
+        (out / ".sgmlvq").write_text("run\n")
+        words = launched(
+            "run", data, "--label", "status", "--folds", 2, "--repeats", 1, "--out", out
+        )
+    succeed(words, cwd=tmp_path)
+    assert all(b"s0-0" in path.read_bytes() for path in out.rglob("split.json"))
+    assert command("audit", out).exit_code == 0
 
 
 @pytest.mark.slow
