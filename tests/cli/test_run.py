@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,29 +10,42 @@ import yaml
 from support import as_csv, command, launched, planted
 
 from sgmlvq.cli.pairs import numbers
+from sgmlvq.cli.run import run as run_command
+from sgmlvq.io.files import checksum
 
 
 def test_a_table_goes_to_panel_report_audit_and_prediction(tmp_path):
-    """f0 and f1 are equally good, and f0 is dear. f4 and f5 come together, and are required."""
+    """f0 and f1 are equally good, and f0 is expensive. The last two form a required bundle."""
     table = planted(120, shift=5, groups=tuple(f"p{row % 60}" for row in range(120)))
     table = replace(table, batches=tuple("AB"[row % 60 < 30] for row in range(120)))
-    as_csv(replace(table, features=("f0", "{fold} $x_1$", *table.features[2:])), tmp_path / "a.csv")
+    as_csv(
+        replace(table, features=("f0", "{fold} $x_1$", "f2", "f3", "IL-1β", "f5")),
+        tmp_path / "a.csv",
+    )
     (tmp_path / "costs.csv").write_text("marker,cost\nf0,50\n")
     flags = "--label Status --group patient --batch site --positive CASE --repeats 1 --folds 2 "
-    flags += "--costs costs.csv --bundles kit=f4,f5 --required kit --max-features 2 --seed 3"
-    words = launched("run", "a.csv", "--out", "out", *flags.split())
-    run = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=False)
+    flags += "--costs costs.csv --bundles kit=IL-1β,f5 --required kit --max-features 2 --seed 3"
+    names = tmp_path / "names.csv"
+    names.write_text("feature,name\nf5,ferritin\n")
+    words = launched("run", "-", "--out", "out", "--annotations", names, *flags.split())
+    windows = {"env": {**os.environ, "PYTHONIOENCODING": "cp1252"}, "encoding": "cp1252"}
+    with (tmp_path / "a.csv").open("rb") as piped:
+        run = subprocess.run(words, cwd=tmp_path, stdin=piped, capture_output=True, **windows)
     assert run.returncode == 0, run.stderr
     assert "For case: sensitivity" in run.stdout
+    assert r"IL-1\u03b2" in run.stdout
     assert "localrule" not in run.stdout + run.stderr
 
     out = tmp_path / "out"
     summary = json.loads((out / "summary.json").read_text())
-    assert set(summary["panel"]) == {"{fold} $x_1$", "f4", "f5"}
+    assert set(summary["panel"]) == {"{fold} $x_1$", "IL-1β", "f5"}
     assert summary["signal"] is True
     assert min(summary["mcc"], summary["batches"]["leave_one_out_mcc"]) > 0.85
     settings = yaml.safe_load((out / "settings.yaml").read_text())
     assert (settings["seed"], settings["nested"]["costs"]) == (3, {"f0": 50})
+    assert settings["tables"]["table"]["annotations"] == "names.csv"
+    inputs = json.loads((out / "provenance.json").read_text())["inputs"]["table"]
+    assert inputs == {"-": checksum(tmp_path / "a.csv"), str(names.resolve()): checksum(names)}
     assert "{fold} $x_1$" in (out / "report.html").read_text()
     assert command("audit", out).exit_code == 0
     assert command("predict", out / "model.json", tmp_path / "a.csv").stdout.count("\n") == 121
@@ -60,6 +75,13 @@ def test_a_mistake_is_refused_before_anything_is_made(tmp_path, flags, said):
     result = command("run", data, "--out", tmp_path / "out", *flags.split())
     assert (result.exit_code, said in result.output) == (1, True), result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_the_help_lists_each_flag_once_under_a_heading():
+    shown = command("run", "--help").output
+    listed = re.findall(r"^  (--[\w-]+)", shown, re.MULTILINE)
+    assert sorted(listed) == sorted(flag.opts[0] for flag in run_command.params[1:])
+    assert shown.index("  --out") < shown.index("Reading the table:") < shown.index("\n  --label")
 
 
 def test_costs_come_from_pairs_or_a_spreadsheets_file(tmp_path):

@@ -30,7 +30,7 @@ SlurmctldPidFile={home}/slurmctld.pid
 SlurmdPidFile={home}/slurmd.pid
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
-TaskPlugin=data/none
+TaskPlugin=task/none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0
@@ -38,6 +38,7 @@ SlurmdParameters=config_overrides
 MinJobAge=3600
 NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
 PartitionName=all Nodes={host} Default=YES State=UP
+PartitionName=brief Nodes={host} MaxTime=1 State=UP
 """
 
 

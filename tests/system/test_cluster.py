@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 from collections import Counter
 
@@ -34,7 +35,13 @@ def test_short_folds_go_in_groups(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.slurm
-def test_a_download_is_not_submitted(slurm, tmp_path):
+def test_neither_a_download_nor_a_job_over_the_time_limit_is_submitted(slurm, tmp_path):
+    brief = "--profile", PROFILE, "--default-resources", "slurm_partition=brief"
+    run = attempt(workflow(*brief), cwd=tmp_path, env=slurm.env)
+    assert (run.returncode, "Requested time limit is invalid" in run.stdout) == (1, True), (
+        run.stdout
+    )
+
     flags = "results/downloads/pima/diabetes.arff", "--profile", PROFILE, f"--{POLLING}", "2"
     words = [*workflow(*flags), "datasets=[pima]", "mirror=."]
     run = attempt(words, cwd=tmp_path, env=slurm.env)
@@ -76,6 +83,10 @@ def test_the_command_leaves_no_job_behind_and_resumes(slurm, trap, tmp_path):
     process.kill()
     process.communicate()
     (trap.folder / "caught").unlink()
+
+    copy = shutil.copytree(out, tmp_path / "copy")
+    succeed(launched("run", data, *design, "--out", copy), env=slurm.env)
+    assert slurm.queue() == [orphan]
 
     process = trap.hold(words, env=slurm.env)
     wait_for(lambda: orphan not in slurm.queue())

@@ -143,6 +143,10 @@ def test_the_nested_protocol_runs_from_a_configuration(project):
     assert overview.dataset.tolist() == ["wine", "mine"]
     assert overview.mcc.min() > 0.6
     assert command("audit", project / "both").exit_code == 0
+    run = in_project(project, "--report", "own.html", "--config", "protocol=nested", "out=both")
+    assert run.returncode == 0, run.stdout
+    heading = (project / "both/nested/wine/figures/size.txt").read_text("utf-8").split(".")[0]
+    assert heading in (project / "own.html").read_text("utf-8")
 
 
 def test_a_download_that_is_absent_names_the_file(project):

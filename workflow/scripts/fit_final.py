@@ -2,10 +2,11 @@
 
 from job import running
 
+from sgmlvq.config.checking import check
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.evaluation.nested.fits import write_final_fit
 from sgmlvq.evaluation.nested.records import FitFiles
 
 with running(snakemake) as job:
     files = FitFiles(job.output.model, job.output.path)
-    write_final_fit(job.table(), StudyOptions(**job.params.options), job.params.seed, files)
+    write_final_fit(job.table(), check(StudyOptions, job.params.options), job.params.seed, files)

@@ -4,13 +4,14 @@ from functools import partial
 
 from job import running
 
+from sgmlvq.config.checking import check
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.evaluation.nested.fits import write_fold_fit
 from sgmlvq.evaluation.nested.records import FoldFiles
 from sgmlvq.workflow.checkpoints import write_in_turn
 
 with running(snakemake) as job:
-    options, out = StudyOptions(**job.params.options), job.output
+    options, out = check(StudyOptions, job.params.options), job.output
     fit = partial(write_fold_fit, job.table(), options, job.input.splits)
     folds = list(map(FoldFiles, out.model, out.path, out.split, out.predictions, out.baselines))
     if fold := job.wildcards.get("fold"):

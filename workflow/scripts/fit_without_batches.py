@@ -2,9 +2,10 @@
 
 from job import running
 
+from sgmlvq.config.checking import check
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.evaluation.nested.fits import write_batch_fits
 
 with running(snakemake) as job:
-    options = StudyOptions(**job.params.options)
+    options = check(StudyOptions, job.params.options)
     write_batch_fits(job.table(), options, job.params.seed, job.output.fits)

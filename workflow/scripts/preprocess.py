@@ -12,7 +12,8 @@ from sgmlvq.io.store import save_table
 
 with running(snakemake) as job:
     if source := job.params.source:
-        table = read_table(Path(source["data"]), check(ReadOptions, source["reading"]))
+        options = check(ReadOptions, source["reading"])
+        table = read_table(Path(source["data"]), options, source["required"])
     else:
         files = {file.name: file for file in job.input.downloads}
         table = load_dataset(job.wildcards.dataset, files)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import click
 
 from sgmlvq.cli.flags import flags
 from sgmlvq.config.checking import check
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.run import Settings
 from sgmlvq.config.study import StudyOptions
@@ -17,25 +19,55 @@ from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.names import counted
 from sgmlvq.workflow.console import say
 
+_HEADINGS = {
+    "Reading the table": ReadOptions,
+    "Preparing the values and choosing the panel": FitOptions,
+    "Evaluating the panel": StudyOptions,
+}
+
+
+class _HelpInSections(click.Command):
+    """Lists each flag under the first heading whose settings include it."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = (flag for flag in self.get_params(ctx) if isinstance(flag, click.Option))
+        left = {flag.name: flag.get_help_record(ctx) for flag in options}
+        sections = {
+            heading: [left.pop(each.name, None) for each in fields(section)]
+            for heading, section in _HEADINGS.items()
+        }
+        for heading, rows in {"The run": list(left.values()), **sections}.items():
+            with formatter.section(heading):
+                formatter.write_dl([row for row in rows if row])
+
 
 def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for flag in (
-        click.option("--profile", metavar="NAME", help="`slurm`, or a Snakemake profile's folder."),
-        click.option("--cores", metavar="N", type=click.IntRange(1), help="Default: all."),
+        click.option(
+            "--profile",
+            metavar="NAME",
+            help="Run on a cluster: give `slurm`, or the folder of a Snakemake profile.",
+        ),
+        click.option(
+            "--cores",
+            metavar="N",
+            type=click.IntRange(1),
+            help="The most jobs that run at a time. By default, one for each core.",
+        ),
         flags(Settings, "design"),
         click.option(
             "--out",
             metavar="DIR",
             required=True,
             type=click.Path(path_type=Path),
-            help="A new folder, or that of a run to resume.",
+            help="The folder for the results: a new one, or that of a run to resume.",
         ),
     ):
         command = flag(command)
     return command
 
 
-@click.command()
+@click.command(cls=_HelpInSections)
 @click.argument("data", type=click.Path(path_type=Path))
 @flags(ReadOptions, "how_to_read")
 @_workflow_options
@@ -49,28 +81,31 @@ def run(
     design: dict[str, Any],
     study: dict[str, Any],
 ) -> None:
-    """Find a panel in your table, estimate how well it will do, and fit a model."""
+    """Find a panel in your table, estimate how well it will do, and fit a model.
+
+    DATA is a file, or - for standard input. Only --label and --out are needed:
+
+    \b
+        sgmlvq run serum.csv --label diagnosis --out study
+    """
     from sgmlvq.evaluation.nested.feasibility import check_study
     from sgmlvq.evaluation.settings import table_files
     from sgmlvq.io.files import checksum
+    from sgmlvq.io.reading.formats.streams import as_file, is_stream
     from sgmlvq.io.reading.reader import read_table
     from sgmlvq.workflow.launcher import launch
     from sgmlvq.workflow.plan import checked
 
-    reading = check(ReadOptions, how_to_read)
-    if reading.label is None:
+    if "label" not in how_to_read:
         raise InputError("Name the column of classes with --label; `sgmlvq inspect` suggests some.")
-    name = _dataset_name(data)
-    sheet = reading.samples and str(Path(reading.samples).resolve())
-    config: dict[str, Any] = {
-        "protocol": "nested",
-        "datasets": [name],
-        "nested": study,
-        "tables": {name: {**how_to_read, "data": str(data.resolve()), "samples": sheet}},
-        **design,
-    }
+    name, given = _dataset_name(data), {**how_to_read, "data": str(data)}
+    files = table_files(given)
+    # The workflow runs in another folder. A stream has no place, and is read only here.
+    places = {key: str(path if is_stream(path) else path.resolve()) for key, path in files.items()}
+    config = {"protocol": "nested", "datasets": [name], "nested": study, **design}
+    config["tables"] = {name: given | places}
     settings = checked(config)
-    table = read_table(data, reading)
+    table = read_table(data, check(ReadOptions, how_to_read), settings.study(name).required)
     check_study(table, settings, name)
     for note in table.notes:
         click.echo(f"Note: {note}", err=True)
@@ -79,7 +114,7 @@ def run(
         f"{settings.n_repeats} × {settings.folds}-fold nested cross-validation.",
         err=True,
     )
-    inputs = {str(path): checksum(path) for path in table_files(config["tables"][name]).values()}
+    inputs = {places[key]: checksum(as_file(path)) for key, path in files.items()}
     say(launch(config, out, cores, profile, table, inputs))
 
 

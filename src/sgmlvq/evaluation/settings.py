@@ -1,5 +1,6 @@
 """`settings.yaml`: the effective settings of a run, as a configuration that repeats it."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,11 @@ FILE = "settings.yaml"
 
 def table_files(table: Mapping[str, Any]) -> dict[str, Path]:
     """Return those of a table's settings that name a file."""
-    return {key: Path(table[key]) for key in ("data", "samples") if table.get(key)}
+    files = {key: Path(table[key]) for key in ("data", "samples", "annotations") if table.get(key)}
+    # Annotations can also be in a worksheet or a column of the table itself.
+    return {
+        key: path for key, path in files.items() if key != "annotations" or os.path.isfile(path)
+    }
 
 
 def settings_text(settings: Settings, names: tuple[str, ...]) -> str:

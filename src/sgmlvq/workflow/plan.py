@@ -92,8 +92,13 @@ class Plan:
         """Return how to read a user's table. Its checksum, not its date, says if it has changed."""
         if (name := self.dataset(wildcards)) in CATALOGUE:
             return None
-        data, reading = self.settings.tables[name].data, plain(self.settings.reading(name))
-        return {"data": data, "reading": reading, "checksums": self.checksums(name)}
+        table = self.settings.tables[name]
+        return {
+            "data": table.data,
+            "reading": plain(self.settings.reading(name)),
+            "required": list(table.required),  # These may be columns of the sample sheet.
+            "checksums": self.checksums(name),
+        }
 
     def origin(self, wildcards: Any) -> dict[str, Any]:
         """Return the part of a root's provenance that a job cannot know."""
