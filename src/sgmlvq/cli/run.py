@@ -90,6 +90,7 @@ def run(
     """
     from sgmlvq.evaluation.nested.feasibility import check_study
     from sgmlvq.evaluation.settings import table_files
+    from sgmlvq.evaluation.splitting import fixed_design
     from sgmlvq.io.files import checksum
     from sgmlvq.io.reading.formats.streams import as_file, is_stream
     from sgmlvq.io.reading.reader import read_table
@@ -104,8 +105,10 @@ def run(
     places = {key: str(path if is_stream(path) else path.resolve()) for key, path in files.items()}
     config = {"protocol": "nested", "datasets": [name], "nested": study, **design}
     config["tables"] = {name: given | places}
+    required = checked(config).study(name).required
+    table = read_table(data, check(ReadOptions, how_to_read), required)
+    config = fixed_design(table) | config  # A column of folds sets their number.
     settings = checked(config)
-    table = read_table(data, check(ReadOptions, how_to_read), settings.study(name).required)
     check_study(table, settings, name)
     for note in table.notes:
         click.echo(f"Note: {note}", err=True)
