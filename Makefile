@@ -6,7 +6,7 @@ READY := .venv/ready
 SNAKEMAKE := $(PY) -m snakemake --cores $(CORES) --logger sgmlvq
 FROM := $(if $(MIRROR),mirror="$(MIRROR)")
 
-.PHONY: run reproduce reference test lint config graph pins
+.PHONY: run reproduce sensitivity reference test lint config graph pins
 
 # The paper's experiment on WDBC and WINE. It needs no network.
 run: $(READY)
@@ -16,11 +16,15 @@ run: $(READY)
 reproduce: $(READY)
 	$(SNAKEMAKE) --config datasets="[wdbc,wine,pnet,pima]" $(FROM)
 
+# The same under the scenarios in workflow/sensitivity.yaml, on WDBC, WINE and P-NET.
+sensitivity: $(READY)
+	$(SNAKEMAKE) --configfile workflow/sensitivity.yaml $(if $(FROM),--config $(FROM))
+
 # The committed results: both protocols on the three data sets that can be had.
-reference: $(READY)
-	$(SNAKEMAKE) --config datasets="[wdbc,wine,pnet]" $(FROM)
+reference: sensitivity
 	$(SNAKEMAKE) --config datasets="[wdbc,wine,pnet]" $(FROM) protocol=nested
 	cp results/table1.csv results/table1.md results/table1.tex results/reference/
+	cp results/sensitivity.csv results/sensitivity.png results/reference/
 	cp results/nested/overview.csv results/reference/nested.csv
 	for name in wdbc wine pnet; do \
 	    cp results/figures/$$name/figure1.png results/reference/figure1-$$name.png && \
@@ -36,7 +40,7 @@ lint: $(READY)
 	$(PY) -m mypy
 	.venv/bin/lint-imports --no-cache
 	.venv/bin/snakefmt --check Snakefile workflow/rules
-	$(PY) -m snakemake --lint
+	$(PY) -m snakemake --lint --configfile workflow/sensitivity.yaml
 	$(PY) -m snakemake --lint --config protocol=nested
 
 # After a change to the settings in src/sgmlvq/config.

@@ -55,7 +55,8 @@ paper:
   prototypes_per_class: 1
   # Lambda, which the paper does not have.
   regularization: 0.0
-  # Where s starts in phase 2 (the paper's s0), by feature. Others start at 1.
+  # Where s starts in phase 2 (the paper's s0), by feature. Others start at 1. Each applies to the
+  # data sets that have a feature of that name.
   priors: {}
 
 # The test for tipping points. Changing it reruns no training, unless stop_at is set.
@@ -68,6 +69,11 @@ tipping:
   alpha: 0.01
   # A level whose crossing ends the training; null goes on to one feature.
   stop_at: null
+
+# Variants of the paper's experiment, which sensitivity.csv compares. Each has a name, and overrides
+# keys of `paper` and `tipping`, as in {short: {tipping: {window: 5}}}. With `unseen: true`, it is
+# scored on samples that had no part in finding the tipping points.
+scenarios: {}
 
 # The nested protocol. Everything here is learned inside each training fold.
 nested:

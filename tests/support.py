@@ -15,11 +15,13 @@ from sgmlvq.evaluation.folder import Study
 from sgmlvq.evaluation.nested import fits, summary
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles
-from sgmlvq.evaluation.paper import points, publishing, table, training
-from sgmlvq.evaluation.paper.records import PathFiles
-from sgmlvq.evaluation.settings import settings_text
+from sgmlvq.evaluation.paper import publishing, scenarios
+from sgmlvq.evaluation.paper.points import find_points
+from sgmlvq.evaluation.paper.sensitivity import sensitivity
+from sgmlvq.evaluation.paper.training import train_fold
+from sgmlvq.evaluation.settings import read_settings, settings_text
 from sgmlvq.evaluation.splitting import write_outer_folds
-from sgmlvq.io.files import write_json, write_text
+from sgmlvq.io.files import write_csv, write_json, write_text
 from sgmlvq.io.store import save_table
 from sgmlvq.table import Table
 
@@ -83,15 +85,38 @@ def nested_report(root):
 
 
 def paper_study(root, made, **config):
-    """Do the paper's protocol's jobs, up to Table 1, without the cost of starting them."""
-    study = table.study_of(root, config.get("datasets", ["planted"])[0])
+    """Do the paper's protocol's jobs, up to its tables, without the cost of starting them."""
+    name = config.get("datasets", ["planted"])[0]
+    study = scenarios.study_of(root, name)
     settings = _lay_out(root, study, made, config)
-    for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
-        files = PathFiles.inside(folder)
-        training.train_fold(study.table, study.splits(repeat), fold, files, settings.paper)
-        write_json(folder / "tipping.json", points.find_points(folder, settings.tipping))
-    publishing.publish(root, root)
+    points = {}
+    for scenario in (None, *settings.scenarios):
+        training = scenarios.training_of(settings, name, scenario)
+        test, unseen = scenarios.tipping_test(settings, scenario), training.unseen and study.table
+        for number, run in enumerate(scenarios.run_files(root, settings, name, scenario)):
+            if scenarios.trained_by(settings, name, scenario) == scenario:
+                repeat, fold = divmod(number, settings.folds)
+                train_fold(study.table, training, study.splits(repeat), fold, run.training)
+            write_json(run.points, find_points(run.training, test, unseen or None))
+            points.setdefault(scenario is None, []).append(run.points)
+    publishing.write_table1(settings, points[True], *(root / file for file in publishing.FILES))
+    if settings.scenarios:
+        write_csv(root / "sensitivity.csv", sensitivity(settings, points[False]))
     return study
+
+
+def paper_report(root, figures=None):
+    """Draw the figures and write the page of a `paper_study`. With `figures`, only draw, there."""
+    from sgmlvq.report import paper_content, paper_figures
+
+    settings = read_settings(root)
+    (name,) = settings.datasets
+    table, files = scenarios.study_of(root, name).table, scenarios.run_files(root, settings, name)
+    folder = figures or root / "figures" / name
+    if not folder.exists():
+        paper_figures.draw(table, files, folder, name, settings.folds, settings.tipping.window)
+    if not figures:
+        paper_content.write_page(settings, [table], files, [folder], [], root / "report.html")
 
 
 def command(*arguments):

@@ -36,8 +36,16 @@ def test_a_fold_can_be_recomputed_without_sgmlvq(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     paper_study(Path("results"), load_dataset("wine", {}), datasets=["wine"], folds=2)
     names = {}
-    exec(examples(ROOT / "docs" / "outputs.md", "python")[0], names)
+    exec(examples(ROOT / "docs" / "paper.md", "python")[0], names)
     assert names["mcc"] > 0.7
+
+
+def test_the_papers_page_has_a_valid_scenario_and_its_method_in_python(monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    page, names = ROOT / "docs" / "paper.md", {}
+    assert Settings.of(yaml.safe_load(examples(page, "yaml")[0])).scenarios["unseen"].unseen
+    exec(examples(page, "python")[1], names)
+    assert len(names["model"].at_size(4).panel_) == 4
 
 
 def test_the_example_configuration_is_valid():

@@ -1,27 +1,45 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
-from support import paper_study, planted
+from support import ROOT, command, paper_study, planted
 
-from sgmlvq.config.checking import plain
 from sgmlvq.config.run import Settings
+from sgmlvq.errors import InputError
+from sgmlvq.evaluation import provenance
 from sgmlvq.evaluation.folder import Study, planned_split
 from sgmlvq.evaluation.paper.comparison import Comparison, compare
+from sgmlvq.evaluation.paper.priors import match_priors
 from sgmlvq.evaluation.paper.publishing import as_latex
-from sgmlvq.evaluation.paper.records import PathFiles, read_trace
+from sgmlvq.evaluation.paper.records import PathFiles, read_history, read_trace
+from sgmlvq.evaluation.paper.reference import agreement
+from sgmlvq.evaluation.paper.scenarios import training_of
 from sgmlvq.evaluation.paper.table import table1
 from sgmlvq.evaluation.paper.training import train_fold
+from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.evaluation.splitting import write_outer_folds
+from sgmlvq.io.files import read_json
 from sgmlvq.io.store import save_table
+from sgmlvq.workflow.conclusion import conclusion
+from sgmlvq.workflow.plan import Plan
 
-QUICK = Settings.of({"paper": {"gamma_step": 0.002}})
+QUICK = {"gamma_step": 0.002}
+REFERENCE = ROOT / "results" / "reference" / "table1.csv"
 
 
-def train_first(study, *settings, **more):
-    files = PathFiles.inside(study.fold(0, 0))
-    train_fold(study.table, study.splits(0), 0, files, *settings, **more)
+def train_first(study, **changes):
+    training = replace(training_of(Settings.of({"paper": QUICK}), "wine"), **changes)
+    train_fold(study.table, training, study.splits(0), 0, PathFiles.inside(study.fold(0, 0)))
+
+
+def with_keys(**keys):
+    return {"datasets": ["planted"], "tables": {"planted": {"data": "p", "label": "y", **keys}}}
+
+
+def first_fold(root, table, paper=QUICK, **keys):
+    return paper_study(root, table, paper=paper, folds=2, **with_keys(**keys)).fold(0, 0)
 
 
 def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
@@ -33,7 +51,7 @@ def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
     train, test, _ = planned_split(study.table, study.splits(0), 0)
     table.values[test, 10:] = 50 * (test % 2)[:, None]  # perfect markers, in the test part only
     save_table(table, Study(tmp_path).data)
-    train_first(Study(tmp_path), QUICK.paper, stand_in=2)
+    train_first(Study(tmp_path), stand_in=2)
     stored = json.loads((Study(tmp_path).fold(0, 0) / "preprocessing.json").read_text())
     assert stored["features"] == ["f0", "f1"]
     assert stored["columns"]["mean"] == pytest.approx(table.values[train, :2].mean(axis=0))
@@ -41,18 +59,16 @@ def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
 
 
 def test_the_stop_on_a_drop_ends_the_same_path_early(tmp_path):
-    study = paper_study(
-        tmp_path, planted(300, 6, markers=6, shift=1), paper=plain(QUICK.paper), folds=2
-    )
+    study = paper_study(tmp_path, planted(300, 6, markers=6, shift=1), paper=QUICK, folds=2)
     whole = read_trace(study.fold(0, 0) / "trace.csv").mcc
-    train_first(study, QUICK.paper, stop=replace(QUICK.tipping, levels=(0,)))
+    train_first(study, stop={"levels": [0]})
     cut = read_trace(study.fold(0, 0) / "trace.csv").mcc
     assert len(cut) < len(whole) - 20
     assert cut.tolist() == whole[: len(cut)].tolist()
 
 
 def test_table_1_averages_all_runs_and_counts_true_crossings(tmp_path):
-    paper_study(tmp_path, planted(), paper=plain(QUICK.paper), repeats=2, seed=4)
+    paper_study(tmp_path, planted(), paper=QUICK, repeats=2, seed=4)
     runs, table = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("runs", "table1"))
     assert table.level.tolist() == ["GMLVQ", "GMLVQ-best", "D0", "D5", "D10"]
     assert (len(runs), set(runs.seed), set(table.runs)) == (30, {4, 5}, {6})
@@ -83,3 +99,72 @@ def test_latex_keeps_text_as_text():
     text = as_latex(Comparison(["a", "b"], [["$x_1$", r"\input{a}"]], ["5% ± 1"]))
     assert r"\$x\_1\$ & \textbackslash{}input\{a\} \\" in text
     assert r"\caption{5\% $\pm$ 1}" in text
+
+
+@pytest.mark.parametrize("keys", [{}, {"transform": "log"}, {"transform": "auto"}])
+def test_logs_are_taken_only_if_the_table_asks_and_nothing_is_clipped(tmp_path, keys):
+    table = planted()
+    table = replace(table, values=np.exp(table.values))
+    table.values[:4, 0] = 1e9
+    fold = first_fold(tmp_path, table, **keys)
+    train = table.values[np.isin(table.samples, read_json(fold / "split.json")["train"])]
+    means = read_json(fold / "preprocessing.json")["columns"]["mean"]
+    assert means == pytest.approx((np.log(train) if keys else train).mean(axis=0))
+    assert read_settings(tmp_path).paper_keys("planted") == keys
+    provenance.write_provenance(tmp_path / "settings.yaml", [], {}, tmp_path / provenance.FILE)
+    assert command("audit", tmp_path).exit_code == 0
+
+
+def test_required_features_stay_and_bundles_leave_together(tmp_path):
+    fold = first_fold(tmp_path, planted(), required=["f3"], bundles={"kit": ["f0", "f5"]})
+    panels = [set(point["panel"]) for point in read_json(fold / "tipping.json")]
+    assert all("f3" in panel and ("f0" in panel) == ("f5" in panel) for panel in panels)
+    assert len(panels[0]) == 6 > len(panels[-1])
+    sizes = read_history(fold / "path.npz").sizes()
+    assert (sizes[0], sizes[-1]) == (5, 1)
+
+
+def test_a_required_feature_that_is_constant_is_refused(tmp_path):
+    table = planted()
+    table.values[:, 3] = 1
+    with pytest.raises(InputError, match=r"Required, but constant.*'f3'"):
+        first_fold(tmp_path, table, required=["f3"])
+
+
+@pytest.mark.parametrize("keys", [{"max_features": 3}, {"budget": 2}, {"covariates": "age"}])
+def test_a_key_that_the_protocol_cannot_honour_is_refused(keys):
+    with pytest.raises(InputError, match=f"tables.planted.{next(iter(keys))} has no meaning"):
+        Settings.of(with_keys(**keys))
+    Settings.of(with_keys(**keys) | {"protocol": "nested"})
+    Settings.of(with_keys(**keys) | {"datasets": ["wine"]})
+
+
+def test_the_section_nested_is_kept_and_said_not_to_apply(tmp_path):
+    config = {**with_keys(), "nested": {"max_features": 3, "transform": "none"}, "folds": 3}
+    paper_study(tmp_path, planted(), paper=QUICK, **config)
+    (tmp_path / provenance.FILE).touch()
+    said = conclusion(Plan({**config, "out": str(tmp_path)}, ROOT))
+    assert "nested (max_features) applies only with protocol: nested" in said
+    assert "reference" not in said
+
+
+def test_a_prior_applies_to_the_data_sets_that_have_its_feature(tmp_path):
+    fold = first_fold(tmp_path, planted(), QUICK | {"priors": {"f4": 9, "proline": 2}})
+    start = read_history(fold / "path.npz").s[(read_trace(fold / "trace.csv").phase == 1).sum()]
+    assert start[4] / np.delete(start, 4).mean() == pytest.approx(9, rel=0.1)
+    names = {"mine": ["f4", "age"], "wine": ["proline", "Age"]}
+    assert match_priors(["f4", "age"], names) == {"f4": ["mine"], "age": ["mine", "wine"]}
+    with pytest.raises(InputError, match=r"no feature 'prolin' .*did you mean 'proline'"):
+        match_priors(["f4", "prolin"], names)
+
+
+@pytest.mark.parametrize(("errors", "said"), [(2.9, "agrees"), (-3.1, "WINE D5 features")])
+def test_a_default_run_is_compared_with_the_reference(tmp_path, errors, said):
+    table = pd.read_csv(REFERENCE).query("dataset != 'pnet'")
+    cell = (table.dataset == "wine") & (table.level == "D5")
+    table.loc[cell, "features_mean"] += errors * table.features_sd[cell] * (2 / 50) ** 0.5
+    table.to_csv(rerun := tmp_path / "table1.csv")
+    assert said in agreement(Settings.of({}), rerun, REFERENCE)
+    assert "is missing" in agreement(Settings.of({}), rerun, tmp_path / "absent.csv")
+    for other in {"seed": 1}, {"repeats": 2}, {"paper": QUICK}, {"datasets": ["pima"]}:
+        assert agreement(Settings.of(other), rerun, REFERENCE) is None

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import nested_report, nested_study, paper_study, planted
+from support import nested_report, nested_study, paper_report, paper_study, planted
 
 from sgmlvq.evaluation.baselines import random_forest
-from sgmlvq.report import paper_figures
-from sgmlvq.report.page import write_page
 
 
 def _reported(factory, made, **nested):
@@ -68,7 +66,6 @@ def noise(tmp_path_factory):
 @pytest.fixture(scope="session")
 def paper(tmp_path_factory):
     root = tmp_path_factory.mktemp("paper")
-    study = paper_study(root, planted(), paper={"gamma_step": 0.002}, tipping={"levels": [0, 7]})
-    paper_figures.draw(study, root / "figures" / "planted", "planted", 1, 3, 20)
-    write_page(root / "report.html")
+    paper_study(root, planted(), paper={"gamma_step": 0.002}, tipping={"levels": [0, 7]})
+    paper_report(root)
     return root

@@ -1,5 +1,6 @@
 """The figures' files, and the numbers that they are drawn from."""
 
+import re
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -8,17 +9,20 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from support import ROOT, results_of
+from support import ROOT, paper_report, results_of
 
 from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.evaluation.paper.table import study_of
+from sgmlvq.evaluation.paper.scenarios import run_files, study_of
+from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.io.files import read_json
-from sgmlvq.report import nested, paper_figures
+from sgmlvq.report import nested
 from sgmlvq.report.charts import performance
+from sgmlvq.report.charts.curves import training_path
 from sgmlvq.report.charts.style import labels
-from sgmlvq.report.paper_runs import common_sizes, read_runs
+from sgmlvq.report.paper_runs import common_sizes, read_runs, typical_run
 from sgmlvq.report.prototypes import profiles
 from sgmlvq.report.relevance_shift import relevance_shift
+from sgmlvq.selection.history import Trace
 
 
 def texts(path):
@@ -28,7 +32,7 @@ def texts(path):
 def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_path):
     with matplotlib.rc_context({"font.size": 20, "lines.linewidth": 5, "text.usetex": True}):
         nested.draw_figures(Outcome.read(clinic), clinic / "summary.json", tmp_path / "nested")
-        paper_figures.draw(study_of(paper, "planted"), tmp_path / "paper", "planted", 1, 3, 20)
+        paper_report(paper, tmp_path / "paper")
     for again, first in ("nested", clinic / "figures"), ("paper", paper / "figures" / "planted"):
         files = results_of(first)
         assert results_of(tmp_path / again) == files
@@ -47,7 +51,8 @@ def test_every_figure_has_a_caption_in_snakemakes_report(clinic, paper):
 
 def test_figure_1_marks_the_phases_and_the_tipping_points(paper):
     shown = "\n".join(texts(paper / "figures" / "planted" / "figure1.svg"))
-    points = read_json(study_of(paper, "planted").fold(0, 0) / "tipping.json")
+    place = re.search(r"typical of 3 runs \(repeat (\d), fold (\d)\)", shown).groups()
+    points = read_json(study_of(paper, "planted").fold(*place) / "tipping.json")
     assert [point["level"] for point in points[2:]] == ["D0", "D7"]
     for point in points[2:]:
         assert f"{point['level']}: {point['features']} feature" in shown
@@ -55,8 +60,26 @@ def test_figure_1_marks_the_phases_and_the_tipping_points(paper):
     assert all(f"phase {number}" in shown for number in (1, 2, 3))
 
 
+def test_the_typical_run_is_the_one_nearest_to_the_medians():
+    figures = [(0.80, 9, 2), (0.95, 25, 3), (0.91, 14, 3), (0.92, 12, 9), (0.90, 15, 2)]
+    runs = [
+        SimpleNamespace(points=[{"omcc": omcc}], levels=[{"features": size} for size in sizes])
+        for omcc, *sizes in figures
+    ]
+    assert typical_run(runs) is runs[2]
+
+
+def test_figure_1_gives_room_to_the_epochs_in_which_features_leave():
+    counts = np.concatenate([np.full(100, 30), np.linspace(30, 7, 60).round(), np.full(1840, 2)])
+    phase = np.repeat([1, 2, 3], [50, 50, 1900])
+    trace, ax = Trace(phase, 0 * phase, 0 * phase, np.full(2000, 0.9)), Figure().subplots()
+    training_path(ax, trace, counts, [{"level": "GMLVQ", "omcc": 0.9}], 20)
+    left, right = (ax.transData + ax.transAxes.inverted()).transform([(100, 0), (160, 0)])[:, 0]
+    assert right - left > 0.2
+
+
 def test_a_runs_panels_by_size_are_those_of_its_path(paper):
-    runs = read_runs(study_of(paper, "planted"), 1, 3)
+    runs = read_runs(run_files(paper, read_settings(paper), "planted"), 3)
     assert common_sizes(runs) == [1, 2, 3, 4, 5, 6]
     for run in runs:
         assert list(run.at_most(run.middle["features"])[1]) == run.middle["panel"]

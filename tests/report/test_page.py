@@ -6,14 +6,14 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from support import nested_report, nested_study, planted
+from support import nested_report, nested_study, paper_report, planted
 
 from sgmlvq.evaluation.nested import verdict
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.io.files import read_csv, read_json
 from sgmlvq.names import annotated
 from sgmlvq.report import canvas, nested
-from sgmlvq.report.page import percent, write_page
+from sgmlvq.report.page import percent
 from sgmlvq.report.section import Chart, Section
 
 
@@ -106,7 +106,7 @@ def test_the_page_is_mailable_and_the_same_again(run, request):
     root = request.getfixturevalue(run)
     first = (root / "report.html").read_bytes()
     if run == "paper":
-        write_page(root / "report.html")
+        paper_report(root)
     else:
         files = (root / name for name in ("summary.json", "figures", "report.html"))
         nested.write_report(Outcome.read(root), *files)

@@ -4,11 +4,42 @@
 include: "paper_common.smk"
 
 
+if SCENARIOS:
+
+    include: "scenarios.smk"
+
+
+if PRIORS:
+
+    rule match_priors:
+        """Refuse a prior that names a feature of none of the data sets."""
+        input:
+            names=expand(STUDY / "data/table.json", dataset=DATASETS),
+            stamp=stamps.of("match_priors", PRIORS, BUNDLES),
+        output:
+            matches=OUT / "paper/priors.json",
+        log:
+            LOGS / "priors.log",
+        benchmark:
+            LOGS / "priors.tsv"
+        localrule: True
+        conda:
+            ENVIRONMENT
+        resources:
+            **needs.of("light"),
+        params:
+            priors=PRIORS,
+            bundles=BUNDLES,
+        script:
+            "../scripts/match_priors.py"
+
+
 rule train:
     """Run the three phases, and record the model of every epoch."""
     input:
         table=TABLE,
         splits=STUDY / "folds/repeat-{repeat}/splits.json",
+        priors=ancient(MATCHED_PRIORS),
         stamp=stamps.of("train", training, dataset=DATASETS),
     output:
         split=FOLD / "split.json",
@@ -34,10 +65,11 @@ rule train:
 rule tipping_points:
     """Test the recorded path. Changing the test reruns no training."""
     input:
+        split=FOLD / "split.json",
         preprocessing=FOLD / "preprocessing.json",
         trace=FOLD / "trace.csv",
         path=FOLD / "path.npz",
-        stamp=stamps.of("tipping_points", TEST, dataset=DATASETS),
+        stamp=stamps.of("tipping_points", tipping_test, dataset=DATASETS),
     output:
         points=FOLD / "tipping.json",
     log:
@@ -51,7 +83,7 @@ rule tipping_points:
     resources:
         **needs.of("light"),
     params:
-        test=TEST,
+        test=tipping_test,
     script:
         "../scripts/tipping_points.py"
 
@@ -83,8 +115,8 @@ rule table:
 rule figures:
     """Draw one data set's figures."""
     input:
+        **every_fold(RUN_FILES),
         table=TABLE,
-        folds=expand(FOLD_FILES, repeat=REPEATS, fold=FOLDS, allow_missing=True),
         stamp=stamps.of(
             "paper_figures",
             figure_design,
@@ -119,9 +151,11 @@ rule figures:
 rule page:
     """Write the self-contained report."""
     input:
+        **every_fold(RUN_FILES, dataset=DATASETS),
         settings=OUT / "settings.yaml",
-        tables=expand(TABLE, dataset=DATASETS),
-        folds=expand(FOLD_FILES, dataset=DATASETS, repeat=REPEATS, fold=FOLDS),
+        names=expand(STUDY / "data/table.json", dataset=DATASETS),
+        arrays=expand(STUDY / "data/values.npy", dataset=DATASETS),
+        sensitivity=[OUT / "sensitivity.svg"] if SCENARIOS else [],
         figures=expand(OUT / "figures/{dataset}", dataset=DATASETS),
         stamp=stamps.of("page"),
     output:

@@ -103,10 +103,21 @@ $defs:
         title: Regularization, type: number}
       priors:
         additionalProperties: {exclusiveMinimum: 0, type: number}
-        description: Where s starts in phase 2 (the paper's s0), by feature. Others start at 1.
+        description: Where s starts in phase 2 (the paper's s0), by feature. Others start at 1. Each applies
+          to the data sets that have a feature of that name.
         title: Priors
         type: object
     title: PaperOptions
+    type: object
+  Scenario:
+    additionalProperties: false
+    description: A variant of the paper's experiment, on the same folds.
+    properties:
+      paper: {$ref: '#/$defs/PaperOptions', description: The keys of `paper` that differ.}
+      tipping: {$ref: '#/$defs/TippingOptions', description: The keys of `tipping` that differ.}
+      unseen: {default: false, description: 'Find the tipping points on a fifth of each training fold,
+          and score the models there on the untouched test fold.', title: Unseen, type: boolean}
+    title: Scenario
     type: object
   StudyOptions:
     additionalProperties: false
@@ -526,6 +537,13 @@ properties:
       all data sets.}
   tipping: {$ref: '#/$defs/TippingOptions', description: 'The test for tipping points. Changing it reruns
       no training, unless stop_at is set.'}
+  scenarios:
+    additionalProperties: {$ref: '#/$defs/Scenario'}
+    description: 'Variants of the paper''s experiment, which sensitivity.csv compares. Each has a name,
+      and overrides keys of `paper` and `tipping`, as in {short: {tipping: {window: 5}}}. With `unseen:
+      true`, it is scored on samples that had no part in finding the tipping points.'
+    title: Scenarios
+    type: object
   nested: {$ref: '#/$defs/StudyOptions', description: The nested protocol. Everything here is learned
       inside each training fold.}
   tables:

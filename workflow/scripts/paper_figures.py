@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.evaluation.folder import Study
+from sgmlvq.evaluation.paper.records import RunFiles
 from sgmlvq.report.paper_figures import draw
 
 with running(snakemake) as job:
-    draw(Study.around(job.input.table[0]), job.output.figures, **job.params.design)
+    draw(job.table(), RunFiles.listed(vars(job.input)), job.output.figures, **job.params.design)

@@ -3,9 +3,11 @@
 from job import running
 
 from sgmlvq.config.l0 import TippingTest
-from sgmlvq.evaluation.paper.points import points_in
+from sgmlvq.evaluation.paper.points import find_points
+from sgmlvq.evaluation.paper.records import PathFiles
 from sgmlvq.io.files import write_json
 
 with running(snakemake) as job:
-    given, test = job.input, TippingTest(**job.params.test)
-    write_json(job.output.points, points_in(given.trace, given.path, given.preprocessing, test))
+    given = job.input
+    files = PathFiles(given.split, given.preprocessing, given.trace, given.path)
+    write_json(job.output.points, find_points(files, TippingTest(**job.params.test)))

@@ -43,6 +43,12 @@ def plain(settings: Section) -> dict[str, Any]:
     )
 
 
+def changed(settings: Section, base: Section) -> dict[str, Any]:
+    """Return, as plain values, the settings that differ from those in `base`."""
+    before = plain(base)
+    return {key: value for key, value in plain(settings).items() if value != before[key]}
+
+
 def _keys(given: Any, location: tuple[Any, ...]) -> list[str]:
     """Return the keys in an error's location, which also names the branches of unions."""
     keys = []

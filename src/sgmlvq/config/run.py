@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, replace
+from itertools import product
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le, MinLen
 
-from sgmlvq.config.checking import check, part
+from sgmlvq.config.checking import changed, check, part
 from sgmlvq.config.declare import Count, Names, Nullable, Section, setting
-from sgmlvq.config.paper import PaperOptions, TippingOptions
+from sgmlvq.config.paper import TABLE_DEFAULTS, TABLE_KEYS, PaperOptions, Scenario, TippingOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError
@@ -23,6 +24,16 @@ class TableOptions(ReadOptions, StudyOptions):
 
     data: str = setting(MISSING, "The path of the table.")
     label: str = setting(MISSING, "The column, or row, that holds the classes.")
+
+
+def _with_inherited(given: Mapping[str, Any], protocol: str) -> dict[str, Any]:
+    """Fill in what tables take from `nested`, and scenarios from `paper` and `tipping`."""
+    shared = given.get("nested", {}) if protocol == "nested" else TABLE_DEFAULTS
+    tables = {name: {**shared, **own} for name, own in given.get("tables", {}).items()}
+    scenarios = {name: dict(own) for name, own in given.get("scenarios", {}).items()}
+    for own, section in product(scenarios.values(), ("paper", "tipping")):
+        own[section] = {**given.get(section, {}), **own.get(section, {})}
+    return {**given, "tables": tables, "scenarios": scenarios}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +67,12 @@ class Settings(Section):
         TippingOptions,
         "The test for tipping points. Changing it reruns no training, unless stop_at is set.",
     )
+    scenarios: dict[str, Scenario] = setting(
+        dict,
+        "Variants of the paper's experiment, which sensitivity.csv compares. Each has a name, and "
+        "overrides keys of `paper` and `tipping`, as in {short: {tipping: {window: 5}}}. With "
+        "`unseen: true`, it is scored on samples that had no part in finding the tipping points.",
+    )
     nested: StudyOptions = setting(
         StudyOptions, "The nested protocol. Everything here is learned inside each training fold."
     )
@@ -68,26 +85,52 @@ class Settings(Section):
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Settings":
-        """Check a configuration, and fill in the defaults. A table inherits from `nested`."""
-        settings = check(cls, given)
-        if settings.protocol == "nested":
-            shared, own = given.get("nested", {}), given.get("tables", {})
-            settings = check(cls, {**given, "tables": {n: {**shared, **own[n]} for n in own}})
-        for name in settings.tables:
-            if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
-                raise InputError(
-                    f"A name under tables names a folder too, so it takes only letters, digits "
-                    f"and _.-: rename {name!r}."
-                )
+        """Check a configuration, and fill in the defaults and what is inherited."""
+        settings = check(cls, _with_inherited(given, check(cls, given).protocol))
+        for section in ("tables", "scenarios"):
+            for name in getattr(settings, section):
+                if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+                    raise InputError(
+                        f"A name under {section} names a folder too, so it takes only letters, "
+                        f"digits and _.-: rename {name!r}."
+                    )
+        settings._refuse_unused()
         if re.search("[{}]", settings.out):
             raise InputError("The setting out must have no braces, which mean wildcards.")
         for place, entries in (
             ("datasets", settings.datasets),
             ("tipping.levels", settings.tipping.levels),
+            *(
+                (f"scenarios.{name}.tipping.levels", scenario.tipping.levels)
+                for name, scenario in settings.scenarios.items()
+            ),
         ):
             if len(set(entries)) < len(entries):
                 raise InputError(f"The setting {place} has an entry twice.")
         return replace(settings, repeats=settings.n_repeats)
+
+    def _refuse_unused(self) -> None:
+        """Refuse what the protocol could only ignore."""
+        if self.protocol == "nested":
+            if self.scenarios:
+                raise InputError("The setting scenarios needs protocol: paper.")
+            return
+        for name in filter(self.tables.__contains__, self.datasets):
+            unused = [key for key in self.paper_keys(name) if key not in TABLE_KEYS]
+            unused += [
+                key for key in ("covariates", "annotations") if getattr(self.tables[name], key)
+            ]
+            if unused:
+                raise InputError(
+                    f"The setting tables.{name}.{unused[0]} has no meaning under the paper's "
+                    "protocol. Remove it, or set protocol: nested."
+                )
+
+    def paper_keys(self, name: str) -> dict[str, Any]:
+        """Return the keys of `nested` that a table sets for itself under the paper's protocol."""
+        if name not in self.tables:
+            return {}
+        return changed(self.study(name), check(StudyOptions, TABLE_DEFAULTS))
 
     @property
     def n_repeats(self) -> int:

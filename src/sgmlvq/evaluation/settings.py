@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from sgmlvq.config.checking import plain
+from sgmlvq.config.checking import changed, plain
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.io.catalogue import CATALOGUE
@@ -25,6 +25,17 @@ def table_files(table: Mapping[str, Any]) -> dict[str, Path]:
     }
 
 
+def overrides(settings: Settings, name: str) -> dict[str, Any]:
+    """Return what a scenario changes, in the form that it has in a configuration."""
+    scenario = settings.scenarios[name]
+    parts = {
+        "paper": changed(scenario.paper, settings.paper),
+        "tipping": changed(scenario.tipping, settings.tipping),
+        "unseen": scenario.unseen,
+    }
+    return {key: value for key, value in parts.items() if value}
+
+
 def settings_text(settings: Settings, names: tuple[str, ...]) -> str:
     """Return the settings that concern these data sets, without any folder's name."""
     whole: dict[str, Any] = plain(settings)
@@ -32,8 +43,11 @@ def settings_text(settings: Settings, names: tuple[str, ...]) -> str:
     sections = ("paper", "tipping") if settings.protocol == "paper" else ("nested",)
     content = {key: whole[key] for key in ("protocol", "datasets", "repeats", "folds", "seed")}
     content |= {key: whole[key] for key in sections} | {"tables": {}}
+    if settings.scenarios:
+        content["scenarios"] = {name: overrides(settings, name) for name in settings.scenarios}
     for name in filter(settings.tables.__contains__, names):
         table = {"data": settings.tables[name].data, **plain(settings.reading(name))}
+        table |= settings.paper_keys(name) if settings.protocol == "paper" else {}
         files = {key: path.name for key, path in table_files(table).items()}
         content["tables"][name] = table | files
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)

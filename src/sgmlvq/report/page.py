@@ -9,12 +9,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sgmlvq import __version__
-from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.io.files import write_text
 from sgmlvq.names import annotated, counted
 from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.methods import CITATION
-from sgmlvq.report.paper_content import paper_content
 from sgmlvq.report.pictures import read_pictures
 from sgmlvq.report.prototypes import measured
 from sgmlvq.report.section import Section, T
@@ -32,7 +30,8 @@ def flags(text: str) -> Markup:
     return Markup(re.sub(r"(?<= )--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
 
 
-def _environment(annotations: Mapping[str, str]) -> Environment:
+def environment(annotations: Mapping[str, str]) -> Environment:
+    """Return the templates, with the filters and macros that all pages share."""
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -68,7 +67,7 @@ def write_sections(
     Every template sees the values in `shared`, which must include the page's `title`.
     Its `annotations`, if any, are the display names that the filter `named` adds to features.
     """
-    templates, pictures = _environment(shared.get("annotations", {})), read_pictures(figures)
+    templates, pictures = environment(shared.get("annotations", {})), read_pictures(figures)
     parts: Any = templates.globals["parts"]
     shown = []
     for section in (section for section in sections if section.applies(results)):
@@ -77,11 +76,3 @@ def write_sections(
         markup = templates.from_string(section.template).render(values, **section.values(results))
         shown.append((section, Markup(markup)))
     write_text(target, templates.get_template("sections.html").render(shared, sections=shown))
-
-
-def write_page(target: Path) -> None:
-    """Write the report of a run of the paper's protocol, whose folder holds `target`."""
-    root = target.parent
-    settings = read_settings(root)
-    template = _environment({}).get_template("paper.html")
-    write_text(target, template.render(paper_content(root, settings), settings=settings))

@@ -8,18 +8,23 @@ import hashlib
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
-from sgmlvq.evaluation.nested.records import FoldFiles
 from sgmlvq.io.files import checksum
+
+#: A named tuple of the files of one fold.
+Files = TypeVar("Files", bound=Any)
 
 
 def write_in_turn(
-    fit: Callable[[int, FoldFiles], None], folds: Sequence[FoldFiles], inputs: Sequence[Path]
+    fit: Callable[[int, Files], None], folds: Sequence[Files], inputs: Sequence[Path]
 ) -> None:
     """Call `fit` with each fold's number, unless an earlier job did so with the same `inputs`."""
     key = hashlib.sha256(repr([(file.name, checksum(file)) for file in inputs]).encode())
-    hidden = folds[0].model.parents[1] / ".checkpoints"
-    waiting = [FoldFiles.inside(hidden / f"{key.hexdigest()[:16]}-{n}") for n in range(len(folds))]
+    hidden, waiting = folds[0][0].parents[1] / ".checkpoints", []
+    for fold, files in enumerate(folds):
+        folder = hidden / f"{key.hexdigest()[:16]}-{fold}"
+        waiting.append(files._make(folder / file.name for file in files))
     for fold, files in enumerate(waiting):
         if not all(file.exists() for file in files):
             fit(fold, files)

@@ -1,8 +1,26 @@
 """The last lines of a run."""
 
+from sgmlvq.config.checking import changed
+from sgmlvq.config.paper import TABLE_DEFAULTS
+from sgmlvq.config.study import StudyOptions
 from sgmlvq.evaluation import provenance
+from sgmlvq.evaluation.paper.reference import agreement
 from sgmlvq.io.files import read_json
 from sgmlvq.workflow.plan import Plan
+from sgmlvq.workflow.sources import workflow_home
+
+
+def _after_table1(plan: Plan) -> list[str]:
+    """Point to the scenarios, name settings that did not apply, and compare with the reference."""
+    settings, reference = plan.settings, workflow_home() / "results/reference/table1.csv"
+    lines = [f"Scenarios: {plan.out / 'sensitivity.csv'}"] if settings.scenarios else []
+    nested = changed(settings.nested, StudyOptions())
+    if unused := [key for key in nested if (key, nested[key]) not in TABLE_DEFAULTS.items()]:
+        lines.append(
+            f"The section nested ({', '.join(unused)}) applies only with protocol: nested. Under "
+            "the paper's protocol, set such keys for a single table, under tables."
+        )
+    return [*lines, *filter(None, [agreement(settings, plan.out / "table1.csv", reference)])]
 
 
 def conclusion(plan: Plan) -> str:
@@ -18,5 +36,6 @@ def conclusion(plan: Plan) -> str:
             lines += verdict(read_json(root / "summary.json"))
         else:
             lines = (root / "table1.md").read_text("utf-8").splitlines()
-        parts.append("\n".join([*lines, f"Report: {root / 'report.html'}"]))
+        lines.append(f"Report: {root / 'report.html'}")
+        parts.append("\n".join(lines if plan.nested else [*lines, *_after_table1(plan)]))
     return "\n\n".join(parts)

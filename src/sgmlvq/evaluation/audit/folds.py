@@ -7,14 +7,12 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
-from sgmlvq.evaluation.audit.agreement import DisagreementError, expect, expect_rows
+from sgmlvq.evaluation.audit.agreement import DisagreementError, expect_rows
 from sgmlvq.evaluation.audit.preprocessing import check_preprocessing
-from sgmlvq.evaluation.folder import Study, numbered, planned_split, read_split, sample_rows
+from sgmlvq.evaluation.folder import Study, planned_split, read_split, sample_rows
 from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
-from sgmlvq.evaluation.paper.points import find_points
-from sgmlvq.evaluation.paper.records import read_history, read_preprocessing
 from sgmlvq.evaluation.splitting import outer_folds
-from sgmlvq.io.files import read_csv, read_json, reading
+from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.names import listed
 
@@ -26,9 +24,8 @@ def check_apart(study: Study, path: Path, train: Array, test: Array) -> None:
             raise DisagreementError(path, f"the {kind} {listed(sorted(both))} is on both sides")
 
 
-def check_split(study: Study, repeat: int, fold: int) -> tuple[Array, Array]:
+def check_split(study: Study, repeat: int, fold: int, path: Path) -> tuple[Array, Array]:
     """Check a fold's split, and its inner ones; return its training and test rows."""
-    path = study.fold(repeat, fold) / "split.json"
     train, test = read_split(path, study.table)
     check_apart(study, path, train, test)
     planned = planned_split(study.table, study.splits(repeat), fold)
@@ -51,29 +48,6 @@ def check_split(study: Study, repeat: int, fold: int) -> tuple[Array, Array]:
     return train, test
 
 
-def check_paper_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
-    """Predict again at every epoch, and find the tipping points again."""
-    folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
-    preprocessing, history = (
-        read_preprocessing(folder / "preprocessing.json"),
-        read_history(folder / "path.npz"),
-    )
-    check_preprocessing(
-        folder / "preprocessing.json", [preprocessing], study.table, train, FitOptions()
-    )
-    labels = numbered(study.table.labels)[test]
-    with reading(folder / "path.npz"):
-        scores = history.scores(preprocessing.transform(study.table, test), labels).tolist()
-    fresh = [
-        {"mcc": m, "features": n} for m, n in zip(scores, history.sizes().tolist(), strict=True)
-    ]
-    with reading(folder / "trace.csv"):
-        stored = [{key: row[key] for key in fresh[0]} for row in read_csv(folder / "trace.csv")]
-    expect(Path(f"{folder / 'trace.csv'} (against path.npz)"), stored, fresh)
-    points = find_points(folder, settings.tipping)
-    expect(folder / "tipping.json", read_json(folder / "tipping.json"), points)
-
-
 def check_fit(study: Study, settings: Settings, folder: Path, train: Array) -> StoredFit:
     """Check that each model of a nested fit was preprocessed on `train`; return the fit."""
     fit, options = StoredFit.read(FitFiles.inside(folder)), settings.study(settings.datasets[0])
@@ -84,7 +58,8 @@ def check_fit(study: Study, settings: Settings, folder: Path, train: Array) -> S
 
 def check_nested_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
     """Predict the held-out samples again."""
-    folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
+    folder = study.fold(repeat, fold)
+    train, test = check_split(study, repeat, fold, folder / "split.json")
     model = check_fit(study, settings, folder, train).saved.model
     expect_rows(folder / "predictions.csv", fold_predictions(study.table, model, test))
 

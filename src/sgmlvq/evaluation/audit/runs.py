@@ -4,19 +4,20 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.evaluation import provenance
-from sgmlvq.evaluation.audit import folds
+from sgmlvq.evaluation.audit import folds, paper
 from sgmlvq.evaluation.audit.agreement import expect_file, expect_rows
 from sgmlvq.evaluation.folder import Study
 from sgmlvq.evaluation.nested import summary
 from sgmlvq.evaluation.nested.overview import overview
-from sgmlvq.evaluation.paper import publishing
-from sgmlvq.evaluation.paper.table import study_of
+from sgmlvq.evaluation.paper.scenarios import run_files, study_of, trained_by, training_of
 from sgmlvq.evaluation.settings import FILE, read_settings
 from sgmlvq.io.files import read_csv, reading
 from sgmlvq.names import counted
@@ -49,7 +50,9 @@ def audit(folder: Path) -> Audit:
         raise InputError(f"{folder} holds no run of sgmlvq: it has no {FILE}.")
     for root in roots:
         with result.step():
-            _recompute(root, result)
+            settings = read_settings(root)
+            recompute = _recompute_nested if settings.protocol == "nested" else _recompute_paper
+            recompute(root, settings, result)
         with result.step():
             checksums = provenance.recorded_checksums(root)
             result.problems += [f"{path} is missing." for path in checksums if not path.exists()]
@@ -67,35 +70,55 @@ def audit(folder: Path) -> Audit:
     return result
 
 
-def _recompute(root: Path, result: Audit) -> None:
-    settings, earlier = read_settings(root), len(result.problems)
-    nested = settings.protocol == "nested"
-    check = folds.check_nested_fold if nested else folds.check_paper_fold
-    for name in settings.datasets:
-        study = Study(root) if nested else study_of(root, name)
-        for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
-            with result.step(), reading(folder):
-                check(study, settings, repeat, fold)
-        if nested:
-            with result.step():
-                folds.check_fit(study, settings, root, np.arange(len(study.table.samples)))
-                if study.table.batches is not None:
-                    folds.check_batch_fits(study, settings.study(name))
-        count = counted(settings.n_repeats * settings.folds, "fold")
-        again = "the held-out samples" if nested else "every epoch, and found the tipping points"
-        result.checked.append(
-            f"{study.root}: all {count} are there. No "
-            "sample or group is on both sides of a split, and preprocessing was learned from "
-            "training samples alone. "
-            f"The stored models predicted {again} again."
-        )
+def _folds_checked(folder: Path, settings: Settings, predicted: str) -> str:
+    return (
+        f"{folder}: all {counted(settings.n_repeats * settings.folds, 'fold')} are there. No "
+        "sample or group is on both sides of a split, and preprocessing was learned from "
+        f"training samples alone. The stored models predicted {predicted} again."
+    )
+
+
+def _recompute_paper(root: Path, settings: Settings, result: Audit) -> None:
+    earlier = len(result.problems)
+    for name, scenario in product(settings.datasets, (None, *settings.scenarios)):
+        study, training = study_of(root, name), training_of(settings, name, scenario)
+        shared = trained_by(settings, name, scenario) != scenario
+        for number, run in enumerate(run_files(root, settings, name, scenario)):
+            with result.step(), reading(run.points.parent):
+                if not shared:
+                    paper.check_path(study, training, *divmod(number, settings.folds), run.training)
+                paper.check_points(study, settings, scenario, run)
+        predicted = "every epoch, and found the tipping points"
+        folder = study_of(root, name, scenario).root
+        result.checked.append(_folds_checked(folder, settings, predicted))
     if len(result.problems) > earlier:
-        return  # scores from faulty folds would only repeat the same problems
-    stage = summary if nested else publishing
+        return  # Scores from faulty folds would only repeat the same problems.
+    for file in paper.table_files(settings):
+        with result.step(), reading(root):
+            paper.check_table(root, settings, file)
+    result.checked.append(
+        f"{root}: {', '.join(paper.table_files(settings))} follow from the folds."
+    )
+
+
+def _recompute_nested(root: Path, settings: Settings, result: Audit) -> None:
+    study, earlier = Study(root), len(result.problems)
+    for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
+        with result.step(), reading(folder):
+            folds.check_nested_fold(study, settings, repeat, fold)
+    with result.step():
+        folds.check_fit(study, settings, root, np.arange(len(study.table.samples)))
+        if study.table.batches is not None:
+            folds.check_batch_fits(study, settings.study(settings.datasets[0]))
+    result.checked.append(_folds_checked(root, settings, "the held-out samples"))
+    if len(result.problems) > earlier:
+        return  # Scores from faulty folds would only repeat the same problems.
     with tempfile.TemporaryDirectory() as scratch, reading(root):
-        stage.publish(root, Path(scratch))
-        for file in stage.FILES:
+        summary.publish(root, Path(scratch))
+        for file in summary.FILES:
             with result.step():
                 expect_file(root / file, Path(scratch) / file)
-    baselines = " The baselines were scored from their stored predictions." if nested else ""
-    result.checked.append(f"{root}: {', '.join(stage.FILES)} follow from the folds.{baselines}")
+    result.checked.append(
+        f"{root}: {', '.join(summary.FILES)} follow from the folds. The baselines were scored from "
+        "their stored predictions."
+    )

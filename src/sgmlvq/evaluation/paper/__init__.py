@@ -1,1 +1,1 @@
-"""The paper's protocol, in which one fold both validates and scores."""
+"""The paper's protocol, in which one held-out fold finds the tipping points and scores them."""

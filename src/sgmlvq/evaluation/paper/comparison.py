@@ -12,7 +12,7 @@ ABOVE, BELOW = "↑", "↓"
 
 @dataclass(frozen=True)
 class Comparison:
-    """Texts, ready for any markup. The first two columns name the data set and the source."""
+    """The table's cells as plain text. The first two columns name the data set and the source."""
 
     header: list[str]
     rows: list[list[str]]
@@ -75,6 +75,10 @@ def _notes(table: list[Row], settings: Settings) -> list[str]:
             for row in missed
         )
         end = "at one feature" if settings.tipping.stop_at is None else "first"
+        if settings.tipping.stop_at is None and any(
+            "required" in settings.paper_keys(row["dataset"]) for row in missed
+        ):
+            end += " or at the required ones"
         notes.append(
             f"Not reached: {', '.join(cells)}. Those runs ended {end}, and enter the means with "
             "their last window."

@@ -1,32 +1,49 @@
 """A fold's tipping points, from its recorded path."""
 
 from dataclasses import asdict
-from pathlib import Path
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from sgmlvq.config.l0 import TippingTest
-from sgmlvq.evaluation.paper.records import PathFiles, read_history, read_preprocessing, read_trace
+from sgmlvq.evaluation.folder import numbered, read_split
+from sgmlvq.evaluation.paper.records import (
+    PathFiles,
+    features_left,
+    read_history,
+    read_preprocessing,
+    read_trace,
+)
 from sgmlvq.io.files import DamagedError
 from sgmlvq.selection.tipping import tipping_points
+from sgmlvq.table import Table
 
 
-def points_in(
-    trace: Path, path: Path, preprocessing: Path, test: TippingTest
+def find_points(
+    files: PathFiles, test: TippingTest, unseen: Table | None = None
 ) -> list[dict[str, Any]]:
-    """Return each level's figures from a fold's files, with the features that are left there."""
-    epochs, history = read_trace(trace), read_history(path)
-    if len(epochs.mcc) != len(history.s):
-        raise DamagedError(trace, f"it has other epochs than {path.name}")
-    names = read_preprocessing(preprocessing).features
-    return [
-        {**asdict(point), "panel": [names[j] for j in np.flatnonzero(history.s[point.epoch - 1])]}
-        for point in tipping_points(epochs.mcc, epochs.phase, history.sizes(), test)
-    ]
+    """Return each level's figures, with the features that are left there.
 
+    If the path was validated on a part of the training fold, `unseen` is the data set's table.
+    Each `mcc` is then that of the same models on the test fold, and the score that found the point
+    is kept as `validation_mcc`.
+    """
+    trace, history = read_trace(files.trace), read_history(files.path)
+    if len(trace.mcc) != len(history.s):
+        raise DamagedError(files.trace, f"it has other epochs than {files.path.name}")
+    preprocessing, points = read_preprocessing(files.preprocessing), []
+    for found in tipping_points(trace.mcc, trace.phase, history.sizes(), test):
+        left = features_left(history, preprocessing, found.epoch - 1)
+        points.append({**asdict(found), "panel": list(compress(preprocessing.features, left))})
+    if unseen is None:
+        return points
 
-def find_points(folder: Path, test: TippingTest) -> list[dict[str, Any]]:
-    """Return the tipping points of the fold whose files have their usual names in `folder`."""
-    files = PathFiles.inside(folder)
-    return points_in(files.trace, files.path, files.preprocessing, test)
+    rows = read_split(files.split, unseen)[1]
+    scores = history.scores(preprocessing.transform(unseen, rows), numbered(unseen.labels)[rows])
+    for point in points:
+        phases = trace.phase[: point["epoch"]]
+        length = 1 if point["level"] == "GMLVQ-best" else test.window
+        window = np.flatnonzero(phases == phases[-1])[-length:]
+        point |= {"mcc": float(scores[window].mean()), "validation_mcc": point["mcc"]}
+    return points

@@ -8,8 +8,7 @@ from tabulate import tabulate
 
 from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.paper.comparison import ABOVE, BELOW, Comparison, compare
-from sgmlvq.evaluation.paper.table import collect_runs, point_files, table1
-from sgmlvq.evaluation.settings import read_settings
+from sgmlvq.evaluation.paper.table import collect_runs, table1
 from sgmlvq.io.files import write_csv, write_text
 
 FILES = ("table1.csv", "runs.csv", "table1.md", "table1.tex")
@@ -66,9 +65,3 @@ def write_table1(
     write_csv(table, means)
     write_text(markdown, as_markdown(comparison))
     write_text(latex, as_latex(comparison))
-
-
-def publish(results: Path, target: Path) -> None:
-    """Write `FILES` into `target`, from the run in `results`."""
-    settings = read_settings(results)
-    write_table1(settings, point_files(results, settings), *(target / file for file in FILES))

@@ -1,10 +1,12 @@
 """The files of a fold that hold its path: the models and the trace, epoch by epoch."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from sgmlvq.core.state import Array
 from sgmlvq.io.files import read_arrays, read_csv, read_json, reading, write_arrays, write_csv
 from sgmlvq.preprocessing.pipeline import Preprocessing
 from sgmlvq.selection.history import History, Trace
@@ -29,13 +31,41 @@ class PathFiles(NamedTuple):
         return cls(*(folder / name for name in names))
 
 
+class RunFiles(NamedTuple):
+    """The files of one run: a fold's training, and the tipping points that were found on it."""
+
+    training: PathFiles
+    points: Path
+
+    @classmethod
+    def inside(cls, folder: Path) -> "RunFiles":
+        """Return the files under their usual names."""
+        return cls(PathFiles.inside(folder), folder / "tipping.json")
+
+    @classmethod
+    def listed(cls, files: Mapping[str, Sequence[Path]]) -> list["RunFiles"]:
+        """Return the runs in a rule's inputs, which have a list for each kind of file."""
+        trainings = map(PathFiles, *(files[kind] for kind in PathFiles._fields))
+        return list(map(cls, trainings, files["points"]))
+
+
+def features_left(history: History, preprocessing: Preprocessing, epoch: int) -> Array:
+    """Return a mask of the features that are left at an epoch, counted from zero.
+
+    The members of a bundle share one entry of s, so this goes by way of the columns.
+    """
+    left = np.zeros(len(preprocessing.features), bool)
+    left[preprocessing.column_to_feature] = history.s[epoch, history.column_to_feature] != 0
+    return left
+
+
 def write_history(path: Path, history: History) -> None:
     """Write the model of every epoch."""
     write_arrays(path, {key: getattr(history, name) for key, name in _ARRAYS.items()})
 
 
 def read_history(path: Path) -> History:
-    """Undo `write_history`."""
+    """Read the models that `write_history` wrote."""
     arrays = read_arrays(path)
     with reading(path):
         stored = {name: arrays[key] for key, name in _ARRAYS.items()}
@@ -58,7 +88,7 @@ def write_trace(path: Path, trace: Trace, history: History) -> None:
 
 
 def read_trace(path: Path) -> Trace:
-    """Undo `write_trace`."""
+    """Read the trace that `write_trace` wrote."""
     rows = read_csv(path)
     with reading(path):
         table = np.array(

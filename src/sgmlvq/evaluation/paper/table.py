@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.config.run import Settings
-from sgmlvq.evaluation.folder import Study
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.io.files import read_json, reading
 
@@ -18,27 +17,17 @@ _OF_A_RUN = ("level", "epoch", "omcc", "threshold", "mcc", "p_value", "features"
 FIGURES = ("mcc_mean", "mcc_sd", "features_mean", "features_sd")
 
 
-def study_of(results: Path, name: str) -> Study:
-    """Return where a data set's folds lie."""
-    return Study(results / "paper" / name)
+def collect_runs(points: Sequence[Path], settings: Settings, score: str = "mcc") -> list[Row]:
+    """Return a row for each data set, seed, fold and level, from the folds' `tipping.json`.
 
-
-def _folds(settings: Settings) -> list[tuple[str, int, int]]:
-    return list(product(settings.datasets, range(settings.n_repeats), range(settings.folds)))
-
-
-def point_files(results: Path, settings: Settings) -> list[Path]:
-    """Return every `tipping.json` of the run in `results`, by data set, repeat and fold."""
-    return [study_of(results, name).fold(*at) / "tipping.json" for name, *at in _folds(settings)]
-
-
-def collect_runs(points: Sequence[Path], settings: Settings) -> list[Row]:
-    """Return a row for each data set, seed, fold and level. Its `mcc` is the window's mean."""
-    runs = []
-    for (name, repeat, fold), path in zip(_folds(settings), points, strict=True):
+    The row's `mcc` is the tipping point's `score`, which is a mean over its window.
+    """
+    runs, folds = [], product(settings.datasets, range(settings.n_repeats), range(settings.folds))
+    for (name, repeat, fold), path in zip(folds, points, strict=True):
         place = {"dataset": name, "seed": settings.seed + repeat, "repeat": repeat, "fold": fold}
         with reading(path):
-            runs += [place | {key: point[key] for key in _OF_A_RUN} for point in read_json(path)]
+            for point in read_json(path):
+                runs.append(place | {key: point[key] for key in _OF_A_RUN} | {"mcc": point[score]})
     return runs
 
 

@@ -1,6 +1,6 @@
 """MCC along a path: against the panel's size or cost, or against the epoch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from sgmlvq.selection.history import Trace
 
 Numbers = Sequence[float] | Array
 _PHASES = {1: "1: GMLVQ", 2: "2: s set free", 3: "3: γ rises"}
+#: The share of Figure 1's width that the first two phases take.
+_BEFORE_PENALTY = 0.2
 
 
 def mcc_curve(
@@ -46,8 +48,13 @@ def mark_choice(ax: Axes, place: float, text: str) -> None:
 def training_path(
     ax: Axes, trace: Trace, counts: Array, points: Sequence[Mapping[str, Any]], window: int
 ) -> None:
-    """Draw the paper's Figure 1: MCC and ‖s‖₀ by epoch, with the phases and the tipping points."""
+    """Draw the paper's Figure 1: MCC and ‖s‖₀ by epoch, with the phases and the tipping points.
+
+    `counts` has the number of features at each epoch, and `points` the fields of each
+    `TippingPoint`. The sliding mean of the MCC spans `window` epochs.
+    """
     epochs, right = np.arange(1, len(counts) + 1), ax.twinx()
+    along = _epoch_axis(ax, counts, int((trace.phase < 3).sum()))
     sums = np.concatenate([[0], trace.mcc.cumsum()])
     starts = np.maximum(epochs - window, 0)
     sliding = (sums[epochs] - sums[starts]) / (epochs - starts)
@@ -65,10 +72,9 @@ def training_path(
 
     levels = [point for point in points if point["level"].startswith("D")]
     for number, point in enumerate(levels):
-        _tipping_point(ax, point, len(levels) - 1 - number, point["epoch"] / len(epochs))
+        _tipping_point(ax, point, len(levels) - 1 - number, float(along(point["epoch"])))
         right.plot(point["epoch"], point["features"], "o", color=PURPLE, markeredgecolor="white")
     low, high = min(sliding[epochs >= min(window, len(epochs))].min(), omcc), trace.mcc.max()
-    ax.set(xlim=(0, len(epochs) * 1.01), xlabel="Epoch")
     ax.set_ylim(low - max(0.05, (high - low) * 0.6), high + 0.02)
     right.set_ylim(0, counts.max() * 1.05)
     right.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
@@ -78,9 +84,38 @@ def training_path(
         side.tick_params(axis="y", labelcolor=tint)
 
 
+def _epoch_axis(ax: Axes, counts: Array, start: int) -> Callable[[Any], Any]:
+    """Make the axis logarithmic from the `start` of phase 3; return its map of epochs to 0..1.
+
+    Most features leave early in that phase, and the last few take many times as long.
+    """
+    end, halfway = len(counts), np.argmax(counts <= (counts[0] + counts[-1]) / 2) + 1
+    unit = max((halfway - start) / 2, 5)  # The axis is nearly linear for this many epochs.
+    stretch = (1 - _BEFORE_PENALTY) / np.log1p((end - start) / unit)
+
+    def forward(epochs: Any) -> Any:
+        early = _BEFORE_PENALTY * np.minimum(epochs, start) / start
+        return early + stretch * np.log1p(np.maximum(epochs - start, 0) / unit)
+
+    def inverse(places: Any) -> Any:
+        early = start * np.minimum(places, _BEFORE_PENALTY) / _BEFORE_PENALTY
+        return early + unit * np.expm1(np.maximum(places - _BEFORE_PENALTY, 0) / stretch)
+
+    ax.set_xscale("function", functions=(forward, inverse))
+    ax.set(xlim=(0, inverse(1.01)), xlabel="Epoch (the scale is logarithmic within phase 3)")
+    ticks = [0]
+    for step in (factor * 10**power for power in range(5, -1, -1) for factor in (10, 5, 2)):
+        for epoch in range(step, end + 1, step):  # The roundest numbers get their places first.
+            if np.abs(forward(np.array(ticks)) - forward(epoch)).min() > 0.07:
+                ticks.append(epoch)
+        if len(ticks) > 7:
+            break
+    ax.set_xticks(sorted(ticks))
+    return forward
+
+
 def _tipping_point(ax: Axes, point: Mapping[str, Any], storey: int, along: float) -> None:
     """Give each label a line of its own above the axes, since two levels can share an epoch."""
-
     text = f"{point['level']}: {counted(point['features'], 'feature')}, MCC {point['mcc']:.3f}"
     ax.axvline(point["epoch"], color=INK, linewidth=0.8, linestyle=":")
     ax.plot(point["epoch"], point["mcc"], "o", color=BLUE, markeredgecolor="white", zorder=4)

@@ -1,0 +1,16 @@
+"""Record which data sets each name in `paper.priors` applies to."""
+
+from job import running
+
+from sgmlvq.evaluation.paper.priors import match_priors
+from sgmlvq.io.files import write_json
+from sgmlvq.io.store import load_table
+
+with running(snakemake) as job:
+    names = {
+        dataset: [*load_table(file.parent).features, *bundles]
+        for (dataset, bundles), file in zip(
+            job.params.bundles.items(), job.input.names, strict=True
+        )
+    }
+    write_json(job.output.matches, match_priors(job.params.priors, names))

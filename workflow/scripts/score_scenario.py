@@ -1,0 +1,13 @@
+"""Find the tipping points of a scenario's folds on one data set."""
+
+from job import running
+
+from sgmlvq.config.l0 import TippingTest
+from sgmlvq.evaluation.paper.points import find_points
+from sgmlvq.evaluation.paper.records import RunFiles
+from sgmlvq.io.files import write_json
+
+with running(snakemake) as job:
+    test, unseen = TippingTest(**job.params.test), job.table() if job.params.unseen else None
+    for run in RunFiles.listed(vars(job.input) | vars(job.output)):
+        write_json(run.points, find_points(run.training, test, unseen))
