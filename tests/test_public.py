@@ -31,9 +31,10 @@ FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
         (
             "run",
             READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS + "normalize references selector "
+            + "specificity sensitivity prevalence "
             + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
-        ("predict", READING + "out summary positive prevalence explain"),
+        ("predict", READING + "out summary report positive prevalence explain"),
         ("audit", ""),
         ("reproduce", WORKFLOW + "datasets mirror"),
     ],

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import matthews_corrcoef
-from support import as_csv, command, planted
+from support import as_csv, command, nested_study, planted, results_of
 
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.evaluation.nested.fits import write_final_fit
@@ -168,9 +168,83 @@ def test_an_unsound_model_is_refused(model, tmp_path, spoil, said):
         (["--prevalence", "sick=0.1"], "no class 'sick'"),
         (["--label", "f5"], "No label is one of the model's classes"),
         (["--out", "new.csv"], "already in use"),
+        (["--report", "new.html"], "add --label"),
     ],
 )
 def test_mistakes_get_one_sentence(model, tmp_path, monkeypatch, flags, said):
     monkeypatch.chdir(tmp_path)
     result = command("predict", model, as_csv(planted(), tmp_path / "new.csv"), *flags)
     assert (result.exit_code, said in result.output) == (1, True), result.output
+
+
+def test_a_sample_without_any_marker_gets_no_call_and_no_score(predict):
+    new = planted(seed=1)
+    new.values[0, :2] = np.nan
+    rows, summary = predict(new, "--label", "status", "--explain")
+    filled = {column: cell for column, cell in rows.iloc[0].items() if cell != ""}
+    assert filled == {
+        "sample": "s1-0",
+        "flags": "no call: every marker is missing",
+        "label": "control",
+    }
+    assert (summary["no_call"], summary["scored"]) == (1, 59)
+    assert "No call for 1 sample ('s1-0')" in summary["warnings"][0]
+
+
+def test_a_collapsed_spread_is_named(predict):
+    new = planted(20, seed=1)
+    new.values[:, 1] = 1 + (new.values[:, 1] - 1) / 1000  # about the training mean, so no shift
+    _, summary = predict(new)
+    assert [marker["collapsed"] for marker in summary["markers"]] == [False, True]
+    assert summary["markers"][1]["spread"] == pytest.approx(0.001, rel=0.4)
+    assert ["spread has collapsed in 'f1'" in text for text in summary["warnings"]] == [True]
+
+
+def test_a_marker_that_is_mostly_zero_has_not_collapsed(tmp_path):
+    old, new = planted(200), planted(12, seed=1)
+    old.values[:, 0] = np.where(old.values[:, 0] > 2.5, old.values[:, 0], 0)
+    new.values[:, 0] = 0
+    model = trained(tmp_path, old, required=["f0"])
+    assert "collapsed" not in command("predict", model, as_csv(new, tmp_path / "new.csv")).output
+
+
+def test_winsorising_does_not_hide_a_wild_value(tmp_path):
+    old, new = planted(200), planted(4, seed=1)
+    old.values[0, 0] = new.values[1, 0] = 500
+    result = command("predict", trained(tmp_path, old), as_csv(new, tmp_path / "new.csv"))
+    assert ["far from" in line for line in result.stdout.splitlines()[1:]] == [0, 1, 0, 0]
+
+
+def test_the_auc_survives_probabilities_that_round_to_one(predict):
+    new = planted(100, seed=1)
+    _, before = predict(new, "--label", "status")
+    rows, after = predict(replace(new, values=new.values + 1000), "--label", "status")
+    assert rows.p_case.nunique() == rows.p_control.nunique() == 1
+    assert after["auc"] == pytest.approx(before["auc"])
+
+
+def test_a_prevalence_that_silences_a_class_names_the_remedy(predict):
+    new = planted(seed=1, shift=1.0)
+    (warning,) = (w for w in predict(new, "--prevalence", "0.007")[1]["warnings"] if "preval" in w)
+    assert "'case' is called in no sample" in warning
+    assert "--specificity or --sensitivity" in warning
+    assert predict(planted(seed=1), "--prevalence", "0.4")[1]["warnings"] == []
+
+
+def test_a_runs_own_files_are_not_overwritten(tmp_path):
+    root, data = tmp_path / "study", as_csv(planted(seed=1), tmp_path / "new.csv")
+    nested_study(root, planted(), folds=2, nested={"baselines": "none", "max_features": 1})
+    before = results_of(root)
+    (tmp_path / "link.csv").symlink_to(root / "panel.csv")
+    for flag, target in (
+        ("--out", root / "predictions.csv"),
+        ("--out", root / "folds/repeat-0/fold-1/predictions.csv"),
+        ("--out", tmp_path / "link.csv"),
+        ("--summary", root / "summary.json"),
+        ("--report", root / "report.html"),
+    ):
+        result = command("predict", root, data, "--label", "status", flag, target)
+        assert (result.exit_code, "belongs to the run" in result.output) == (1, True)
+    assert results_of(root) == before
+    for _ in range(2):
+        assert command("predict", root, data, "--out", root / "new.csv").exit_code == 0

@@ -46,7 +46,7 @@ def test_every_figure_has_a_caption_in_snakemakes_report(clinic, paper):
     template = jinja2.Template(source, undefined=jinja2.StrictUndefined)
     names = {path.stem for root in (clinic, paper) for path in root.rglob("*.png")}
     jobs = (SimpleNamespace(wildcards=SimpleNamespace(name=name)) for name in names)
-    assert len({template.render(snakemake=job) for job in jobs}) == len(names) == 14
+    assert len({template.render(snakemake=job) for job in jobs}) == len(names) == 16
 
 
 def test_figure_1_marks_the_phases_and_the_tipping_points(paper):

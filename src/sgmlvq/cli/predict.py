@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,8 +10,11 @@ from sgmlvq.cli.flags import flags
 from sgmlvq.cli.pairs import numbers
 from sgmlvq.config.checking import check
 from sgmlvq.config.reading import CohortOptions
-from sgmlvq.errors import InputError
-from sgmlvq.names import counted
+from sgmlvq.errors import AbsentColumnsError, InputError
+from sgmlvq.names import annotated, counted
+
+if TYPE_CHECKING:
+    from sgmlvq.prediction.saved import SavedModel
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -20,14 +23,20 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("data", type=click.Path(path_type=Path))
 @flags(CohortOptions, "how_to_read")
-@click.option("--out", metavar="FILE", type=_FILE, help="The CSV. Default: standard output.")
+@click.option("--out", metavar="FILE", type=_FILE, help="Write the CSV here, not to stdout.")
 @click.option("--summary", metavar="FILE", type=_FILE, help="Write scores and shifts as JSON.")
-@click.option("--positive", metavar="CLASS", help="Default: the one that training was given.")
+@click.option(
+    "--report", metavar="FILE", type=_FILE, help="With --label, write a validation report as HTML."
+)
+@click.option(
+    "--positive", metavar="CLASS", help="The class to detect. Default: the one of training."
+)
 @click.option(
     "--prevalence",
     metavar="[CLASS=]SHARE",
     multiple=True,
-    help="A class's share where the model is used; by default the positive class's.",
+    help="A class's share where the model is used, for the probabilities and predictive values. "
+    "Without CLASS, it is the positive class's.",
 )
 @click.option("--explain", is_flag=True, help="Add the markers that drove each decision.")
 def predict(
@@ -36,6 +45,7 @@ def predict(
     how_to_read: dict[str, Any],
     out: Path | None,
     summary: Path | None,
+    report: Path | None,
     positive: str | None,
     prevalence: tuple[str, ...],
     explain: bool,
@@ -44,29 +54,48 @@ def predict(
     from sgmlvq.evaluation.new_cohort import validate
     from sgmlvq.io.files import csv_text, json_text
     from sgmlvq.io.reading.reader import read_panel
+    from sgmlvq.prediction.inputs import needed_columns
     from sgmlvq.prediction.predicting import class_named
     from sgmlvq.prediction.saved import SavedModel
 
     reading = check(CohortOptions, how_to_read)
+    if report and not reading.label:
+        raise InputError("--report scores the model, so it needs the true classes: add --label.")
     model = model / "model.json" if model.is_dir() else model
-    sources = {Path(path).resolve() for path in (model, data, reading.samples) if path}
-    for target in filter(None, (out, summary)):
-        if target.resolve() in sources:
-            raise InputError(f"{target} is already in use here: write to another file.")
-        sources.add(target.resolve())
+    _check_targets([model, data, reading.samples], [out, summary, report])
     saved = SavedModel.read(model)
     positive = class_named(saved.model.classes, positive or saved.positive)
-    shares = _shares(prevalence, positive)
-    levels = saved.model.preprocessing.levels
-    table = read_panel(
-        data, reading, {name: levels.get(name) for name in saved.model.preprocessing.inputs}
-    )
+    shares, preprocessing = _shares(prevalence, positive), saved.model.preprocessing
+    columns = {name: preprocessing.levels.get(name) for name in preprocessing.inputs}
+    try:
+        table = read_panel(data, reading, columns, saved.how_read)
+    except AbsentColumnsError as error:
+        raise InputError(f"{error} {needed_columns(saved.model)}") from None
     result = validate(saved, table, shares, positive, explain)
     _write(out, csv_text(result.rows))
     if summary:
         _write(summary, json_text(result.summary))
+    if report:
+        from sgmlvq.evaluation.run_files import cross_validated
+        from sgmlvq.report.validation import Cohort, validation_page
+
+        cohort = Cohort(saved, result, cross_validated(model, saved), reweighted=bool(shares))
+        _write(report, validation_page(cohort, data.name))
     # Standard output carries either the CSV or the findings, never both.
-    click.echo("\n".join(_findings(result.summary)), err=out is None)
+    click.echo("\n".join(_findings(result.summary, saved)), err=out is None)
+
+
+def _check_targets(sources: list[Path | str | None], targets: list[Path | None]) -> None:
+    """Refuse to write over an input, another output, or a file of a run."""
+    from sgmlvq.evaluation.run_files import run_that_owns
+
+    taken = {Path(path).resolve() for path in sources if path}
+    for target in filter(None, targets):
+        if target.resolve() in taken:
+            raise InputError(f"{target} is already in use here: write to another file.")
+        if root := run_that_owns(target):
+            raise InputError(f"{target} belongs to the run in {root}: write to another file.")
+        taken.add(target.resolve())
 
 
 def _shares(entries: tuple[str, ...], positive: str | None) -> dict[str, float]:
@@ -81,13 +110,15 @@ def _write(path: Path | None, text: str) -> None:
     if path is None:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
-    elif path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+    elif path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
         path.write_bytes(text.encode())
     else:
         write_text(path.resolve() if path.is_symlink() else path, text)
 
 
-def _findings(summary: dict[str, Any]) -> list[str]:
+def _findings(summary: dict[str, Any], saved: "SavedModel") -> list[str]:
+    """Return the lines for the terminal."""
+    from sgmlvq.evaluation.clinical_words import clinical_lines, threshold_in_words
     from sgmlvq.evaluation.nested.verdict import scores_in_words, shares
 
     lines = [f"Note: {note}" for note in summary["notes"]]
@@ -95,9 +126,12 @@ def _findings(summary: dict[str, Any]) -> list[str]:
         f"Predicted {counted(summary['samples'], 'sample')}, {summary['flagged']:,} flagged."
         f" Probabilities assume the class balance {shares(summary['class_balance'])}."
     )
+    if summary["operating_point"]:
+        lines.append(threshold_in_words(summary["operating_point"], saved.positive))
     if "scored" in summary:
         lines.append(f"Scored on {counted(summary['scored'], 'sample')}, with 95% intervals:")
-        lines += [f"  {line}" for line in scores_in_words(summary, summary["positive"])]
+        scores = scores_in_words(summary, summary["positive"]) + clinical_lines(summary)
+        lines += [f"  {line}" for line in scores]
         recalls = (
             "{}: {:.2f} ({:.2f} to {:.2f})".format(name, recall, *summary["recall_interval"][name])
             for name, recall in summary["recall"].items()
@@ -105,8 +139,9 @@ def _findings(summary: dict[str, Any]) -> list[str]:
         lines += [f"  Recall: {', '.join(recalls)}.", "Markers against training:"]
         for marker in summary["markers"]:
             shift = "unknown" if marker["shift"] is None else f"{marker['shift']:+.2f} SD"
+            name = annotated(marker["feature"], saved.annotations)
             lines.append(
-                f"  {marker['feature']!r}: shift {shift}, missing {marker['missing']:.0%} "
+                f"  {name!r}: shift {shift}, missing {marker['missing']:.0%} "
                 f"(training {marker['missing_in_training']:.0%})"
             )
     return lines + [f"Warning: {warning}" for warning in summary["warnings"]]

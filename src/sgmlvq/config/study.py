@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sgmlvq.config.declare import Names, setting
+from sgmlvq.config.declare import Names, Nullable, OpenShare, setting
 from sgmlvq.config.fitting import FitOptions
 
 
@@ -12,6 +12,20 @@ class StudyOptions(FitOptions):
 
     positive: str | None = setting(
         None, "The class to detect, for which sensitivity and specificity are given.", "CLASS"
+    )
+    specificity: Nullable[OpenShare] = setting(
+        None,
+        "Set the threshold for the positive class so that it gives this specificity, such as 0.95.",
+        "SHARE",
+    )
+    sensitivity: Nullable[OpenShare] = setting(
+        None, "Set the threshold so that it gives this sensitivity instead.", "SHARE"
+    )
+    prevalence: Nullable[OpenShare] = setting(
+        None,
+        "The positive class's share where the test will be used, for the predictive values and "
+        "the decision curve. By default it is the share in the table.",
+        "SHARE",
     )
     baselines: Names = setting(
         ("all",),

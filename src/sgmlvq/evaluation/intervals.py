@@ -173,6 +173,10 @@ class Bootstrap:
         by_unit = (np.bincount(self._units, row) for row in values)
         return np.concatenate([u @ w.units for u, w in zip(by_unit, self._weights, strict=True)])
 
+    def draws(self, held: HeldOut) -> dict[tuple[str, ...], tuple[float, FloatArray]]:
+        """Return the estimate and the draws of each score but the AUC, for scores made of them."""
+        return self._draws(held, self._weights, with_auc=False)
+
     def _draws(
         self, held: HeldOut, weights: Sequence[_Weights], with_auc: bool = True
     ) -> dict[tuple[str, ...], tuple[float, FloatArray]]:

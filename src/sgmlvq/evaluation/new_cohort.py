@@ -6,23 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.core.metrics import confusion
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
+from sgmlvq.evaluation.clinical import calibration_scores, event_class, predictive_values
 from sgmlvq.evaluation.folder import numbered
-from sgmlvq.evaluation.intervals import HeldOut, score
+from sgmlvq.evaluation.intervals import Bootstrap, HeldOut, log_odds
 from sgmlvq.io.reading.categories import encode
 from sgmlvq.names import counted, listed
 from sgmlvq.prediction import cohort, predicting
+from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
 
 @dataclass(frozen=True)
 class Validation:
-    """A row for each sample, and a summary of the cohort."""
+    """A row for each sample, a summary of the cohort, and the predictions that were scored."""
 
     rows: list[dict[str, Any]]
     summary: dict[str, Any]
+    held: HeldOut | None
 
 
 def _labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
@@ -42,22 +46,73 @@ def _labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
     return labels, [warning] if count else []
 
 
-def _scores(
-    table: Table,
-    classes: tuple[str, ...],
-    labels: Array,
-    probabilities: FloatArray,
-    positive: str | None,
-) -> dict[str, Any]:
-    known = np.flatnonzero(labels >= 0)
-    if not len(known):
-        return {}
+def _held_out(table: Table, labels: Array, predictions: Predictions) -> HeldOut | None:
+    """Return the predictions of the samples that have a label, if any has."""
+    if not len(known := np.flatnonzero(labels >= 0)):
+        return None
     groups, batches = (
         numbered(texts and tuple(texts[row] for row in known))
         for texts in (table.groups, table.batches)
     )
-    held = HeldOut(classes, labels[known], probabilities[None, known], groups, batches)
-    return {"scored": len(known), **score(held, positive=positive)}
+    return HeldOut(
+        predictions.classes,
+        labels[known],
+        predictions.probabilities[None, known],
+        groups,
+        batches,
+        log_odds(predictions.logits[None, known]),
+        predictions.calls[None, known],
+    )
+
+
+def _scores(held: HeldOut, positive: str | None, balance: FloatArray | None) -> dict[str, Any]:
+    """Score the predictions. `balance` is the class balance that the user stated, if any."""
+    bootstrap, classes = Bootstrap(held, positive=positive), tuple(held.classes)
+    event = event_class(classes, positive)
+    scores = {"scored": len(held.labels), **bootstrap.scores(held)}
+    scores["confusion"] = confusion(held.labels, held.calls[0], len(classes)).astype(int).tolist()
+    scores |= calibration_scores(held, bootstrap, event, balance)
+    if positive is not None and event is not None:
+        prevalence = None if balance is None else float(balance[event])
+        scores |= predictive_values(held, bootstrap, event, prevalence)
+    return scores
+
+
+def _prevalence_warnings(
+    saved: SavedModel, table: Table, balance: FloatArray, adjusted: Predictions, called: Array
+) -> list[str]:
+    """Warn if a stated prevalence has taken most calls away from a class."""
+    if saved.threshold:
+        return []
+    before, after = (
+        np.bincount(each.calls[called], minlength=len(balance))
+        for each in (Predictions.of(saved, table), adjusted)
+    )
+    lowered = balance < saved.model.balance * (1 - 1e-9)
+    return [
+        f"At a prevalence of {100 * balance[k]:.3g}%, {saved.model.classes[k]!r} is called in "
+        f"{counted(after[k], 'sample') if after[k] else 'no sample'}, against {before[k]:,} at the "
+        "training balance. The call is the likeliest class, which a rare class seldom is. To "
+        "detect it, train a model with a threshold: give `sgmlvq run` --positive, and "
+        "--specificity or --sensitivity."
+        for k in np.flatnonzero(lowered & (2 * after <= before))
+    ]
+
+
+def _rows(
+    saved: SavedModel, table: Table, predictions: Predictions, no_call: list[str], explain: bool
+) -> list[dict[str, Any]]:
+    """Return each sample's row. A sample without a call keeps only its name, flag and label."""
+    calls, flags = predictions.rows(), predicting.flags(saved, table, predictions)
+    more = predicting.explanations(saved.model, table, predictions) if explain else None
+    rows = []
+    for number, (name, reason) in enumerate(zip(table.samples, no_call, strict=True)):
+        call, evidence = calls[number], more[number] if more else {}
+        if reason:
+            call, evidence = dict.fromkeys(call, ""), dict.fromkeys(evidence, "")
+        label = {"label": table.labels[number]} if table.labels else {}
+        rows.append({"sample": name, **call, "flags": reason or flags[number], **label, **evidence})
+    return rows
 
 
 def validate(
@@ -67,35 +122,37 @@ def validate(
     positive: str | None,
     explain: bool,
 ) -> Validation:
-    """Predict every sample of `table`, and score those that have a label."""
-    model = saved.model
+    """Predict every sample of `table`, and score those that have a label and get a call."""
+    model, threshold = saved.model, saved.threshold
     balance = predicting.class_balance(model, prevalence)
-    probabilities = predicting.adjusted(model, table, balance)
+    predictions = Predictions.of(saved, table, balance=balance)
+    no_call = predicting.reasons_for_no_call(model, table)
+    rows = _rows(saved, table, predictions, no_call, explain)
+    called = np.array([not reason for reason in no_call])
     labels, warnings = _labels(table, model.classes)
-    flags = predicting.flags(saved, table, probabilities)
-    rows = [
-        {"sample": name, **call, "flags": flag}
-        for name, call, flag in zip(
-            table.samples, predicting.calls(model.classes, probabilities), flags, strict=True
-        )
-    ]
-    for row, label in zip(rows, table.labels or (), strict=False):
-        row["label"] = label
-    for row, reasons in zip(
-        rows, predicting.explanations(model, table, probabilities) if explain else (), strict=False
-    ):
-        row |= reasons
+    scored = np.where(called, labels, -1)
+    held = _held_out(table, scored, predictions)
     markers = cohort.marker_shifts(saved, table, labels)
-    warnings += cohort.overlap_warnings(saved, table, table.samples, labels >= 0)
-    warnings += cohort.shift_warnings(markers, len(rows), table.labels is not None)
+    if left := [name for name, reason in zip(table.samples, no_call, strict=True) if reason]:
+        unscored = " The scores leave such samples out." if held else ""
+        warnings.append(
+            f"No call for {counted(len(left), 'sample')} ({listed(left, 3)}): the column `flags` "
+            f"says why.{unscored}"
+        )
+    if prevalence:
+        warnings += _prevalence_warnings(saved, table, balance, predictions, called)
+    warnings += cohort.overlap_warnings(saved, table, table.samples, scored >= 0)
+    warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
     summary = {
         "samples": len(rows),
-        "flagged": sum(map(bool, flags)),
+        "flagged": sum(bool(row["flags"]) for row in rows),
+        "no_call": len(left),
         "class_balance": dict(zip(model.classes, balance.tolist(), strict=True)),
         "positive": positive,
-        **_scores(table, model.classes, labels, probabilities, positive),
+        "operating_point": threshold and threshold.to_summary(),
+        **(_scores(held, positive, balance if prevalence else None) if held else {}),
         "markers": markers,
         "notes": list(table.notes),
         "warnings": [*table.warnings, *warnings],
     }
-    return Validation(rows, summary)
+    return Validation(rows, summary, held)

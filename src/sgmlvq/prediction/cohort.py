@@ -1,49 +1,64 @@
 """How a new cohort differs from the training samples, and whether it repeats any of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.special import bdtrc, ndtri
 
-from sgmlvq.core.state import Array
-from sgmlvq.names import counted, listed
-from sgmlvq.prediction.reference import measured, name_hashes, raw_values, value_hashes
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.names import annotated, counted, listed
+from sgmlvq.prediction.reference import (
+    measured,
+    most_within_narrow_range,
+    name_hashes,
+    raw_values,
+    value_hashes,
+)
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
-#: A shift is named from this many training standard deviations, if chance cannot explain it.
+#: A shift is reported from this many training standard deviations, if chance cannot explain it.
 SHIFTED = 0.5
-#: Missingness is named once it has risen by this share of the samples.
+#: Missingness is reported once it has risen by this share of the samples.
 MORE_MISSING = 0.2
+#: A marker's spread has collapsed if this share of its values lies within a narrow range.
+_CROWDED = 0.9
 _ALPHA = 0.01
 
 
 def marker_shifts(saved: SavedModel, table: Table, labels: Array) -> list[dict[str, Any]]:
-    """Return each marker's shift and missingness against training.
+    """Return each marker's shift, spread and missingness, compared with training.
 
-    A sample is compared with its own class's training mean, so that another mix of classes is no
-    shift. Samples without a label (-1) count only if none has one, against the mean of all.
+    A sample is compared with the training mean of its own class, so that another mix of classes
+    is not taken for a shift. Samples without a label (-1) are used only if no sample has one, and
+    are then compared with the mean of all training samples.
     """
     rows = np.flatnonzero(labels >= 0 if labels.max() >= 0 else labels < 0)
     model, training = saved.model, saved.training
     means, sizes = np.array(training.class_means), np.array(training.class_sizes)
     expected = np.vstack([means, sizes @ means / sizes.sum()])[labels[rows]]
-    gaps = measured(model, table, rows) - expected
-    counts = np.isfinite(gaps).sum(axis=0)
-    shifts = np.nansum(gaps, axis=0) / np.maximum(counts, 1)
+    values = measured(model, table, rows)
+    counts, alpha = np.isfinite(values).sum(axis=0), _ALPHA / values.shape[1]
+    shifts = np.nansum(values - expected, axis=0) / np.maximum(counts, 1)
     errors = np.sqrt(1 / np.maximum(counts, 1) + 1 / sizes.sum())
-    clear = np.abs(shifts) > np.maximum(SHIFTED, -ndtri(_ALPHA / 2 / len(shifts)) * errors)
+    clear = np.abs(shifts) > np.maximum(SHIFTED, -ndtri(alpha / 2) * errors)
     missing = np.isnan(raw_values(model, table, rows)).mean(axis=0)
     markers = []
     for number, name in enumerate(model.features):
         own = np.flatnonzero(model.preprocessing.column_to_feature == number)
         column = own[np.abs(shifts[own]).argmax()]
+        known = values[~np.isnan(values[:, column]), column]
+        has_spread = len(known) > 1 and name not in model.preprocessing.levels
+        # Format 1 did not record the crowding. One half is generous for a continuous marker.
+        crowding = training.crowding[column] if training.crowding else 0.5
         markers.append(
             {
                 "feature": name,
-                "shift": float(shifts[column]) if counts[column] else None,
+                "shift": float(shifts[column]) if len(known) else None,
                 "shifted": bool(clear[column]),
+                "spread": float(known.std(ddof=1)) if has_spread else None,
+                "collapsed": has_spread and _has_collapsed(known, crowding, alpha),
                 "missing": float(missing[number]),
                 "missing_in_training": training.missing[number],
             }
@@ -51,12 +66,34 @@ def marker_shifts(saved: SavedModel, table: Table, labels: Array) -> list[dict[s
     return markers
 
 
-def shift_warnings(markers: list[dict[str, Any]], n_samples: int, labelled: bool) -> list[str]:
-    """Name the markers that have moved, or have gone missing."""
+def _has_collapsed(values: FloatArray, crowding: float, alpha: float) -> bool:
+    """Return whether the values lie closer together than those of any training class could.
+
+    The test assumes no distribution, since counts that are mostly zero crowd by their nature.
+    """
+    count, together = len(values), most_within_narrow_range(values)
+    chance = count * bdtrc(together - 2, count - 1, crowding)  # Any value may start the range.
+    return bool(together >= _CROWDED * count and chance < alpha)
+
+
+def shift_warnings(
+    markers: list[dict[str, Any]], annotations: Mapping[str, str], n_samples: int, labelled: bool
+) -> list[str]:
+    """Name the markers that have shifted, have lost their spread, or are often missing."""
     warnings = []
+    markers = [m | {"feature": annotated(m["feature"], annotations)} for m in markers]
     if moved := [f"{m['feature']!r} ({m['shift']:+.1f} SD)" for m in markers if m["shifted"]]:
         cause = "" if labelled else " Another mix of classes could explain that."
         warnings.append(f"Shifted against training: {', '.join(moved)}.{cause}")
+    if flat := [
+        f"{m['feature']!r} ({m['spread']:.2g} times the training SD)"
+        for m in markers
+        if m["collapsed"]
+    ]:
+        warnings.append(
+            f"The spread has collapsed in {', '.join(flat)}. Check that the unit and the scale "
+            "are those of the training table."
+        )
     lost = [m["feature"] for m in markers if m["missing"] - m["missing_in_training"] > MORE_MISSING]
     if lost and n_samples >= 1 / MORE_MISSING:
         warnings.append(f"Missing far more often than in training: {listed(lost)}.")
@@ -72,7 +109,7 @@ def overlap_warnings(
     known_values, known_names = set(training.values), set(training.names)
     repeated = {row for row, value in enumerate(values) if value in known_values}
     if repeated and bdtrc(len(repeated) - 1, len(values), training.coincidence) > 1e-3:
-        repeated = set()  # such panel values coincide by chance
+        repeated = set()  # Values this coarse coincide by chance.
     pairs = set(zip(training.names, training.values, strict=False))
     repeated |= {row for row, pair in enumerate(zip(names, values, strict=False)) if pair in pairs}
     namesakes = {row for row, name in enumerate(names) if name in known_names} - repeated
@@ -81,7 +118,7 @@ def overlap_warnings(
         effect = (
             "the scores are optimistic"
             if scored[sorted(repeated)].any()
-            else "those are no test of it"
+            else "their predictions are no test of the model"
         )
         warnings.append(
             f"The model was trained on {len(repeated):,} of these {len(samples):,} samples "

@@ -1,20 +1,23 @@
 """A row for each new sample: its class, the probabilities, reasons for doubt, and the evidence."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
-from sgmlvq.core.state import FloatArray
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
-from sgmlvq.model.calibration import probabilities
 from sgmlvq.model.frozen import Model
 from sgmlvq.names import Index
-from sgmlvq.prediction.reference import raw_values
+from sgmlvq.prediction.reference import is_missing, raw_values
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.preprocessing.winsorise import Winsorise
 from sgmlvq.table import Table
 
 #: A call is too close if the two likeliest classes differ by less than this in probability.
+#: Under a threshold, that is a distance of less than ln 1.5 from it in log odds.
 CLOSE = 0.2
 _REASONS = 3
 
@@ -39,17 +42,80 @@ def class_balance(model: Model, prevalence: Mapping[str, float]) -> FloatArray:
     return np.asarray(balance / balance.sum())
 
 
-def adjusted(model: Model, table: Table, balance: FloatArray) -> FloatArray:
-    """Return the probabilities for a population with this class balance, by Bayes' rule."""
-    offsets = model.temperature * np.log(balance / model.balance)
-    return probabilities(model.distances(table) - offsets, model.temperature)
+def logits_of(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
+    """Return what the model's probabilities are the softmax of, as samples by classes."""
+    return -model.distances(table, rows) / model.temperature
 
 
-def flags(saved: SavedModel, table: Table, predicted: FloatArray) -> list[str]:
+@dataclass(frozen=True)
+class Predictions:
+    """What a saved model says about some samples.
+
+    Attributes
+    ----------
+    logits : samples by classes. The probabilities are their softmax.
+    decision : logits whose largest entry in each row is the call. They differ from `logits` only
+        if the model has a threshold.
+    """
+
+    classes: tuple[str, ...]
+    logits: FloatArray
+    decision: FloatArray
+
+    @classmethod
+    def of(
+        cls,
+        saved: SavedModel,
+        table: Table,
+        rows: Array | None = None,
+        balance: FloatArray | None = None,
+    ) -> "Predictions":
+        """Predict `rows` (by default all), for a population with this class balance.
+
+        Another balance changes the probabilities by Bayes' rule. It leaves the calls of a model
+        with a threshold as they are, because sensitivity and specificity do not depend on it.
+        """
+        model = saved.model
+        logits = logits_of(model, table, rows)
+        adjusted = logits if balance is None else logits + np.log(balance / model.balance)
+        decision = saved.decision_logits(logits) if saved.threshold else adjusted
+        return cls(model.classes, adjusted, decision)
+
+    @property
+    def probabilities(self) -> FloatArray:
+        """Samples by classes."""
+        return np.asarray(softmax(self.logits, axis=1))
+
+    @property
+    def calls(self) -> Array:
+        """The number of the class that is called for each sample."""
+        return np.asarray(self.decision.argmax(axis=1))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return, for each sample, the predicted class and each class's probability."""
+        return [
+            {"predicted": self.classes[call]}
+            | {f"p_{name}": share for name, share in zip(self.classes, shares, strict=True)}
+            for call, shares in zip(self.calls, self.probabilities.tolist(), strict=True)
+        ]
+
+
+def reasons_for_no_call(model: Model, table: Table) -> list[str]:
+    """Return why each sample cannot be predicted, or an empty text if it can."""
+    absent, imputed = np.isnan(raw_values(model, table)), is_missing(model, table)
+    # Only normalisation can lose a value that was measured.
+    causes = [absent.all(axis=1), (imputed & ~absent).any(axis=1)]
+    texts = ["no call: every marker is missing", "no call: no size factor to normalise by"]
+    return [str(text) for text in np.select(causes, texts, "")]
+
+
+def flags(saved: SavedModel, table: Table, predictions: Predictions) -> list[str]:
     """Return each sample's reasons for doubt, as one text."""
-    model, ranked = saved.model, np.sort(predicted, axis=1)
+    model, ranked = saved.model, np.sort(softmax(predictions.decision, axis=1), axis=1)
     close = ranked[:, -1] - ranked[:, -2] < CLOSE
-    far = saved.training.is_far(model.preprocessing.transform(table))
+    # Winsorising would hide the very values that this flag is for.
+    steps = tuple(step for step in model.preprocessing.steps if not isinstance(step, Winsorise))
+    far = saved.training.is_far(replace(model.preprocessing, steps=steps).transform(table))
     texts = []
     for row, absent in enumerate(np.isnan(raw_values(model, table))):
         found = ["too close to call"] * int(close[row]) + ["far from training"] * int(far[row])
@@ -58,7 +124,7 @@ def flags(saved: SavedModel, table: Table, predicted: FloatArray) -> list[str]:
     return texts
 
 
-def evidence(model: Model, table: Table, winners: Any, runners_up: Any) -> FloatArray:
+def evidence(model: Model, table: Table, winners: Array, runners_up: Array) -> FloatArray:
     """Return, samples by features, each feature's part in the log odds of winner over runner-up.
 
     Between two prototypes the log odds are linear in the standardised values, so the parts are
@@ -75,9 +141,9 @@ def evidence(model: Model, table: Table, winners: Any, runners_up: Any) -> Float
     return np.asarray(parts @ membership / model.temperature)
 
 
-def explanations(model: Model, table: Table, predicted: FloatArray) -> list[dict[str, Any]]:
+def explanations(model: Model, table: Table, predictions: Predictions) -> list[dict[str, Any]]:
     """Return, for each sample, the runner-up class and the markers that decided against it."""
-    winners, runners_up = np.argsort(-predicted, axis=1, kind="stable").T[:2]
+    winners, runners_up = np.argsort(-predictions.decision, axis=1, kind="stable").T[:2]
     rows = []
     for runner_up, parts in zip(
         runners_up, evidence(model, table, winners, runners_up), strict=True
@@ -90,12 +156,3 @@ def explanations(model: Model, table: Table, predicted: FloatArray) -> list[dict
             | {f"evidence_{name}": part for name, part in by_marker}
         )
     return rows
-
-
-def calls(classes: tuple[str, ...], predicted: FloatArray) -> list[dict[str, Any]]:
-    """Return, for each sample, the predicted class and a probability a class."""
-    return [
-        {"predicted": classes[int(np.argmax(row))]}
-        | {f"p_{name}": probability for name, probability in zip(classes, row, strict=True)}
-        for row in predicted.tolist()
-    ]

@@ -10,10 +10,14 @@ import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.frozen import Model
+from sgmlvq.preprocessing.pipeline import apply_steps
 from sgmlvq.table import Table
 
-#: Added to the correlations, so that a direction in which training hardly varied is no alarm.
+#: Added to the correlation matrix's diagonal, so that a small step in a direction in which the
+#: training samples hardly varied does not count as far.
 _SHRINKAGE = 0.1
+#: A narrow range of values, in training standard deviations.
+NARROW = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Reference:
     whitening, radius : a sample is far if ‖whitening · z‖ exceeds the radius.
     names, values : a short hash for each sample; `names` is empty if they were row numbers.
     coincidence : the chance that a fresh sample has the very values of some training sample.
+    crowding : for each standardised column, the largest share of one class's values that lies
+        within `NARROW`. A model of format 1 has none.
     """
 
     class_sizes: list[int]
@@ -38,6 +44,7 @@ class Reference:
     names: list[str]
     values: list[str]
     coincidence: float
+    crowding: list[float] | None = None
 
     def is_far(self, standardised: FloatArray) -> Array:
         """Return which samples lie well outside everything that training saw."""
@@ -70,9 +77,28 @@ def raw_values(model: Model, table: Table, rows: Array | None = None) -> FloatAr
     return table.coded_as(model.features, model.preprocessing.levels, rows)
 
 
+def is_missing(model: Model, table: Table, rows: Array | None = None) -> Array:
+    """Return a mask, samples by the model's features, of the values that it has to impute."""
+    preprocessing = model.preprocessing
+    prepared = apply_steps(preprocessing.steps, table.take(rows, preprocessing.inputs))
+    return np.asarray(np.isnan(raw_values(model, prepared)))
+
+
+def most_within_narrow_range(values: FloatArray) -> int:
+    """Return the largest number of standardised values that fit into a range of `NARROW`."""
+    ordered = np.sort(values[~np.isnan(values)])
+    ends = np.searchsorted(ordered, ordered + NARROW, side="right")
+    return int((ends - np.arange(len(ordered))).max(initial=0))
+
+
+def _crowding(values: FloatArray, labels: Array) -> float:
+    by_class = (values[(labels == k) & ~np.isnan(values)] for k in np.unique(labels))
+    return max((most_within_narrow_range(own) + 1) / (len(own) + 2) for own in by_class)
+
+
 def measured(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
     """Return the standardised columns, with NaN where the model would impute."""
-    absent = np.isnan(raw_values(model, table, rows))[:, model.preprocessing.column_to_feature]
+    absent = is_missing(model, table, rows)[:, model.preprocessing.column_to_feature]
     return np.where(absent, np.nan, model.preprocessing.transform(table, rows))
 
 
@@ -89,7 +115,7 @@ def describe(
     members = (labels == np.arange(len(model.classes))[:, None]).astype(float)
     means = members @ np.nan_to_num(seen) / np.maximum(members @ np.isfinite(seen), 1)
     whitening = np.ones((1, width))
-    if width <= 100:  # a larger square would swell the file, and be poorly estimated
+    if width <= 100:  # A larger covariance matrix would swell the file, and be poorly estimated.
         covariance = standardised.T @ standardised / len(rows) + _SHRINKAGE * np.eye(width)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance))
     radius = max(1.25 * _norms(standardised, whitening).max(), np.sqrt(width) + 3.5)
@@ -105,4 +131,5 @@ def describe(
         name_hashes(samples),
         hashes,
         float(min(coincidence, 1)),
+        [_crowding(column, labels) for column in seen.T],
     )

@@ -2,37 +2,65 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sgmlvq.core.state import FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import DamagedError, reading, write_json
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import Reference
+from sgmlvq.prediction.threshold import Threshold
 
 FORMAT, VERSION = "sgmlvq-model", 2
 _LARGEST = 1 << 28
 
 
 def _checksum(content: dict[str, Any]) -> str:
-    # By value, so that a tool which indents the file anew or writes 1.0 as 1 does no harm.
+    # The values are hashed, not the bytes, so reindenting the file or writing 1.0 as 1 is harmless.
     plain = json.loads(json.dumps(content), parse_int=float, parse_float=lambda x: float(x) + 0.0)
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    """A model, what it remembers of training, and the class whose detection is the aim."""
+    """A model with everything else that `sgmlvq predict` needs.
+
+    Attributes
+    ----------
+    training : statistics of the training samples, with which new ones are compared.
+    positive : the class to detect.
+    threshold : the operating point for that class. Without one, the likeliest class is called.
+    how_read : `Table.reading` of the training table. A model of format 1 has none.
+    annotations : the display names of the panel's features, where they have any.
+    """
 
     model: Model
     training: Reference
     positive: str | None = None
+    threshold: Threshold | None = None
+    how_read: dict[str, Any] | None = None
+    annotations: dict[str, str] = field(default_factory=dict)
+
+    def decision_logits(self, logits: FloatArray) -> FloatArray:
+        """Return logits whose largest entry in each row is the class to call."""
+        if self.threshold is None:
+            return logits
+        return self.threshold.shifted(logits, self.model.classes.index(self.positive))
 
     def write(self, path: Path) -> None:
         """Write the file."""
-        content = {"format": FORMAT, "format_version": VERSION, "positive": self.positive}
-        content |= {**self.model.to_json(), "training": vars(self.training)}
+        content = {
+            "format": FORMAT,
+            "format_version": VERSION,
+            "positive": self.positive,
+            "threshold": self.threshold and vars(self.threshold),
+            **self.model.to_json(),
+            "annotations": self.annotations,
+            "reading": self.how_read,
+            "training": vars(self.training),
+        }
         write_json(path, content | {"checksum": _checksum(content)})
 
     @classmethod
@@ -54,4 +82,11 @@ class SavedModel:
                 )
             if stored.pop("checksum") != _checksum(stored):
                 raise DamagedError(path, "its content does not match its checksum")
-            return cls(Model.from_json(stored), Reference(**stored["training"]), stored["positive"])
+            return cls(
+                Model.from_json(stored),
+                Reference(**stored["training"]),
+                stored["positive"],
+                Threshold(**stored["threshold"]) if stored.get("threshold") else None,
+                stored.get("reading"),
+                stored.get("annotations", {}),
+            )

@@ -9,6 +9,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
 from sgmlvq.evaluation.audit.agreement import DisagreementError, expect_rows
 from sgmlvq.evaluation.audit.preprocessing import check_preprocessing
+from sgmlvq.evaluation.audit.threshold import check_threshold
 from sgmlvq.evaluation.folder import Study, planned_split, read_split, sample_rows
 from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
 from sgmlvq.evaluation.splitting import outer_folds
@@ -53,15 +54,22 @@ def check_fit(study: Study, settings: Settings, folder: Path, train: Array) -> S
     fit, options = StoredFit.read(FitFiles.inside(folder)), settings.study(settings.datasets[0])
     stored = (model.preprocessing for model in fit.models.values())
     check_preprocessing(folder / "path.json", stored, study.table, train, options)
+    check_threshold(folder, fit, study.table, train, options)
     return fit
 
 
 def check_nested_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
     """Predict the held-out samples again."""
+<<<<<<< HEAD
     folder = study.fold(repeat, fold)
     train, test = check_split(study, repeat, fold, folder / "split.json")
     model = check_fit(study, settings, folder, train).saved.model
     expect_rows(folder / "predictions.csv", fold_predictions(study.table, model, test))
+=======
+    folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
+    saved = check_fit(study, settings, folder, train).saved
+    expect_rows(folder / "predictions.csv", fold_predictions(study.table, saved, test))
+>>>>>>> b503558 (Add the operating point, the model's equation and the validation report)
 
 
 def check_batch_fits(study: Study, options: FitOptions) -> None:

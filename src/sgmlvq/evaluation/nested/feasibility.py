@@ -8,6 +8,7 @@ import numpy as np
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.evaluation.baselines import chosen_baselines
+from sgmlvq.evaluation.nested.thresholds import check_target
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.screening import screen
@@ -26,6 +27,7 @@ def check_study(table: Table, settings: Settings, name: str) -> None:
     data = LabelledData.of(table, settings.study(name))
     chosen_baselines(settings.study(name).baselines)
     class_named(data.classes, settings.study(name).positive)
+    check_target(settings.study(name))
     if table.batches is not None and len(set(table.batches)) < 2:
         raise InputError(f"All samples are in the batch {table.batches[0]!r}: leave out --batch.")
     usable = screen(data, np.arange(len(data.labels)))

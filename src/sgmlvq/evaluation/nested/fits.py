@@ -17,16 +17,17 @@ from sgmlvq.evaluation.nested.records import (
     FitFiles,
     FoldFiles,
     fold_predictions,
-    logits_of,
 )
+from sgmlvq.evaluation.nested.thresholds import learn_threshold, out_of_fold_record
 from sgmlvq.io.files import write_csv, write_json
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.dense import fit_dense
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.sparse import SparseFit, fit_sparse
-from sgmlvq.prediction.predicting import class_named
+from sgmlvq.prediction.predicting import class_named, logits_of
 from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.preprocessing.columns import only
 from sgmlvq.preprocessing.pipeline import restrict_steps, steps_to_json
 from sgmlvq.table import Table
 
@@ -43,6 +44,7 @@ class _Fit:
 
     data: LabelledData
     sparse: SparseFit
+    saved: SavedModel
     sizes: list[int]
     dense: Model | None
 
@@ -52,7 +54,7 @@ def _fit(
     rows: Array,
     seed: int,
     files: FitFiles | FoldFiles,
-    positive: str | None,
+    options: StudyOptions,
     with_dense: bool = True,
 ) -> _Fit:
     """Learn from `rows` alone, and write `model.json` and `path.json`."""
@@ -63,7 +65,12 @@ def _fit(
     prototypes = tuning.candidate.prototypes_per_class
     dense = fit_dense(prepared, rows, prototypes, seed) if with_dense else None
     reference = describe(model, data.table, rows, data.labels[rows], sample_names(data.table, rows))
-    SavedModel(model, reference, positive).write(files.model)
+    positive = class_named(data.classes, options.positive)
+    out_of_fold = out_of_fold_record(data, fit, options)
+    threshold = learn_threshold(data.table, out_of_fold, positive, options)
+    names = only(data.table.annotations, model.features)
+    saved = SavedModel(model, reference, positive, threshold, data.table.reading, names)
+    saved.write(files.model)
     members = {name for size in sizes for name in fit.models[size].features}
     path = {
         "format_version": FORMAT_VERSION,
@@ -75,6 +82,7 @@ def _fit(
             "mcc": tuning.scores.tolist(),
             "standard_error": tuning.errors.tolist(),
         },
+        "out_of_fold": out_of_fold,
         "all_features": dense and _strongest(dense, model.features),
         # Steps can name every feature of the table, so all panels share one copy of them.
         "steps": steps_to_json(restrict_steps(prepared.steps or (), members)),
@@ -83,7 +91,7 @@ def _fit(
         ],
     }
     write_json(files.path, path)
-    return _Fit(prepared, fit, sizes, dense)
+    return _Fit(prepared, fit, saved, sizes, dense)
 
 
 def _without_steps(model: Model) -> dict[str, Any]:
@@ -155,22 +163,20 @@ def write_fold_fit(
     train, test, seed = planned_split(table, splits, fold)
     data = LabelledData.of(table, options)
     baselines = chosen_baselines(options.baselines)
-    fit = _fit(data, train, seed, files, None, ALL_FEATURES in baselines)
+    fit = _fit(data, train, seed, files, options, ALL_FEATURES in baselines)
     inner = [
         {"train": sample_names(table, learned), "test": sample_names(table, held)}
         for learned, held in fit.sparse.tuning.splits
     ]
     write_split(files.split, table, train, test, seed=seed, inner=inner)
-    model = fit.sparse.models[fit.sparse.size]
-    write_csv(files.predictions, fold_predictions(table, model, test))
+    write_csv(files.predictions, fold_predictions(table, fit.saved, test))
     write_json(files.baselines, _baselines(table, baselines, fit, train, test, seed))
 
 
 def write_final_fit(table: Table, options: StudyOptions, seed: int, files: FitFiles) -> None:
     """Fit the model that users keep, on all samples."""
     data = LabelledData.of(table, options)
-    positive = class_named(data.classes, options.positive)
-    fit = _fit(data, np.arange(len(data.labels)), seed, files, positive).sparse
+    fit = _fit(data, np.arange(len(data.labels)), seed, files, options).sparse
     check_required(data, fit.models[fit.size].features)
 
 

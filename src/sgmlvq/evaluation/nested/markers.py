@@ -14,6 +14,7 @@ from sgmlvq.evaluation.nested.schema import Marker
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.substitutes import substitutes
 from sgmlvq.names import annotated
+from sgmlvq.prediction.equation import coefficient_of, equation_of
 from sgmlvq.prediction.reference import raw_values
 
 _CELLS_AT_ONCE = 1 << 20
@@ -26,6 +27,7 @@ def describe_markers(outcome: Outcome, frequency: Mapping[str, float]) -> list[M
     related = substitutes(data, rows, model.features)
     absent, relevances = np.isnan(raw_values(model, outcome.table)), model.relevances()
     q_values = _q_values(data) if outcome.format_version > 1 else None
+    equation = equation_of(outcome.final.saved)
     markers: list[Marker] = []
     for j in np.argsort(-relevances, kind="stable"):
         name = model.features[j]
@@ -44,6 +46,8 @@ def describe_markers(outcome: Outcome, frequency: Mapping[str, float]) -> list[M
             )
             marker["median"] = _medians(outcome.data, name)
             marker["q_value"] = float(q_values[data.table.positions[name]])
+            if equation:
+                marker["coefficient"], marker["term"] = coefficient_of(equation, name)
         markers.append(marker)
     return markers
 

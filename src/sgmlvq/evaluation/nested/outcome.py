@@ -13,9 +13,10 @@ from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.evaluation.folder import Study, numbered
 from sgmlvq.evaluation.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
-from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, StoredFold, logits_of
+from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, StoredFold
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.model.data import LabelledData
+from sgmlvq.prediction.predicting import Predictions, logits_of
 from sgmlvq.table import Table
 
 
@@ -106,8 +107,14 @@ class Outcome:
         return self._chosen if size is None else self.scored(self.logits(size))
 
     @cached_property
+    def decision(self) -> FloatArray:
+        """The out-of-fold logits, shifted so that the largest obeys each fold's threshold."""
+        return self.out_of_fold(lambda f: Predictions.of(f.fit.saved, self.table, f.test).decision)
+
+    @cached_property
     def _chosen(self) -> HeldOut:
-        return self.scored(self.logits())
+        calls = self.decision.argmax(axis=2) if self.final.saved.threshold else None
+        return self.scored(self.logits(), calls)
 
     def baseline(self, name: str, size: int | None = None) -> HeldOut:
         """Return a baseline's predictions at this size, by default the one that each fold chose."""

@@ -12,7 +12,7 @@ from sgmlvq.evaluation.baselines import ALL_FEATURES
 from sgmlvq.evaluation.folder import read_split
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
-from sgmlvq.prediction.predicting import calls
+from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
@@ -135,14 +135,9 @@ class StoredFold:
         return nearest(self.fit.models, size or self.fit.size)
 
 
-def logits_of(model: Model, table: Table, rows: Array) -> FloatArray:
-    """Return what the model's probabilities are the softmax of, as samples by classes."""
-    return -model.distances(table, rows) / model.temperature
-
-
-def fold_predictions(table: Table, model: Model, rows: Array) -> list[dict[str, Any]]:
+def fold_predictions(table: Table, saved: SavedModel, rows: Array) -> list[dict[str, Any]]:
     """Return each held-out sample's label, predicted class and probabilities."""
-    labels, predicted = table.labels or (), calls(model.classes, model.probabilities(table, rows))
+    labels, predicted = table.labels or (), Predictions.of(saved, table, rows).rows()
     return [
         {"sample": table.samples[row], "label": labels[row], **call}
         for row, call in zip(rows, predicted, strict=True)

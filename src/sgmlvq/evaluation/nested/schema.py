@@ -16,6 +16,8 @@ class Marker(TypedDict):
     auc: NotRequired[float | None]
     median: NotRequired[dict[str, float | str | None]]
     q_value: NotRequired[float]
+    coefficient: NotRequired[float | None]
+    term: NotRequired[str | None]
 
 
 class Stability(TypedDict):
@@ -92,3 +94,12 @@ class Summary(TypedDict):
     # Runs of format 1 have none of the following.
     comparisons: dict[str, Comparison]
     annotations: dict[str, str]
+    brier: float
+    calibration_slope: NotRequired[float]
+    calibration_intercept: NotRequired[float]
+    prevalence: NotRequired[float]
+    ppv: NotRequired[float]
+    npv: NotRequired[float]
+    operating_point: dict[str, Any] | None
+    equation: dict[str, Any] | None
+    inputs: list[str]

@@ -10,6 +10,7 @@ from sgmlvq.core.metrics import confusion
 from sgmlvq.evaluation.nested.comparison import compare_baselines, curve, mean_mcc, shows_signal
 from sgmlvq.evaluation.nested.confounders import batch_findings, missing_findings
 from sgmlvq.evaluation.nested.markers import describe_markers, panel_row
+from sgmlvq.evaluation.nested.operating_point import clinical_findings, model_findings
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.records import fold_predictions
 from sgmlvq.evaluation.nested.schema import Summary
@@ -19,7 +20,11 @@ from sgmlvq.io.files import write_csv, write_json
 
 FILES = ("summary.json", "panel.csv", "predictions.csv")
 #: Each returns further keys of the summary. Runs of format 1 have none of them.
-FINDINGS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (compare_baselines,)
+FINDINGS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (
+    compare_baselines,
+    clinical_findings,
+    model_findings,
+)
 
 
 def summarise(outcome: Outcome) -> Summary:
@@ -89,7 +94,7 @@ def write_summary(outcome: Outcome, summary: Path, panel: Path, predictions: Pat
     rows = (
         {"sample": row["sample"], "repeat": fold.repeat, "fold": fold.fold} | row
         for fold in outcome.folds
-        for row in fold_predictions(outcome.table, fold.fit.saved.model, fold.test)
+        for row in fold_predictions(outcome.table, fold.fit.saved, fold.test)
     )
     write_csv(predictions, rows)
     write_csv(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sgmlvq.evaluation.baselines import ALL_FEATURES, title_of
+from sgmlvq.evaluation.clinical_words import model_lines, study_lines, threshold_warnings
 from sgmlvq.evaluation.nested.schema import Summary
 from sgmlvq.names import annotated, counted, listed
 
@@ -194,7 +195,7 @@ def warnings(summary: Summary) -> list[str]:
             f"On a batch that training never saw, MCC falls from {summary['mcc']:.2f} to "
             f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
         )
-    return found
+    return found + threshold_warnings(summary)
 
 
 def verdict(summary: Summary) -> list[str]:
@@ -202,9 +203,10 @@ def verdict(summary: Summary) -> list[str]:
     if summary["signal"]:
         lines = [f"Panel of {summary['size']}: {markers_listed(summary, summary['panel'], 20)}."]
         first, *more = scores_in_words(summary, summary["positive"])
-        lines += [f"On unseen samples, with 95% intervals: {first}", *more]
+        lines += [f"On unseen samples, with 95% intervals: {first}", *more, *study_lines(summary)]
         lines += [scored_sizes(summary), against_baselines(summary), stability(summary)]
         lines.append(f"Probabilities assume the class balance {shares(summary['class_balance'])}.")
+        lines += model_lines(summary)
     else:
         lines = [no_signal(summary).verdict]
     if summary["batches"] and summary["batches"]["leave_one_out_mcc"] is not None:

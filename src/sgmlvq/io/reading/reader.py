@@ -11,7 +11,7 @@ from typing import Any
 
 from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.core.state import Array
-from sgmlvq.errors import InputError
+from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
 from sgmlvq.io.reading.checks import find_warnings
 from sgmlvq.io.reading.columns.features import choose_features, find_identifier
@@ -115,7 +115,9 @@ def _panel_columns(path: Path, grid: Grid, features: Iterable[str]) -> dict[str,
     if twice:
         raise InputError(f"{path.name} has more than one column for {listed(twice)}: keep one.")
     if absent := [name for name in found if not found[name]]:
-        raise InputError(f"{path.name} lacks features that the model needs: {listed(absent, 50)}.")
+        raise AbsentColumnsError(
+            f"{path.name} lacks features that the model needs: {listed(absent, 50)}."
+        )
     if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
         grid.notes.append(f"Matched these, ignoring case, spaces and hyphens: {listed(loose)}.")
     return {name: columns[0] for name, columns in found.items()}

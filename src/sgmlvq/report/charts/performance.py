@@ -1,13 +1,14 @@
 """How held-out predictions did. Each plot pools the repeats."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from sklearn.metrics import roc_curve
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.evaluation.clinical import rates_above
 from sgmlvq.report.charts.style import (
     BLUE,
     GREY,
@@ -23,13 +24,28 @@ from sgmlvq.report.charts.style import (
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", BLUE])
 #: With more classes than this, numbers in cells and a legend would be too small to read.
 _LEGIBLE = 12
+_NAME_WIDTH = 16
+
+
+def _wrapped(names: Sequence[str], width: int) -> list[str]:
+    """Return the names on as many lines as they need. Only a whole paragraph is shortened."""
+    # A line break must not part a dollar sign from the backslash that escapes it.
+    plain = (label.replace(r"\$", "$") for label in labels(names, 120))
+    return [textwrap.fill(text, width).replace("$", r"\$") for text in plain]
+
+
+def confusion_size(classes: Sequence[str], least: tuple[float, float]) -> tuple[float, float]:
+    """Return a figure size, in inches, that leaves each class's row room for its whole name."""
+    lines = max(name.count("\n") + 1 for name in _wrapped(classes, _NAME_WIDTH))
+    side = min(1.6 + 0.15 * lines * len(classes), 12)
+    return max(least[0], side), max(least[1], side)
 
 
 def confusion_matrix(ax: Axes, counts: FloatArray, classes: Sequence[str]) -> None:
     """Draw true by predicted classes, shaded by the share of the true class."""
     shares, places = counts / counts.sum(axis=1, keepdims=True), np.arange(len(classes))
     ax.pcolormesh(places, places, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white")
-    few, short = len(classes) <= 4, labels(classes, 14)
+    few, short = len(classes) <= 4, _wrapped(classes, _NAME_WIDTH)
     for (row, column), count in np.ndenumerate(counts):
         if len(classes) <= _LEGIBLE and (few or count):
             text = f"{count:.0f}" if count >= 1 or not count else "<1"
@@ -38,7 +54,8 @@ def confusion_matrix(ax: Axes, counts: FloatArray, classes: Sequence[str]) -> No
             size = "medium" if few else "small"
             ax.text(column, row, text, ha="center", va="center", color=tint, fontsize=size)
     rows(ax, short)
-    ax.set_xticks(places, short, rotation=90 if sum(map(len, short)) > 24 else 0)
+    widest = max(len(line) for name in short for line in name.split("\n"))
+    ax.set_xticks(places, short, rotation=90 if widest * len(short) > 28 else 0)
     ax.tick_params(length=0, labelsize="medium" if len(classes) <= _LEGIBLE else "x-small")
     ax.spines[:].set_visible(False)
     ax.set(xlabel="Predicted class", ylabel="True class")
@@ -52,33 +69,38 @@ def _unit_square(ax: Axes, across: str, up: str) -> None:
 
 
 def roc(
-    ax: Axes, truth: Array, probabilities: FloatArray, classes: Sequence[str], shown: list[int]
+    ax: Axes,
+    truth: Array,
+    calls: Array,
+    ranking: FloatArray,
+    classes: Sequence[str],
+    shown: list[int],
+    title: str,
 ) -> None:
-    """Draw each of the `shown` classes against the rest, and mark where the model decides."""
+    """Draw each of the `shown` classes against the rest, with a dot at the model's calls."""
     lines = []
     for number in shown:
-        own, predicted = truth == number, probabilities.argmax(axis=1) == number
-        false, true, _ = roc_curve(own, probabilities[:, number])
+        own, called, scores = truth == number, calls == number, ranking[:, number]
+        true, false = rates_above(scores, own, np.append(np.unique(scores), np.inf))
         style = dashes(number) if shown[1:] else "-"
         lines += ax.plot(false, true, color=colour(number), linewidth=1.4, linestyle=style)
-        ax.plot(
-            predicted[~own].mean(), predicted[own].mean(), "o", color=colour(number), markersize=5
-        )
-    _unit_square(ax, "False alarms (1 − specificity)", "Detected (sensitivity)")
+        ax.plot(called[~own].mean(), called[own].mean(), "o", color=colour(number), markersize=5)
+    _unit_square(ax, "1 − specificity", "Sensitivity")
+    ax.set_title(title)
     if len(shown) <= _LEGIBLE:
-        short = labels(classes, 16)
-        ax.legend(lines, [short[number] for number in shown], loc="lower right", fontsize="small")
+        names = _wrapped(classes, 30)
+        ax.legend(lines, [names[number] for number in shown], loc="lower right", fontsize="small")
 
 
 def calibration(
     ax: Axes, stated: FloatArray, happened: Array, weights: FloatArray, event: str
 ) -> None:
-    """Draw how often an event happened against its stated probability, in five bins."""
+    """Draw how often an event happened against its predicted probability, in five bins."""
     bins = np.minimum((stated * 5).astype(int), 4)
     members = (bins == np.unique(bins)[:, None]) * weights
     totals = members.sum(axis=1)
     across, up = members @ stated / totals, members @ happened / totals
-    _unit_square(ax, f"Stated probability {event}", "How often it was so")
+    _unit_square(ax, _wrapped([f"Predicted probability of {event}"], 48)[0], "Observed frequency")
     ax.plot(across, up, color=BLUE, linewidth=1)
     areas = 12 + 220 * totals / totals.sum()
     ax.scatter(across, up, areas, color=BLUE, edgecolors="white", zorder=3, clip_on=False)

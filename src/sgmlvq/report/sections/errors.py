@@ -1,14 +1,23 @@
 """The held-out predictions: confusion matrix, ROC curve, calibration, and close calls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
+from scipy.special import softmax
 
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.evaluation.clinical import balancing_weights, event_class
+from sgmlvq.evaluation.clinical_words import calibration_in_words
+from sgmlvq.evaluation.intervals import HeldOut
+from sgmlvq.evaluation.nested.verdict import with_interval
 from sgmlvq.prediction.predicting import CLOSE
 from sgmlvq.report.canvas import NARROW
 from sgmlvq.report.charts import performance
-from sgmlvq.report.charts.style import labels
 from sgmlvq.report.section import Chart, Results, Section
+
+_SIZE = (NARROW, 3.0)
 
 _TEMPLATE = """
 <h2>Where does it go wrong?</h2>
@@ -28,59 +37,96 @@ _TEMPLATE = """
   ]) }}</tr>
   {% endfor %}
 </table>
+{% if calibration %}
+<p>{{ calibration }}</p>
+<p class="how">
+  With 95% intervals. The Brier score is the mean squared error of the probabilities.
+  {% if "calibration_slope" in summary %}
+  A slope below 1 means that they are too extreme, and a negative intercept that those of
+  <bdi>{{ summary.positive or summary.classes|last }}</bdi> are too high.
+  {% endif %}
+  {% if options.class_weight %}
+  Class weights make them assume another balance than the samples have, which shows here.
+  {% endif %}
+</p>
+{% endif %}
 """
 
 
-def _charts(results: Results) -> Iterator[Chart]:
-    outcome, summary, size = results.outcome, results.summary, (NARROW, 3)
-    held, classes = outcome.held_out(), outcome.data.classes
-    probabilities = held.probabilities.reshape(-1, len(classes))
-    truth = np.tile(held.labels, len(held.probabilities))
-    # The probabilities assume the model's class balance, which class weights may have shifted.
-    weights = (outcome.final.saved.model.balance / np.bincount(truth))[truth]
-    if len(classes) == 2:
-        positive = classes.index(summary["positive"] or classes[1])
-        shown, stated, happened = [positive], probabilities[:, positive], truth == positive
-        event = f"of {labels([classes[positive]], 18)[0]}"
+def _pooled(held: HeldOut) -> tuple[Array, Array, FloatArray]:
+    """Return the true classes, the calls and the probabilities, with the repeats end to end."""
+    probabilities = held.probabilities.reshape(-1, len(held.classes))
+    return np.tile(held.labels, len(held.probabilities)), held.calls.ravel(), probabilities
+
+
+def roc_chart(held: HeldOut, scores: Mapping[str, Any]) -> Chart:
+    """Return the ROC curve of held-out predictions, with the AUC from `scores`."""
+    classes, (truth, calls, _) = tuple(held.classes), _pooled(held)
+    event = event_class(classes, scores["positive"]) if len(classes) == 2 else None
+    shown = np.unique(truth).tolist() if event is None else [event]
+    ranking = held.ranking.reshape(len(truth), -1)
+    title = f"{'Mean ' * (event is None)}AUC {with_interval(scores, 'auc')}"
+    return Chart(
+        "roc",
+        "ROC curve",
+        "Each class against the rest. "
+        * (event is None)
+        + "A curve is better the nearer it comes to the top left corner. A dot marks the model's "
+        "calls, and the dotted line is chance.",
+        _SIZE,
+        lambda f: performance.roc(f.subplots(), truth, calls, ranking, classes, shown, title),
+    )
+
+
+def calibration_chart(held: HeldOut, positive: str | None, balance: FloatArray | None) -> Chart:
+    """Return the calibration plot. The samples are weighted to `balance`, if one is given."""
+    truth, _, probabilities = _pooled(held)
+    if (number := event_class(tuple(held.classes), positive)) is None:
+        stated, happened = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
+        event = "the likeliest class"
     else:
-        shown, stated = list(range(len(classes))), probabilities.max(axis=1)
-        happened, event = probabilities.argmax(axis=1) == truth, "of the predicted class"
+        stated, happened, event = probabilities[:, number], truth == number, held.classes[number]
+    weights = balancing_weights(truth, balance)
+    return Chart(
+        "calibration",
+        "Calibration",
+        "Where the dots lie near the dotted line, the predicted probabilities match the observed "
+        "frequencies. A small dot rests on few samples.",
+        _SIZE,
+        lambda f: performance.calibration(f.subplots(), stated, happened, weights, event),
+    )
+
+
+def _charts(results: Results) -> Iterator[Chart]:
+    outcome, summary = results.outcome, results.summary
+    held, counts = outcome.held_out(), np.array(summary["confusion"])
     yield Chart(
         "confusion",
         "Confusion matrix",
         "Samples by true and predicted class, averaged over the repeats. The diagonal holds the "
         "correct predictions.",
-        size,
-        lambda f: performance.confusion_matrix(
-            f.subplots(), np.array(summary["confusion"]), classes
-        ),
+        performance.confusion_size(held.classes, _SIZE),
+        lambda f: performance.confusion_matrix(f.subplots(), counts, held.classes),
     )
-    yield Chart(
-        "roc",
-        "ROC curve",
-        "Each class against the rest. "
-        * (len(classes) > 2)
-        + "A curve is better the nearer it comes to the top left corner. A dot marks the model's "
-        "threshold, and the dotted line is chance.",
-        size,
-        lambda f: performance.roc(f.subplots(), truth, probabilities, classes, shown),
-    )
-    yield Chart(
-        "calibration",
-        "Calibration",
-        "Where the dots lie near the dotted line, the predicted probabilities match the observed "
-        "frequencies. A small dot rests on few samples.",
-        size,
-        lambda f: performance.calibration(f.subplots(), stated, happened, weights, event),
-    )
+    yield roc_chart(held, summary)
+    yield calibration_chart(held, summary["positive"], None)
+
+    def undecided(figure: Figure) -> None:
+        decision = outcome.decision.reshape(-1, len(held.classes))
+        performance.undecided(figure.subplots(), _pooled(held)[0], softmax(decision, axis=1), CLOSE)
+
     yield Chart(
         "undecided",
         "Leaving close calls undecided",
         "The least certain predictions are set aside first. The dot marks those that prediction "
-        f"flags: less than {CLOSE:.0%} lies between the two likeliest classes.",
-        size,
-        lambda f: performance.undecided(f.subplots(), truth, probabilities, CLOSE),
+        "flags as too close to call.",
+        _SIZE,
+        undecided,
     )
 
 
-SECTION = Section("errors", "Errors", _TEMPLATE, charts=_charts)
+def _values(results: Results) -> dict[str, str]:
+    return {"calibration": calibration_in_words(results.summary)}
+
+
+SECTION = Section("errors", "Errors", _TEMPLATE, charts=_charts, values=_values)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.evaluation.baselines import title_of
+from sgmlvq.evaluation.clinical_words import threshold_method
 from sgmlvq.evaluation.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.evaluation.nested.schema import Summary
 from sgmlvq.model.tuning import INNER_FOLDS
@@ -76,6 +77,7 @@ def _values(results: Results) -> dict[str, str]:
         "which GMLVQ was then trained; this search takes the place of the paper's rising penalty.",
         *_constraints(options),
         _size_rule(options),
+        *threshold_method(summary),
         f"Performance was estimated by {folds}, with preprocessing, tuning, "
         "selection and the calibration of probabilities repeated inside each training part.",
         f"None of the {groups:,} groups of samples was split between folds." if groups else "",
