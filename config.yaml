@@ -146,6 +146,13 @@ nested:
     refit: true
   # The class to detect, for which sensitivity and specificity are given.
   positive: null
+  # Set the threshold for the positive class so that it gives this specificity, such as 0.95.
+  specificity: null
+  # Set the threshold so that it gives this sensitivity instead.
+  sensitivity: null
+  # The positive class's share where the test will be used, for the predictive values and the
+  # decision curve. By default it is the share in the table.
+  prevalence: null
   # The methods to compare with: all (the default), none (the quickest), or any of all_features,
   # l1_logistic and random_forest.
   baselines: [all]

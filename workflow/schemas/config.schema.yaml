@@ -240,6 +240,29 @@ $defs:
         default: null
         description: The class to detect, for which sensitivity and specificity are given.
         title: Positive
+      specificity:
+        anyOf:
+        - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Set the threshold for the positive class so that it gives this specificity, such
+          as 0.95.
+        title: Specificity
+      sensitivity:
+        anyOf:
+        - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Set the threshold so that it gives this sensitivity instead.
+        title: Sensitivity
+      prevalence:
+        anyOf:
+        - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The positive class's share where the test will be used, for the predictive values
+          and the decision curve. By default it is the share in the table.
+        title: Prevalence
       baselines:
         default: [all]
         description: 'The methods to compare with: all (the default), none (the quickest), or any of all_features,
@@ -370,6 +393,29 @@ $defs:
         default: null
         description: The class to detect, for which sensitivity and specificity are given.
         title: Positive
+      specificity:
+        anyOf:
+        - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Set the threshold for the positive class so that it gives this specificity, such
+          as 0.95.
+        title: Specificity
+      sensitivity:
+        anyOf:
+        - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: Set the threshold so that it gives this sensitivity instead.
+        title: Sensitivity
+      prevalence:
+        anyOf:
+        - {exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The positive class's share where the test will be used, for the predictive values
+          and the decision curve. By default it is the share in the table.
+        title: Prevalence
       baselines:
         default: [all]
         description: 'The methods to compare with: all (the default), none (the quickest), or any of all_features,

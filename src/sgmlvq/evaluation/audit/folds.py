@@ -60,16 +60,10 @@ def check_fit(study: Study, settings: Settings, folder: Path, train: Array) -> S
 
 def check_nested_fold(study: Study, settings: Settings, repeat: int, fold: int) -> None:
     """Predict the held-out samples again."""
-<<<<<<< HEAD
     folder = study.fold(repeat, fold)
     train, test = check_split(study, repeat, fold, folder / "split.json")
-    model = check_fit(study, settings, folder, train).saved.model
-    expect_rows(folder / "predictions.csv", fold_predictions(study.table, model, test))
-=======
-    folder, (train, test) = study.fold(repeat, fold), check_split(study, repeat, fold)
     saved = check_fit(study, settings, folder, train).saved
     expect_rows(folder / "predictions.csv", fold_predictions(study.table, saved, test))
->>>>>>> b503558 (Add the operating point, the model's equation and the validation report)
 
 
 def check_batch_fits(study: Study, options: FitOptions) -> None:
