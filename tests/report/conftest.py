@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import nested_report, nested_study, paper_report, paper_study, planted
+from support import as_csv, command, nested_report, nested_study, paper_report, paper_study, planted
 
 from sgmlvq.evaluation.baselines import random_forest
 
@@ -68,4 +68,17 @@ def paper(tmp_path_factory):
     root = tmp_path_factory.mktemp("paper")
     paper_study(root, planted(), paper={"gamma_step": 0.002}, tipping={"levels": [0, 7]})
     paper_report(root)
+    return root
+
+
+@pytest.fixture(scope="session")
+def validation(tmp_path_factory):
+    """The validation report of a model with a threshold, on a cohort in which f1 has shifted."""
+    root = tmp_path_factory.mktemp("validation")
+    old, new = (replace(planted(100, 2, 2, 1.2, seed), features=("<b>", "f1")) for seed in (0, 1))
+    new.values[:, 1] += 2
+    options = {"baselines": "none", "max_features": 2, "positive": "case", "specificity": 0.9}
+    nested_study(root / "study", replace(old, annotations={"f1": "<i>glucose"}), nested=options)
+    flags = "--label", "status", "--summary", root / "new.json", "--report", root / "report.html"
+    command("predict", root / "study", as_csv(new, root / "new.csv"), *flags)
     return root

@@ -104,3 +104,21 @@ def test_printing_unfolds_the_folds(clinic, visit):
     assert page.locator(".folds").is_visible()
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert not page.locator(".folds").is_visible()
+
+
+def test_the_validation_report_opens_offline(validation, visit):
+    page = visit(validation)
+    drawn = "[...document.images].filter((image) => image.naturalWidth).map((image) => image.alt)"
+    assert page.evaluate(drawn) == [
+        "ROC curve",
+        "Calibration",
+        "Precision-recall curve",
+        "Decision curve",
+    ]
+    assert page.locator("#markers tbody th").all_inner_texts() == ["<b>", "f1 (<i>glucose)"]
+    assert page.locator("#markers td:last-child").all_inner_texts() == ["", "shifted"]
+    assert "Shifted against training: 'f1 (<i>glucose)'" in page.locator("#scores").inner_text()
+    assert page.locator("b, i").count() == 0
+    for width in 1280, 390:
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
