@@ -12,6 +12,7 @@ from sgmlvq.evaluation.nested import fits
 from sgmlvq.evaluation.nested.records import FoldFiles
 from sgmlvq.evaluation.splitting import write_outer_folds
 from sgmlvq.io.files import read_csv, read_json
+from sgmlvq.table import Table
 
 
 def only(content, kept, key=None):
@@ -28,13 +29,16 @@ def leaks(folder, options):
     table, splits = planted(80, shift=1), folder / "splits.json"
     table.values[:] = np.exp(table.values)
     table.values[::7, 0] = np.nan
+    table = replace(table, covariates=Table(("age",), table.values[:, :1] + 50))
     write_outer_folds(table, 2, 0, splits)
     scrambled = planned_split(table, splits, 0)[1][20:]
     values, labels = table.values.copy(), np.array(table.labels)
     values[scrambled] = np.random.default_rng(1).choice([-9, 1e-9, 99, np.nan], (20, 6))
     labels[scrambled] = "case"
     found = []
-    for version in table, replace(table, values=values, labels=tuple(labels.tolist())):
+    changed = replace(table, values=values, labels=tuple(labels.tolist()))
+    changed = replace(changed, covariates=Table(("age",), values[:, :1] + 50))
+    for version in table, changed:
         files = FoldFiles.inside(folder)
         fits.write_fold_fit(version, StudyOptions(**options), splits, 0, files)
         content = {path.name: read_json(path) for path in files if path.suffix == ".json"}
@@ -43,7 +47,9 @@ def leaks(folder, options):
     return {name for name in found[0] if found[0][name] != found[1][name]}
 
 
-@pytest.mark.parametrize("options", [{}, {"transform": "log", "impute": "minimum"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"transform": "log", "impute": "minimum", "required": ["f5"]}]
+)
 def test_nothing_is_learned_from_held_out_samples(tmp_path, options):
     assert leaks(tmp_path, options) == set()
 

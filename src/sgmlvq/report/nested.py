@@ -9,6 +9,7 @@ from sgmlvq.io.files import read_json
 from sgmlvq.report.page import draw_sections, write_sections
 from sgmlvq.report.section import Results, Section
 from sgmlvq.report.sections import (
+    added_value,
     answer,
     baselines,
     batches,
@@ -27,6 +28,7 @@ from sgmlvq.report.sections import (
 #: The sections, in the order of the page. The first one is its first screen.
 SECTIONS: tuple[Section[Results], ...] = (
     answer.SECTION,
+    added_value.SECTION,
     size.SECTION,
     baselines.SECTION,
     panel.SECTION,

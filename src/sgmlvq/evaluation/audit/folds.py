@@ -11,11 +11,13 @@ from sgmlvq.evaluation.audit.agreement import DisagreementError, expect_rows
 from sgmlvq.evaluation.audit.preprocessing import check_preprocessing
 from sgmlvq.evaluation.audit.threshold import check_threshold
 from sgmlvq.evaluation.folder import Study, planned_split, read_split, sample_rows
+from sgmlvq.evaluation.nested.covariates import covariate_options
 from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.names import listed
+from sgmlvq.preprocessing.pipeline import Preprocessing
 
 
 def check_apart(study: Study, path: Path, train: Array, test: Array) -> None:
@@ -64,6 +66,11 @@ def check_nested_fold(study: Study, settings: Settings, repeat: int, fold: int) 
     train, test = check_split(study, repeat, fold, folder / "split.json")
     saved = check_fit(study, settings, folder, train).saved
     expect_rows(folder / "predictions.csv", fold_predictions(study.table, saved, test))
+    if (covariates := study.table.covariates) is not None:
+        path, options = folder / "baselines.json", settings.study(settings.datasets[0])
+        with reading(path):
+            stored = Preprocessing.from_json(read_json(path)["added_value"]["covariates"])
+        check_preprocessing(path, [stored], covariates, train, covariate_options(options))
 
 
 def check_batch_fits(study: Study, options: FitOptions) -> None:

@@ -13,7 +13,7 @@ from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import measured
 
 _ALPHA = 0.01
-#: A marker tracks the batch if that explains this share of what the class leaves unexplained.
+#: A marker follows a confounder if that explains this share of its variance within the classes.
 TRACKING = 0.1
 
 
@@ -35,13 +35,13 @@ def explained(values: FloatArray, known: FloatArray, added: FloatArray) -> tuple
     return share, float(f.sf(share / gained / (max(1 - share, 1e-300) / left), gained, left))
 
 
-def _tracking(outcome: Outcome, batches: Array) -> dict[str, float]:
-    """Return the panel's markers that differ between batches within a class, with their η²."""
+def markers_following(outcome: Outcome, confounder: FloatArray) -> dict[str, float]:
+    """Return the markers that follow the columns of `confounder` within a class, with their η²."""
     model, labels = outcome.final.saved.model, outcome.data.labels
     values, found = measured(model, outcome.table), dict[str, float]()
     for column, source in zip(values.T, model.preprocessing.column_to_feature, strict=True):
         rows, name = np.isfinite(column), model.features[source]
-        share, p_value = explained(column[rows], _dummies(labels[rows]), _dummies(batches[rows]))
+        share, p_value = explained(column[rows], _dummies(labels[rows]), confounder[rows])
         if share >= TRACKING and p_value < _ALPHA / values.shape[1]:
             found[name] = max(share, found.get(name, 0))
     return found
@@ -78,7 +78,7 @@ def batch_findings(outcome: Outcome) -> Batches | None:
         "classes": dict(zip(names.tolist(), by_batch, strict=True)),
         "leave_one_out_mcc": pooled,
         "mcc_by_batch": mcc_by_batch,
-        "tracking": _tracking(outcome, batches),
+        "tracking": markers_following(outcome, _dummies(batches)),
     }
 
 

@@ -9,6 +9,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.evaluation.baselines import chosen_baselines
 from sgmlvq.evaluation.nested.thresholds import check_target
+from sgmlvq.evaluation.nested.covariates import covariate_preprocessing
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.screening import screen
@@ -30,6 +31,11 @@ def check_study(table: Table, settings: Settings, name: str) -> None:
     check_target(settings.study(name))
     if table.batches is not None and len(set(table.batches)) < 2:
         raise InputError(f"All samples are in the batch {table.batches[0]!r}: leave out --batch.")
+    if table.covariates is not None:
+        rows = np.arange(len(data.labels))
+        varying = covariate_preprocessing(table.covariates, rows, data.options).features
+        if constant := [name for name in table.covariates.features if name not in varying]:
+            raise InputError(f"Leave {listed(constant)} out of --covariates: constant or empty.")
     usable = screen(data, np.arange(len(data.labels)))
     check_required(data, (table.features[item] for item in usable))
     for folds, fold in product(assigned if len(usable) < _PLENTY else (), range(settings.folds)):

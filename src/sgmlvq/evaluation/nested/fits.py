@@ -11,6 +11,7 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.evaluation.baselines import ALL_FEATURES, BASELINES, chosen_baselines
 from sgmlvq.evaluation.folder import planned_split, sample_names, write_split
 from sgmlvq.evaluation.intervals import log_odds
+from sgmlvq.evaluation.nested.covariates import fit_added_value
 from sgmlvq.evaluation.nested.feasibility import check_required
 from sgmlvq.evaluation.nested.records import (
     FORMAT_VERSION,
@@ -170,7 +171,10 @@ def write_fold_fit(
     ]
     write_split(files.split, table, train, test, seed=seed, inner=inner)
     write_csv(files.predictions, fold_predictions(table, fit.saved, test))
-    write_json(files.baselines, _baselines(table, baselines, fit, train, test, seed))
+    compared = _baselines(table, baselines, fit, train, test, seed)
+    write_json(
+        files.baselines, compared | {"added_value": fit_added_value(data, fit.sparse, train)}
+    )
 
 
 def write_final_fit(table: Table, options: StudyOptions, seed: int, files: FitFiles) -> None:

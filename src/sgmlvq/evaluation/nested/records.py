@@ -94,13 +94,14 @@ class BaselinePanel:
 
 @dataclass(frozen=True)
 class StoredFold:
-    """An outer fold: its held-out rows, its fit, and each baseline's panels by size."""
+    """An outer fold: its held-out rows, its fit, and the models that it is compared with."""
 
     repeat: int
     fold: int
     test: Array
     fit: StoredFit
     baselines: dict[str, dict[int, BaselinePanel]]
+    added_value: dict[str, Any] | None
 
     @classmethod
     def read(cls, table: Table, repeat: int, fold: int, files: FoldFiles) -> "StoredFold":
@@ -128,7 +129,7 @@ class StoredFold:
 
         with reading(files.baselines):
             panels = {name: by_size(name) for name in stored.get("baselines", _FORMAT_1_BASELINES)}
-        return cls(repeat, fold, test, fit, panels)
+        return cls(repeat, fold, test, fit, panels, stored.get("added_value"))
 
     def scored_size(self, size: int | None) -> int:
         """Return the stored size that stands for `size`. None means the fold's own choice."""

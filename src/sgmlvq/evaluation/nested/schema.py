@@ -57,6 +57,19 @@ class Comparison(TypedDict):
     auc_difference: float
 
 
+class AddedValue(TypedDict):
+    """The AUC of what is known, of the markers, and of both. Each has a key `<score>_interval`."""
+
+    covariates: list[str]
+    required: list[str]
+    covariates_auc: float
+    panel_auc: float
+    combined_auc: float
+    auc_gain: float
+    auc_gain_interval: list[float]
+    following: dict[str, list[str]]
+
+
 class Summary(TypedDict):
     """What a nested study found. Each held-out score also has a key `<score>_interval`."""
 
@@ -93,6 +106,7 @@ class Summary(TypedDict):
     warnings: list[str]
     # Runs of format 1 have none of the following.
     comparisons: dict[str, Comparison]
+    added_value: AddedValue | None
     annotations: dict[str, str]
     brier: float
     calibration_slope: NotRequired[float]

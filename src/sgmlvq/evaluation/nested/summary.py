@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from sgmlvq.core.metrics import confusion
+from sgmlvq.evaluation.nested.added_value import added_value
 from sgmlvq.evaluation.nested.comparison import compare_baselines, curve, mean_mcc, shows_signal
 from sgmlvq.evaluation.nested.confounders import batch_findings, missing_findings
 from sgmlvq.evaluation.nested.markers import describe_markers, panel_row
@@ -24,6 +25,7 @@ FINDINGS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (
     compare_baselines,
     clinical_findings,
     model_findings,
+    added_value,
 )
 
 

@@ -20,10 +20,10 @@ class NoSignal(NamedTuple):
     explanation: str
 
 
-def with_interval(scores: Mapping[str, Any], key: str) -> str:
+def with_interval(scores: Mapping[str, Any], key: str, digits: int = 2) -> str:
     """Return a score and its 95% interval."""
     low, high = scores[f"{key}_interval"]
-    return f"{scores[key]:z.2f} ({low:z.2f} to {high:z.2f})"
+    return f"{scores[key]:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"
 
 
 def markers_listed(summary: Summary, names: Iterable[str], most: int = 8) -> str:
@@ -135,6 +135,23 @@ def against_baselines(summary: Summary) -> str:
     return " ".join([f"Baselines reach MCC {', '.join(scores)}.", *shown]) if scores else ""
 
 
+def added_value(summary: Summary) -> str:
+    """Say whether the markers add to what is known, and which of them follow it."""
+    if (added := summary["added_value"]) is None:
+        return ""
+    known = markers_listed(summary, [*added["covariates"], *added["required"]])
+    adds = "add" if added["auc_gain_interval"][0] > 0 else "add nothing that can be shown"
+    text = (
+        f"The selected markers {adds} to {known}: AUC {added['covariates_auc']:.3f} without them "
+        f"and {added['combined_auc']:.3f} with them, a gain of {with_interval(added, 'auc_gain', 3)}."
+    )
+    followed = added["following"].values() if summary["signal"] else ()
+    for name in dict.fromkeys(name for names in followed for name in names):
+        markers = [marker for marker, names in added["following"].items() if name in names]
+        text += f" Markers that follow {name!r}: {markers_listed(summary, markers, 5)}."
+    return text
+
+
 def scored_sizes(summary: Summary) -> str:
     """Say which panels the held-out scores come from, since the final one has no unseen samples."""
     sizes = summary["stability"]["fold_sizes"]
@@ -204,11 +221,12 @@ def verdict(summary: Summary) -> list[str]:
         lines = [f"Panel of {summary['size']}: {markers_listed(summary, summary['panel'], 20)}."]
         first, *more = scores_in_words(summary, summary["positive"])
         lines += [f"On unseen samples, with 95% intervals: {first}", *more, *study_lines(summary)]
-        lines += [scored_sizes(summary), against_baselines(summary), stability(summary)]
+        lines += [scored_sizes(summary), added_value(summary), against_baselines(summary)]
+        lines += [stability(summary)]
         lines.append(f"Probabilities assume the class balance {shares(summary['class_balance'])}.")
         lines += model_lines(summary)
     else:
-        lines = [no_signal(summary).verdict]
+        lines = [no_signal(summary).verdict, added_value(summary)]
     if summary["batches"] and summary["batches"]["leave_one_out_mcc"] is not None:
         lines.append(f"Leave-one-batch-out MCC: {summary['batches']['leave_one_out_mcc']:z.2f}.")
     if summary["missing"]:

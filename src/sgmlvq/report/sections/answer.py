@@ -28,6 +28,7 @@ _TEMPLATE = """
 <p class="warning lead">{{ verdict.no_signal(summary).verdict|flags }}</p>
 {% endif %}
 {{ parts.warnings(summary.warnings) }}
+{% set added = summary.added_value %}
 <div class="answer"><div>
 {% if summary.signal %}
   <h2>Which markers?</h2>
@@ -84,6 +85,12 @@ _TEMPLATE = """
     Within batches, MCC is {{ verdict.with_interval(summary, "mcc_within_batches") }}.
     {% endif %}
   </p>
+  {% if added and summary.signal %}
+  <p><a href="#added-value">Added to what is known</a>:
+    {% if added.auc_gain_interval[0] > 0 %}{{ added.auc_gain|two }} in AUC.
+    {% else %}nothing that can be shown.{% endif %}
+  </p>
+  {% endif %}
   {% if summary.signal and summary.comparisons %}
   <h2>Do other methods do better?</h2>
   <p>

@@ -60,6 +60,21 @@ def _size_rule(options: FitOptions) -> str:
     )
 
 
+def _added_value(summary: Summary) -> list[str]:
+    if (added := summary["added_value"]) is None:
+        return []
+    lines = [
+        f"The added value over {listed([*added['covariates'], *added['required']])} was the gain "
+        "in held-out AUC on the same folds, with a paired interval."
+    ]
+    if added["covariates"]:
+        lines.append(
+            "Covariates were combined with the panel by logistic regression on its inner "
+            "out-of-fold log odds (pre-validation)."
+        )
+    return lines
+
+
 def _values(results: Results) -> dict[str, str]:
     outcome, summary = results.outcome, results.summary
     options, path = outcome.data.options, outcome.final.path
@@ -92,6 +107,7 @@ def _values(results: Results) -> dict[str, str]:
         "features, and compared by paired intervals."
         if summary["baselines"]
         else "",
+        *_added_value(summary),
         "Stability is the index of Nogueira, Sechidis and Brown over the folds' panels.",
         f"The final model was fitted on all samples, with {prototypes(counts)}, a mapping of rank "
         f"{rank} and a regularisation of {path['regularization']:.2g}.",
