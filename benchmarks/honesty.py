@@ -1,83 +1,112 @@
 """Is the nested estimate honest? Noise must show no signal, and intervals must cover the truth.
 
-Each run is the library's own nested study at its defaults, without the baselines' forests.
+Each run is a nested study at the defaults, without baselines. The truth is the final model's score
+on fresh samples, since that is what a reader takes "k markers, AUC a" to mean.
 """
 
 import argparse
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import matthews_corrcoef
+from scipy.special import softmax
+from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import REPEATS, Settings
-from sgmlvq.evaluation.intervals import CROSS_VALIDATED, HeldOut, score
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, HeldOut, log_odds, score
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.prediction.predicting import logits_of
 from sgmlvq.table import Table
 
-#: Groups, samples a group, features, markers, their shift in standard deviations, and classes.
-DESIGNS = {
-    "noise, 60 × 2,000": (60, 1, 2000, 0, 0.0, 2),
-    "5 markers, 60 × 500": (60, 1, 500, 5, 1.2, 2),
-    "4 markers, 150 × 20": (150, 1, 20, 4, 0.8, 2),
-    "3 classes, 36 groups of 4 × 20": (36, 4, 20, 6, 1.5, 3),
-}
 FRESH = 4000
 
 
-def simulate(rng, groups, size, features, markers, shift, classes):
+class Design(NamedTuple):
+    """A simulated study. The markers are shifted by `shift` standard deviations in one class."""
+
+    groups: int
+    features: int
+    markers: int
+    shift: float
+    classes: int = 2
+    group_size: int = 1
+    #: If set, the markers are near copies of one measurement, so that more of them add little.
+    copies: bool = False
+
+
+DESIGNS = {
+    "noise, 60 × 2,000": Design(60, 2000, 0, 0.0),
+    "5 markers, 60 × 500": Design(60, 500, 5, 1.2),
+    "4 markers, 150 × 20": Design(150, 20, 4, 0.8),
+    "3 classes, 36 groups of 4 × 20": Design(36, 20, 6, 1.5, classes=3, group_size=4),
+    "flat curve: 40 copies of a marker, 100 × 200": Design(100, 200, 40, 1.2, copies=True),
+}
+
+
+def simulate(rng, design):
     """Return a table in which most of a sample's variance is its group's."""
-    members = np.arange(groups).repeat(size)
-    values = 0.8 * rng.normal(size=(groups, features))[members]
+    members, markers = np.arange(design.groups).repeat(design.group_size), design.markers
+    values = 0.8 * rng.normal(size=(design.groups, design.features))[members]
     values += 0.6 * rng.normal(size=values.shape)
-    labels = members % classes
-    values[:, :markers] += shift * (labels[:, None] == np.arange(markers) % classes)
+    labels = members % design.classes
+    values[:, :markers] += design.shift * (labels[:, None] == np.arange(markers) % design.classes)
+    if design.copies:
+        values[:, :markers] = values[:, :1] + 0.4 * rng.normal(size=(len(values), markers))
     return Table(
         samples=tuple(map(str, range(len(values)))),
-        features=tuple(map(str, range(features))),
+        features=tuple(map(str, range(design.features))),
         values=values,
         labels=tuple(map(str, labels)),
-        groups=tuple(map(str, members)) if size > 1 else None,
+        groups=tuple(map(str, members)) if design.group_size > 1 else None,
     )
 
 
 def one_run(design, seed):
-    """Return the held-out MCC, its interval, and the final model's MCC on fresh samples."""
+    """Return, for MCC and for AUC, the held-out score, its interval and the truth."""
     rng = np.random.default_rng(seed)
-    table, fresh = simulate(rng, *design), simulate(rng, FRESH, 1, *design[2:])
+    table = simulate(rng, design)
+    fresh = simulate(rng, design._replace(groups=FRESH, group_size=1))
     data = LabelledData.of(table, FitOptions())
 
     def model(rows, seed):
         fit = fit_sparse(data, np.flatnonzero(rows), seed)
         return fit.models[fit.size]
 
-    probabilities = np.zeros((REPEATS["nested"], len(data.labels), len(data.classes)))
-    for repeat, filled in enumerate(probabilities):
+    logits = np.zeros((REPEATS["nested"], len(data.labels), design.classes))
+    for repeat, filled in enumerate(logits):
         folds = outer_folds(table, Settings.folds, repeat)
         for fold in range(Settings.folds):
             held = np.flatnonzero(folds == fold)
-            filled[held] = model(folds != fold, repeat).probabilities(data.table, held)
-    scores = score(HeldOut(data.classes, data.labels, probabilities, data.groups), CROSS_VALIDATED)
-    said = model(data.labels >= 0, 0).distances(fresh).argmin(axis=1)
-    truth = matthews_corrcoef(np.array(fresh.labels, int), said)
-    return scores["mcc"], *scores["mcc_interval"], truth
+            filled[held] = logits_of(model(folds != fold, repeat), table, held)
+    predictions = softmax(logits, axis=2), data.groups, None, log_odds(logits)
+    scores = score(HeldOut(data.classes, data.labels, *predictions), CROSS_VALIDATED)
+    final = log_odds(logits_of(model(data.labels >= 0, 0), fresh, np.arange(FRESH)))
+    labels = np.array(fresh.labels, int)
+    truth = {
+        "mcc": matthews_corrcoef(labels, final.argmax(axis=1)),
+        "auc": roc_auc_score(np.eye(design.classes)[labels], final),
+    }
+    return [[scores[key], *scores[f"{key}_interval"], truth[key]] for key in truth]
 
 
 def main():
     """Print a row for each design."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40, help="simulated tables for each design")
-    runs = parser.parse_args().runs
-    print("| design | held-out MCC | true MCC | covered | width | signal |\n" + "|---" * 6 + "|")
-    for name, design in DESIGNS.items():
-        held, low, high, truth = np.array([one_run(design, seed) for seed in range(runs)]).T
-        covered, signal = ((low <= truth) & (truth <= high)).sum(), (low > 0).sum()
-        print(
-            f"| {name} | {held.mean():.3f} | {truth.mean():.3f} | {covered} of {runs} "
-            f"| {(high - low).mean():.2f} | {signal} of {runs} |",
-            flush=True,
-        )
+    parser.add_argument("--design", default="", help="run the designs whose name contains this")
+    arguments = parser.parse_args()
+    runs, columns = arguments.runs, "held-out {0} | true {0} | covered | width"
+    print(f"| design | {columns.format('MCC')} | {columns.format('AUC')} | signal |")
+    print("|---" * 10 + "|")
+    for name in (name for name in DESIGNS if arguments.design in name):
+        found, cells = np.array([one_run(DESIGNS[name], seed) for seed in range(runs)]), [name]
+        for held, low, high, truth in found.transpose(1, 2, 0):
+            covered = ((low <= truth) & (truth <= high)).sum()
+            cells += [f"{held.mean():.3f}", f"{truth.mean():.3f}", f"{covered} of {runs}"]
+            cells.append(f"{(high - low).mean():.2f}")
+        print(f"| {' | '.join(cells)} | {(found[:, 0, 1] > 0).sum()} of {runs} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,26 @@ def test_the_summary_follows_from_the_out_of_fold_predictions(tmp_path):
     assert summary["warnings"] == []
 
 
+def test_the_smallest_panel_that_is_nearly_as_good_is_named(tmp_path):
+    table = planted(120, 20, markers=8, shift=0.8)
+    table.values[1::2, 0] += 4
+    summary = summary_of(tmp_path, table, nested={"max_features": 7, "baselines": "none"})
+    assert (summary["compact_size"], summary["compact_panel"]) == (1, ["f0"])
+    lines = verdict(summary)
+    assert any("nearly as good has 1 marker: 'f0'" in line for line in lines)
+    assert (
+        "The scores come from 3 folds, which each selected their own panel of 7 markers." in lines
+    )
+    assert all(point["scored_sizes"] == [point["size"]] * 2 for point in summary["curve"])
+
+
+def test_a_wild_cell_is_named_in_the_verdict(tmp_path):
+    table = planted()
+    table.values[4, 0] = 874
+    summary = summary_of(tmp_path, table, folds=2, nested={"baselines": "none"})
+    assert "874 in row 5 (sample 's0-4'), column 'f0'" in verdict(summary)[-1]
+
+
 def test_wide_noise_shows_no_signal_and_no_panel_is_presented(tmp_path):
     summary = summary_of(tmp_path, planted(60, 2000, markers=0))
     assert not summary["signal"]

@@ -85,7 +85,8 @@ def test_the_methods_follow_the_settings(clinic, noise, paper):
     for phrase in "set to 3 beforehand", "contain 'sex'", "twin 50", "feature's minimum", "batch":
         assert phrase in constrained
         assert phrase not in plain
-    assert "within one standard error" in plain
+    assert "posterior mean of the log size" in plain
+    assert "by forward selection, without the l0 penalty" in plain
     assert "1 repeat of stratified 3-fold" in plain
     assert "Villmann. Enforcing Feature Sparseness" in plain
     assert re.search("rose by 0.002 an epoch.*tipping points D0, D7 ", part(paper, "methods"))

@@ -4,6 +4,8 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.evaluation.baselines import ALL_FEATURES
 from sgmlvq.evaluation.intervals import HeldOut, auc
@@ -40,22 +42,33 @@ def compare_baselines(outcome: Outcome) -> dict[str, Any]:
     return {"comparisons": comparisons}
 
 
+def compact_panel(outcome: Outcome) -> dict[str, Any]:
+    """Return the smallest panel that the final fit's inner folds found nearly as good."""
+    size = outcome.final.path["compact_size"]
+    model = outcome.final.models[size]
+    order = np.argsort(-model.relevances(), kind="stable")
+    return {"compact_size": size, "compact_panel": [model.features[j] for j in order]}
+
+
 def curve(outcome: Outcome) -> list[dict[str, Any]]:
     """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
-    points, folds, with_auc = [], outcome.folds, outcome.format_version > 1
-    bootstrap = outcome.bootstrap if with_auc else outcome.new_bootstrap(None)
+    points, folds, format_2 = [], outcome.folds, outcome.format_version > 1
+    bootstrap = outcome.bootstrap if format_2 else outcome.new_bootstrap(None)
     for size, model in outcome.final.models.items():
-        scores = bootstrap.scores(replace(outcome.held_out(size), batches=None), with_auc)
+        scores = bootstrap.scores(replace(outcome.held_out(size), batches=None), format_2)
         point: dict[str, Any] = {"size": size}
         point |= {key: scores[key] for key in scores if key.startswith(("mcc", "auc"))}
+        if format_2:
+            scored = [fold.scored_size(size) for fold in folds]
+            point["scored_sizes"] = [min(scored), max(scored)]
         point["cost"] = outcome.final.costs[size]
         point["mean_cost"] = fmean(fold.fit.costs[fold.scored_size(size)] for fold in folds)
         for name in (name for name in outcome.baselines if name != ALL_FEATURES):
-            panels = (fold.baselines[name][fold.scored_size(size)] for fold in folds)
+            panels = (fold.baseline(name, size) for fold in folds)
             theirs = outcome.baseline(name, size)
             point[name] = mean_mcc(theirs)
             point[f"{name}_mean_cost"] = fmean(panel.cost for panel in panels)
-            if with_auc:
+            if format_2:
                 point[f"{name}_auc"] = mean_auc(theirs)
         points.append(point | {"panel": list(model.features)})
     return points

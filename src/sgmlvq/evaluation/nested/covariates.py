@@ -14,10 +14,10 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.evaluation.baselines.l1_logistic import logistic
 from sgmlvq.evaluation.nested.records import StoredFold
-from sgmlvq.prediction.predicting import logits_of
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.sparse import SparseFit
+from sgmlvq.prediction.predicting import logits_of
 from sgmlvq.preprocessing.pipeline import Preprocessing, apply_steps, fit_steps
 from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.table import Table
@@ -51,7 +51,7 @@ def _regression(data: LabelledData, rows: Array, *inputs: FloatArray) -> list[li
     found = np.column_stack([fitted.coef_[:, :-1], fitted.intercept_])
     whole = np.zeros((len(data.classes), found.shape[1]))
     whole[fitted.classes_[-len(found) :]] = found
-    return whole.tolist()  # type: ignore[no-any-return]
+    return whole.tolist()
 
 
 def _logits(coefficients: list[list[float]], *inputs: FloatArray) -> FloatArray:

@@ -8,8 +8,8 @@ import numpy as np
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.evaluation.baselines import chosen_baselines
-from sgmlvq.evaluation.nested.thresholds import check_target
 from sgmlvq.evaluation.nested.covariates import covariate_preprocessing
+from sgmlvq.evaluation.nested.thresholds import check_target
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.screening import screen
@@ -36,6 +36,7 @@ def check_study(table: Table, settings: Settings, name: str) -> None:
         varying = covariate_preprocessing(table.covariates, rows, data.options).features
         if constant := [name for name in table.covariates.features if name not in varying]:
             raise InputError(f"Leave {listed(constant)} out of --covariates: constant or empty.")
+    data = data.preprocessed(np.arange(len(data.labels)))
     usable = screen(data, np.arange(len(data.labels)))
     check_required(data, (table.features[item] for item in usable))
     for folds, fold in product(assigned if len(usable) < _PLENTY else (), range(settings.folds)):

@@ -38,7 +38,7 @@ _MOST_RELEVANT = 10
 
 @dataclass(frozen=True)
 class _Fit:
-    """A tuned sparse fit, the sizes that are scored, and GMLVQ on all features if it was wanted.
+    """A tuned sparse fit, the sizes of its curve, and GMLVQ on all features if it was wanted.
 
     `data` has passed the preprocessing steps that the fit learned.
     """
@@ -62,7 +62,10 @@ def _fit(
     prepared = data.preprocessed(rows)
     fit = fit_sparse(prepared, rows, seed)
     model, tuning = fit.models[fit.size], fit.tuning
-    sizes = sorted({fit.size, min(fit.models), max(fit.models), *tuning.sizes} & fit.models.keys())
+    sizes = {fit.size, fit.compact_size, min(fit.models), max(fit.models), *tuning.sizes}
+    sizes &= fit.models.keys()
+    # A fold keeps every size, so that it can be scored at whichever the final fit chooses.
+    kept = sorted(fit.models if isinstance(files, FoldFiles) else sizes)
     prototypes = tuning.candidate.prototypes_per_class
     dense = fit_dense(prepared, rows, prototypes, seed) if with_dense else None
     reference = describe(model, data.table, rows, data.labels[rows], sample_names(data.table, rows))
@@ -72,27 +75,30 @@ def _fit(
     names = only(data.table.annotations, model.features)
     saved = SavedModel(model, reference, positive, threshold, data.table.reading, names)
     saved.write(files.model)
-    members = {name for size in sizes for name in fit.models[size].features}
+    members = {name for size in kept for name in fit.models[size].features}
     path = {
         "format_version": FORMAT_VERSION,
         "size": fit.size,
+        "compact_size": fit.compact_size,
+        "selector": fit.selector,
         "prototypes_per_class": prototypes,
         "regularization": fit.regularization,
         "inner": {
             "size": tuning.sizes,
             "mcc": tuning.scores.tolist(),
             "standard_error": tuning.errors.tolist(),
+            "brier_skill": tuning.skill.tolist(),
         },
         "out_of_fold": out_of_fold,
         "all_features": dense and _strongest(dense, model.features),
         # Steps can name every feature of the table, so all panels share one copy of them.
         "steps": steps_to_json(restrict_steps(prepared.steps or (), members)),
         "panels": [
-            {"size": k, "cost": fit.costs[k], **_without_steps(fit.models[k])} for k in sizes
+            {"size": k, "cost": fit.costs[k], **_without_steps(fit.models[k])} for k in kept
         ],
     }
     write_json(files.path, path)
-    return _Fit(prepared, fit, saved, sizes, dense)
+    return _Fit(prepared, fit, saved, sorted(sizes), dense)
 
 
 def _without_steps(model: Model) -> dict[str, Any]:

@@ -23,7 +23,7 @@ _CELLS_AT_ONCE = 1 << 20
 def describe_markers(outcome: Outcome, frequency: Mapping[str, float]) -> list[Marker]:
     """Describe each member of the final panel, the most relevant first."""
     rows, model = np.arange(len(outcome.data.labels)), outcome.final.saved.model
-    data = outcome.data.preprocessed(rows)
+    data = outcome.prepared
     related = substitutes(data, rows, model.features)
     absent, relevances = np.isnan(raw_values(model, outcome.table)), model.relevances()
     q_values = _q_values(data) if outcome.format_version > 1 else None

@@ -17,6 +17,9 @@ from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles, StoredFit, Sto
 from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.model.data import LabelledData
 from sgmlvq.prediction.predicting import Predictions, logits_of
+from sgmlvq.preprocessing.log import Log
+from sgmlvq.preprocessing.pipeline import apply_steps, fit_steps
+from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.table import Table
 
 
@@ -81,6 +84,16 @@ class Outcome:
         """The table with its classes numbered, and the options of its fits."""
         return LabelledData.of(self.table, self.settings.study(self.name))
 
+    @cached_property
+    def prepared(self) -> LabelledData:
+        """The data after the preprocessing steps of the final fit."""
+        rows = np.arange(len(self.data.labels))
+        return (
+            self.data.preprocessed(rows)
+            if self.format_version > 1
+            else _as_format_1(self.data, rows)
+        )
+
     def out_of_fold(self, predict: Callable[[StoredFold], Array]) -> Array:
         """Join what `predict` returns for each fold's held-out samples, as repeats by samples."""
         count = len(self.data.labels)
@@ -120,7 +133,7 @@ class Outcome:
         """Return a baseline's predictions at this size, by default the one that each fold chose."""
 
         def gathered(key: str) -> Array:
-            return self.out_of_fold(lambda f: getattr(f.baselines[name][f.scored_size(size)], key))
+            return self.out_of_fold(lambda f: getattr(f.baseline(name, size), key))
 
         predicted = gathered("predicted")
         if self.format_version == 1:
@@ -129,3 +142,15 @@ class Outcome:
         return replace(
             self._chosen, probabilities=expit(ranking), log_odds=ranking, predicted=predicted
         )
+
+
+def _as_format_1(data: LabelledData, rows: Array) -> LabelledData:
+    """Preprocess as format 1 did: its only step was the logarithm, which came after imputation."""
+    table, every = data.table, np.arange(len(data.table.features))
+    usable = every[(table.n_levels == 0) & ~data.mostly_missing(rows, every)]
+    scaler, values = fit_scaler(table, rows, usable, data.options)[0], table.block(rows, every)
+    own = values[:, scaler.column_to_feature]
+    own = np.where(own == -np.inf, scaler.low, np.where(np.isnan(own), scaler.fill, own))
+    values[:, scaler.column_to_feature] = own
+    steps = fit_steps(table, rows, data.options, [Log])
+    return replace(data, table=apply_steps(steps, replace(table, values=values)), steps=steps)

@@ -119,13 +119,13 @@ class StoredFold:
 
         def by_size(name: str) -> dict[int, BaselinePanel]:
             if name != ALL_FEATURES:
-                return {size: panel(stored[name][str(size)]) for size in fit.models}
+                return {int(size): panel(entry) for size, entry in stored[name].items()}
             entry = {
                 "cost": 0,
                 "predicted": stored[name],
                 "log_odds": stored.get(f"{name}_log_odds"),
             }
-            return dict.fromkeys(fit.models, panel(entry))
+            return {fit.size: panel(entry)}
 
         with reading(files.baselines):
             panels = {name: by_size(name) for name in stored.get("baselines", _FORMAT_1_BASELINES)}
@@ -134,6 +134,10 @@ class StoredFold:
     def scored_size(self, size: int | None) -> int:
         """Return the stored size that stands for `size`. None means the fold's own choice."""
         return nearest(self.fit.models, size or self.fit.size)
+
+    def baseline(self, name: str, size: int | None) -> BaselinePanel:
+        """Return a baseline's panel that is nearest to `size`, or else to the fold's own choice."""
+        return self.baselines[name][nearest(self.baselines[name], size or self.fit.size)]
 
 
 def fold_predictions(table: Table, saved: SavedModel, rows: Array) -> list[dict[str, Any]]:

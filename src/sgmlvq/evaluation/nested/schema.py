@@ -106,6 +106,8 @@ class Summary(TypedDict):
     warnings: list[str]
     # Runs of format 1 have none of the following.
     comparisons: dict[str, Comparison]
+    compact_size: int
+    compact_panel: list[str]
     added_value: AddedValue | None
     annotations: dict[str, str]
     brier: float

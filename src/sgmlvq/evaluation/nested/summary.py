@@ -8,7 +8,13 @@ import numpy as np
 
 from sgmlvq.core.metrics import confusion
 from sgmlvq.evaluation.nested.added_value import added_value
-from sgmlvq.evaluation.nested.comparison import compare_baselines, curve, mean_mcc, shows_signal
+from sgmlvq.evaluation.nested.comparison import (
+    compact_panel,
+    compare_baselines,
+    curve,
+    mean_mcc,
+    shows_signal,
+)
 from sgmlvq.evaluation.nested.confounders import batch_findings, missing_findings
 from sgmlvq.evaluation.nested.markers import describe_markers, panel_row
 from sgmlvq.evaluation.nested.operating_point import clinical_findings, model_findings
@@ -18,10 +24,12 @@ from sgmlvq.evaluation.nested.schema import Summary
 from sgmlvq.evaluation.nested.stability import frequencies, nogueira
 from sgmlvq.evaluation.nested.verdict import warnings
 from sgmlvq.io.files import write_csv, write_json
+from sgmlvq.preprocessing.diagnostics import step_notes, value_warnings
 
 FILES = ("summary.json", "panel.csv", "predictions.csv")
 #: Each returns further keys of the summary. Runs of format 1 have none of them.
 FINDINGS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (
+    compact_panel,
     compare_baselines,
     clinical_findings,
     model_findings,
@@ -81,7 +89,12 @@ def summarise(outcome: Outcome) -> Summary:
     summary["annotations"] = {
         name: text for name, text in table.annotations.items() if name in named
     }
-    summary["warnings"] = [*table.warnings, *warnings(summary)]
+    summary["notes"] += step_notes(outcome.prepared.steps or ())
+    summary["warnings"] = [
+        *table.warnings,
+        *value_warnings(table, data.options),
+        *warnings(summary),
+    ]
     return summary
 
 

@@ -143,13 +143,26 @@ def added_value(summary: Summary) -> str:
     adds = "add" if added["auc_gain_interval"][0] > 0 else "add nothing that can be shown"
     text = (
         f"The selected markers {adds} to {known}: AUC {added['covariates_auc']:.3f} without them "
-        f"and {added['combined_auc']:.3f} with them, a gain of {with_interval(added, 'auc_gain', 3)}."
+        f"and {added['combined_auc']:.3f} with them, "
+        f"a gain of {with_interval(added, 'auc_gain', 3)}."
     )
     followed = added["following"].values() if summary["signal"] else ()
     for name in dict.fromkeys(name for names in followed for name in names):
         markers = [marker for marker, names in added["following"].items() if name in names]
         text += f" Markers that follow {name!r}: {markers_listed(summary, markers, 5)}."
     return text
+
+
+def compact_panel(summary: Summary) -> str:
+    """Name the smallest panel that is nearly as good, if it is not the chosen one."""
+    if summary["compact_size"] == summary["size"]:
+        return ""
+    point = next(point for point in summary["curve"] if point["size"] == summary["compact_size"])
+    return (
+        f"The smallest panel that is nearly as good has {counted(point['size'], 'marker')}: "
+        f"{markers_listed(summary, summary['compact_panel'], 12)}. At that size, the folds reach "
+        f"MCC {point['mcc']:z.2f} and AUC {point['auc']:.2f}."
+    )
 
 
 def scored_sizes(summary: Summary) -> str:
@@ -222,7 +235,7 @@ def verdict(summary: Summary) -> list[str]:
         first, *more = scores_in_words(summary, summary["positive"])
         lines += [f"On unseen samples, with 95% intervals: {first}", *more, *study_lines(summary)]
         lines += [scored_sizes(summary), added_value(summary), against_baselines(summary)]
-        lines += [stability(summary)]
+        lines += [compact_panel(summary), stability(summary)]
         lines.append(f"Probabilities assume the class balance {shares(summary['class_balance'])}.")
         lines += model_lines(summary)
     else:

@@ -51,6 +51,9 @@ _TEMPLATE = """
     {% endif %}
     Relevance is a marker's weight in the model. “Chosen in” is the share of the
     {{ results.outcome.folds|length }} cross-validation folds that selected it.
+    {% if summary.compact_size < summary.size %}
+    A <a href="#size">panel of {{ summary.compact_size }}</a> is nearly as good.
+    {% endif %}
     {{ "A bundle counts as one marker." if options.bundles }}
     {% if options.required %}
     Required in every panel: {{ options.required|map("named")|join(", ") }}.

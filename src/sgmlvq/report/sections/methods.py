@@ -6,16 +6,26 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.evaluation.baselines import title_of
 from sgmlvq.evaluation.clinical_words import threshold_method
 from sgmlvq.evaluation.intervals import CROSS_VALIDATED, DRAWS
+from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.schema import Summary
+from sgmlvq.evaluation.nested.verdict import scored_sizes
+from sgmlvq.model.panel_size import NEARLY, TYPICAL_SIZE
 from sgmlvq.model.tuning import INNER_FOLDS
 from sgmlvq.names import counted, listed
 from sgmlvq.report.methods import METHOD, by_name, design, prototypes
 from sgmlvq.report.section import Results, Section
 
+_SELECTORS = {
+    "forward": "by forward selection, without the l0 penalty of Kaden et al.",
+    "backward": "by backward elimination, without the l0 penalty of Kaden et al.",
+    "l0": "by the rising smooth l0 penalty of Kaden et al.",
+}
 
-def _preprocessing(options: FitOptions, summary: Summary, categories: bool) -> list[str]:
-    logged = "log-transformed, unless they had negative values, and "
-    lines = [f"Measurements were {logged if options.transform == 'log' else ''}standardised."]
+
+def _preprocessing(outcome: Outcome, summary: Summary) -> list[str]:
+    options, categories = outcome.data.options, outcome.table.levels
+    lines = [step.describe() for step in outcome.prepared.steps or ()]
+    lines.append("Measurements were standardised.")
     if categories:
         lines.append("A category was coded by a column for each level, and counted as one feature.")
     if summary["missing"]:
@@ -53,10 +63,17 @@ def _constraints(options: FitOptions) -> list[str]:
 def _size_rule(options: FitOptions) -> str:
     if options.max_features:
         return f"The panel's size was set to {options.max_features} beforehand."
-    within = "one standard error" if options.tolerance is None else f"{100 * options.tolerance:g}%"
+    inner = f"an inner cross-validation of up to {INNER_FOLDS} folds"
+    if options.tolerance is None:
+        return (
+            f"The panel's size was the posterior mean of the log size, given the Brier score in "
+            f"{inner} and a prior centred on the number of clearly differential features, or else "
+            f"on {TYPICAL_SIZE}."
+        )
+    within = "one standard error" if options.tolerance == "se" else f"{100 * options.tolerance:g}%"
     return (
         f"The panel's size was the smallest within {within} of the best Matthews correlation "
-        f"coefficient (MCC) in an inner cross-validation of up to {INNER_FOLDS} folds."
+        f"coefficient (MCC) in {inner}."
     )
 
 
@@ -86,15 +103,21 @@ def _values(results: Results) -> dict[str, str]:
     lines = [
         f"A panel was selected from {counted(summary['features'], 'feature')}, measured in "
         f"{summary['samples']:,} samples of {len(summary['classes'])} classes, by {METHOD}.",
-        *_preprocessing(options, summary, bool(outcome.table.levels)),
-        "Features were ranked by their between-class variance, and the best were searched by "
-        f"{'backward elimination' if max(counts) > 1 else 'forward selection'} for each size, on "
-        "which GMLVQ was then trained; this search takes the place of the paper's rising penalty.",
+        *_preprocessing(outcome, summary),
+        "Features were ranked by their between-class variance, and from the best of them a panel "
+        f"of each size was selected {_SELECTORS[path['selector']]}",
+        "GMLVQ was then trained on each panel."
+        if path["selector"] != "l0" or options.l0.refit
+        else "",
         *_constraints(options),
         _size_rule(options),
+        f"A smaller panel counted as nearly as good within {NEARLY:g} of the inner Brier skill."
+        if summary["compact_size"] < summary["size"]
+        else "",
         *threshold_method(summary),
         f"Performance was estimated by {folds}, with preprocessing, tuning, "
         "selection and the calibration of probabilities repeated inside each training part.",
+        scored_sizes(summary),
         f"None of the {groups:,} groups of samples was split between folds." if groups else "",
         f"The 95% intervals come from {DRAWS:,} draws of a Bayesian bootstrap over "
         f"{'groups' if groups else 'samples'}, widened {CROSS_VALIDATED:g}-fold since folds share "

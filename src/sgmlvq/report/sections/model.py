@@ -79,7 +79,7 @@ def _charts(results: Results) -> Iterator[Chart]:
 
 def _shift(outcome: Outcome) -> RelevanceShift:
     rows, model = np.arange(len(outcome.data.labels)), outcome.final.saved.model
-    data, dense = outcome.data.preprocessed(rows), outcome.final.path["all_features"]
+    data, dense = outcome.prepared, outcome.final.path["all_features"]
     wanted = np.unique(data.table.positions_of([*dense["features"], *model.features]))
     scaler, values = fit_scaler(data.table, rows, wanted, data.options)
     names = data.preprocessing(scaler).column_names()

@@ -21,6 +21,9 @@ _TEMPLATE = """
   These describe all samples, which also selected the markers, so they look better than they will in
   a new cohort. Medians are in the table's own units. The q-value allows for testing all
   {{ summary.features|counted("feature") }} (Kruskal–Wallis test, Benjamini–Hochberg correction).
+  {% if options.normalize != "none" or options.references %}
+  The medians and the plots above show raw values. Direction, AUC and q-value use normalised ones.
+  {% endif %}
 </p>
 {% set few = summary.classes|length <= 4 %}
 <table class="compact statistics">

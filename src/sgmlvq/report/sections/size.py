@@ -17,6 +17,7 @@ from sgmlvq.report.section import Chart, Results, Section
 
 _TEMPLATE = """
 <h2>{{ "How many markers are needed?" if summary.signal else "Scores by panel size" }}</h2>
+{% if summary.signal %}<p>{{ verdict.compact_panel(summary) }}</p>{% endif %}
 <p class="how">
   {% if summary.signal %}Where the blue curves flatten, more markers add little.
   {% elif summary.batches %}These scores mix the batches, and may measure nothing else.
@@ -31,6 +32,9 @@ _TEMPLATE = """
     <strong>{{ point.size|counted("marker") }}: MCC {{ verdict.with_interval(point, "mcc") }},
     AUC {{ verdict.with_interval(point, "auc") }}</strong>
     {{- ", at a cost of %g"|format(point.cost) if "cost" in charts }}.
+    {% if point.scored_sizes != [point.size] * 2 %}
+    The folds' nearest panels had {{ point.scored_sizes|unique|join(" to ") }} markers.
+    {% endif %}
     {% if not summary.signal %}These features are not a finding.
     {% elif point.size == summary.size %}This is the chosen panel.
     {% else %}Members of the chosen panel are shaded.{% endif %}
