@@ -15,7 +15,7 @@ from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
-READING = "label samples group batch id drop keep classes worksheet decimal encoding "
+READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
 STUDY_COLUMNS = "covariates fold-column annotations "
 WORKFLOW = "out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "

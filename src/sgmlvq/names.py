@@ -79,19 +79,27 @@ class Index:
     def __init__(self, names: Sequence[str], noun: str = "column") -> None:
         self._names = names
         self._noun = noun
+        self._exact: dict[str, list[int]] = {}
         self._loose: dict[str, list[int]] = {}
 
     def matches(self, name: str) -> list[int]:
         """Return every position at which the name stands."""
-        if not self._loose:
-            for position, other in enumerate(self._names):
-                self._loose.setdefault(_loosen(other), []).append(position)
-        loose = self._loose.get(_loosen(name), [])
-        return [position for position in loose if self._names[position] == name] or loose
+        if not self._exact:
+            self._exact = _positions(self._names)
+        if name not in self._exact and not self._loose:
+            self._loose = _positions(map(_loosen, self._names))
+        return self._exact.get(name) or self._loose.get(_loosen(name), [])
+
+    def like(self, pattern: str) -> list[int]:
+        """Return the positions of the names that fit a pattern with `*` and `?`."""
+        fits = re.compile(wildcards(pattern.strip()), re.IGNORECASE).fullmatch
+        return [position for position, name in enumerate(self._names) if fits(name)]
 
     def find(self, name: str, flag: str) -> int:
         """Return the one position of a name that the user gave with `flag`."""
-        found = self.matches(name)
+        # GEO's two channels give `tissue (ch1)` and `tissue (ch2)`.
+        if not (found := self.matches(name)) and len(numbered := self.like(f"{name} (ch?)")) > 1:
+            found = numbered
         if len(found) > 1:
             fitting = [self._names[i] for i in found]
             raise InputError(
@@ -108,13 +116,31 @@ class Index:
             raise InputError(f"There is no {self._noun} {name!r} for {flag}; {hint}")
         return found[0]
 
-    def find_all(self, given: Iterable[str], flag: str) -> list[int]:
+    def find_all(self, given: Iterable[str], flag: str, patterns: bool = False) -> list[int]:
         """Return the positions of a list flag's names. Commas separate, unless part of a name."""
         found: list[int] = []
         for entry in given:
             for name in [entry] if self.matches(entry) else filter(str.strip, entry.split(",")):
-                found += self.matches(name) or [self.find(name, flag)]
+                like = self.like(name) if patterns and is_pattern(name) else []
+                found += self.matches(name) or like or [self.find(name, flag)]
         return found
+
+
+def _positions(names: Iterable[str]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        positions.setdefault(name, []).append(position)
+    return positions
+
+
+def is_pattern(name: str) -> bool:
+    """Whether a name has a wildcard."""
+    return "*" in name or "?" in name
+
+
+def wildcards(pattern: str) -> str:
+    """Return the regular expression of a pattern. Brackets are literal, as in `tau [ng/L]`."""
+    return re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
 
 
 def split_lists(given: Iterable[str]) -> list[str]:

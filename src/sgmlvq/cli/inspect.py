@@ -19,7 +19,10 @@ from sgmlvq.names import listed
 @flags(ReadOptions, "how_to_read")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every feature's name.")
 def inspect(data: Path, how_to_read: dict[str, Any], as_json: bool) -> None:
-    """Show how a table is understood. Without --label, list the likely label columns."""
+    """Show how a table is understood. Without --label, list the likely label columns.
+
+    DATA is a file, or - for standard input.
+    """
     facts = _facts(data, check(ReadOptions, how_to_read))
     text = json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts))
     # A terminal that cannot show a name gets its escape.
@@ -34,19 +37,22 @@ def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
     from sgmlvq.io.reading.layouts.arrange import arrange
     from sgmlvq.io.reading.reader import training_table
     from sgmlvq.io.reading.summary import digest, likely_labels
+    from sgmlvq.preprocessing.diagnostics import value_warnings
 
     grid = arrange(load(data, reading), reading)
     candidates = {"likely_labels": likely_labels(grid)} if reading.label is None else {}
     table = training_table(data, grid, reading)
+    warnings = [*table.warnings, *value_warnings(table)]
     return {
         "samples": len(table.samples),
         "features": list(table.features),
         "classes": dict(sorted(Counter(table.labels or ()).items())),
+        "groups": len(set(table.groups)) if table.groups else None,
         "covariates": list(table.covariates.features) if table.covariates else [],
         "annotations": table.annotations,
         "missing": int(np.isnan(table.values).sum()),
-        "notes": [*table.notes, *table.warnings],
-        "warnings": list(table.warnings),
+        "notes": [*table.notes, *warnings],
+        "warnings": warnings,
         "digest": digest(table),
         **candidates,
     }
@@ -57,6 +63,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         f"Samples:  {facts['samples']:,}",
         f"Features: {len(facts['features']):,} ({listed(facts['features'])})",
         *([f"Classes:  {_sizes(facts['classes'])}"] if facts["classes"] else []),
+        *([f"Groups:   {facts['groups']:,}"] if facts["groups"] else []),
         *([f"Covariates: {listed(facts['covariates'])}"] if facts["covariates"] else []),
         f"Missing:  {facts['missing']:,}",
         f"Digest:   {facts['digest']}",

@@ -1,7 +1,6 @@
 """Flags that give a value by name: as `NAME=VALUE`, or as a file of two columns."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from sgmlvq.errors import InputError
@@ -18,7 +17,8 @@ def _from_file(path: Path, flag: str) -> dict[str, float]:
 
     if not path.is_file():
         raise InputError(f"{flag} takes NAME=NUMBER or a file, and there is no file {str(path)!r}.")
-    grid = load(path, ReadOptions())
+    # Asking for numbered columns makes a first row with a number a row like the others.
+    grid = load(path, ReadOptions(), ["column 1", "column 2"])
     if len(grid.names) < 2:
         raise InputError(f"{flag} {path} needs two columns: names, and then numbers.")
     reader = NumberReader(grid, None)
@@ -27,8 +27,6 @@ def _from_file(path: Path, flag: str) -> dict[str, float]:
     found = dict(zip(grid.column(0), grid.numbers[:, 1].tolist(), strict=True))
     if unread := [name for name, value in found.items() if not np.isfinite(value)]:
         raise InputError(f"{flag} {path} has no plain number for {listed(unread)}.")
-    with suppress(ValueError):  # what was taken for the header is a row like the others
-        found[grid.names[0]] = float(grid.names[1].replace(",", "."))
     return found
 
 

@@ -15,15 +15,27 @@ class CohortOptions(Section):
         None, "A sample sheet, which is joined to the table by sample name.", "SHEET"
     )
     group: str | None = setting(
-        None, "The column that says which samples belong together, such as one patient's.", "COL"
+        None,
+        "The column that says which samples belong together, such as one patient's. A pattern "
+        "such as '(*)_rep*' takes the group from the sample's name.",
+        "COL",
     )
     batch: str | None = setting(None, "The column of each sample's batch, plate or site.", "COL")
     id: str | None = setting(None, "The column that names the samples.", "COL")
-    drop: Names = setting((), "Columns to leave out.", "COL")
+    drop: Names = setting((), "Columns to leave out. Patterns such as '_*' work too.", "COL")
     keep: Names = setting(
-        (), "Columns to use although they were set aside, or are in the sample sheet.", "COL"
+        (), "Columns to use although they were set aside or are in the sheet, or a pattern.", "COL"
     )
     classes: Names = setting((), "Use only the samples of these classes.", "CLASS")
+    where: Names = setting(
+        (), "Use only the samples with COL=VALUE, or with COL!=VALUE.", "COL=VALUE"
+    )
+    recode: Names = setting(
+        (),
+        "Read a word or code as a number, as low, as missing or as another word, in one column "
+        "or in all. The model keeps these rules.",
+        "[COL:]OLD=NEW",
+    )
     worksheet: str | None = setting(
         None, "The worksheet of a workbook. By default, the one that holds the label.", "NAME"
     )

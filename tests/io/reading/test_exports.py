@@ -51,7 +51,46 @@ LONG = "SampleID,OlinkID,Assay,LOD,NPX,class\n" + "".join(
     for j in range(2)
     for sample, row, label in zip(SAMPLES, VALUES, LABELS, strict=True)
 )
+GCT = f"""#1.3
+2,4,1,2
+id,symbol,{each("{}")}
+dose,na,1,2,-666,4
+class,na,x,y,x,y
+a,A1,{A}
+b,B1,{B}
+""".replace(",", "\t")
+ADAT = """^HEADER
+!Version,1.2
+^TABLE_BEGIN
+,,,SeqId,a,b
+,,,Target,A1,B1
+,,,Dilution,20,0.5
+SampleId,class,NormScale,,,
+s1,x,1.1,,1.5,20
+s2,y,0.9,,2.25,31
+s3,x,1.0,,7.5,7
+s4,y,1.2,,0.5,12
+""".replace(",", "\t")
+MWTAB = f"""#METABOLOMICS WORKBENCH
+SUBJECT_SAMPLE_FACTORS ,-,s2,class:y | sex:f,Age=50; BMI=22
+MS_METABOLITE_DATA_START
+Samples,{each("{}")}
+Factors,class:x | sex:m,class:y | sex:f,class:x | sex:f,class:y | sex:m
+a,{A}
+b,{B}
+MS_METABOLITE_DATA_END
+METABOLITES_START
+a,129
+""".replace(",", "\t")
+AVERAGED = "".join(
+    f"{line},{end}\n"
+    for line, end in zip(MS_DIAL.splitlines(), ["NA", "Average", "x", 4.5, 13.5], strict=True)
+)
 LABELLED = {
+    "GCT": GCT,
+    "ADAT": ADAT,
+    "mwTab": MWTAB,
+    "MS-DIAL with averages": AVERAGED,
     "GEO": GEO,
     "MS-DIAL": MS_DIAL,
     "long": LONG,
@@ -65,6 +104,12 @@ LABELLED = {
 UNLABELLED = {
     "GEO": GEO.replace("class", "tissue"),
     "MaxQuant": MAXQUANT,
+    "MaxQuant 2.8": MAXQUANT.replace("Reverse", "Decoy"),
+    "folders": f"Geneid,{each('/data/{0}/{0}.bam')}\na,{A}\nb,{B}\n",
+    "MetaboLights": f"name,uri,multiplicity,{each('{}')}\na,,d,{A}\nb,,,{B}\n",
+    "mothur": "label,Group,numOtus,a,b\n"
+    + "".join(f"0.03,{s},2,{a},{b}\n" for s, (a, b) in zip(SAMPLES, VALUES, strict=True)),
+    "Olink's flags": "id,a,b,QC Warning\n" + ROWS.replace("x", "Pass").replace("y", "Warning"),
     "paths": f"Protein,Genes,{each('D:/raw/{}.raw')}\na,A,{A}\nb,B,{B}\n",
     "featureCounts": f"Geneid,Length,{each('{}')}\na,900,{A}\nb,70,{B}\n__no_feature,,5,3,9,4\n",
     "GCT": f"#1.2\n2,4\nNAME,Description,{each('{}')}\na,na,{A}\nb,na,{B}\n",
@@ -139,6 +184,49 @@ def test_names_that_r_has_changed_are_joined_and_strays_reported(read, write):
     table = read("gene,X2.a,X1.a,X3.a\ng,1.5,2.5,3.5\n", samples=str(sheet))
     assert (table.samples, table.labels) == (("2-a", "1-a"), ("y", "x"))
     assert "'X3.a'" in table.warnings[0]
+
+
+def test_names_that_r_has_changed_are_joined_beside_others(read, write):
+    sheet = write("sample,class\n1O,x\nP11-1,y\nP2,x\n7,y\n", "sheet.csv")
+    table = read("gene,X1O,P11.1,P2,X7\ng,1.5,2.5,3.5,1\n", samples=str(sheet))
+    assert (table.labels, table.warnings) == (LABELS, ())
+
+
+def test_maxquant_needs_no_sheet(read):
+    table = read(MAXQUANT, label=None)
+    assert (table.samples, table.values.tolist()) == (SAMPLES, VALUES)
+
+
+@pytest.mark.parametrize("text", [GCT, ADAT])
+def test_an_export_names_its_features(read, text):
+    assert read(text).annotations == {"a": "A1", "b": "B1"}
+
+
+def test_two_channels_need_a_choice(read):
+    second = "\t".join(["!Sample_characteristics_ch2", *["class: pool"] * 4]) + "\n"
+    text = GEO.replace("!series_matrix_table_begin", second + "!series_matrix_table_begin")
+    with pytest.raises(InputError, match=r"'class \(ch1\)', 'class \(ch2\)'"):
+        read(text)
+    assert_is_the_table(read(text, label="class (ch1)"))
+
+
+def test_olink_with_a_control_on_two_plates_and_an_assay_in_two_panels(read, sheet):
+    assays = [("IL6", "Cardio"), ("TNF", "Cardio"), ("IL6", "Neuro")]
+    wells = [*zip(SAMPLES, "1212", strict=True), ("control", "1"), ("control", "2")]
+    rows = [
+        [sample, f"OID{j}", *assay, plate, "Pass", "Intensity", (i * 7 + j) % 5 + j / 4]
+        for j, assay in enumerate(assays)
+        for i, (sample, plate) in enumerate(wells)
+    ]
+    header = ["SampleID", "OlinkID", "Assay", "Panel", "PlateID", "QC_Warning", "Normalization"]
+    table = read([[*header, "NPX"], *rows], samples=sheet)
+    assert (table.samples, table.features) == (SAMPLES, ("IL6 (Cardio)", "TNF", "IL6 (Neuro)"))
+    assert table.values[1].tolist() == [2, 3.25, 4.5]
+
+
+def test_a_long_table_whose_pairs_repeat_is_not_half_read_in_silence(read):
+    rows = LONG.replace("NPX", "value").splitlines(keepends=True)
+    assert "seems to have a row for each" in read("".join(rows + rows[1:])).warnings[0]
 
 
 def test_a_long_table_keeps_gaps_and_limits(read):

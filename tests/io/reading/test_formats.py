@@ -83,6 +83,15 @@ def test_blocks_may_end_anywhere(read, monkeypatch):
     assert cut.values.tolist() == [[i + 0.5, -np.inf if i % 3 else 7] for i in range(18)]
 
 
+def test_a_wide_table_is_read_as_a_narrow_one(read, monkeypatch):
+    text = 'id;a;b;class;\n007;1,5;<LOD;NA\n"s\n2";1.250,5;NA;y;\n010;1e300;3;y;\n'
+    narrow = read(text, classes=("NA,y",))
+    monkeypatch.setattr(rows, "_WIDE", 1)
+    wide = read(text, classes=("NA,y",))
+    assert (wide.samples, wide.labels, wide.notes) == (narrow.samples, narrow.labels, narrow.notes)
+    np.testing.assert_array_equal(wide.values, [[1.5, -np.inf], [1250.5, np.nan], [np.nan, 3]])
+
+
 def test_nominal_arff_attributes_are_categories(read):
     table = read("@relation r\n@attribute g {1,2}\n@attribute class {x,y}\n@data\n2,x\n?,y\n1,y\n")
     assert table.levels == {"g": ("1", "2")}

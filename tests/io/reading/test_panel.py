@@ -38,7 +38,7 @@ def test_a_panel_of_one_column(panel):
 def test_columns_are_read_whatever_they_look_like_now(panel):
     table = panel([["IL 6", "sex", "crp"], *[[i, "other", ""] for i in range(30)]])
     assert_array_equal(table.values, [[i, nan, nan] for i in range(30)])
-    assert any("never saw" in note and "'other'" in note for note in table.notes)
+    assert any("never saw" in note and "'other'" in note for note in table.warnings)
 
 
 def test_a_first_sample_of_words_is_no_row_of_units(panel):

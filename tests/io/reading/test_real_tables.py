@@ -36,3 +36,22 @@ def test_mice(shared_data):
     assert "--group 'mouse'" in table.warnings[0]
     grouped = read_table(path, ReadOptions(label="class", group="mouse"))
     assert (len(set(grouped.groups)), grouped.warnings) == (72, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "sheet", "shape"),
+    [
+        ("vendor/test_p100.gct", "pert_type", None, (96, 96)),
+        ("vendor/msdial_lcms.txt", "Class", None, (5, 230)),
+        ("vendor/example_data10.adat", "SampleType", None, (10, 5284)),
+        ("vendor/proteinGroups.txt", None, None, (10, 773)),
+        ("vendor/ST000002_mwtab.txt", "Transplantation", None, (12, 142)),
+        ("vendor/m_MTBLS1_maf.tsv", "Factor Value[Gender]", "vendor/s_MTBLS1.txt", (132, 217)),
+        ("studies/baxter.shared", "dx", "studies/baxter_metadata.tsv", (490, 335)),
+    ],
+)
+def test_real_exports(shared_data, name, label, sheet, shape):
+    options = ReadOptions(label=label, samples=sheet and str(shared_data / sheet))
+    table = read_table(shared_data / name, options)
+    assert (table.values.shape, table.levels) == (shape, {})
+    assert not any("sheet lacks" in warning for warning in table.warnings)

@@ -46,7 +46,7 @@ def test_categories_are_one_feature_each(columns):
             "flag": ["TRUE", "FALSE", "", "TRUE", "TRUE"],
             "drug": ["None", "A", "None", "A", "NA"],
             "gene": ["AA", "Aa", "aa", "AA", "aa"],
-            "score": ["0", "1+", "2+", "0", "2+"],
+            "score": ["-", "1+", "2+", "-", "2+"],
             "age": ["<40", "40-60", ">60", "<40", ">60"],
             "class": LABELS,
         }

@@ -12,7 +12,7 @@ from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.formats.streams import as_file, unzipped
 from sgmlvq.io.reading.grid import Grid
-from sgmlvq.names import Index, listed, words_of
+from sgmlvq.names import Index, listed, tell_apart, words_of
 
 #: The headers of columns with display names, best first.
 _HEADERS = (
@@ -46,7 +46,8 @@ def read_annotations(
         return {}
     else:
         source, key = own, 0
-    pairs = zip(source.column(key), map(_short, source.column(shown[0])), strict=True)
+    identifiers = tell_apart(source.column(key))[0] if source is own else source.column(key)
+    pairs = zip(identifiers, map(_short, source.column(shown[0])), strict=True)
     known = {name: text for name, text in pairs if text not in ABSENT and text != name}
     found = {name: known[name] for name in features if name in known}
     if found or given:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sgmlvq.core.state import FloatArray
 from sgmlvq.io.reading.cells import ABSENT
-from sgmlvq.names import fold, listed
+from sgmlvq.names import Index, fold, listed
 
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
 _HETEROZYGOUS = re.compile(r"([A-Z])(?![A-Z])(?i:\1)")
@@ -26,11 +26,15 @@ def _plain(text: str) -> str:
     return whole[1] or whole[2] if whole else unicodedata.normalize("NFC", text)
 
 
-def unify(texts: Sequence[str], spared: Collection[str] = ()) -> tuple[list[str], list[str]]:
+def unify(
+    texts: Sequence[str], spared: Collection[str] = (), declared: bool = False
+) -> tuple[list[str], list[str]]:
     """Spell each level its most frequent way, and missing ones as "", unless they are `spared`.
 
-    Also return a description of each merger.
+    Also return a description of each merger. Levels that the file has `declared` stay as they are.
     """
+    if declared:
+        return ["" if text == "?" else text for text in texts], []
     counts = Counter(texts)
     # In the genotypes AA, Aa and aa the case is all that differs.
     key = _plain if any(map(_HETEROZYGOUS.fullmatch, counts)) else level_key
@@ -49,10 +53,26 @@ def merger_note(name: str, mergers: Sequence[str]) -> list[str]:
     return [f"Merged spellings in {name!r}: {'; '.join(mergers[:5])}{more}."] if mergers else []
 
 
+def find_levels(levels: list[str], given: Sequence[str], flag: str, lenient: bool) -> list[str]:
+    """Return the levels that the entries of a flag name. If `lenient`, ignore unknown names."""
+    index = Index(levels, "class" if flag == "--classes" else "value")
+    chosen = []
+    for entry in given:
+        for name in [entry] if index.matches(entry) else filter(str.strip, entry.split(",")):
+            same = [level for level in levels if level_key(level) == level_key(name.strip())]
+            if same or lenient:
+                # `hid` and `hId` can be two classes, whereas --where sees texts as written.
+                chosen += [name] if name in same and flag == "--classes" else same
+            else:
+                chosen.append(levels[index.find(name, flag)])
+    return chosen
+
+
 def encode(texts: Sequence[str], levels: Sequence[str]) -> tuple[FloatArray, list[str]]:
     """Return the index of each text's level, or NaN; and the texts that are no level."""
     exact = {level: float(i) for i, level in enumerate(levels)}
-    loose = {level_key(level): index for level, index in exact.items()}
+    spellings = Counter(map(level_key, levels))
+    loose = {level_key(level): i for level, i in exact.items() if spellings[level_key(level)] == 1}
     index = {text: exact.get(text, loose.get(level_key(text), np.nan)) for text in set(texts)}
     unseen = sorted(text for text in index if np.isnan(index[text]) and text not in ABSENT)
     return np.array([index[text] for text in texts], dtype=float), unseen

@@ -27,6 +27,15 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?[0-9]+(?:[.,' ][0-9]+)*[.,]?)(?P<power>e[+-]?[0-9]+)?(?(open)\))"
     r"(?P<minus>-)?(?P<unit> ?[%‰]| ?°[cf]| [^\W\d]\S*|[a-zμ]+/\w+|[kmμnp][glm])?"
 )
+#: How a laboratory marks a result as high or low.
+_FLAG = re.compile(
+    r"(?<=\S)( ?[*!↑↓]+| ?[(\[](HH?|LL?)[)\]]| (HH?|LL?|(?i:high|low))|(?<=\.\d)[HL]"
+    r"|(?<=\.\d\d)[HL])$"
+)
+_GRADE = re.compile(r"([0-9]{1,3}) ?\+")
+_TITRE = re.compile(r"([<>]=?|[≤≥])? ?1 ?: ?([1-9][0-9]{0,6})")
+#: Two numbers in one cell, such as a blood pressure.
+COMPOUND = re.compile(r"\d+([.,]\d+)? ?([/x×±]|\+/-) ?\d+([.,]\d+)?( ?[^\W\d]{1,6})?")
 _WRITTEN_WITH = {
     mark: re.compile(
         rf"([0-9]*|[1-9][0-9]{{0,2}}(([{other}' ][0-9]{{2}})*[{other}' ][0-9]{{3}})+)"
@@ -54,6 +63,9 @@ class Kind(Enum):
     BELOW = auto()
     ABOVE = auto()
     INFINITE = auto()
+    FLAGGED = auto()
+    GRADE = auto()
+    TITRE = auto()
     WORD = auto()
 
 
@@ -73,7 +85,7 @@ class Cell(NamedTuple):
     @property
     def ambiguous(self) -> bool:
         """Whether the value depends on the decimal mark, as that of `1,234` does."""
-        measured = self.kind in (Kind.NUMBER, Kind.BELOW, Kind.ABOVE)
+        measured = self.kind in (Kind.NUMBER, Kind.BELOW, Kind.ABOVE, Kind.FLAGGED)
         return measured and self.mark is None and self.point != self.comma
 
     def value(self, mark: str | None) -> float | None:
@@ -86,8 +98,15 @@ WORD = Cell(Kind.WORD)
 
 def read_cell(text: str) -> Cell:
     """Read the text of a cell in a numeric column."""
-    text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip().casefold()
-    if text in _NO_NUMBER:
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
+    written, flagged = _FLAG.subn("", text) if len(text) < 100 else (text, 0)
+    text = written.lower()
+    if grade := _GRADE.fullmatch(text):
+        return Cell(Kind.GRADE, float(grade[1]), float(grade[1]))
+    if titre := _TITRE.fullmatch(text):
+        cell = read_cell((titre[1] or "") + titre[2])
+        return cell if titre[1] else cell._replace(kind=Kind.TITRE)
+    if text in _NO_NUMBER and not flagged:
         return Cell(Kind.MISSING)
     match = _NUMBER.fullmatch(text) if len(text) < 100 else None
     if match is None:
@@ -101,7 +120,19 @@ def read_cell(text: str) -> Cell:
         return Cell(Kind.INFINITE)
     bound = match["bound"]
     kind = Kind.NUMBER if not bound else Kind.BELOW if bound[0] in "<≤" else Kind.ABOVE
-    return Cell(kind, point, comma, (match["unit"] or "").strip())
+    unit = written[match.start("unit") :].strip() if match["unit"] else ""
+    return Cell(Kind.FLAGGED if flagged and not bound else kind, point, comma, unit)
+
+
+def unit_key(unit: str) -> str:
+    """Return the form in which `µg/L` and `ug/l` are equal."""
+    return unicodedata.normalize("NFKC", unit).lower().replace("μ", "u")
+
+
+def plain_number(text: str) -> float:
+    """Return the finite number that an option spells, or else NaN."""
+    cell = read_cell(text)
+    return float(cell.value(".") or 0) if cell.kind is Kind.NUMBER and not cell.unit else math.nan
 
 
 def _value(match: re.Match[str], mark: str) -> float | None:

@@ -1,4 +1,4 @@
-"""Findings that can spoil a study: duplicate samples, and a column that gives the label away."""
+"""Findings that can spoil a study: copies of samples, zeros among intensities, and label leaks."""
 
 import math
 
@@ -17,13 +17,51 @@ _MAX_CLASSES = 100
 def find_warnings(table: Table) -> list[str]:
     """Return a sentence for each finding."""
     values = np.asarray(table.values, dtype=float)
-    warnings = _duplicates(table, values)
+    warnings = [*_zeros(table, values), *_duplicates(table, values)]
+    if table.groups is None and not any("--group" in warning for warning in table.warnings):
+        warnings += _near_copies(values)
     if table.labels is not None and (leaks := _leaks(table, values)):
         warnings.append(
-            f"The label is given away by {listed(leaks)}, which alone tells the classes apart: if "
-            "it follows from the label, leave it out with --drop."
+            f"The label is given away by {listed(leaks)}, which alone tells the classes apart, or "
+            "nearly: if it follows from the label, leave it out with --drop."
         )
     return warnings
+
+
+def _zeros(table: Table, values: FloatArray) -> list[str]:
+    """Warn of zeros among intensities, by which MaxQuant and others mean "not quantified"."""
+    step = values.shape[1] // 1000 + 1
+    clinical = {*table.clinical, *table.levels}
+    measured = [j for j in range(0, values.shape[1], step) if table.features[j] not in clinical]
+    some = values[:1000, measured]
+    zeros, others = some == 0, some[np.isfinite(some) & (some != 0)]
+    if zeros.any(axis=0).sum() < 3 or not len(others) or others.min() < 100:
+        return []
+    return [
+        f"About {zeros.mean():.0%} of the cells are 0 while the others are far larger, and they "
+        "were read as true zeros. If 0 means not quantified, as in MaxQuant's output, use "
+        "--recode '0=low' or --recode '0=missing'."
+    ]
+
+
+def _near_copies(values: FloatArray) -> list[str]:
+    """Warn if most samples are far closer to one other sample than to their tenth neighbour."""
+    if not 20 <= len(values) <= 2000:
+        return []
+    some = values[:, :: values.shape[1] // 300 + 1]
+    # Ranks keep a few large values from deciding the distances.
+    ranks = pd.DataFrame(some).rank(pct=True).fillna(0.5).to_numpy()
+    ranks = ranks[:, ranks.std(axis=0) > 0.25]
+    if ranks.shape[1] < 10:
+        return []
+    squares = (ranks**2).sum(axis=1)
+    distances = np.partition(squares[:, None] + squares - 2 * ranks @ ranks.T, (1, 10), axis=1)
+    close = (distances[:, 1] > 1e-9) & (distances[:, 1] < 0.1 * distances[:, 10])
+    warning = (
+        f"{close.sum():,} of {len(close):,} samples are near copies of another, as technical "
+        "replicates are. Unless --group keeps them together, scores may be far too high."
+    )
+    return [warning] if close.mean() > 0.4 else []
 
 
 def _duplicates(table: Table, values: FloatArray) -> list[str]:
@@ -73,10 +111,23 @@ def _leaks(table: Table, values: FloatArray) -> list[str]:
     apart = _without_overlap(values[::step], labels[::step])
     apart = apart[_without_overlap(values[:, apart], labels)]
     found = {j for j in apart.tolist() if _order_surprise(values[:, j], labels) > needed}
-    for j, name in enumerate(table.features):
-        if name in table.levels and _level_surprise(values[:, j], labels) > needed:
+    categories = {j for j, name in enumerate(table.features) if name in table.levels}
+    for j in {*categories, *_like_labels(values, labels)}:
+        levels = pd.factorize(values[:, j])[0]
+        few = j in categories or levels.max() < len(classes)
+        if few and _level_surprise(levels, labels) > needed:
             found.add(j)
     return [table.features[j] for j in sorted(found)]
+
+
+def _like_labels(values: FloatArray, labels: Array) -> list[int]:
+    """Return the columns in which some pairs of samples are equal about when their labels are."""
+    first, second = np.random.default_rng(0).integers(len(values), size=(2, 200))
+    same, agreeing = labels[first] == labels[second], np.zeros(values.shape[1], np.int16)
+    for a, b, alike in zip(first, second, same, strict=True):
+        agreeing += (values[a] == values[b]) & alike
+        agreeing -= (values[a] == values[b]) & ~alike
+    return list(np.flatnonzero(agreeing > 0.5 * same.sum())[:1000].tolist())
 
 
 def _without_overlap(values: FloatArray, labels: Array) -> Array:
@@ -94,17 +145,17 @@ def _order_surprise(column: FloatArray, labels: Array) -> float:
     return math.lgamma(sum(sizes) + 1) - orders
 
 
-def _level_surprise(column: FloatArray, labels: Array) -> float:
+def _level_surprise(column: Array, labels: Array) -> float:
     """Minus the log of the chance that the levels nearly fix the class, or 0 if they do not."""
-    known = ~np.isnan(column)
+    known = column >= 0
     if known.mean() < 0.5:
         return 0.0
-    levels, width = column[known].astype(np.intp), labels.max() + 1
+    levels, width = column[known], labels.max() + 1
     counts = np.bincount(levels * width + labels[known], minlength=(levels.max() + 1) * width)
     counts = counts.reshape(-1, width)
     rows = int(counts.sum())
     wrong, guessing_wrong = rows - counts.max(axis=1).sum(), rows - counts.sum(axis=0).max()
-    if wrong > 0.05 * guessing_wrong:
+    if wrong > max(0.05 * guessing_wrong, guessing_wrong >= 8):
         return 0.0
     shares = counts.sum(axis=0) / rows
     return float(-(rows - len(counts) - 3 * wrong) * math.log(shares @ shares))

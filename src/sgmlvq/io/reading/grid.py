@@ -27,6 +27,10 @@ class Reason(Enum):
     DECOY = "a decoy, a contaminant or a tally of unassigned reads"
     SHEET = "part of the sample sheet"
     GROUP = "a likely group"
+    BATCH = "a batch that is confounded with the class"
+    BOOKKEEPING = "the bookkeeping of the software that wrote the file"
+    UNITS = "having several units"
+    WHERE = "the column by which --where chose the samples"
 
 
 @dataclass
@@ -42,13 +46,17 @@ class Grid:
     codes : the position of each cell's text in `words`, and 0 where it has none.
     lines : where each row stands in the file, counted from 1.
     decimal : the decimal mark, if it is known.
+    separator : what separates the fields, if the file is text.
     categorical : the names of the columns that the file declares to be categories.
     aside : by position, the columns that the format or the layout rules out as features.
     sheet : the file's own sample sheet, with a row for each of `sample_columns`.
     sample_columns : the columns that the format declares to be samples, if features are in rows.
     annotations : after transposing, the columns that described the features.
     key : the column that names the samples, if the layout settles that.
-    transposed, pivoted : whether a row was a column of the file, or several of its rows.
+    transposed : whether each row was a column of the file.
+    pivoted : if each row was several rows of the file, the header of their values.
+    empty_lines : the lines of the rows without any value, which were left out.
+    row_numbers : after --where, each row's number among all samples.
     unfinished : whether the file's last line lacks its line end.
     """
 
@@ -58,6 +66,7 @@ class Grid:
     words: Array
     lines: Array
     decimal: str | None = None
+    separator: str = ""
     categorical: set[str] = field(default_factory=set)
     aside: dict[int, Reason] = field(default_factory=dict)
     sheet: "Grid | None" = None
@@ -65,7 +74,9 @@ class Grid:
     annotations: "Grid | None" = None
     key: int | None = None
     transposed: bool = False
-    pivoted: bool = False
+    pivoted: str = ""
+    empty_lines: Sequence[int] = ()
+    row_numbers: Array | None = None
     unfinished: bool = False
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -82,6 +93,13 @@ class Grid:
     def n_texts(self) -> Array:
         """The number of cells with text in each column."""
         return np.diff(np.asarray(self.codes.indptr))
+
+    @property
+    def filled(self) -> Array:
+        """Whether each row has any value."""
+        filled: Array = ~np.isnan(np.fmax.reduce(self.numbers, axis=1, initial=np.nan))
+        filled[self.codes.indices] = True
+        return filled
 
     def title(self, column: int) -> str:
         """Return a column's name, or its number if the name is blank."""
@@ -131,6 +149,16 @@ class Grid:
             self.numbers[rows < 0] = np.nan
             self.codes = self.codes[rows].multiply((rows >= 0)[:, None]).tocsc()
             self.codes.eliminate_zeros()
+
+    def write(self, places: Array, number: float, text: str) -> None:
+        """Put one number and one text into the cells at some flat positions."""
+        at = np.divmod(places, len(self.names))
+        self.numbers[at] = number
+        mask = sparse.csc_array((np.ones(len(places), np.int32), at), self.numbers.shape)
+        self.codes = (
+            self.codes - self.codes.multiply(mask) + mask * (len(self.words) if text else 0)
+        )
+        self.words = np.append(self.words, np.array([text], object))
 
     def add_columns(self, other: "Grid", first: bool = False) -> None:
         """Add the columns of a grid that has the same rows, after this one's or `first`."""

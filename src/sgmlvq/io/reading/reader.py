@@ -9,13 +9,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
 from sgmlvq.io.reading.checks import find_warnings
-from sgmlvq.io.reading.columns.features import choose_features, find_identifier
+from sgmlvq.io.reading.columns.features import choose_features
+from sgmlvq.io.reading.columns.identifiers import add_groups_from_names, find_identifier
+from sgmlvq.io.reading.columns.new_numbers import NewNumberReader
 from sgmlvq.io.reading.columns.numbers import NumberReader
+from sgmlvq.io.reading.columns.recoding import recode
 from sgmlvq.io.reading.columns.roles import (
     Roles,
     choose_rows,
@@ -24,6 +29,7 @@ from sgmlvq.io.reading.columns.roles import (
     sample_names,
 )
 from sgmlvq.io.reading.columns.types import find_categories, learn_levels, to_table
+from sgmlvq.io.reading.columns.where import choose_samples
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.io.reading.layouts.arrange import arrange
@@ -44,6 +50,9 @@ def training_table(
     path: Path, grid: Grid, options: ReadOptions, required: Sequence[str] = ()
 ) -> Table:
     """Return the table of a file's grid, which has a row for each sample."""
+    rules = recode(grid, options)
+    choose_samples(grid, options.where, lenient=False)
+    add_groups_from_names(grid, options)
     roles = find_roles(grid, options)
     rows = choose_rows(grid, roles, options, unlabelled=False)
     refuse_gaps(grid, roles, rows)
@@ -67,6 +76,12 @@ def training_table(
         covariates=table_of(roles.covariates) if roles.covariates else None,
         clinical=tuple(names[j] for j in chosen.clinical),
         annotations=read_annotations(path, grid, table.features, options),
+        reading={
+            **numbers.learned(names, chosen.columns),
+            "recode": rules,
+            "label": grid.names[roles.columns["label"]] if options.label else None,
+            "classes": sorted(set(roles.of("label", rows) or ())),
+        },
     )
     table = _described(table, grid, roles, chosen.identifier, rows)
     del grid.numbers  # The checks need memory of their own.
@@ -81,20 +96,39 @@ def read_panel(
 ) -> Table:
     """Read exactly `features`, each as training did: as numbers (None), or with these levels.
 
-    Other columns are ignored. Samples without a label are kept, with the label "".
+    Other columns are ignored. Samples without a label are kept, with the label "". `reading` is
+    the training table's field of that name. Without it, as for a model of format 1, the units
+    and the decimal mark are inferred from the new file.
     """
     options = ReadOptions(**asdict(options))
-    grid = arrange(load(path, options, features), options, features)
+    grid = arrange(load(path, options, features, reading), options, features, reading)
     columns = _panel_columns(path, grid, features)
+    recode(grid, options, reading)
+    identifier = find_identifier(grid, options, columns.values(), training=False)
+    if identifier is None:
+        _restore_empty_rows(grid)
+    choose_samples(grid, options.where, lenient=True)
+    add_groups_from_names(grid, options)
     roles = find_roles(grid, options)
     rows = choose_rows(grid, roles, options, unlabelled=True)
-    identifier = find_identifier(grid, roles, ignored=columns.values(), unique=False)
     levels = {name: known for name, known in features.items() if known is not None}
-    numbers = NumberReader(grid, options.decimal)
-    numbers.report(
-        [j for n, j in columns.items() if n not in levels and numbers.convert(j, True)], rows
+    numeric = {j: name for name, j in columns.items() if name not in levels}
+    numbers = (
+        NewNumberReader(grid, options.decimal, reading, numeric)
+        if reading
+        else NumberReader(grid, options.decimal)
     )
+    for column in numeric:
+        numbers.convert(column, force=True)
+    numbers.report(list(numeric), rows)
     return _described(to_table(grid, rows, columns, levels), grid, roles, identifier, rows)
+
+
+def _restore_empty_rows(grid: Grid) -> None:
+    """Make a sample of each empty row above the last, so that rows keep their numbers."""
+    if not grid.pivoted and not grid.transposed:
+        empty = [line for line in grid.empty_lines if line < grid.lines[-1]]
+        grid.keep_rows(np.insert(np.arange(len(grid)), np.searchsorted(grid.lines, empty), -1))
 
 
 def _unique_names(grid: Grid) -> tuple[list[str], list[str]]:

@@ -1,22 +1,21 @@
 """Decide for each column whether it is a feature, and say why if it is not."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.cells import ABSENT, DATE, is_number
-from sgmlvq.io.reading.columns.groups import likely_groups, repeated_subjects
-from sgmlvq.io.reading.columns.non_features import numeric_non_features, text_non_feature
+from sgmlvq.io.reading.columns.batches import BATCH_NAME, confounded_batches
+from sgmlvq.io.reading.columns.groups import likely_groups, other_signs_of_groups
+from sgmlvq.io.reading.columns.identifiers import find_identifier
+from sgmlvq.io.reading.columns.non_features import doubts, numeric_non_features, text_non_feature
 from sgmlvq.io.reading.columns.numbers import NumberReader
 from sgmlvq.io.reading.columns.roles import Roles
 from sgmlvq.io.reading.columns.types import find_categories
 from sgmlvq.io.reading.grid import Grid, Reason
-from sgmlvq.names import Index, listed, names_subject, split_lists, words_of
-
-_BATCH_NAMES = {"batch", "plate", "run", "lot", "site", "centre", "center", "cohort"}
+from sgmlvq.names import Index, listed, split_lists
 
 
 class Features(NamedTuple):
@@ -36,17 +35,20 @@ def choose_features(
     sheet = [j for j, reason in grid.aside.items() if reason is Reason.SHEET]
     index = Index([grid.names[j] for j in sheet])
     kept |= {sheet[k] for name in split_lists(required) for k in index.matches(name)}
-    identifier = find_identifier(grid, roles, ignored={*dropped, *kept, *roles.covariates})
+    identifier = find_identifier(grid, options, ignored={*dropped, *kept})
     taken = {*roles.columns.values(), *roles.covariates, *dropped, identifier}
     free = [j for j in range(len(grid.names)) if j not in taken]
     texts = find_categories(grid, numbers, free)
     aside = numeric_non_features(grid, [j for j in free if j not in texts])
     aside |= {j: why for j in texts if (why := text_non_feature(grid.names[j], grid.column(j)))}
     aside |= {j: Reason.UNNAMED for j in free if j not in aside and _is_marginal(grid, j)}
+    aside |= numbers.mixed_units(texts)
     aside |= {j: reason for j, reason in grid.aside.items() if j not in taken}
+    batches = set(confounded_batches(grid, roles, [*free, *roles.covariates])) - taken
+    aside |= dict.fromkeys(batches, Reason.BATCH)
     if "group" not in roles.texts:
-        groups = likely_groups(grid, roles, [j for j in free if j not in kept], texts, aside)
-        aside |= dict.fromkeys(groups, Reason.GROUP)
+        others = [j for j in free if j not in kept and j not in batches]
+        aside |= dict.fromkeys(likely_groups(grid, roles, others, texts, aside), Reason.GROUP)
     if identifier is not None and identifier not in roles.columns.values():
         aside[identifier] = Reason.IDENTIFIER
     aside = {j: aside[j] for j in sorted(aside) if j not in kept}
@@ -58,40 +60,13 @@ def choose_features(
             grid.notes.append(
                 f"Set aside as {reason.value}: {listed(names, 20)}; --keep brings a column back."
             )
-    batches = [grid.names[j] for j in columns if grid.names[j].lower() in _BATCH_NAMES]
-    if batches and "batch" not in roles.texts:
-        grid.notes.append(f"{listed(batches)} is a feature; if it is a batch, use --batch.")
+    names = [grid.names[j] for j in columns if BATCH_NAME.fullmatch(grid.names[j].lower())]
+    if names and "batch" not in roles.texts:
+        grid.notes.append(f"{listed(names)} is a feature; if it is a batch, use --batch.")
+    grid.warnings += doubts(grid, {j: aside[j] for j in aside if j != identifier})
     if "group" not in roles.texts:
-        grid.warnings += repeated_subjects(grid, aside, identifier)
+        grid.warnings += other_signs_of_groups(grid, roles, aside, identifier)
     return Features(columns, texts, identifier, sorted(kept.intersection(columns)))
-
-
-def find_identifier(
-    grid: Grid, roles: Roles, ignored: Collection[int], unique: bool = True
-) -> int | None:
-    """Return the column that names the samples: the given one, or the likeliest unique one.
-
-    Failing that, and unless it must be `unique`, return one whose header is like `sample`.
-    """
-    if "id" in roles.columns:
-        return roles.columns["id"]
-    every = range(len(grid.names))
-    edges: list[int] = sorted({*every[:20], *every[-20:]} - {*ignored, *roles.columns.values()})
-    announced = [j for j in edges if names_subject(grid.names[j])]
-    announced.sort(key=lambda j: "sample" not in words_of(grid.names[j]))
-    # In very few rows, any column's texts may all differ by chance.
-    worded = [j for j in edges if 0 in grid.texts(j)[0] and (len(grid) > 3 or j == 0)]
-    for j in dict.fromkeys(announced + worded):
-        head = grid.column(j, 20)
-        if j in announced:
-            fits = grid.n_texts[j] == len(grid) or not (grid.numbers[:20, j] % 1 > 0).any()
-        else:
-            fits = not any(is_number(text) or DATE.fullmatch(text) for text in head)
-        if fits and len(set(head)) == len(head):
-            names = set(grid.column(j))
-            if len(names) == len(grid) and names.isdisjoint(ABSENT):
-                return j
-    return None if unique else next(iter(announced), None)
 
 
 def _is_marginal(grid: Grid, column: int) -> bool:
@@ -102,16 +77,19 @@ def _is_marginal(grid: Grid, column: int) -> bool:
 
 
 def _dropped_and_kept(grid: Grid, roles: Roles, options: ReadOptions) -> tuple[set[int], set[int]]:
+    """Resolve --drop and --keep. A role or a full name wins over a pattern, and then --keep."""
     if not options.drop and not options.keep:
         return set(), set()
     titles = [grid.title(j) for j in range(len(grid.names))]
-    kept = set(Index(titles).find_all(options.keep, "--keep"))
     # With features in rows, --drop can also name a column that transposing has left out.
-    left_out = grid.annotations.names if grid.annotations is not None else []
-    found = Index(titles + left_out).find_all(options.drop, "--drop")
-    dropped = {j for j in found if j < len(titles)}
-    others = {j: role for role, j in roles.columns.items()} | dict.fromkeys(dropped, "drop")
+    index = Index(titles + (grid.annotations.names if grid.annotations is not None else []))
+    others = {j: role for role, j in roles.columns.items()}
     others |= dict.fromkeys(roles.covariates, "covariates")
-    for j in kept.intersection(others):
-        raise InputError(f"{titles[j]!r} is named by both --keep and --{others[j]}.")
-    return dropped - {*roles.columns.values(), *roles.covariates}, kept
+    dropped = set(index.find_all(options.drop, "--drop", patterns=True)) - set(others)
+    kept = set(Index(titles).find_all(options.keep, "--keep", patterns=True))
+    others |= {j: "drop" for name in split_lists(options.drop) for j in index.matches(name)}
+    for name in split_lists(options.keep):
+        for j in kept.intersection(index.matches(name), others):
+            raise InputError(f"{titles[j]!r} is named by both --keep and --{others[j]}.")
+    kept -= set(others)
+    return {j for j in dropped - kept if j < len(titles)}, kept

@@ -1,6 +1,7 @@
 """Find a column that says which samples belong together, although --group does not name it."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -9,11 +10,14 @@ import pandas as pd
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.io.reading.cells import ABSENT
+from sgmlvq.io.reading.columns.batches import BATCH_NAME
 from sgmlvq.io.reading.columns.non_features import FIRST_ROWS, blocks, whole_columns
 from sgmlvq.io.reading.columns.roles import Roles
 from sgmlvq.io.reading.grid import Grid, Reason
-from sgmlvq.names import names_subject
+from sgmlvq.names import names_subject, words_of
 
+#: What stands before the last number or letter of a name, as `_rep` does in `P0_rep1`.
+_SUFFIX = re.compile(r"([-_. ][A-Za-z]*[-_. ]?(?=\d+$)|[-_. ](?=[A-Za-z]$)|(?i:rep)(?=\d+$))")
 _NAMING = (Reason.IDENTIFIER, Reason.SHEET)
 
 
@@ -23,12 +27,11 @@ def likely_groups(
     """Return those of the `free` columns that should have been --group, and warn of them."""
     if "label" not in roles.texts:
         return []
-    labels, classes = pd.factorize(np.array(roles.texts["label"], dtype=object))
-    labels[(classes == "")[labels]] = -1
+    labels = _class_indices(roles)
     # Codes such as 309, 3411 and 50810A look like numbers with stray words.
     named = texts | {j for j in free[:20] if j not in texts and _has_codes(grid, j)}
     named |= {j for j in aside if aside[j] in _NAMING}
-    tried = [j for j in free if j in named and aside.get(j) is not Reason.DATE]
+    tried = [j for j in free if j in named and aside.get(j) not in (Reason.DATE, Reason.UNITS)]
     found = [j for j in tried if _is_group(grid.column(j), labels, len(tried))]
     whole = whole_columns(grid)
     rest = [j for j in free if whole[j] and j not in named and j not in aside]
@@ -42,19 +45,50 @@ def likely_groups(
     return found
 
 
-def repeated_subjects(grid: Grid, aside: Mapping[int, Reason], identifier: int | None) -> list[str]:
-    """Warn of identifiers that repeat although they do not follow the label, as in paired data."""
+def other_signs_of_groups(
+    grid: Grid, roles: Roles, aside: Mapping[int, Reason], identifier: int | None
+) -> list[str]:
+    """Warn of subjects that repeat, as in paired data, and of sample names such as `P0_rep1`."""
     warnings = []
     for j, reason in aside.items():
         name = grid.names[j]
-        if reason in _NAMING and j != identifier and names_subject(name):
+        if (
+            reason in _NAMING
+            and j != identifier
+            and names_subject(name)
+            and not BATCH_NAME.fullmatch(words_of(name))
+        ):
             texts = [text for text in grid.column(j) if text not in ABSENT]
             if 2 < len(set(texts)) < len(texts):
                 warnings.append(
                     f"The identifier {name!r} has duplicate values: if its rows belong together, "
                     f"use --group {name!r}."
                 )
-    return warnings[:5]
+    if (
+        warnings
+        or identifier is None
+        or "label" not in roles.texts
+        or Reason.GROUP in aside.values()
+    ):
+        return warnings[:5]
+    names = grid.column(identifier)
+    suffixes = Counter(match[1] for name in names[:200] if (match := _SUFFIX.search(name)))
+    for suffix, _ in suffixes.most_common(1):
+        stems = [name.rpartition(suffix)[0] or name for name in names]
+        replicates = "rep" in suffix.lower() and 5 < len(set(stems)) < len(stems)
+        if replicates or _is_group(stems, _class_indices(roles), 1):
+            return [
+                f"Sample names such as {names[0]!r} look like replicates of {len(set(stems)):,} "
+                f"subjects. Unless they stay together, with --group '(*){suffix}*', scores may "
+                "be far too high."
+            ]
+    return []
+
+
+def _class_indices(roles: Roles) -> Array:
+    """Return each row's class, or -1 if it has none."""
+    labels, classes = pd.factorize(np.array(roles.texts["label"], dtype=object))
+    return np.where((classes == "")[labels], -1, labels)
 
 
 def _has_codes(grid: Grid, column: int) -> bool:

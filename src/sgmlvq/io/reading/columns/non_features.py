@@ -1,14 +1,14 @@
 """Recognise columns that are no features: identifiers, row counters, dates and free text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.io.reading.cells import ABSENT, DATE
+from sgmlvq.io.reading.cells import ABSENT, COMPOUND, DATE, is_number
 from sgmlvq.io.reading.grid import Grid, Reason
-from sgmlvq.names import names_identifier, words_of
+from sgmlvq.names import listed, names_identifier, words_of
 
 MAX_LEVELS = 50
 #: The rows that decide which columns deserve a closer look.
@@ -33,6 +33,35 @@ def text_non_feature(name: str, texts: Sequence[str]) -> Reason | None:
     if len(distinct) > min(MAX_LEVELS, max(8, filled / 2)) or _REMARK_NAME.fullmatch(name.lower()):
         return Reason.FREE_TEXT
     return None
+
+
+def doubts(grid: Grid, aside: Mapping[int, Reason]) -> list[str]:
+    """Warn of the columns that were set aside although they may hold measurements."""
+    warnings = []
+    for j, reason in aside.items():
+        name = grid.names[j]
+        guessed = reason in (Reason.COUNTER, Reason.IDENTIFIER, Reason.FREE_TEXT)
+        if not guessed or not name or names_identifier(name) or _R_ROW_NAMES.fullmatch(name):
+            continue
+        texts = [text for text in grid.column(j, FIRST_ROWS) if text not in ABSENT]
+        if reason is Reason.COUNTER:
+            # A count of rows begins at 0 or 1. Sorted ages do not.
+            doubtful = np.nanmin(grid.numbers[:, j]) > 1 and not grid.headless
+            seen, remedy = "are whole numbers in order", "--keep makes it a feature"
+        else:
+            numeric = [t for t in texts if is_number(t) or COMPOUND.fullmatch(t)]
+            doubtful, texts = (
+                len(numeric) > max(2, len(texts) / 3) and not all(map(is_number, texts)),
+                numeric,
+            )
+            seen = "look like numbers, but the column is not numeric as a whole"
+            remedy = "give it one number in each cell, or say what its words mean with --recode"
+        if doubtful:
+            warnings.append(
+                f"{name!r} was set aside as {reason.value}: values such as {listed(texts[:3])} "
+                f"{seen}. If it is a measurement, {remedy}; if not, --drop ends this warning."
+            )
+    return warnings[:5]
 
 
 def blocks(columns: Sequence[int]) -> Iterator[Array]:

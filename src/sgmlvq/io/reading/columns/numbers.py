@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.cells import ABSENT, WORD, Cell, Kind, proven_mark, read_cell
-from sgmlvq.io.reading.grid import Grid
+from sgmlvq.io.reading.cells import ABSENT, DATE, WORD, Cell, Kind, proven_mark, read_cell, unit_key
+from sgmlvq.io.reading.grid import Grid, Reason
 from sgmlvq.names import counted, listed
 
 _MEANINGS = {
@@ -20,18 +20,26 @@ _MEANINGS = {
     Kind.BELOW: "Read as half their limit (the limit itself if it is not positive)",
     Kind.ABOVE: "Read as their upper limit",
     Kind.INFINITE: "Read as missing, because they are infinite",
+    Kind.FLAGGED: "Read as numbers, without their flags",
+    Kind.GRADE: "Read as the numbers of their grades",
+    Kind.TITRE: "Read as titres, so that 1:40 is 40",
 }
-_AMBIGUOUS = (
+AMBIGUOUS = (
     "could have a decimal mark or a thousands separator: settle it with --decimal '.' or "
     "--decimal ','"
 )
-_CONTRADICTS = "has, like much of its column, another decimal mark than --decimal says"
+CONTRADICTS = "has another decimal mark than --decimal says"
+_TRUTHS = {"true": Cell(Kind.NUMBER, 1.0, 1.0), "false": Cell(Kind.NUMBER, 0.0, 0.0)}
+#: These are read as missing, but may as well mean zero.
+_DOUBTFUL = {"none", "nil"}
 _SHOWN = 10
 
 
-class Texts(NamedTuple):
-    """The cells of a column that are not plain numbers. `which` leads from `rows` to the rest."""
+class Column(NamedTuple):
+    """A column's plain numbers, and its other cells: `which` leads from `rows` to the texts."""
 
+    position: int
+    plain: FloatArray
     rows: Array
     which: Array
     texts: list[str]
@@ -45,123 +53,177 @@ class NumberReader:
         self._grid, self._strict, self._mark = grid, decimal is not None, grid.decimal
         self._read = cache(read_cell)
         self._found: dict[Kind, dict[int, Array]] = defaultdict(dict)
-        self._remarks: dict[str, dict[int, str]] = defaultdict(dict)
+        self._words: dict[str, dict[int, Array]] = defaultdict(dict)
+        self._remarks: dict[str, set[int]] = defaultdict(set)
         self._refusals: dict[int, str] = {}
+        self._units: dict[int, str] = {}
+        self._mixed_units: dict[int, list[str]] = {}
+        self._thousands = False
         # Most columns of a wide table hold no other text than `NA`, and need no closer look.
         worded = ~np.fromiter(map(ABSENT.__contains__, grid.words), bool)[grid.codes.data]
         self._worded = np.zeros(len(grid.names), bool)
         self._worded[np.repeat(np.arange(len(grid.names)), grid.n_texts)[worded]] = True
 
-    def convert(self, column: int, force: bool = False) -> bool:
+    def convert(self, position: int, force: bool = False) -> bool:
         """Fill in a column's numbers. Return False if it is a column of text, unless `force`."""
-        if not self._worded[column]:
+        if not self._worded[position]:
             return True
-        numbers, found = self._grid.numbers[:, column], self._texts(column)
-        plain = numbers[~np.isnan(numbers)]
-        if not force and len(found.texts) > 200 and len(found.rows) > len(plain):
-            some = found.texts[:: len(found.texts) // 100]
+        numbers, (rows, codes) = self._grid.numbers[:, position], self._grid.texts(position)
+        unread = np.isnan(numbers[rows])
+        which, texts = pd.factorize(self._grid.words[codes[unread]])
+        plain = numbers[np.isfinite(numbers)]
+        column = Column(position, plain, rows[unread], which, texts.tolist(), np.bincount(which))
+        if not force and len(texts) > 200 and len(which) > len(plain):
+            some = texts[:: len(texts) // 100]
             if all(self._read(text).kind is Kind.WORD for text in some):
                 return False  # A long column of names need not be read in full.
-        cells = [self._read(text) for text in found.texts]
-        unit = _common_unit(cells, found.counts, len(plain))
-        cells = [WORD if c.kind is Kind.NUMBER and c.unit not in ("", unit) else c for c in cells]
-        if not force and not _is_numeric(cells, found.counts, plain):
+        cells = [self._read(text) for text in texts]
+        if force or (len(plain) and np.isin(plain, (0, 1)).all()):
+            cells = [_TRUTHS.get(t.lower(), cell) for t, cell in zip(texts, cells, strict=True)]
+        cells = self._in_one_unit(column, cells)
+        if not force and not _is_numeric(column, cells):
             return False
-        if self._strict:
-            wrong = np.array([cell.mark not in (None, self._mark) for cell in cells], bool)
-            if found.counts[wrong].sum() > (len(plain) + len(found.rows)) / 4:
-                self._refuse(column, found, int(wrong.argmax()), _CONTRADICTS)
-            else:
-                cells = [WORD if is_wrong else c for c, is_wrong in zip(cells, wrong, strict=True)]
-        mark = self._column_mark(column, found, cells, plain)
-        values = np.array([cell.value(mark) for cell in cells], float)
-        numbers[found.rows] = values[found.which]
+        numbers[column.rows] = self._values(column, cells)
+        for i, cell in enumerate(cells):
+            if cell.kind is Kind.WORD or texts[i].lower() in _DOUBTFUL:
+                self._words[texts[i]][position] = column.rows[which == i]
         for kind in {cell.kind for cell in cells}.intersection(_MEANINGS):
             chosen = np.array([cell.kind is kind for cell in cells])
-            self._found[kind][column] = found.rows[chosen[found.which]]
-        if unit:
-            self._remark("Read the numbers as written, without their units,", column, f": {unit}")
+            self._found[kind][position] = column.rows[chosen[which]]
         return True
 
-    def _texts(self, column: int) -> Texts:
-        rows, codes = self._grid.texts(column)
-        unread = np.isnan(self._grid.numbers[rows, column])
-        which, texts = pd.factorize(self._grid.words[codes[unread]])
-        return Texts(rows[unread], which, texts.tolist(), np.bincount(which))
+    def _in_one_unit(self, column: Column, cells: list[Cell]) -> list[Cell]:
+        """Make a word of each number whose unit is not that of most numbers in its column."""
+        units, spelling = Counter({"": len(column.plain)}), dict[str, str]()
+        for cell, count in zip(cells, column.counts.tolist(), strict=True):
+            unit = spelling.setdefault(unit_key(cell.unit), cell.unit)
+            units[unit] += count if cell.kind is Kind.NUMBER or cell.unit else 0
+        bare = units.pop("")
+        if not units:
+            return cells
+        unit, count = units.most_common(1)[0]
+        if count >= max(bare, 0.8 * units.total()):
+            self._units[column.position] = unit
+        # `1 week` and `2 months` may be levels, but `mg/L` and `mg/dL` are measurements.
+        if len(units) > 1 and (any("/" in unit for unit in units) or any(c.mark for c in cells)):
+            self._mixed_units[column.position] = list(units)
+        allowed = "", unit_key(self._units.get(column.position, ""))
+        return [cell if unit_key(cell.unit) in allowed else WORD for cell in cells]
 
-    def _remark(self, remark: str, column: int, detail: str = "") -> None:
-        self._remarks[remark][column] = self._grid.names[column] + detail
-
-    def _refuse(self, column: int, found: Texts, text: int, cause: str) -> None:
-        place = self._grid.place(found.rows[np.argmax(found.which == text)], column)
-        self._refusals.setdefault(column, f"{found.texts[text]!r} in {place} {cause}.")
-
-    def _column_mark(
-        self, column: int, found: Texts, cells: Sequence[Cell], plain: FloatArray
-    ) -> str | None:
-        """Return a column's decimal mark: the one that its cells prove, or else the file's."""
-        marks = {cell.mark for cell in cells} - {None}
+    def _values(self, column: Column, cells: list[Cell]) -> FloatArray:
+        """Return the value of each row with text, under the decimal mark of its column."""
+        position, marks = column.position, {cell.mark for cell in cells} - {None}
+        if self._strict and marks - {self._mark}:
+            wrong = np.array([cell.mark not in (None, self._mark) for cell in cells])
+            if column.counts[wrong].sum() > (len(column.plain) + len(column.rows)) / 4:
+                self._refuse(column, int(wrong[column.which].argmax()), CONTRADICTS)
+            else:
+                cells[:] = [WORD if wrong[i] else cell for i, cell in enumerate(cells)]
+                marks &= {self._mark}
         mark = proven_mark(cells) or self._mark
         if ambiguous := [i for i, cell in enumerate(cells) if cell.ambiguous]:
             if mark is None:
                 mark = self._mark = proven_mark(map(self._read, self._grid.words))
-            if self._mark and (plain % 1).any():
+            if self._mark and (column.plain % 1).any():
                 marks.add(self._mark)
             if mark is None or len(marks) > 1:
-                self._refuse(column, found, ambiguous[0], _AMBIGUOUS)
+                self._refuse(column, int(np.argmax(column.which == ambiguous[0])), AMBIGUOUS)
             separator = "." if mark == "," else ","
-            if not marks and any(separator in text for text in found.texts):
-                self._remark(f"Read numbers such as 1{separator}234 as thousands", column)
+            if any(separator in column.texts[i] for i in ambiguous):
+                self._thousands = True
+                self._remarks[f"Read numbers such as 1{separator}234 as thousands"].add(position)
         if self._mark and marks - {self._mark}:
-            self._remark("Read both points and commas as decimal marks", column)
-        return mark
+            self._remarks["Read both points and commas as decimal marks"].add(position)
+        return np.asarray(np.array([cell.value(mark) for cell in cells], float)[column.which])
+
+    def _refuse(self, column: Column, cell: int, cause: str) -> None:
+        place = self._grid.place(column.rows[cell], column.position)
+        text = column.texts[column.which[cell]]
+        self._refusals.setdefault(column.position, f"{text!r} in {place} {cause}.")
+
+    def mixed_units(self, categories: set[int]) -> dict[int, Reason]:
+        """Return the columns of text that are measurements in several units."""
+        return dict.fromkeys(categories.intersection(self._mixed_units), Reason.UNITS)
+
+    def learned(self, names: Sequence[str], columns: Sequence[int]) -> dict[str, Any]:
+        """Return what prediction must know to read these columns in the same way."""
+        return {
+            "decimal": self._mark,
+            "separator": self._grid.separator,
+            "thousands": self._thousands,
+            "units": {names[j]: self._units[j] for j in columns if j in self._units},
+        }
 
     def report(self, columns: Sequence[int], rows: Array) -> None:
-        """Add notes on the cells that are used. Refuse if one of them is ambiguous."""
-        grid, used = self._grid, set(columns)
+        """Add notes and warnings on the cells that are used. Refuse if one is ambiguous."""
+        grid, used, chosen = self._grid, set(columns), np.isin(np.arange(len(self._grid)), rows)
         for column in sorted(used.intersection(self._refusals)):
             raise InputError(self._refusals[column])
+
+        def used_only(found: dict[int, Array]) -> dict[int, Array]:
+            return {j: at[chosen[at]] for j, at in found.items() if j in used and chosen[at].any()}
+
         if self._mark == ",":
             grid.notes.append("The decimal mark is a comma.")
-        for remark, names in self._remarks.items():
-            if shown := [names[j] for j in names if j in used]:
-                grid.notes.append(f"{remark} in {listed(shown)}.")
-        chosen = np.isin(np.arange(len(grid)), rows)
+        for remark, found in self._remarks.items():
+            if names := [grid.names[j] for j in sorted(found & used)]:
+                grid.notes.append(f"{remark} in {listed(names)}.")
+        if units := [f"{grid.names[j]}: {unit}" for j, unit in self._units.items() if j in used]:
+            grid.notes.append(f"Read the numbers without their units in {listed(units)}.")
         for kind, meaning in _MEANINGS.items():
-            found = {j: at[chosen[at]] for j, at in self._found[kind].items() if j in used}
-            if found := {j: at for j, at in found.items() if len(at)}:
-                grid.notes.append(f"{meaning}: {self._places(found)}.")
+            if cells := used_only(self._found[kind]):
+                grid.notes.append(f"{meaning}: {self._places(cells)}.")
+        grid.warnings += [
+            f"{grid.names[j]!r} mixes the units {listed(units)}, so not all of it can be used: "
+            "convert it to one unit, or leave it out with --drop."
+            for j, units in self._mixed_units.items()
+            if grid.aside.get(j) is not Reason.SHEET or j in used
+        ][:5]
+        words = {word: used_only(found) for word, found in self._words.items()}
+        counts = Counter({word: sum(map(len, found.values())) for word, found in words.items()})
+        for word, count in counts.most_common(3):
+            if count > 1:
+                grid.warnings.append(
+                    f"{listed([word])} stands among numbers in {count:,} cells of "
+                    f"{listed((grid.names[j] for j in words[word]), 3)}, and was read as missing. "
+                    f"Say what it means with --recode {word[:60] + '=NEW'!r}, where NEW is a "
+                    "number, low or missing."
+                )
+        lost = used_only(self._found[Kind.WORD])
+        if sum(count == 1 for count in counts.values()) > 2 and lost:
+            grid.warnings.append(
+                f"Several words among numbers were read as missing: {self._places(lost)}. "
+                "--recode says what they mean."
+            )
 
     def _places(self, found: dict[int, Array]) -> str:
         grid, total, shown = self._grid, sum(map(len, found.values())), []
         for j in list(found)[:_SHOWN]:
-            texts = grid.column(j)
             rows = found[j][: max(1, _SHOWN // len(found))]
+            texts = grid.column(j, int(rows.max()) + 1)
             shown += [f"{listed([texts[row]])} in {grid.place(row, j)}" for row in rows]
         count = f"{counted(total, 'cell')} in {counted(len(found), 'column')}, such as "
         return (count if total > len(shown) else "") + "; ".join(shown)
 
 
-def _common_unit(cells: Sequence[Cell], counts: Array, n_plain: int) -> str:
-    """Return the unit that most numbers of a column carry, if other units are rare."""
-    units: Counter[str] = Counter({"": n_plain})
-    for cell, count in zip(cells, counts.tolist(), strict=True):
-        if cell.kind is Kind.NUMBER:
-            units[cell.unit] += count
-    bare = units.pop("")
-    unit, count = units.most_common(1)[0] if units else ("", 0)
-    return unit if count >= max(bare, 0.8 * units.total()) else ""
-
-
-def _is_numeric(cells: Sequence[Cell], counts: Array, plain: FloatArray) -> bool:
+def _is_numeric(column: Column, cells: Sequence[Cell]) -> bool:
     """Whether a column holds measurements, perhaps with a few words or with one word many times."""
-    kinds = {cell.kind for cell in cells}
-    # Limits on both sides and no number are bands, such as <40, 40-60 and >60.
-    if {Kind.BELOW, Kind.ABOVE} <= kinds and Kind.NUMBER not in kinds and not len(plain):
-        return False
+    kinds, plain = {cell.kind for cell in cells}, column.plain
     words = [i for i, cell in enumerate(cells) if cell.kind is Kind.WORD]
+    # Limits on both sides and no number are bands, such as <40, 40-60 and >60.
+    if (
+        {Kind.BELOW, Kind.ABOVE} <= kinds
+        and not {Kind.NUMBER, Kind.TITRE} & kinds
+        and not len(plain)
+    ):
+        return False
+    # A dipstick's `-` and `trace` are levels like its `1+`, and `1:30` may be a time of day.
+    if Kind.GRADE in kinds and not (plain > 4).any() and (words or "-" in column.texts):
+        return False
+    if Kind.TITRE in kinds and any(DATE.fullmatch(column.texts[i]) for i in words):
+        return False
     measured = [i for i, cell in enumerate(cells) if cell.kind not in (Kind.WORD, Kind.MISSING)]
-    n_words, n_numbers = int(counts[words].sum()), int(counts[measured].sum()) + len(plain)
+    n_words, n_numbers = column.counts[words].sum(), column.counts[measured].sum() + len(plain)
     if n_numbers >= 4 * n_words:
         return True
     if len(words) == 1 and ((plain % 1).any() or any(cells[i].mark for i in measured)):

@@ -9,7 +9,7 @@ import numpy as np
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.categories import level_key, merger_note, unify
+from sgmlvq.io.reading.categories import find_levels, merger_note, unify
 from sgmlvq.io.reading.cells import is_number
 from sgmlvq.io.reading.columns.types import pick
 from sgmlvq.io.reading.grid import Grid
@@ -48,13 +48,17 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
             raise InputError(f"--label and --{role} name the same column, {grid.names[column]!r}.")
         if role != "id":
             spared = split_lists(options.classes) if role == "label" else ()
-            texts[role], mergers = unify(grid.column(column), spared)
+            texts[role], mergers = unify(
+                grid.column(column), spared, grid.names[column] in grid.categorical
+            )
             grid.notes += merger_note(grid.names[column], mergers)
-    if grid.key is not None:
+    if grid.key is not None and grid.key != columns.get("label"):
         columns["id"] = grid.key
     if "label" in columns:
         _refuse_cut_label(grid, columns["label"], texts["label"])
-    covariates = list(dict.fromkeys(index.find_all(options.covariates, "--covariates")))
+    covariates = list(
+        dict.fromkeys(index.find_all(options.covariates, "--covariates", patterns=True))
+    )
     if columns.get("label") in covariates:
         raise InputError(f"--label and --covariates name the same column, {label!r}.")
     return Roles(columns, texts, covariates)
@@ -91,7 +95,8 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
     if not classes and not unlabelled:
         raise InputError(f"The label column {grid.names[column]!r} is empty.")
     if options.classes:
-        chosen = _chosen_classes(classes, options.classes, lenient=unlabelled)
+        # A new cohort need not hold every class.
+        chosen = find_levels(classes, options.classes, "--classes", lenient=unlabelled)
         if others := [name for name in classes if name not in chosen]:
             count = counted(sum(map(set(others).__contains__, labels)), "sample")
             grid.notes.append(f"Left out {count} of other classes: {listed(others)}.")
@@ -100,20 +105,6 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
     if not len(rows):
         raise InputError(f"No sample is of the classes {listed(options.classes)}.")
     return rows
-
-
-def _chosen_classes(classes: list[str], given: Sequence[str], lenient: bool) -> list[str]:
-    index = Index(classes, "class")
-    chosen = []
-    for entry in given:
-        for name in [entry] if index.matches(entry) else filter(str.strip, entry.split(",")):
-            same = [other for other in classes if level_key(other) == level_key(name.strip())]
-            # A new cohort need not hold every class.
-            if same or lenient:
-                chosen += [name] if name in same else same
-            else:
-                chosen.append(classes[index.find(name, "--classes")])
-    return chosen
 
 
 def refuse_gaps(grid: Grid, roles: Roles, rows: Array) -> None:
@@ -130,10 +121,11 @@ def refuse_gaps(grid: Grid, roles: Roles, rows: Array) -> None:
 
 def sample_names(grid: Grid, roles: Roles, column: int | None, rows: Array) -> tuple[str, ...]:
     """Return unique names for some rows, and warn if they had to be numbered."""
+    numbers = (rows + 1 if grid.row_numbers is None else grid.row_numbers[rows]).tolist()
     if column is None:
-        return tuple(map(str, (rows + 1).tolist()))
-    texts = zip(pick(grid.column(column), rows), rows.tolist(), strict=True)
-    names, repeated = tell_apart([text or f"row {row + 1}" for text, row in texts])
+        return tuple(map(str, numbers))
+    texts = zip(pick(grid.column(column), rows), numbers, strict=True)
+    names, repeated = tell_apart([text or f"row {number}" for text, number in texts])
     if repeated and column != roles.columns.get("group"):
         grid.warnings.append(
             f"Duplicate sample names were numbered: {listed(repeated)}. If they are one "

@@ -28,7 +28,7 @@ def learn_levels(
     levels, mergers = {}, []
     for name, j in columns.items():
         if j in categories:
-            texts, merged = unify(pick(grid.column(j), rows))
+            texts, merged = unify(pick(grid.column(j), rows), (), grid.names[j] in grid.categorical)
             levels[name] = tuple(sorted(set(texts) - {""}))
             mergers += merger_note(name, merged)
     if levels:
@@ -44,7 +44,7 @@ def to_table(grid: Grid, rows: Array, columns: Mapping[str, int], levels: Levels
         if name in levels:
             values[:, position], unseen = encode(pick(grid.column(j), rows), levels[name])
             if unseen:
-                grid.notes.append(
+                grid.warnings.append(
                     f"Read as missing in {name!r}, since training never saw it: {listed(unseen)}."
                 )
     return Table(tuple(columns), values, levels)
@@ -89,8 +89,7 @@ def table_from_frame(frame: Any, features: Sequence[str], levels: Levels | None 
         if features[j] not in levels:
             at, codes = grid.texts(j)
             grid.numbers[at, j] = [_plain_number(word, features[j]) for word in grid.words[codes]]
-    grid.notes = []
-    return replace(to_table(grid, rows, columns, levels), warnings=tuple(grid.notes))
+    return replace(to_table(grid, rows, columns, levels), warnings=tuple(grid.warnings))
 
 
 def _plain_number(text: str, name: str) -> float:

@@ -43,6 +43,4 @@ def read(source: Source) -> Grid:
     double = re.search(r'(^|[,\t]) *"', text, re.M)
     separator = "\t" if "\t" in text and "," not in text else ","
     dialect = Dialect(separator, quote='"' if double else "'", escape="\\", comment="%")
-    grid = read_rows(source, dialect, names, number, ".")
-    grid.categorical = nominal
-    return grid
+    return read_rows(source, dialect, names, number, ".", nominal=nominal)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
-from sgmlvq.io.reading.cells import guess_mark, is_number
+from sgmlvq.io.reading.cells import is_number
 from sgmlvq.io.reading.formats.header import read_header
 from sgmlvq.io.reading.formats.rows import Dialect, read_rows
 from sgmlvq.io.reading.formats.source import Source
@@ -45,7 +45,7 @@ def read(source: Source) -> Grid:
             "The header is one field short, as R writes it: the first column names the rows."
         )
     body = [row for row in body if len(row) >= len(names) - 1]
-    mark = source.options.decimal or guess_mark(body, "," if dialect.separator == ";" else ".")
+    mark = source.decimal_mark(body, dialect.separator)
     del records, body  # In a wide table even these few rows take much memory.
     return header.describe(read_rows(source, dialect, names, skip, mark))
 

@@ -1,5 +1,7 @@
 """GEO's series matrix: probes in rows, below a sample sheet whose lines begin with `!`."""
 
+from collections import Counter
+
 from sgmlvq.io.reading.formats.rows import Dialect, read_rows
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, from_rows
@@ -28,7 +30,7 @@ def read(source: Source) -> Grid:
 
 def _sheet(header: list[str], described: list[list[str]]) -> Grid:
     columns = [(header[0], header[1:])]
-    traits: dict[str, list[str]] = {}
+    traits: dict[tuple[str, str], list[str]] = {}
     for name, *cells in described:
         if "characteristics" not in name or not all(":" in cell for cell in cells if cell):
             columns.append((name.removeprefix("!"), cells))
@@ -37,6 +39,11 @@ def _sheet(header: list[str], described: list[list[str]]) -> Grid:
         for sample, cell in enumerate(cells):
             if cell:
                 key, _, value = cell.partition(":")
-                traits.setdefault(key.strip(), [""] * len(cells))[sample] = value
-    names, texts = zip(*columns, *traits.items(), strict=True)
+                traits.setdefault((key.strip(), name.rpartition("_")[2]), [""] * len(cells))[
+                    sample
+                ] = value
+    channels = Counter(key for key, _ in traits)
+    for (key, channel), cells in traits.items():
+        columns.append((f"{key} ({channel})" if channels[key] > 1 else key, cells))
+    names, texts = zip(*columns, strict=True)
     return from_rows(tell_apart(names)[0], list(zip(*texts, strict=True)))

@@ -57,21 +57,28 @@ def _below_descriptions(rows: Sequence[Row], source: Source) -> Header | None:
     """Find rows such as `,,Class,A,A,B,B` above the samples' names, as MS-DIAL writes them."""
     indents = [_indent(row) for row in rows[:20]]
     for i, indent in enumerate(indents):
-        labels = [cell for cell in rows[i][indent + 1 :] if cell] if indent else []
+        labels = [cell for cell in rows[i][indent + 1 :] if cell not in ABSENT] if indent else []
         named = fold(rows[i][indent]) in {"class", *source.roles}
-        if not named or not 1 < len(set(labels)) <= len(labels) / 2:
+        ms_dial = any(row[indent : indent + 1] == ["File type"] for row in rows[i + 1 : i + 2])
+        if not named or not (ms_dial or 1 < len(set(labels)) <= len(labels) / 2):
             continue
         top = next((k for k in range(i, len(indents)) if indents[k] < indent), None)
         if top is None or source.expects_any(rows[top][1:]):
             return None
         names = list(rows[top])
         above = [k for k in range(top) if indents[k] == indent and len(rows[k]) == len(names)]
-        if i in above and len(set(names[indent + 1 :])) > len(labels) / 2:
+        if i in above and (ms_dial or len(set(names[indent + 1 :])) > len(labels) / 2):
             titles, *cells = zip(*(rows[k][indent:] for k in above), strict=True)
+            # MS-DIAL ends with the average and the standard deviation of each class.
+            samples = {
+                j: described
+                for j, described in enumerate(cells, indent + 1)
+                if names[j] and described[-1] not in ("Average", "Stdev")
+            }
             notes = _title_note([rows[k] for k in range(top) if k not in above])
             notes.append(f"Read {counted(len(above), 'row')} above the header as sample sheet.")
-            samples = range(indent + 1, len(names))
-            return Header(names, top + 1, notes, from_rows(titles, cells), samples)
+            sheet = from_rows(titles, list(samples.values()))
+            return Header(names, top + 1, notes, sheet, list(samples))
     return None
 
 

@@ -1,14 +1,25 @@
 """The list of input formats."""
 
 import csv
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.formats import arff, delimited, geo, workbook
+from sgmlvq.io.reading.formats import (
+    adat,
+    arff,
+    delimited,
+    gct,
+    geo,
+    libraries,
+    mwtab,
+    unreadable,
+    workbook,
+)
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.formats.streams import as_file, unzipped
 from sgmlvq.io.reading.grid import Grid, from_frame
@@ -16,18 +27,27 @@ from sgmlvq.names import counted
 
 #: Each has `recognises(source)`, and `read(source)`, which returns a DataFrame or a Grid. The
 #: first that recognises a file reads it. Binary formats come before those that look at text.
-FORMATS = (workbook, arff, geo, delimited)
+FORMATS = (workbook, libraries, unreadable, arff, gct, adat, mwtab, geo, delimited)
 
 
-def load(path: Path, options: ReadOptions, features: Collection[str] = ()) -> Grid:
-    """Return a file's cells without its empty rows. `features` are names that it should hold."""
-    grid = _read(Source(unzipped(as_file(path)), options, features))
-    filled = ~np.isnan(np.fmax.reduce(grid.numbers, axis=1, initial=np.nan))
-    filled[grid.codes.indices] = True
+def load(
+    path: Path,
+    options: ReadOptions,
+    features: Collection[str] = (),
+    trained: Mapping[str, Any] | None = None,
+) -> Grid:
+    """Return a file's cells without its empty rows.
+
+    For prediction, `features` are the names that it should hold, and `trained` is what training
+    learned about reading.
+    """
+    grid = _read(Source(unzipped(as_file(path)), options, features, trained))
+    filled = grid.filled
     if not filled.any():
         raise InputError(f"{path.name} has no rows below its header.")
     if not filled.all():
         grid.notes.append(f"Skipped {counted(int((~filled).sum()), 'row')} without any value.")
+        grid.empty_lines = grid.lines[~filled].tolist()
         grid.keep_rows(np.flatnonzero(filled))
     return grid
 

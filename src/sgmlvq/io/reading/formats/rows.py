@@ -7,7 +7,7 @@ of each row is checked first.
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -63,15 +63,18 @@ def read_rows(
     skip: int,
     decimal: str | None,
     end: str = "",
+    nominal: Collection[str] = (),
 ) -> Grid:
     """Read what follows the first `skip` lines, as the columns `names`.
 
-    If the format closes its table with a line, `end` is that line.
+    If the format closes its table with a line, `end` is that line. The `nominal` columns are
+    declared categories.
     """
     if not names:
         raise InputError(f"{source.name} is cut off or damaged: its header is empty.")
     limits.check(source.name, len(names), limits.MAX_COLUMNS, "columns")
-    as_written = _columns_of_names(source, dialect, names, skip)
+    declared = {j for j, name in enumerate(names) if name.strip() in nominal}
+    as_written = sorted(declared | _columns_of_names(source, dialect, names, skip))
     builder, records = GridBuilder(names), _Records(source, dialect, names, skip, end)
     # Until the decimal mark is known, a number with a point or a comma is left as text.
     mark = decimal or ("." if dialect.separator == "," else "\x1e")
@@ -88,6 +91,7 @@ def read_rows(
             )
     grid = builder.grid(np.array(records.lines, np.intp))
     grid.decimal, grid.unfinished = decimal, not records.last_line.endswith("\n")
+    grid.separator, grid.categorical = dialect.separator, set(nominal)
     if source.encoding == "cp1252" and not source.options.encoding:
         grid.notes.append("The text was read as Windows-1252; --encoding names another encoding.")
     if records.comments:
@@ -123,10 +127,10 @@ def _parse(block: list[str], dialect: Dialect, width: int, mark: str, texts: lis
 
 def _columns_of_names(
     source: Source, dialect: Dialect, names: Sequence[str], skip: int
-) -> list[int]:
+) -> set[int]:
     """Find the columns in which a number may be a name, such as `007`, and keeps its text."""
     found = {j for j, name in enumerate(names) if fold(name) in source.roles}
-    head = [row for row in dialect.reader(source.head[skip : skip + 20]) if row]
+    head = list(dialect.reader(source.lines(skip, min(20, 2 + 200_000 // len(names)))))
     every = range(len(names))
     for j in {*every[:10], *every[-10:]}:
         cells = [row[j].strip() for row in head if j < len(row)]
@@ -140,7 +144,7 @@ def _columns_of_names(
             or any(map(_CHANGED_AS_NUMBER.fullmatch, cells))
         ):
             found.add(j)
-    return sorted(found)
+    return found
 
 
 class _Records:

@@ -3,12 +3,12 @@
 import codecs
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
 from xopen import xopen
@@ -16,6 +16,7 @@ from xopen import xopen
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
+from sgmlvq.io.reading.cells import guess_mark
 from sgmlvq.names import fold
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -33,7 +34,14 @@ class Source:
         header.
     """
 
-    def __init__(self, path: Path, options: ReadOptions, features: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        path: Path,
+        options: ReadOptions,
+        features: Collection[str] = (),
+        trained: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._trained = trained
         self.path, self.name, self.options = path, path.name, options
         self.roles = set(map(fold, options.roles.values()))
         self.features = set(map(fold, features))
@@ -44,6 +52,27 @@ class Source:
         """Whether any of the cells is one of the expected names."""
         names = self.roles | self.features
         return bool(names) and not names.isdisjoint(map(fold, cells))
+
+    def decimal_mark(self, rows: Sequence[Sequence[str]], separator: str) -> str | None:
+        """Return the decimal mark under which plain numbers are parsed, given the first rows.
+
+        For prediction it does not depend on the rows.
+        """
+        usual = "," if separator == ";" else "."
+        if self.options.decimal or not self._trained:
+            return self.options.decimal or guess_mark(rows, usual)
+        mark: str | None = "." if separator == "," else self._trained["decimal"]
+        return mark if mark == usual or separator == self._trained["separator"] else None
+
+    def lines(self, start: int, count: int) -> list[str]:
+        """Return some lines of the text, counted from 0."""
+        with self.open() as file:
+            return list(islice(file, start, start + count))
+
+    def find_line(self, prefix: str | tuple[str, ...]) -> int:
+        """Return the position of the first line that begins so, or -1."""
+        with self.open() as file:
+            return next((i for i, line in enumerate(file) if line.startswith(prefix)), -1)
 
     @contextmanager
     def _bytes(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
@@ -91,7 +120,13 @@ class Source:
         if not matches:
             raise UnicodeError
         # The library ranks by likeness to prose, and would read a table's `IL-1β` as `IL-1Î²`.
-        return codecs.lookup(max(matches, key=lambda m: m.encoding == "utf_8").encoding).name
+        encoding = max(matches, key=lambda match: match.encoding == "utf_8").encoding
+        if encoding == "cp1252" and not sample.decode("utf-8", "ignore").isascii():
+            raise InputError(
+                f"{self.name} is partly UTF-8 and partly not, so names would be garbled: save it "
+                "again as UTF-8, or name its encoding with --encoding."
+            )
+        return codecs.lookup(encoding).name
 
     @cached_property
     def head(self) -> list[str]:

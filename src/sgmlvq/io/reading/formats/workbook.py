@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
-from sgmlvq.io.reading.cells import cell_text, guess_mark, is_number
+from sgmlvq.io.reading.cells import cell_text, is_number
 from sgmlvq.io.reading.formats.header import read_header
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, from_rows
@@ -124,5 +124,5 @@ def _grid(source: Source, rows: list[list[Any]]) -> Grid:
     grid.lines += start
     # Only numbers that were typed as text show a decimal mark.
     typed = [[cell if isinstance(cell, str) else "" for cell in row] for row in body[:_HEAD]]
-    grid.decimal = source.options.decimal or guess_mark(typed, ".")
+    grid.decimal = source.decimal_mark(typed, "")
     return grid

@@ -35,26 +35,66 @@ def pivot(grid: Grid, options: ReadOptions, needed: Collection[str]) -> Grid:
     values = [j for name in _VALUES for j in free if words[j] == name]
     features = [j for j in free if _FEATURE.fullmatch(words[j])]
     features.sort(key=lambda j: words[j].endswith(" id"))
-    samples = index.matches(options.id or "") if options.id else []
-    samples += sorted(
-        (j for j in free if names_subject(grid.names[j])), key=lambda j: "sample" not in words[j]
-    )
+    subjects = [j for j in free if names_subject(grid.names[j]) and j not in features]
+    samples = index.matches(options.id) if options.id else []
+    samples = samples + sorted(subjects, key=lambda j: "sample" not in words[j])
+    doubt = []
     for value, feature, sample in product(values[:1], features, samples):
         if feature == sample or not any(map(is_number, grid.column(value, 200))):
             continue
-        rows, columns = _numbered(grid, sample), _numbered(grid, feature)
-        height, width = int(rows.max()) + 1, int(columns.max()) + 1
-        crossed = width > 1 and len(rows) >= 1.5 * height and len(rows) > height * width / 4
-        if crossed and len(np.unique(rows * width + columns)) == len(rows):
-            constant = [j for j in range(len(words)) if j != value and _follows(grid, j, rows)]
-            loose = [
-                j for j in free if j not in (*constant, value) and not _follows(grid, j, columns)
+        is_olink = words[value] == "npx"
+        columns, names = pd.factorize(_feature_names(grid, feature, words, needed))
+        named = _numbered(grid, sample)
+        # A control that is run on each plate becomes a sample for each plate.
+        plates = _numbered(grid, words.index("plate id") if "plate id" in words else sample)
+        repeat = pd.Series(plates).groupby([named, columns]).rank(method="first").to_numpy(int) - 1
+        rows = pd.factorize(named * len(grid) + repeat)[0]
+        height, width = int(rows.max()) + 1, len(names)
+        if width < 2 or len(rows) < 1.5 * height or len(rows) <= height * width / 4:
+            continue
+        constant = [j for j in range(len(words)) if j != value and _follows(grid, j, rows)]
+        loose = [j for j in free if j not in (*constant, value) and not _follows(grid, j, columns)]
+        # A label that changes within a sample, or many other measurements, show that the rows
+        # are samples after all.
+        if not spared.issubset(constant) or not (is_olink or len(loose) < width / 2):
+            continue
+        if not is_olink and (repeat > 0).mean() > 0.25:
+            doubt = [
+                f"The table seems to have a row for each measurement, but its pairs of "
+                f"{grid.names[sample]!r} and {grid.names[feature]!r} repeat, so each row was read "
+                "as a sample. Name a column that tells the samples apart with --id."
             ]
-            # A label that changes within a sample, or many other measurements, show that the
-            # rows are samples after all.
-            if spared.issubset(constant) and (len(loose) < width / 2 or words[value] == "npx"):
-                return _widen(grid, rows, columns, feature, value, constant)
+            continue
+        grid.notes.append(
+            f"Each row is one measurement: {grid.names[feature]!r} names the feature and "
+            f"{grid.names[value]!r} its value; --keep {grid.names[value]!r} reads rows as samples."
+        )
+        if others := [n for j, n in enumerate(grid.names) if j not in (*constant, feature, value)]:
+            grid.notes.append(f"Left out these columns, which vary in a sample: {listed(others)}.")
+        limits.check_shape("The table", height, width)
+        numbers, places = np.full(height * width, np.nan), rows * width + columns
+        numbers[places] = grid.numbers[:, value]
+        builder, (worded, codes) = GridBuilder(names.tolist()), grid.texts(value)
+        builder.add(numbers, places[worded], grid.words[codes])
+        wide = replace(grid.part(constant), unfinished=False, pivoted=words[value])
+        wide.keep_rows(np.unique(rows, return_index=True)[1])
+        wide.add_columns(builder.grid(wide.lines))
+        wide.key = None if options.id or not repeat.any() else constant.index(sample)
+        return wide
+    grid.warnings += doubt
     return grid
+
+
+def _feature_names(grid: Grid, feature: int, words: list[str], needed: Collection[str]) -> Array:
+    """Return each row's feature. An assay that is in several of Olink's panels gets a suffix."""
+    names = pd.Series(grid.column(feature), dtype=object)
+    for title in ("panel", "olink id"):
+        if title in words and "npx" in words:
+            suffixes = pd.Series(grid.column(words.index(title)), dtype=object)
+            full = names + " (" + suffixes + ")"
+            several = suffixes.groupby(names).transform("nunique") > 1
+            names = names.mask(several | full.isin(set(needed)), full)
+    return np.asarray(names, object)
 
 
 def _numbered(grid: Grid, column: int) -> Array:
@@ -66,25 +106,3 @@ def _follows(grid: Grid, column: int, sets: Array) -> bool:
     """Whether a column is constant within each set of rows."""
     cells = _numbered(grid, column)
     return bool((cells == cells[np.unique(sets, return_index=True)[1]][sets]).all())
-
-
-def _widen(
-    grid: Grid, rows: Array, columns: Array, feature: int, value: int, constant: list[int]
-) -> Grid:
-    first = np.unique(rows, return_index=True)[1]
-    names = list(dict.fromkeys(grid.column(feature)))
-    limits.check_shape("The table", len(first), len(names))
-    numbers, places = np.full(len(first) * len(names), np.nan), rows * len(names) + columns
-    numbers[places] = grid.numbers[:, value]
-    builder, (worded, codes) = GridBuilder(names), grid.texts(value)
-    builder.add(numbers, places[worded], grid.words[codes])
-    wide = replace(grid.part(constant), unfinished=False, pivoted=True)
-    wide.keep_rows(first)
-    wide.add_columns(builder.grid(first))
-    grid.notes.append(
-        f"Each row is one measurement: {grid.names[feature]!r} names the feature and "
-        f"{grid.names[value]!r} its value; --keep {grid.names[value]!r} reads rows as samples."
-    )
-    if others := [n for j, n in enumerate(grid.names) if j not in (*constant, feature, value)]:
-        grid.notes.append(f"Left out these columns, which vary within a sample: {listed(others)}.")
-    return wide

@@ -20,7 +20,13 @@ _ANNOTATION = re.compile(
     r"|description|(row|alignment|entrez|entrez gene|gene) id|mass|mol weight k da|score|q value"
 )
 #: MaxQuant marks rows that are no true proteins with a plus sign in these columns.
-_DECOY_MARKS = {"reverse", "potential contaminant", "contaminant", "only identified by site"}
+_DECOY_MARKS = {
+    "reverse",
+    "decoy",
+    "potential contaminant",
+    "contaminant",
+    "only identified by site",
+}
 #: HTSeq counts the reads that belong to no gene in rows that look like genes.
 _TALLY = re.compile(r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)")
 
@@ -33,7 +39,11 @@ def orient(grid: Grid, link: Link | None, options: ReadOptions, features: Collec
         _transpose(
             grid, _first_naming_column(grid, known) if naming is None else naming, known, options
         )
-    elif link is None and (naming := _column_with(grid, options.label, features)) is not None:
+    elif (
+        link is None
+        and grid.key is None
+        and (naming := _column_with(grid, options.label, features)) is not None
+    ):
         _transpose(grid, naming, set(), options)
 
 
@@ -86,7 +96,8 @@ def _first_naming_column(grid: Grid, samples: set[int]) -> int:
 def _transpose(grid: Grid, naming: int, known: set[int], options: ReadOptions) -> None:
     """Make a row of each sample's column. The header becomes a column of sample names."""
     header, names, corner = Index(grid.names), grid.column(naming), grid.names[naming]
-    dropped = {j for name in split_lists(options.drop) for j in header.matches(name)}
+    drop = split_lists(options.drop)
+    dropped = {j for name in drop for j in header.matches(name) or header.like(name)}
     samples = [j for j in _sample_columns(grid, naming, known) if j not in dropped]
     others = sorted(set(range(len(grid.names))) - {naming, *samples})
     grid.notes.append(f"Features are in rows, named by column {naming + 1} ({corner!r}).")
@@ -112,13 +123,20 @@ def _transpose(grid: Grid, naming: int, known: set[int], options: ReadOptions) -
 def _sample_columns(grid: Grid, naming: int, known: set[int]) -> Sequence[int]:
     n_texts, n_numbers = grid.n_texts, np.count_nonzero(~np.isnan(grid.numbers), axis=0)
     start = naming + 1 if naming < len(grid.names) - 1 else 0
+    # A column that the sheet lacks is a sample only if it has a fair share of numbers.
+    least = np.median(n_numbers[list(known)]) / 4 if known else 0
     return [
         j
         for j in grid.sample_columns or range(start, len(grid.names))
         if j != naming
-        and (j in known or not _names_annotation(grid.names[j]))
-        and (j in known or not known or n_numbers[j] > 0)
-        and not _holds_annotations(grid, j, n_texts[j], n_numbers[j])
+        and (
+            j in known
+            or not (
+                n_numbers[j] < least
+                or _names_annotation(grid.names[j])
+                or _holds_annotations(grid, j, n_texts[j], n_numbers[j])
+            )
+        )
     ]
 
 

@@ -36,23 +36,24 @@ def find_link(grid: Grid, sheet: Grid, options: ReadOptions) -> Link:
         ours.update(_keys(grid, options).items())
     if not (ours and options.id and Index(grid.names).matches(options.id)):
         ours[None] = set(map(_loose, grid.names))
+    r_numbers = {name[1:] for name in grid.names if re.fullmatch(r"X\d+", name)}
     theirs, scores = _keys(sheet, options), {}
     for key, names in ours.items():
         for sheet_key, sheet_names in theirs.items():
-            shared = (names & sheet_names) - {""}
+            counter = _counts(sheet, sheet_key)
+            shared = (names | r_numbers if key is None and not counter else names) & sheet_names
+            shared.discard("")
             by_text = not all(name.replace(".", "").isdigit() for name in shared)
             # To join two row counters would be to join by position.
-            trusted = by_text or key is None or options.id
-            if shared and (trusted or not (_counts(grid, key or 0) or _counts(sheet, sheet_key))):
+            if shared and (
+                by_text or key is None or options.id or not (counter or _counts(grid, key))
+            ):
                 mostly = len(shared) > min(len(names), len(sheet_names)) / 2
-                scores[key, sheet_key] = by_text and mostly, len(shared)
-    if scores:
-        key, sheet_key = max(scores, key=scores.__getitem__)
-    else:
-        key, sheet_key = (
-            None,
-            next((j for j in theirs if _strip_affixes(grid, sheet.column(j))), -1),
-        )
+                scores[key, sheet_key] = by_text and mostly, len(shared), mostly
+    key, sheet_key = max(scores, key=scores.__getitem__, default=(None, -1))
+    if not scores or not scores[key, sheet_key][2]:
+        stripped = ((None, j) for j in theirs if _strip_affixes(grid, sheet.column(j)))
+        key, sheet_key = next(stripped, (key, sheet_key))
     if sheet_key < 0:
         raise InputError(
             f"No sample name of the sheet ({listed(sheet.column(0), 3)}) is in the table's header "
@@ -63,6 +64,12 @@ def find_link(grid: Grid, sheet: Grid, options: ReadOptions) -> Link:
         return Link(key, sheet_key)
     matched = np.flatnonzero(_match(grid.names, sheet.column(sheet_key)) >= 0)
     return Link(None, sheet_key, matched.tolist())
+
+
+def rows_in_sheet(grid: Grid, sheet: Grid, link: Link) -> set[int]:
+    """Return the rows of the samples that the sheet lists."""
+    rows = _match(grid.column(link.key or 0), sheet.column(link.sheet_key))
+    return set(np.flatnonzero(rows >= 0).tolist())
 
 
 def join(grid: Grid, sheet: Grid, link: Link, options: ReadOptions) -> None:
@@ -118,11 +125,18 @@ def _loose(name: str) -> str:
 
 def _match(ours: Sequence[str], theirs: Sequence[str]) -> Array:
     """Return each sample's row in the sheet, or -1. A loose match must be the only one."""
-    exact = {name: row for row, name in enumerate(theirs) if name}
-    unclaimed = exact.keys() - set(ours)
-    spellings = Counter(map(_loose, unclaimed))
-    loose = {_loose(name): exact[name] for name in unclaimed if spellings[_loose(name)] == 1}
-    return np.array([exact.get(name, loose.get(_loose(name), -1)) for name in ours], np.intp)
+    found = {name: row for row, name in enumerate(theirs) if name}
+    alone, unclaimed = set(ours) - found.keys(), found.keys() - set(ours)
+    # R also replaces punctuation with points, and puts an X before a leading digit.
+    for key in (_loose, _words):
+        spellings, claims = Counter(map(key, unclaimed)), Counter(map(key, alone))
+        loose = {key(name): name for name in unclaimed if key(name) and spellings[key(name)] == 1}
+        for name in [name for name in alone if key(name) in loose]:
+            if key is _loose or claims[key(name)] == 1:
+                found[name] = found[loose[key(name)]]
+                alone.remove(name)
+                unclaimed.discard(loose[key(name)])
+    return np.array([found.get(name, -1) for name in ours], np.intp)
 
 
 def _keys(grid: Grid, options: ReadOptions) -> dict[int, set[str]]:
@@ -132,7 +146,7 @@ def _keys(grid: Grid, options: ReadOptions) -> dict[int, set[str]]:
         return {j: set(map(_loose, grid.column(j))) for j in named}
     texts = np.flatnonzero(grid.n_texts == len(grid))[:50].tolist()
     announced = [j for j, name in enumerate(grid.names[:50]) if names_identifier(name)]
-    announced += [j for j, name in enumerate(grid.names[:3]) if name == "Group"]  # mothur's
+    announced += [] if grid.key is None else [grid.key]
     label = index.matches(options.label) if options.label else []
     keys = {j: set(map(_loose, grid.column(j))) for j in sorted({0, *texts, *announced} - {*label})}
     return {j: names for j, names in keys.items() if j == 0 or len(names) > len(grid) / 2}
@@ -153,7 +167,15 @@ def _strip_affixes(grid: Grid, samples: Sequence[str]) -> bool:
     for name in samples:
         if not name.isdigit():  # A bare number is part of too many names.
             known[_words(name)].add(name)
-    header = [_words(name)[-24:] for name in grid.names]
+    # A path may hold a name twice, as `A_1/A_1.bam` does, so the file's name is tried first.
+    files = [re.split(r"[/\\](?=[^/\\]*\.\w)", name)[-1] for name in grid.names]
+    return any(
+        _strip(grid, known, names) for names in dict.fromkeys([tuple(files), tuple(grid.names)])
+    )
+
+
+def _strip(grid: Grid, known: dict[Words, set[str]], names: Sequence[str]) -> bool:
+    header = [_words(name)[-24:] for name in names]
     families: dict[tuple[Words, Words], dict[int, str]] = defaultdict(dict)
     for j, words in enumerate(header):
         for start in range(len(words)):
