@@ -436,7 +436,8 @@ $defs:
         - {type: string}
         - {type: 'null'}
         default: null
-        description: The column that says which samples belong together, such as one patient's.
+        description: The column that says which samples belong together, such as one patient's. A pattern
+          such as '(*)_rep*' takes the group from the sample's name.
         title: Group
       batch:
         anyOf:
@@ -454,13 +455,13 @@ $defs:
         title: Id
       drop:
         default: []
-        description: Columns to leave out.
+        description: Columns to leave out. Patterns such as '_*' work too.
         items: {type: string}
         title: Drop
         type: array
       keep:
         default: []
-        description: Columns to use although they were set aside, or are in the sample sheet.
+        description: Columns to use although they were set aside or are in the sheet, or a pattern.
         items: {type: string}
         title: Keep
         type: array
@@ -469,6 +470,19 @@ $defs:
         description: Use only the samples of these classes.
         items: {type: string}
         title: Classes
+        type: array
+      where:
+        default: []
+        description: Use only the samples with COL=VALUE, or with COL!=VALUE.
+        items: {type: string}
+        title: Where
+        type: array
+      recode:
+        default: []
+        description: Read a word or code as a number, as low, as missing or as another word, in one column
+          or in all. The model keeps these rules.
+        items: {type: string}
+        title: Recode
         type: array
       worksheet:
         anyOf:
