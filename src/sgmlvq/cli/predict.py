@@ -138,7 +138,7 @@ def _findings(summary: dict[str, Any], saved: "SavedModel") -> list[str]:
         )
         lines += [f"  Recall: {', '.join(recalls)}.", "Markers against training:"]
         for marker in summary["markers"]:
-            shift = "unknown" if marker["shift"] is None else f"{marker['shift']:+.2f} SD"
+            shift = "unknown" if marker["shift"] is None else f"{marker['shift']:+z.2f} SD"
             name = annotated(marker["feature"], saved.annotations)
             lines.append(
                 f"  {name!r}: shift {shift}, missing {marker['missing']:.0%} "

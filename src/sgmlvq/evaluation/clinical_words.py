@@ -1,27 +1,29 @@
 """The operating point, predictive values and calibration in words, for studies and new cohorts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
 #: The terminal shows an equation of up to this many terms. The report shows any.
 _MOST_TERMS = 8
+#: The scores that are written as percentages.
+_SHARES = ("balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
 
 
-def percentage(share: float) -> str:
-    """Return a share as a percentage, with enough digits to tell it from 0% and from 100%."""
-    gap = min(share, 1 - share)
-    return f"{share:.{0 if gap <= 0 or gap >= 0.095 else 1 if gap >= 0.0095 else 2}%}"
+def written(scores: Mapping[str, Any], key: str) -> tuple[str, str]:
+    """Return a score and its 95% interval. A share near 0% or 100% gets a further digit."""
+    numbers, form = [scores[key], *scores[f"{key}_interval"]], ".3f" if key == "brier" else "z.2f"
+    if key in _SHARES:
+        form = ".2%" if 0 < min(scores[key], 1 - scores[key]) < 0.01 else ".1%"
+    value, low, high = (format(number, form) for number in numbers)
+    return value, f"{low} to {high}"
 
 
-def _with_interval(
-    scores: Mapping[str, Any], names: Mapping[str, str], write: Callable[[float], str]
-) -> str:
-    return ", ".join(
-        "{} {} ({} to {})".format(name, *map(write, [scores[key], *scores[f"{key}_interval"]]))
-        for key, name in names.items()
-        if key in scores
-    )
+def _sentence(scores: Mapping[str, Any], names: Mapping[str, str]) -> str:
+    found = [
+        "{} {} ({})".format(names[key], *written(scores, key)) for key in names if key in scores
+    ]
+    return ", ".join(found) + "." * bool(found)
 
 
 def threshold_in_words(point: Mapping[str, Any], positive: str | None) -> str:
@@ -47,15 +49,13 @@ def threshold_method(summary: Mapping[str, Any]) -> list[str]:
 def calibration_in_words(scores: Mapping[str, Any]) -> str:
     """Return the Brier score, and the calibration slope and intercept if `scores` has them."""
     names = {key: key.replace("_", " ") for key in ("calibration_slope", "calibration_intercept")}
-    brier = _with_interval(scores, {"brier": "Brier score"}, "{:.3f}".format)
-    others = _with_interval(scores, names, "{:z.2f}".format)
-    return f"{brier}{others and ', '}{others}{brier and '.'}"
+    return _sentence(scores, {"brier": "Brier score", **names})
 
 
 def clinical_lines(scores: Mapping[str, Any]) -> list[str]:
     """Return the predictive values and the calibration, as far as `scores` has them."""
-    values = _with_interval(scores, {"ppv": "PPV", "npv": "NPV"}, percentage)
-    predictive = values and f"At a prevalence of {100 * scores['prevalence']:.3g}%: {values}."
+    values = _sentence(scores, {"ppv": "PPV", "npv": "NPV"})
+    predictive = values and f"At a prevalence of {100 * scores['prevalence']:.3g}%: {values}"
     return [line for line in (predictive, calibration_in_words(scores)) if line]
 
 
@@ -105,7 +105,7 @@ def threshold_warnings(summary: Mapping[str, Any]) -> list[str]:
         ]
     if summary[f"{measure}_interval"][1] < target:
         return [
-            f"The held-out {measure} of {percentage(summary[measure])} is clearly below the "
+            f"The held-out {measure} of {summary[measure]:.1%} is clearly below the "
             f"{100 * target:g}% that the threshold was set for."
         ]
     return []

@@ -19,6 +19,9 @@ from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
+#: A stated prevalence gets a warning if it takes more than this share of its calls from a class.
+_LOST_CALLS = 0.2
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -81,21 +84,23 @@ def _scores(held: HeldOut, positive: str | None, balance: FloatArray | None) -> 
 def _prevalence_warnings(
     saved: SavedModel, table: Table, balance: FloatArray, adjusted: Predictions, called: Array
 ) -> list[str]:
-    """Warn if a stated prevalence has taken most calls away from a class."""
+    """Warn if a stated prevalence has taken many calls away from a class."""
     if saved.threshold:
         return []
     before, after = (
         np.bincount(each.calls[called], minlength=len(balance))
         for each in (Predictions.of(saved, table), adjusted)
     )
-    lowered = balance < saved.model.balance * (1 - 1e-9)
+    lost = (after < (1 - _LOST_CALLS) * before) | (
+        (after == 0) & (balance < saved.model.balance / 10)
+    )
     return [
         f"At a prevalence of {100 * balance[k]:.3g}%, {saved.model.classes[k]!r} is called in "
         f"{counted(after[k], 'sample') if after[k] else 'no sample'}, against {before[k]:,} at the "
         "training balance. The call is the likeliest class, which a rare class seldom is. To "
         "detect it, train a model with a threshold: give `sgmlvq run` --positive, and "
         "--specificity or --sensitivity."
-        for k in np.flatnonzero(lowered & (2 * after <= before))
+        for k in np.flatnonzero(lost & (balance < saved.model.balance))
     ]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sgmlvq.evaluation.clinical_words import percentage
+from sgmlvq.evaluation.clinical_words import written
 
 #: The scores' names, in the order of a table.
 SCORES = {
@@ -19,15 +19,8 @@ SCORES = {
     "ppv": "Positive predictive value",
     "npv": "Negative predictive value",
 }
-_SHARES = ("balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
 
 
-def written(scores: Mapping[str, Any], key: str) -> list[str]:
-    """Return a score and its interval as two cells, or a dash if there is no such score."""
-    if key not in scores:
-        return ["–", ""]
-    value, low, high = (
-        percentage(number) if key in _SHARES else f"{number:z.{3 if key == 'brier' else 2}f}"
-        for number in (scores[key], *scores[f"{key}_interval"])
-    )
-    return [value, f"{low} to {high}"]
+def cells(scores: Mapping[str, Any], key: str) -> tuple[str, str]:
+    """Return a score and its interval, or a dash if there is no such score."""
+    return written(scores, key) if key in scores else ("–", "")

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.evaluation.clinical_words import percentage, threshold_in_words
+from sgmlvq.evaluation.clinical_words import threshold_in_words
 from sgmlvq.evaluation.nested.verdict import shares
 from sgmlvq.evaluation.new_cohort import Validation
 from sgmlvq.prediction.cohort import SHIFTED
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report.page import draw_sections, write_sections
-from sgmlvq.report.scores import SCORES, written
+from sgmlvq.report.scores import SCORES, cells
 from sgmlvq.report.section import Chart, Section
 from sgmlvq.report.sections.errors import calibration_chart, roc_chart
 from sgmlvq.report.sections.operating_point import clinical_charts
@@ -65,7 +65,7 @@ _SCORES = """
   {% if summary.positive %}The positive class is <bdi>{{ summary.positive }}</bdi>.{% endif %}
   {{ threshold }} Probabilities assume the class balance {{ balance }}.
   {% if results.reweighted %}
-  For calibration, this cohort is weighted to that balance, and the cross-validated one is not.
+  For the Brier score and calibration, this cohort's samples are weighted to that balance.
   {% endif %}
   A calibration slope below 1 means that the probabilities are too extreme, and a negative
   intercept that they are too high.
@@ -98,7 +98,7 @@ _MARKERS = """
 <table class="compact">
   <thead><tr>
     <th>Marker</th>{{ parts.cells(["Shift", "Spread", "Missing", "Missing in training"], "th") }}
-    <th>Finding</th>
+    <th class="n">Finding</th>
   </tr></thead>
   {% for marker in summary.markers %}
   <tr{{ ' class="total"'|safe if marker.shifted or marker.collapsed }}>
@@ -108,8 +108,8 @@ _MARKERS = """
       "–" if marker.spread is none else marker.spread|two,
       marker.missing|percent,
       marker.missing_in_training|percent,
+      (["shifted"] * marker.shifted + ["collapsed"] * marker.collapsed)|join(", "),
     ]) }}
-    <td>{{ (["shifted"] * marker.shifted + ["collapsed"] * marker.collapsed)|join(", ") }}</td>
   </tr>
   {% endfor %}
 </table>
@@ -123,13 +123,13 @@ _READING = """
 
 def _comparable(cohort: Cohort) -> Mapping[str, Any]:
     """Return those of the study's scores that mean the same as the new cohort's."""
-    study, summary = dict(cohort.study or {}), cohort.validation.summary
-    if study.get("positive") != summary["positive"]:
-        for key in "sensitivity", "specificity", "ppv", "npv", "calibration_intercept":
-            study.pop(key, None)
-        if len(summary["class_balance"]) > 2:
-            study.pop("calibration_slope", None)
-    return study
+    study, summary, unlike = cohort.study or {}, cohort.validation.summary, []
+    if cohort.reweighted:
+        unlike += ["brier", "calibration_slope", "calibration_intercept"]
+    if study["positive"] != summary["positive"]:
+        unlike += ["sensitivity", "specificity", "ppv", "npv", "prevalence"]
+        unlike += ["calibration_slope", "calibration_intercept"]
+    return {key: value for key, value in study.items() if key not in unlike}
 
 
 def _scores(cohort: Cohort) -> dict[str, Any]:
@@ -137,9 +137,9 @@ def _scores(cohort: Cohort) -> dict[str, Any]:
     columns = [summary, _comparable(cohort)] if cohort.study else [summary]
     for key, name in SCORES.items():
         if key in summary:
-            rows.append((name, [cell for scores in columns for cell in written(scores, key)]))
+            rows.append((name, [cell for scores in columns for cell in cells(scores, key)]))
     if "prevalence" in summary:
-        stated = [percentage(s["prevalence"]) if "ppv" in s or "npv" in s else "–" for s in columns]
+        stated = [f"{100 * s['prevalence']:.3g}%" if "prevalence" in s else "–" for s in columns]
         rows.append(("Prevalence, for the predictive values", [c for s in stated for c in (s, "")]))
     point = summary["operating_point"]
     return {

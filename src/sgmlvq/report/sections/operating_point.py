@@ -10,7 +10,7 @@ from sgmlvq.evaluation.clinical_words import threshold_in_words
 from sgmlvq.evaluation.intervals import HeldOut
 from sgmlvq.report.canvas import NARROW
 from sgmlvq.report.charts import clinical
-from sgmlvq.report.scores import SCORES, written
+from sgmlvq.report.scores import SCORES, cells
 from sgmlvq.report.section import Chart, Results, Section
 
 _TEMPLATE = """
@@ -90,7 +90,7 @@ def _values(results: Results) -> dict[str, Any]:
     summary, point = results.summary, results.summary["operating_point"]
     keys = [key for key in ("sensitivity", "specificity", "ppv", "npv") if key in summary]
     return {
-        "rows": [(SCORES[key], written(summary, key)) for key in keys],
+        "rows": [(SCORES[key], cells(summary, key)) for key in keys],
         "threshold": point and threshold_in_words(point, summary["positive"]),
         "stated": _stated(results),
     }
