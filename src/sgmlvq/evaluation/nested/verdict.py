@@ -215,14 +215,16 @@ def warnings(summary: Summary) -> list[str]:
         found.append(
             f"Panel markers that track the batch: {markers_listed(summary, batches['tracking'])}."
         )
+    point = summary.get("operating_point")  # Left-out batches are scored without a threshold.
+    usual = point["mcc_without_threshold"] if point else summary["mcc"]
     if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
         found.append(
             "No left-out batch can be scored: each has only one class, or training lacks a class "
             "without that batch and the groups that reach into it."
         )
-    elif batches and elsewhere is not None and elsewhere < summary["mcc"] - _BATCH_LOSS:
+    elif batches and elsewhere is not None and elsewhere < usual - _BATCH_LOSS:
         found.append(
-            f"On a batch that training never saw, MCC falls from {summary['mcc']:.2f} to "
+            f"On a batch that training never saw, MCC falls from {usual:.2f} to "
             f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
         )
     return found + threshold_warnings(summary)

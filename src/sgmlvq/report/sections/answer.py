@@ -82,7 +82,8 @@ _TEMPLATE = """
     With 95% intervals. {{ verdict.scored_sizes(summary) }}
     MCC (Matthews correlation) is 1 if every prediction is right, and 0 for guessing.
     {% if "sensitivity" in summary %}
-    Sensitivity and specificity are for <bdi>{{ summary.positive }}</bdi>.
+    Sensitivity and specificity are for <bdi>{{ summary.positive }}</bdi>
+    {{- ", at the threshold that was asked for" if summary.get("operating_point") }}.
     {% endif %}
     {% if summary.batches %}
     Within batches, MCC is {{ verdict.with_interval(summary, "mcc_within_batches") }}.
