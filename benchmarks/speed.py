@@ -66,11 +66,12 @@ def planted(n_samples: int, n_features: int) -> tuple[Array, Array]:
 
 
 def dense(given: argparse.Namespace) -> None:
-    """GMLVQ.fit beside sklvq: median time and mean held-out MCC over 20 folds."""
-    ratios = []
+    """GMLVQ.fit beside sklvq: median time and mean held-out MCC, on 20 folds of three seeds."""
+    found = []
     for name in ("wdbc", "wine", "sonar", "digits"):
         values, labels = load(name, given.data)
-        splits, arrays = list(folds(labels, 4, given.seed)), []
+        splits = [split for more in range(3) for split in folds(labels, 4, given.seed + more)]
+        arrays = []
         for rows, held in splits:
             scaled = standardised(values[rows], values[held])
             arrays += [scaled[0], labels[rows], scaled[1], labels[held]]
@@ -85,12 +86,13 @@ def dense(given: argparse.Namespace) -> None:
             seconds = quickest(model.fit, values[rows], labels[rows])
             ours[fold] = seconds, matthews_corrcoef(labels[held], model.predict(values[held]))
         own, other = np.median(ours[:, 0]), np.median(theirs[:, 0])
-        ratios.append(other / own)
+        found.append((np.log(other / own), ours[:, 1].mean(), theirs[:, 1].mean()))
         print(
-            f"  {name:8} ours {1e3 * own:6.2f} ms, MCC {ours[:, 1].mean():.3f}; "
-            f"sklvq {1e3 * other:6.1f} ms, MCC {theirs[:, 1].mean():.3f}; {ratios[-1]:.1f} times"
+            f"  {name:8} ours {1e3 * own:6.2f} ms, MCC {found[-1][1]:.3f}; "
+            f"sklvq {1e3 * other:6.1f} ms, MCC {found[-1][2]:.3f}; {other / own:.1f} times"
         )
-    print(f"  geometric mean {np.exp(np.log(ratios).mean()):.1f} times faster")
+    ratio, mcc, other_mcc = np.mean(found, axis=0)
+    print(f"  mean MCC {mcc:.3f} against {other_mcc:.3f}; {np.exp(ratio):.1f} times faster")
 
 
 def _one_path(features: tuple[str, ...], values: Array, labels: Array) -> list[Model]:

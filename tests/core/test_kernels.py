@@ -59,7 +59,8 @@ class Problem:
         d = np.square(z[:, None] - prototypes.reshape(model.prototypes.shape)).sum(axis=2)
         own = self.y[rows, None] == model.classes
         plus, minus = np.where(own, d, np.inf).min(axis=1), np.where(own, np.inf, d).min(axis=1)
-        mu = (plus - minus) / (plus + minus + 2 * cost.regularization * omega @ omega)
+        norm = np.square(omega.reshape(model.omega.shape) * np.repeat(s, self.widths)).sum()
+        mu = (plus - minus) / (plus + minus + 2 * cost.regularization * norm)
         error = np.mean(expit(cost.slope * mu) * self.w[rows] / self.w.mean())
         g = 1 - np.exp(-s / (2 * cost.width**2)) if cost.gaussian else s / (s + cost.width)
         return (1 - self.gamma) * error + self.gamma * self.factors @ g

@@ -376,13 +376,17 @@ def run_epochs(
             for k in range(len(omega)):
                 for j in range(n_columns):
                     weights[k, j] = omega[k, j] * scales[j]
-            omega_norm = _squared_norm(flat_omega)
             embed(batch, batch_columns, weights, diagonal, embedded)
             _find_nearest(embedded, batch_labels, prototypes, classes, work, winners)
-            floor = f32(2 * regularization * omega_norm)
+            floor = f32(2 * regularization * _squared_norm(weights.reshape(-1)))
             mean, by_floor = _margins(work, batch_weights, floor, f32(slope))
             _embedding_gradient(embedded, prototypes, work, winners, by_prototypes)
             _omega_gradient(batch, batch_columns, embedded, diagonal, by_omega)
+
+            shrink = f32(4 * regularization * by_floor)
+            for k in range(len(omega)):
+                for j in range(n_columns):
+                    by_omega[k, j] += shrink * weights[k, j]
 
             keep = f32(1 - gamma)
             loss += share * float(keep * mean)
@@ -397,10 +401,9 @@ def run_epochs(
                     * gamma
                     * _penalise(sqrt_s, penalty_factors, gamma, gaussian, width, by_sqrt_s)
                 )
-            shrink = f32(4 * regularization * by_floor)
             for k in range(len(omega)):
                 for j in range(n_columns):
-                    by_omega[k, j] = keep * (by_omega[k, j] * scales[j] + shrink * omega[k, j])
+                    by_omega[k, j] = keep * (by_omega[k, j] * scales[j])
             for i in range(second, len(gradients)):
                 gradients[i] *= keep
 

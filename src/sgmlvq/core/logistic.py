@@ -6,7 +6,6 @@ regressions, for which scikit-learn's checks alone would take longer than all th
 """
 
 import numpy as np
-from scipy.special import expit
 
 from sgmlvq.core.state import Array, FloatArray, Samples
 
@@ -42,7 +41,7 @@ def _newton(values: Array, targets: Array, shares: Array, ridge: float) -> Float
     point = np.zeros(len(design))
     loss = loss_at(point)
     for _ in range(_STEPS):
-        fitted = expit(point @ design)
+        fitted = (1 + np.tanh(point @ design / 2)) / 2  # scipy's import would slow the paper's jobs
         hessian = (design * (fitted * (1 - fitted) * shares)) @ design.T + np.diag(ridges)
         step = np.linalg.solve(hessian, design @ ((fitted - targets) * shares) + ridges * point)
         while (lower := loss_at(point - step)) > loss + 1e-12:

@@ -16,8 +16,8 @@ _ALL_AT_ONCE = np.zeros((0, 0), np.int32)
 class Objective:
     """The objective: (1 - γ) · mean sigmoid(slope · μ) + γ · Σ penalty factor · g(r).
 
-    `regularization` is the λ in μ = (d+ - d-) / (d+ + d- + 2λ‖Ω‖²). The smooth l0 term g is
-    s / (s + width) if rational, and 1 - exp(-s / 2 width²) if `gaussian`.
+    `regularization` is the λ in μ = (d+ - d-) / (d+ + d- + 2λ‖Ω ∘ s‖²). The smooth l0 term
+    g is s / (s + width) if rational, and 1 - exp(-s / 2 width²) if `gaussian`.
     """
 
     slope: float = 4.0

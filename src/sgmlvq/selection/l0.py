@@ -14,16 +14,19 @@ from sgmlvq.selection.tipping import tipping_points
 
 #: The rank that the paper's protocol has, unless there are more classes than it can separate.
 _RANK = 3
+#: The phases fit every screened feature at once, and so need a larger λ than a panel does.
+_STRONGER = 5
 
 
 def l0_selection(problem: Problem) -> Selection:
     """Run the three phases, validated on a part of the training samples that they leave out."""
     samples, hyperparameters, options = problem.samples, problem.hyperparameters, problem.options.l0
     train, validation = problem.split()
+    given = problem.options.regularization is not None
     schedule = Schedule(
         **{each.name: getattr(options, each.name) for each in fields(Phases)},
         rank=hyperparameters.rank or max(_RANK, samples.n_classes - 1),
-        regularization=hyperparameters.regularization,
+        regularization=hyperparameters.regularization * (1 if given else _STRONGER),
     )
     held = samples.values[:, validation].T, samples.labels[validation]
     per_class = hyperparameters.prototypes_per_class
