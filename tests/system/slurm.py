@@ -36,6 +36,7 @@ SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0
 SlurmdParameters=config_overrides
 MinJobAge=3600
+EnforcePartLimits=ALL
 NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
 PartitionName=all Nodes={host} Default=YES State=UP
 PartitionName=brief Nodes={host} MaxTime=1 State=UP

@@ -64,8 +64,8 @@ def test_a_cancelled_job_is_retried_and_no_byte_differs(slurm, trap, undisturbed
 
     # Two folds in turn: one core, the memory of one, and the time of both, doubled on the retry.
     assert [job for job in slurm.history() if job[0] == "short"] == [
-        ("short", "CANCELLED", "1", "1001M", "10:00"),
-        ("short", "COMPLETED", "1", "2001M", "16:00"),
+        ("short", "CANCELLED", "1", "1001M", "6:00"),
+        ("short", "COMPLETED", "1", "2001M", "10:00"),
     ]
     assert {job[0] for job in slurm.history()} == {"reading", "short", "figures", "report"}
 

@@ -33,12 +33,16 @@ def refused(words, **options):
     return run.stdout
 
 
+def own_log(folder):
+    return "".join(path.read_text() for path in folder.glob(".snakemake/log/*"))
+
+
 def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed, tmp_path):
     words = reproduce(tmp_path, "--cores", 2)
     process = trap.hold(words)
     assert "Another run is at work" in refused(words)
     assert "Another run is at work" in refused([*PLAIN, f"out={tmp_path}"], cwd=trap.folder)
-    wait_for((tmp_path / FOLDS / "fold-0" / "tipping.json").exists, process)
+    wait_for(lambda: "(Rule: train)" in own_log(tmp_path), process)
     done = stamps(tmp_path / FOLDS / "fold-0", "trace.csv")
 
     process.kill()  # the command alone: Snakemake and its job must follow by themselves
@@ -174,10 +178,10 @@ def test_damaged_files_are_named_and_deleted_ones_rebuilt(finished, undisturbed)
 
     path.unlink()
     figure.unlink()
-    other = stamps(finished / FOLDS / "fold-1", "*.*")
+    other = stamps(finished / FOLDS / "fold-1", "path.npz")
     succeed(reproduce(finished))
     assert results_of(finished) == results_of(undisturbed)
-    assert stamps(finished / FOLDS / "fold-1", "*.*") == other
+    assert stamps(finished / FOLDS / "fold-1", "path.npz") == other
 
 
 @pytest.mark.slow

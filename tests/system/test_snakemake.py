@@ -90,8 +90,7 @@ def test_as_a_module_it_leaves_the_parents_locks_and_settings_alone(results, und
     results.rename(tmp_path / "panel")
     next(tmp_path.rglob("trace.csv")).unlink()
     (tmp_path / "panel" / "table1.csv").unlink()
-    for points in tmp_path.rglob("tipping.json"):
-        points.unlink()
+    next(tmp_path.rglob("tipping.json")).unlink()
     (tmp_path / "Snakefile").write_text(PARENT.format(snakefile=str(ROOT / "Snakefile")))
     (tmp_path / "parent.yaml").write_text(yaml.safe_dump({"sgmlvq": own}, sort_keys=False))
     words = [sys.executable, "-m", "snakemake", "--cores", "2", "--configfile", "parent.yaml"]

@@ -80,7 +80,7 @@ def test_saving_the_same_table_again_reruns_nothing(project):
 
 def test_the_tests_settings_rerun_no_training(project):
     jobs = planned(project, "--config", "tipping={alpha: 0.05}")
-    assert jobs == {"tipping_points": 4, "figures": 2, "save_settings": 1, **ENDING}
+    assert jobs == {"tipping_points": 2, "figures": 2, "save_settings": 1, **ENDING}
 
 
 def test_one_cell_reruns_only_its_data_set(project):
@@ -90,7 +90,7 @@ def test_one_cell_reruns_only_its_data_set(project):
         "preprocess": 1,
         "split": 1,
         "train": 2,
-        "tipping_points": 2,
+        "tipping_points": 1,
         "figures": 1,
         **ENDING,
     }
@@ -99,7 +99,7 @@ def test_one_cell_reruns_only_its_data_set(project):
 @pytest.mark.parametrize(
     ("module", "first_jobs"),
     [
-        ("selection/smooth_l0.py", {"train": 4, "tipping_points": 4, "figures": 2}),
+        ("selection/smooth_l0.py", {"train": 4, "tipping_points": 2, "figures": 2}),
         ("evaluation/paper/comparison.py", {}),
     ],
 )

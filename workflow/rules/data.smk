@@ -1,7 +1,7 @@
 # From a file or an address to one stored table, and its splits.
 
 
-# `sgmlvq run` stores its table before it starts the workflow.
+# `sgmlvq run` stores its table and its splits before it starts the workflow.
 if not plan.flat:
 
     rule download:
@@ -47,25 +47,26 @@ if not plan.flat:
         script:
             "../scripts/preprocess.py"
 
-
-rule split:
-    """Assign the samples to folds. Each repeat has its own file, so adding one reruns no other."""
-    input:
-        table=TABLE,
-        stamp=stamps.of("split", (settings.folds, settings.seed), dataset=DATASETS),
-    output:
-        splits=STUDY / "folds/repeat-{repeat}/splits.json",
-    log:
-        LOGS / DATASET / "split-repeat-{repeat}.log",
-    benchmark:
-        LOGS / DATASET / "split-repeat-{repeat}.tsv"
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        **needs.of("light"),
-    params:
-        folds=settings.folds,
-        seed=lambda wildcards: settings.seed + int(wildcards.repeat),
-    script:
-        "../scripts/split.py"
+    rule split:
+        """Assign the samples to folds. Each repeat has its own file, so adding one reruns no other."""
+        input:
+            table=TABLE,
+            stamp=stamps.of("split", (settings.folds, settings.seed), dataset=DATASETS),
+        output:
+            splits=STUDY / "folds/repeat-{repeat}/splits.json",
+        log:
+            LOGS / "{dataset}/split-repeat-{repeat}.log",
+        benchmark:
+            LOGS / "{dataset}/split-repeat-{repeat}.tsv"
+        localrule: True
+        conda:
+            ENVIRONMENT
+        resources:
+            **needs.of("light"),
+        params:
+            folds=settings.folds,
+            # Snakemake reruns no job for a parameter that depends on `output`, so adding a repeat
+            # reruns no other. The stamp covers the seed.
+            seeds=lambda wildcards, output: list(settings.seeds),
+        script:
+            "../scripts/split.py"

@@ -63,21 +63,21 @@ rule train:
 
 
 rule tipping_points:
-    """Test the recorded path. Changing the test reruns no training."""
+    """Test the recorded paths of one repeat. Changing the test reruns no training."""
     input:
-        split=FOLD / "split.json",
-        preprocessing=FOLD / "preprocessing.json",
-        trace=FOLD / "trace.csv",
-        path=FOLD / "path.npz",
+        split=expand(FOLD / "split.json", fold=FOLDS, allow_missing=True),
+        preprocessing=expand(FOLD / "preprocessing.json", fold=FOLDS, allow_missing=True),
+        trace=expand(FOLD / "trace.csv", fold=FOLDS, allow_missing=True),
+        path=expand(FOLD / "path.npz", fold=FOLDS, allow_missing=True),
         stamp=stamps.of("tipping_points", tipping_test, dataset=DATASETS),
     output:
-        points=FOLD / "tipping.json",
+        points=expand(FOLD / "tipping.json", fold=FOLDS, allow_missing=True),
     log:
-        LOGS / "{dataset}/tipping-repeat-{repeat}-fold-{fold}.log",
+        LOGS / "{dataset}/tipping-repeat-{repeat}.log",
     benchmark:
-        LOGS / "{dataset}/tipping-repeat-{repeat}-fold-{fold}.tsv"
+        LOGS / "{dataset}/tipping-repeat-{repeat}.tsv"
     group:
-        needs.group
+        "figures"
     conda:
         ENVIRONMENT
     resources:

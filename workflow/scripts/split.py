@@ -2,7 +2,8 @@
 
 from job import running
 
-from sgmlvq.evaluation.splitting import write_outer_folds
+from sgmlvq.workflow.splits import write_splits
 
 with running(snakemake) as job:
-    write_outer_folds(job.table(), job.params.folds, job.params.seed, job.output.splits)
+    repeat, inputs = int(job.wildcards.repeat), [*job.input.table, job.input.stamp]
+    write_splits(job.table(), job.params.folds, job.params.seeds, repeat, inputs, job.output.splits)

@@ -1,4 +1,4 @@
-"""Find one fold's tipping points."""
+"""Find the tipping points of a repeat's folds."""
 
 from job import running
 
@@ -8,6 +8,7 @@ from sgmlvq.evaluation.paper.records import PathFiles
 from sgmlvq.io.files import write_json
 
 with running(snakemake) as job:
-    given = job.input
-    files = PathFiles(given.split, given.preprocessing, given.trace, given.path)
-    write_json(job.output.points, find_points(files, TippingTest(**job.params.test)))
+    given, test = job.input, TippingTest(**job.params.test)
+    folds = map(PathFiles, given.split, given.preprocessing, given.trace, given.path)
+    for files, target in zip(folds, job.output.points, strict=True):
+        write_json(target, find_points(files, test))

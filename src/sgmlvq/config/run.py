@@ -137,6 +137,11 @@ class Settings(Section):
         """The repeats that were asked for, or else the protocol's."""
         return self.repeats or REPEATS[self.protocol]
 
+    @property
+    def seeds(self) -> range:
+        """The seed of each repeat."""
+        return range(self.seed, self.seed + self.n_repeats)
+
     def reading(self, name: str) -> ReadOptions:
         """Return how to read one of the user's tables."""
         return part(ReadOptions, self.tables[name])

@@ -94,6 +94,15 @@ def _cached(module: ModuleType) -> ModuleType:
     return module
 
 
+def seems_cached() -> bool:
+    """Return whether a cache lies beside the source, without the time that loading it takes."""
+    source = Path(__file__).with_name("kernels.py")
+    version = f"py{sys.version_info.major}{sys.version_info.minor}"
+    files = [path.stat() for path in source.parent.glob(f"__pycache__/kernels.*.{version}.*nb?")]
+    usable = os.access(source.parent / "__pycache__", os.W_OK) and all(f.st_size for f in files)
+    return usable and any(file.st_mtime >= source.stat().st_mtime for file in files)
+
+
 @cache
 def kernels() -> Any:
     """Return the module of kernels, ready to run."""

@@ -35,7 +35,7 @@ def write_provenance(
         "platform": platform.platform(),
         "versions": versions,
         **origin,
-        "seeds": [used.seed + repeat for repeat in range(used.n_repeats)],
+        "seeds": list(used.seeds),
         "settings": yaml.safe_load(settings.read_bytes()),
         "checksums": {
             path.relative_to(root).as_posix(): checksum(path)

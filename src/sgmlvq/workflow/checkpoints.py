@@ -16,14 +16,20 @@ from sgmlvq.io.files import checksum
 Files = TypeVar("Files", bound=Any)
 
 
+def fingerprint(inputs: Sequence[Path]) -> str:
+    """Return a hash of the names and contents of a job's inputs, which include its stamp."""
+    contents = [(file.name, checksum(file)) for file in inputs]
+    return hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
+
+
 def write_in_turn(
     fit: Callable[[int, Files], None], folds: Sequence[Files], inputs: Sequence[Path]
 ) -> None:
     """Call `fit` with each fold's number, unless an earlier job did so with the same `inputs`."""
-    key = hashlib.sha256(repr([(file.name, checksum(file)) for file in inputs]).encode())
+    key = fingerprint(inputs)
     hidden, waiting = folds[0][0].parents[1] / ".checkpoints", []
     for fold, files in enumerate(folds):
-        folder = hidden / f"{key.hexdigest()[:16]}-{fold}"
+        folder = hidden / f"{key}-{fold}"
         waiting.append(files._make(folder / file.name for file in files))
     for fold, files in enumerate(waiting):
         if not all(file.exists() for file in files):

@@ -12,7 +12,7 @@ from typing import Any
 
 from snakemake.logging import logger
 
-from sgmlvq.core.compiling import kernels
+from sgmlvq.core.compiling import kernels, seems_cached
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.workflow import cluster, guard, jobs
@@ -73,8 +73,9 @@ def on_start(workflow: Any, plan: Plan, stamps: Stamps) -> None:
     for name, dataset in CATALOGUE.items():
         if dataset.notice and any(f.parent == plan.out / "downloads" / name for f in planned):
             logger.warning(dataset.notice)
-    # Compile before the jobs fan out, unless they have a numba of their own.
-    if not workflow.deployment_settings.deployment_method:
+    # Compile before the jobs fan out, unless they have a numba of their own. A job that finds
+    # no usable cache after all compiles the kernels itself.
+    if not (seems_cached() or workflow.deployment_settings.deployment_method):
         with redirect_stderr(sys.stdout):
             kernels()
 

@@ -21,6 +21,7 @@ from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
 from sgmlvq.workflow.plan import LAUNCHED, Plan
 from sgmlvq.workflow.sources import workflow_home
+from sgmlvq.workflow.splits import changed_splits
 
 _CONFIG = Path(".snakemake", "given.json")
 _STANDARD_ERROR = 2
@@ -63,9 +64,8 @@ def launch(
         try:
             cluster.cancel(out)
             guard.verify(out)
-            if table is not None and not holds(out / "data", table):
-                (out / provenance.FILE).unlink(missing_ok=True)
-                save_table(table, out / "data")
+            if table is not None:
+                _store(table, plan)
             write_text(out / _CONFIG, json.dumps(config))
             _run_snakemake(arguments, plan)
             return conclusion(plan)
@@ -76,6 +76,18 @@ def launch(
         finally:
             cluster.cancel(out)
             guard.remove_unfinished(out)
+
+
+def _store(table: Table, plan: Plan) -> None:
+    """Store the table and its splits. What is there already is left alone, and reruns nothing."""
+    out, settings = plan.out, plan.settings
+    splits = changed_splits(table, settings.folds, settings.seeds, out)
+    if (new := not holds(out / "data", table)) or splits:
+        (out / provenance.FILE).unlink(missing_ok=True)
+    if new:
+        save_table(table, out / "data")
+    for path, text in splits.items():
+        write_text(path, text)
 
 
 def _run_snakemake(arguments: list[str], plan: Plan) -> None:
