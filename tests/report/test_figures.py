@@ -4,12 +4,11 @@ import re
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
-import jinja2
 import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from support import ROOT, paper_report, results_of
+from support import paper_report, results_of
 
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.paper.scenarios import run_files, study_of
@@ -41,12 +40,10 @@ def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_
         assert not any(b"dc:date" in content for content in files.values())
 
 
-def test_every_figure_has_a_caption_in_snakemakes_report(clinic, paper):
-    source = (ROOT / "workflow" / "captions" / "figure.rst").read_text("utf-8")
-    template = jinja2.Template(source, undefined=jinja2.StrictUndefined)
-    names = {path.stem for root in (clinic, paper) for path in root.rglob("*.png")}
-    jobs = (SimpleNamespace(wildcards=SimpleNamespace(name=name)) for name in names)
-    assert len({template.render(snakemake=job) for job in jobs}) == len(names) == 16
+def test_every_figure_has_its_caption_beside_it(clinic, paper):
+    figures = [path for root in (clinic, paper) for path in root.rglob("*.png")]
+    assert figures
+    assert all(path.with_suffix(".txt").read_text("utf-8").strip() for path in figures)
 
 
 def test_figure_1_marks_the_phases_and_the_tipping_points(paper):

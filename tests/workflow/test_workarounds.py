@@ -4,12 +4,19 @@ from inspect import getsource
 
 import pytest
 import snakemake.api  # noqa: F401  (Snakemake's modules must be imported in its own order.)
+from snakemake.common import get_snakemake_searchpaths
 from snakemake.jobs import GroupJob
 from snakemake.script import PythonScript
 
 
 def test_snakemake_still_starts_python_without_quotes():
     assert '"{py_exec} {fname:q}"' in getsource(PythonScript.execute_script)
+
+
+def test_snakemake_still_gives_scripts_its_whole_search_path(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    assert str(tmp_path) in get_snakemake_searchpaths()
+    assert "get_snakemake_searchpaths()" in getsource(PythonScript.generate_preamble)
 
 
 def test_snakemake_still_drops_the_message_of_a_failed_group():

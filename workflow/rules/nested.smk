@@ -105,7 +105,7 @@ rule summarise:
         figures=report(
             directory(STUDY / "figures"),
             patterns=["{name}.png"],
-            caption="../captions/saved.rst",
+            caption="../captions/figure.rst",
             category="Figures",
             subcategory=DATASET or "nested",
             labels={"figure": "{name}"},

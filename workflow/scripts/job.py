@@ -5,6 +5,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "src"))
 
-from sgmlvq.workflow.jobs import running
+from sgmlvq.workflow.workarounds import use_only_own_packages
+
+use_only_own_packages()
+
+from sgmlvq.workflow.jobs import running  # noqa: E402
 
 __all__ = ["running"]

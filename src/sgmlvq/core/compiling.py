@@ -69,8 +69,9 @@ def _compile(module: ModuleType) -> None:
 
 
 def _compile_in_child() -> bool:
-    # The child gets this process's search path, in the same order.
-    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    # A job in an environment of its own does not have this package on its search path.
+    path = [*sys.path, str(Path(__file__).parents[2])]
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(path)}
     command = [sys.executable, "-P", "-m", __name__]
     child = subprocess.run(command, env=env, capture_output=True)
     return child.returncode == 0

@@ -21,7 +21,7 @@ from sgmlvq.workflow.console import say
 from sgmlvq.workflow.parent import PARENT, exit_with_parent
 from sgmlvq.workflow.plan import Plan
 from sgmlvq.workflow.stamps import Stamps
-from sgmlvq.workflow.workarounds import allow_spaces_in_python_path
+from sgmlvq.workflow.workarounds import PREFIX, allow_spaces_in_python_path
 
 #: Holds the lock on the folder of results, from the start of a run to its end.
 _HELD = ExitStack()
@@ -38,7 +38,7 @@ def _without_traceback() -> Iterator[None]:
 @_without_traceback()
 def on_load(workflow: Any, config: Mapping[str, Any], home: Path) -> Plan:
     """Check the settings, and return the plan. This changes no file."""
-    os.environ[PARENT] = str(os.getpid())
+    os.environ.update({PARENT: str(os.getpid()), PREFIX: sys.prefix})
     allow_spaces_in_python_path()
     plan = Plan(config, home)
     if plan.launched and workflow.is_main_process:

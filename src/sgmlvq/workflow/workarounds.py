@@ -1,4 +1,4 @@
-"""The three places where Snakemake or its SLURM executor has no supported way to do what we need.
+"""The four places where Snakemake or its SLURM executor has no supported way to do what we need.
 
 Each has a test in tests/workflow/test_workarounds.py, which fails when its reason is gone.
 """
@@ -14,6 +14,8 @@ from typing import Any
 
 #: The executor's longest pause between two polls, in seconds, and a margin for the poll itself.
 _LONGEST_PAUSE = 180 + 20
+#: The environment variable in which Snakemake gives its `sys.prefix` to the jobs that it starts.
+PREFIX = "SGMLVQ_PREFIX"
 
 
 def allow_spaces_in_python_path() -> None:
@@ -21,6 +23,16 @@ def allow_spaces_in_python_path() -> None:
     if re.search(r"[^\w.:/\\@+-]", sys.executable):
         folder, sys.executable = os.path.split(sys.executable)
         os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
+
+
+def use_only_own_packages() -> None:
+    """In a job with an environment of its own, such as conda's, hide all other packages.
+
+    Snakemake appends its whole search path to a script's. pandas would then pick up optional
+    packages, such as pyarrow, that were built for another NumPy.
+    """
+    if os.environ.get(PREFIX, sys.prefix) != sys.prefix:
+        sys.path[:] = [path for path in sys.path if path.startswith((sys.prefix, sys.base_prefix))]
 
 
 def poll_before_slurm_forgets(executor: Any) -> None:
