@@ -62,8 +62,8 @@ def test_only_what_a_change_affects_runs_again(folder):
     assert jobs == {"train": 2, "train_scenario": 1, "score_scenario": 2}
 
 
-def test_a_prior_that_no_data_set_has_stops_the_run_before_training(folder):
+def test_a_prior_that_no_data_set_has_stops_the_run(folder):
     run = run_with(folder, out="other", paper={"priors": {"prolin": 2}})
     assert run.returncode == 1
     assert "did you mean 'proline'" in run.stdout
-    assert not list((folder / "other").rglob("trace.csv"))
+    assert not (folder / "other" / "table1.csv").exists()

@@ -22,6 +22,7 @@ if PRIORS:
             LOGS / "priors.log",
         benchmark:
             LOGS / "priors.tsv"
+        priority: 1
         localrule: True
         conda:
             ENVIRONMENT
@@ -39,7 +40,6 @@ rule train:
     input:
         table=TABLE,
         splits=STUDY / "folds/repeat-{repeat}/splits.json",
-        priors=ancient(MATCHED_PRIORS),
         stamp=stamps.of("train", training, dataset=DATASETS),
     output:
         split=FOLD / "split.json",

@@ -19,7 +19,6 @@ PRIORS = sorted(
     {name for each in (settings, *settings.scenarios.values()) for name in each.paper.priors}
 )
 BUNDLES = {name: list(settings.paper_keys(name).get("bundles", ())) for name in DATASETS}
-# Training waits for the check of the priors, but does not run again when another data set joins.
 MATCHED_PRIORS = [OUT / "paper/priors.json"] if PRIORS else []
 
 

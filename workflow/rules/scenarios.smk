@@ -11,7 +11,6 @@ rule train_scenario:
     input:
         table=TABLE,
         splits=STUDY / "folds/repeat-{repeat}/splits.json",
-        priors=ancient(MATCHED_PRIORS),
         stamp=stamps.of("train_scenario", training, scenario=SCENARIOS, dataset=DATASETS),
     output:
         split=expand(SCENARIO_FOLD / "split.json", fold=FOLDS, allow_missing=True),
