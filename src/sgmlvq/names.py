@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 from sgmlvq.errors import InputError
 
@@ -79,16 +80,26 @@ class Index:
     def __init__(self, names: Sequence[str], noun: str = "column") -> None:
         self._names = names
         self._noun = noun
-        self._exact: dict[str, list[int]] = {}
-        self._loose: dict[str, list[int]] = {}
+
+    @cached_property
+    def _positions(self) -> tuple[dict[str, int], list[int]]:
+        """The last position of each rough key, and for each position the previous of its key."""
+        last: dict[str, int] = {}
+        earlier = []
+        for position, key in enumerate(_rough_keys(self._names)):
+            earlier.append(last.get(key, -1))
+            last[key] = position
+        return last, earlier
 
     def matches(self, name: str) -> list[int]:
         """Return every position at which the name stands."""
-        if not self._exact:
-            self._exact = _positions(self._names)
-        if name not in self._exact and not self._loose:
-            self._loose = _positions(map(_loosen, self._names))
-        return self._exact.get(name) or self._loose.get(_loosen(name), [])
+        last, earlier = self._positions
+        found, position = [], last.get(_rough_keys([name])[0], -1)
+        while position >= 0:
+            found.append(position)
+            position = earlier[position]
+        exact = [position for position in found if self._names[position] == name]
+        return sorted(exact or (j for j in found if _loosen(self._names[j]) == _loosen(name)))
 
     def like(self, pattern: str) -> list[int]:
         """Return the positions of the names that fit a pattern with `*` and `?`."""
@@ -126,11 +137,10 @@ class Index:
         return found
 
 
-def _positions(names: Iterable[str]) -> dict[str, list[int]]:
-    positions: dict[str, list[int]] = {}
-    for position, name in enumerate(names):
-        positions.setdefault(name, []).append(position)
-    return positions
+def _rough_keys(names: Sequence[str]) -> list[str]:
+    """Return keys that are equal wherever names may match. One pass serves a million names."""
+    text = "\0".join(name.replace("\0", "") for name in names)
+    return re.sub(r"[\s_.#!-]", "", fold(text)).split("\0") if names else []
 
 
 def is_pattern(name: str) -> bool:

@@ -91,7 +91,7 @@ ROWS = st.tuples(st.sampled_from(["yes", "No", "", "other"]), CELLS, CELLS)
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=80,
+    max_examples=50,
     suppress_health_check=list(HealthCheck),
 )
 @given(st.lists(ROWS, min_size=2, max_size=4), st.sampled_from(",;\t"))

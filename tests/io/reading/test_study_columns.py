@@ -64,6 +64,12 @@ def test_names_from_a_worksheet(tmp_path):
     assert table.annotations == {"M1": "Blautia"}
 
 
+def test_names_from_a_table_with_r_s_header(read, write, sheet):
+    names = write("OTU\tLabel\nM1\tOTU1\tBlautia\nM2\tOTU2\tDorea\n", "names.tsv")
+    found = read(TABLE, samples=sheet, annotations=str(names)).annotations
+    assert found == {"M1": "Blautia", "M2": "Dorea"}
+
+
 def test_features_in_rows_bring_their_own_names(read, sheet):
     text = "probe,Gene Symbol,kind,s1,s2,s3\np1,TP53,gene,1.5,2,3\np2,,control,4,6.5,5\n"
     assert read(text, samples=sheet).annotations == {"p1": "TP53"}

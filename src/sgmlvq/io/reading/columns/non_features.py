@@ -80,7 +80,8 @@ def numeric_non_features(grid: Grid, columns: Sequence[int]) -> dict[int, Reason
     """Find the numeric columns that hold no measurement."""
     values, whole, verbatim = grid.numbers, whole_columns(grid), grid.n_texts == len(grid)
     found = dict.fromkeys(_counters(values, [j for j in columns if whole[j]]), Reason.COUNTER)
-    empty = np.isnan(np.fmax.reduce(values))
+    largest = np.fmax.reduce(values)
+    empty = np.isnan(largest)
     calendar = whole & (values[0] > 19_000_000) & (values[0] < 21_000_000)
     for j in columns:
         name, column = grid.names[j], values[:, j]
@@ -92,7 +93,9 @@ def numeric_non_features(grid: Grid, columns: Sequence[int]) -> dict[int, Reason
             found.setdefault(j, Reason.IDENTIFIER)
         elif j == 0 and grid.headless and whole[j] and _are_serials(column):
             found[j] = Reason.IDENTIFIER
-        elif _announces_days(name, column) or (calendar[j] and _are_days(column)):
+        elif largest[j] > 10_000 and (
+            _announces_days(name, column) or (calendar[j] and _are_days(column))
+        ):
             found[j] = Reason.DATE
     return found
 

@@ -102,6 +102,10 @@ def _find_header(rows: Sequence[Row], source: Source) -> int:
         if fold(seen[i][0]) in source.roles:
             break
     best = full[0]
+    # R's header is one field short. Above rows of words alone, nothing else shows that it is one.
+    below = rows[best + 1 :]
+    if {len(row) for row in below} == {len(rows[best]) + 1} and not any(map(is_number, seen[-1])):
+        return best
     for i in full[1:]:
         # A row of group names or export details has fewer names than the header below it.
         if fold(seen[best][0]) in source.roles or any(map(is_number, seen[i])):

@@ -147,6 +147,12 @@ def _columns_of_names(
     return found
 
 
+def _unquoted_count(line: str, dialect: Dialect) -> int:
+    """Count the separators outside quotation marks, or return -1 if a quotation stays open."""
+    parts = line.split(dialect.quote)
+    return "".join(parts[::2]).count(dialect.separator) if len(parts) % 2 else -1
+
+
 class _Records:
     """Yields the text of each row that fits the header, and keeps the comments apart."""
 
@@ -171,8 +177,7 @@ class _Records:
                     raise UnicodeError
                 if end and line.startswith(end):
                     break
-                parts = line.split(quote)
-                count = "".join(parts[::2]).count(separator) if len(parts) % 2 else -1
+                count = _unquoted_count(line, dialect) if quote in line else line.count(separator)
                 if line[0] in marks and (line[0] == "\x1a" or dialect.is_comment(line)):
                     self.comments.append(line.strip())
                 elif count == self._width - 1 and separator != " ":
