@@ -149,6 +149,14 @@ def test_the_nested_protocol_runs_from_a_configuration(project):
     assert heading in (project / "own.html").read_text("utf-8")
 
 
+@pytest.mark.slow
+def test_settings_that_do_not_fit_a_table_are_refused_before_any_fit(project):
+    wrong = "protocol=nested", "out=wrong", "datasets=[mine]", "nested={positive: ill}"
+    run = in_project(project, "--cores", 2, "--config", *wrong)
+    assert (run.returncode, "no class 'ill'" in run.stdout) == (1, True), run.stdout
+    assert not list((project / "wrong").rglob("fit-*"))
+
+
 def test_a_download_that_is_absent_names_the_file(project):
     arguments = "--config", "datasets=[pima]", "mirror=.", "out=pima"
     run = in_project(project, "pima/downloads/pima/diabetes.arff", "--cores", 1, *arguments)

@@ -4,11 +4,38 @@
 include: "nested_common.smk"
 
 
+# `sgmlvq run` checks its settings before it starts the workflow.
+if not plan.flat:
+
+    rule check_study:
+        """Refuse settings that do not fit the table, before any fit."""
+        input:
+            table=TABLE,
+            stamp=stamps.of("check_study", first_repeat, dataset=DATASETS),
+        output:
+            checked=touch(CHECKED),
+        log:
+            LOGS / "{dataset}/check.log",
+        benchmark:
+            LOGS / "{dataset}/check.tsv"
+        group:
+            "reading"
+        conda:
+            ENVIRONMENT
+        resources:
+            **needs.of("training"),
+        params:
+            settings=first_repeat,
+        script:
+            "../scripts/check_study.py"
+
+
 rule fit_fold:
     """Learn a panel, and the baselines' panels, from the training samples of an outer fold."""
     input:
         table=TABLE,
         splits=STUDY / "folds/repeat-{repeat}/splits.json",
+        checked=CHECKED,
         stamp=stamps.of("fit_fold", study_options, dataset=DATASETS),
     output:
         model=folds_of_job("model.json"),
@@ -36,6 +63,7 @@ rule fit_final:
     """Learn the model that users keep, from all samples."""
     input:
         table=TABLE,
+        checked=CHECKED,
         stamp=stamps.of("fit_final", study_options, settings.seed, dataset=DATASETS),
     output:
         model=STUDY / "model.json",
@@ -61,6 +89,7 @@ rule fit_without_batches:
     """Leave each batch out in turn."""
     input:
         table=TABLE,
+        checked=CHECKED,
         stamp=stamps.of("fit_without_batches", study_options, settings.seed, dataset=DATASETS),
     output:
         fits=STUDY / "folds/batches.json",

@@ -1,5 +1,9 @@
 # The lists of files and the settings that the rules in nested.smk use.
 
+from dataclasses import replace
+
+CHECKED = [] if plan.flat else STUDY / ".checked"
+
 # A small table's fold takes less time than starting a process, so one job fits a whole repeat.
 JOB_FOLDS = FOLDS if needs.all_small() else ["{fold}"]
 FIT_LOG = "fit-repeat-{repeat}" + ("" if needs.all_small() else "-fold-{fold}")
@@ -15,6 +19,11 @@ def all_folds(file):
 
 def study_options(wildcards):
     return plain(settings.study(plan.dataset(wildcards)))
+
+
+def first_repeat(wildcards):
+    """Return the settings with one repeat, so that adding repeats does not run the check again."""
+    return settings_text(replace(settings, repeats=1), (wildcards.dataset,))
 
 
 def batch_fits(name):
