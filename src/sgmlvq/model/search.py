@@ -71,8 +71,10 @@ class Search:
         hyperparameters = hyperparameters_for(data, rows, per_class, len(self.order))
         several = hyperparameters.multi_prototype
         # With few samples, a longer candidate list mostly adds false positives. Non-linear models
-        # search further, since class means say less about their features.
-        n_searched = max(128, min(2 * len(rows) if several else len(rows) // 2, 1024))
+        # search further, since class means say less about their features; the more classes there
+        # are, the more those means say.
+        widest = min(2 * len(rows), 2048 // len(per_class)) if several else len(rows) // 2
+        n_searched = max(128, min(widest, 1024))
         n_searched += int(data.constraints.required[self.order].sum())
         training = data.training_set(rows, self.order[: max(n_searched, largest)])
         constraints = replace(training.constraints, cost_weighted=candidate.cost_weighted)

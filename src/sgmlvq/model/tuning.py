@@ -1,7 +1,7 @@
 """Inner cross-validation: which candidate, which panel size, and at what temperature."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -22,6 +22,8 @@ SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 #: Several prototypes a class must beat one by this many standard errors.
 CLEARLY = 1.5
 _NEGLIGIBLE = 0.005
+#: One fold with this many held-out samples is enough to give up a candidate that lags.
+_ENOUGH_TO_JUDGE = 500
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,19 @@ class _Fold:
 
 @dataclass(frozen=True)
 class _Trial:
-    """A candidate's out-of-fold distances, and its pooled MCC: whole, and without each fold."""
+    """A candidate's held-out distances and confusion matrices: a list by fold, each by size."""
 
     candidate: Candidate
-    distances: FloatArray
-    scores: FloatArray
-    left_out: FloatArray
+    distances: list[FloatArray]
+    matrices: list[FloatArray]
+
+    def scores(self, n_folds: int | None = None) -> FloatArray:
+        """Return the MCC by size, pooled over the first `n_folds` folds."""
+        return mcc(np.sum(self.matrices[:n_folds], axis=0))
+
+    def left_out(self) -> FloatArray:
+        """Return, folds by sizes, the pooled MCC without each fold."""
+        return mcc(np.sum(self.matrices, axis=0) - self.matrices)
 
 
 def _jackknife(left_out: FloatArray) -> FloatArray:
@@ -97,58 +106,50 @@ def tune(
     splits = inner_splits(data.labels, data.groups, tuned, INNER_FOLDS, seed)
     folds = [_Fold(data, train, test, seed) for train, test in splits]
     sizes = tuple(sorted({min(size + data.constraints.extra_required, n_usable) for size in SIZES}))
-    n_classes, has_budget = len(data.classes), data.options.budget is not None
+    has_budget = data.options.budget is not None
+    # A budget is a ceiling, so only the best panel under it counts.
+    merit = np.max if has_budget else np.mean
 
-    def one(number: int, candidate: Candidate) -> FloatArray:
-        distances = folds[number].distances(candidate, sizes)
+    def one(number: int, candidate: Candidate) -> tuple[FloatArray, FloatArray]:
+        distances, test = folds[number].distances(candidate, sizes), folds[number].test
         prototypes = list(candidate.prototypes_per_class)
         say(f"inner fold {number + 1} of {len(folds)}, prototypes {prototypes}")
-        return distances
+        predicted, weights = distances.argmin(axis=2), data.weights(test, rows)
+        return distances, confusion(data.labels[test], predicted, len(data.classes), weights)
 
-    def attempt(candidate: Candidate) -> _Trial:
-        work = (delayed(one)(number, candidate) for number in range(len(folds)))
-        found = Parallel(n_jobs, require="sharedmem")(work)
-        counted = np.array(
-            [
-                confusion(data.labels[test], d.argmin(axis=2), n_classes, data.weights(test, rows))
-                for (_, test), d in zip(splits, found, strict=True)
-            ]
-        )
-        total = counted.sum(axis=0)
-        return _Trial(candidate, np.concatenate(found, axis=1), mcc(total), mcc(total - counted))
+    def advance(trial: _Trial, n_folds: int = len(folds)) -> _Trial:
+        numbers = range(len(trial.matrices), min(n_folds, len(folds)))
+        work = (delayed(one)(number, trial.candidate) for number in numbers)
+        for distances, matrices in Parallel(n_jobs, require="sharedmem")(work):
+            trial.distances.append(distances)
+            trial.matrices.append(matrices)
+        return trial
 
-    def beats(challenger: _Trial, incumbent: _Trial, errors: float) -> bool:
-        # A budget is a ceiling, so only the best panel under it counts.
-        merit = np.max if has_budget else np.mean
-        lead = merit(challenger.scores) - merit(incumbent.scores)
-        error = _jackknife(merit(challenger.left_out, axis=1) - merit(incumbent.left_out, axis=1))
-        return bool(lead > errors * error + _NEGLIGIBLE * (errors > 0))
+    def challenge(best: _Trial, candidate: Candidate, errors: float) -> _Trial:
+        """Return the candidate's trial if it leads by so many standard errors, and else `best`."""
+        early = 1 if len(folds[0].test) >= _ENOUGH_TO_JUDGE else 2
+        trial = advance(_Trial(candidate, [], []), early)
+        if merit(trial.scores()) < merit(best.scores(early)):  # it would hardly come back to win
+            return best
+        lead = merit(advance(trial).scores()) - merit(best.scores())
+        error = _jackknife(merit(trial.left_out(), axis=1) - merit(best.left_out(), axis=1))
+        return trial if lead > errors * error + _NEGLIGIBLE * (errors > 0) else best
 
     first, *others = prototype_choices(data, rows)
-    best = attempt(Candidate(first))
-    for per_class in others:
-        errors = CLEARLY if best.candidate.prototypes_per_class == first else 0
-        if not beats(challenger := attempt(Candidate(per_class)), best, errors):
+    best = advance(_Trial(Candidate(first), [], []))
+    for number, per_class in enumerate(others):
+        best = challenge(best, Candidate(per_class), 0 if number else CLEARLY)
+        if best.candidate.prototypes_per_class != per_class:
             break
-        best = challenger
-    if has_budget and beats(
-        challenger := attempt(Candidate(best.candidate.prototypes_per_class, False)), best, 1
-    ):
-        best = challenger
+    if has_budget:
+        best = challenge(best, replace(best.candidate, cost_weighted=False), 1)
 
     held = np.concatenate([test for _, test in splits])
     labels, weights = data.labels[held], data.weights(held, rows)
-    temperatures = np.array([fit_temperature(d, labels, weights) for d in best.distances])
-    calibrated = map(probabilities, best.distances, temperatures)
+    distances, errors = np.concatenate(best.distances, axis=1), _jackknife(best.left_out())
+    temperatures = np.array([fit_temperature(each, labels, weights) for each in distances])
+    calibrated = map(probabilities, distances, temperatures)
     skill = np.array([brier_skill(labels, each, weights) for each in calibrated])
-    errors_by_size = _jackknife(best.left_out)
     return Tuning(
-        best.candidate,
-        sizes,
-        best.scores,
-        errors_by_size,
-        skill,
-        temperatures,
-        splits,
-        best.distances,
+        best.candidate, sizes, best.scores(), errors, skill, temperatures, splits, distances
     )
