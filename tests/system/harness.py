@@ -31,7 +31,7 @@ def workflow(*flags, home=ROOT):
 
 
 def copy_of_the_project(home):
-    for name in "src", "workflow", "profiles", "envs":
+    for name in "src", "workflow", "profiles", "envs", "results/reference":
         shutil.copytree(ROOT / name, home / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in "Snakefile", "config.yaml", "pyproject.toml", "README.md", "LICENSE", ".gitignore":
         shutil.copy2(ROOT / name, home)

@@ -22,7 +22,7 @@ def install(version, folder, *what):
         pytest.skip(f"needs python{version} on the PATH")
     succeed([python, "-m", "venv", folder], env=ENV)
     commands = folder / ("Scripts" if os.name == "nt" else "bin")
-    succeed([commands / "python", "-m", "pip", "install", "--no-compile", "pytest", *what], env=ENV)
+    succeed([commands / "python", "-m", "pip", "install", "--no-compile", *what], env=ENV)
     return commands
 
 
@@ -36,6 +36,11 @@ def works(commands, folder):
     sgmlvq, small = commands / "sgmlvq", ["--repeats", "1", "--folds", "2"]
     succeed([sgmlvq, "reproduce", "--out", "paper", "--datasets", "wine", *small], **here)
     assert pd.read_csv(folder / "paper" / "table1.csv").mcc_mean.min() > 0.75
+    [snakefile] = commands.parent.rglob("sgmlvq/pipeline/Snakefile")
+    same = "--config", "out=.", "datasets=[wine]", "repeats=1", "folds=2"
+    own = "-s", snakefile, "--directory", "paper", "--report", folder / "own.html"
+    succeed([commands / "python", "-m", "snakemake", *own, *same], **here)
+    assert (folder / "own.html").exists()
 
     as_csv(planted(40, 4, markers=1, shift=5), folder / "my data.csv")
     flags = "--label", "status", "--max-features", "1", "--out", "my results"
@@ -44,6 +49,8 @@ def works(commands, folder):
     assert "<h1" in (folder / "my results" / "report.html").read_text("utf-8")
     succeed([sgmlvq, "audit", "my results"], **here)
 
+    # pytest comes last, because its dependencies could hide one that we forgot to declare.
+    succeed([commands / "python", "-m", "pip", "install", "--no-compile", "pytest"], **here)
     tests = ROOT / "tests" / "test_estimators.py", "--quick", "-p", "no:cacheprovider"
     assert " passed" in succeed([commands / "python", "-m", "pytest", *tests], **here)
 
