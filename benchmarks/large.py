@@ -5,28 +5,37 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.metrics import matthews_corrcoef
 from threadpoolctl import threadpool_limits
 
 from sgmlvq import SparseGMLVQ
 
-#: Training samples, features, classes, and clusters in each class.
-TABLES = {
-    "100,000 × 30, linear": (100_000, 30, 2, 1),
-    "100,000 × 30, non-linear": (100_000, 30, 2, 2),
-    "5,000 × 2,000, 20 classes": (5_000, 2_000, 20, 1),
-}
 HELD_OUT = 20_000
+
+
+def shifted(count: int, features: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return normal noise in which each class has its own mean in 15 features."""
+    rng, y = np.random.default_rng(0), np.arange(count + HELD_OUT) % classes
+    X = rng.normal(size=(len(y), features))
+    X[:, :15] += rng.normal(0, 0.5, (classes, 15))[y]
+    return X, y
+
+
+TABLES = {
+    "100,000 × 30, linear": lambda: shifted(100_000, 30, 2),
+    "100,000 × 30, non-linear": lambda: make_classification(
+        100_000 + HELD_OUT, 30, n_informative=10, random_state=0
+    ),
+    "5,000 × 2,000, 20 classes": lambda: shifted(5_000, 2_000, 20),
+}
 
 
 def measure(name: str) -> None:
     """Print the processor time of one default fit, its held-out MCC and its size."""
-    count, features, classes, clusters = TABLES[name]
-    X, y = make_classification(
-        count + HELD_OUT, features, n_informative=15, n_classes=classes,
-        n_clusters_per_class=clusters, random_state=0,
-    )  # fmt: skip
+    X, y = TABLES[name]()
+    count = len(y) - HELD_OUT
     SparseGMLVQ().fit(X[:200, :5], y[:200] % 2)  # loads the kernels
     with threadpool_limits(1):
         start = time.process_time()

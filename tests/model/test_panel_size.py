@@ -34,6 +34,10 @@ def test_required_features_come_on_top_of_the_true_size():
     assert size(*planted(120, 30, 2, 2, 0), required=["x20", "x21", "x22"]) in (5, 6)
 
 
+def test_a_narrow_table_with_a_weak_signal_is_not_filled_up_with_noise():
+    assert size(*planted(40, 5, 4, 0.6, 0), required=["x0", "x1", "x2", "x3"]) == 4
+
+
 def test_copies_of_an_almost_perfect_marker_are_not_bought():
     X, y = planted(100, 40, 1, 8, 0)
     X[:, 1:20] += X[:, :1]

@@ -20,19 +20,18 @@ NEARLY = 0.05
 def prior_size(explained: FloatArray, required: Array, n_samples: int, n_classes: int) -> int:
     """Return the size to expect, from the share of each feature's variance between the classes.
 
-    In a clear case a few features stand far out of the noise, and the size is their number. It is
-    `TYPICAL_SIZE` if many differ by class, or if most are close to chance, since more such features
-    then remain undetected. Required features count as one in all.
+    In a clear case a few features stand far out of the noise, and the size is their number. If most
+    are close to chance, more such features remain undetected, so all with p < 0.1 count. Required
+    features count as one in all, and the size is at most `TYPICAL_SIZE`.
     """
     between, within = (n_classes - 1) / 2, max(n_samples - n_classes, 1) / 2
     order = np.argsort(-explained, kind="stable")
     expected = len(order) * betaincc(between, within, explained[order].clip(0, 1))
     # Benjamini and Hochberg's discoveries, at a false discovery rate of 5%.
     passed = np.flatnonzero(expected <= 0.05 * np.arange(1, len(order) + 1))
-    if not len(passed) or 3 * (expected < 0.005).sum() <= passed[-1]:
-        return TYPICAL_SIZE
-    discovered = order[: passed[-1] + 1]
-    return min(int((~required[discovered]).sum() + required.any()), TYPICAL_SIZE)
+    clear = len(passed) and 3 * (expected < 0.005).sum() > passed[-1]
+    plausible = order[: passed[-1] + 1] if clear else order[expected < 0.1 * len(order)]
+    return int(np.clip((~required[plausible]).sum() + required.any(), 1, TYPICAL_SIZE))
 
 
 def posterior_size(sizes: Array, skill: FloatArray, prior: int, n_samples: int) -> int:
