@@ -16,6 +16,7 @@ from sgmlvq.report.section import Chart
 
 #: Inches: a journal's text width, and one of its two columns.
 WIDE, NARROW = 7.2, 3.5
+_DPI = 200
 #: Where one is installed, it supplies the scripts that matplotlib's own font lacks.
 _FALLBACKS = (
     "Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Droid Sans Fallback",
@@ -42,7 +43,6 @@ _STYLE: dict[str, Any] = {
     "legend.frameon": False,
     "figure.titlesize": 9,
     "figure.titleweight": "bold",
-    "savefig.dpi": 200,
     "svg.fonttype": "none",  # text stays text: editable, and drawn with the reader's fonts
     "svg.hashsalt": "sgmlvq",
 }
@@ -72,11 +72,15 @@ def canvas(folder: Path, name: str, width: float, height: float) -> Iterator[Fig
     with style.context(_STYLE | fonts, after_reset=True), warnings.catch_warnings():
         # The report names these letters once, where matplotlib would warn in every figure.
         warnings.filterwarnings("ignore", "Glyph .* missing from|.* does not support .* natively")
-        figure = Figure((width, height), layout="constrained")
+        figure = Figure((width, height), _DPI, layout="constrained")
         yield figure
+        # While a figure has a layout engine, saving it lays it out again and draws it twice.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
         with atomic(folder / f"{name}.png") as file:
-            figure.savefig(file, format="png", metadata={"Software": None})
-        figure.set_layout_engine("none")  # the layout takes as long as the drawing, and is done
+            quickly = {"compress_level": 3}
+            figure.savefig(file, format="png", metadata={"Software": None}, pil_kwargs=quickly)
         with atomic(folder / f"{name}.svg") as file:
             blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
             figure.savefig(file, format="svg", metadata=blank)
