@@ -59,6 +59,15 @@ def test_a_wild_cell_is_named_in_the_verdict(tmp_path):
     assert "874 in row 5 (sample 's0-4'), column 'f0'" in verdict(summary)[-1]
 
 
+def test_an_extreme_threshold_does_not_hide_a_signal(tmp_path):
+    table = planted(200, 2, markers=1, shift=1.5)
+    table.values[1:41:2, 0] = -3.5 + np.linspace(-0.5, 0.5, 20)  # cases that no threshold finds
+    options = {"positive": "case", "sensitivity": 0.95, "baselines": "none"}
+    summary = summary_of(tmp_path, table, nested=options | {"prototypes_per_class": 1})
+    assert summary["mcc_interval"][0] <= 0
+    assert summary["signal"]
+
+
 def test_wide_noise_shows_no_signal_and_no_panel_is_presented(tmp_path):
     summary = summary_of(tmp_path, planted(60, 2000, markers=0))
     assert not summary["signal"]

@@ -58,11 +58,6 @@ class Study:
 
     root: Path
 
-    @classmethod
-    def around(cls, table_file: str) -> "Study":
-        """Return the study that a stored table's file belongs to."""
-        return cls(Path(table_file).parents[1])
-
     @property
     def data(self) -> Path:
         """The folder of the stored table."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgmlvq.core.state import Array
+from sgmlvq.evaluation.nested.markers import typical
 from sgmlvq.model.frozen import Model
 from sgmlvq.table import Table
 
@@ -33,14 +34,13 @@ def measured(value: float | str | None) -> str:
 def _typical(table: Table, name: str, rows: Array) -> tuple[str, float]:
     column = np.asarray(table.values[:, table.positions[name]], float)
     every, own = column[~np.isnan(column)], column[rows & ~np.isnan(column)]
+    text = measured(typical(own, table.levels.get(name)))
     if not len(own):
-        return "–", 0.5
+        return text, 0.5
     if name in table.levels:
-        counts = np.bincount(own.astype(int))
-        return f"{table.levels[name][counts.argmax()]} ({counts.max() / len(own):.0%})", 0.5
-    median = float(np.median(own))
-    rank = float((every < median).mean() + (every == median).mean() / 2)
-    return "below detection" if median == -np.inf else measured(median), rank
+        return f"{text} ({np.bincount(own.astype(int)).max() / len(own):.0%})", 0.5
+    median = np.median(own)
+    return text, float((every < median).mean() + (every == median).mean() / 2)
 
 
 def profiles(model: Model, table: Table, markers: Sequence[str]) -> list[Profile]:
@@ -48,7 +48,7 @@ def profiles(model: Model, table: Table, markers: Sequence[str]) -> list[Profile
     distances = model.prototype_distances(table)
     found = []
     for number, label in enumerate(model.prototype_classes):
-        won = distances.argmin(axis=1) == number
-        values = [_typical(table, name, won) for name in markers]
-        found.append(Profile(number + 1, model.classes[label], int(won.sum()), values))
+        nearest = distances.argmin(axis=1) == number
+        values = [_typical(table, name, nearest) for name in markers]
+        found.append(Profile(number + 1, model.classes[label], int(nearest.sum()), values))
     return found

@@ -11,7 +11,7 @@ from typing import Any
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import csv_text, read_csv, read_json
 
-#: Sentences, which a later version may word differently.
+#: These keys hold sentences, which a later version may word differently.
 _WORDING = ("notes", "warnings")
 
 

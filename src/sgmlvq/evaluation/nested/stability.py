@@ -1,4 +1,4 @@
-"""How far the folds agree on the panel."""
+"""How well the folds agree on the panel."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

@@ -1,6 +1,7 @@
 """What a nested study found: `summary.json`, `panel.csv` and `predictions.csv`."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -42,6 +43,9 @@ def summarise(outcome: Outcome) -> Summary:
     table, data, final = outcome.table, outcome.data, outcome.final
     held, classes = outcome.held_out(), data.classes
     scores = outcome.bootstrap.scores(held)
+    signal = shows_signal(scores)
+    if final.saved.threshold and not signal:  # an extreme threshold lowers any model's MCC
+        signal = shows_signal(outcome.bootstrap.scores(replace(held, predicted=None)))
     panels = [fold.fit.saved.model.features for fold in outcome.folds]
     frequency = frequencies(panels)
     markers = describe_markers(outcome, frequency)
@@ -53,7 +57,7 @@ def summarise(outcome: Outcome) -> Summary:
     content = {
         "format_version": outcome.format_version,
         "dataset": outcome.name,
-        "signal": shows_signal(scores),
+        "signal": signal,
         "panel": [marker["feature"] for marker in markers],
         "size": final.size,
         "cost": final.costs[final.size],

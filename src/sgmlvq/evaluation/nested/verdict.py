@@ -175,7 +175,7 @@ def scored_sizes(summary: Summary) -> str:
 
 
 def stability(summary: Summary) -> str:
-    """Say how far other samples would lead to the same panel."""
+    """Say how well the folds agree on the panel."""
     index = summary["stability"]["nogueira"]
     word = "stable" if index >= 0.75 else "fairly stable" if index >= 0.4 else "unstable"
     chosen = [m["selection_frequency"] for m in summary["markers"] if not m["required"]]
@@ -184,8 +184,8 @@ def stability(summary: Summary) -> str:
     steady = sum(frequency >= 0.5 for frequency in chosen)
     aside = "" if len(chosen) == len(summary["markers"]) else ", required ones aside"
     return (
-        f"The choice is {word} (Nogueira's index {index:z.2f}). Markers that at least half of the "
-        f"folds chose too{aside}: {steady} of {len(chosen)}."
+        f"The selection is {word} (Nogueira's index {index:z.2f}). At least half of the folds "
+        f"also selected {steady} of the panel's {counted(len(chosen), 'marker')}{aside}."
     )
 
 
@@ -198,7 +198,7 @@ def warnings(summary: Summary) -> list[str]:
         found.append(
             f"Missingness depends on the class ({shares(missing['share_by_class'])}{which}). "
             "If missing means too low to measure, use --impute minimum; if it comes from how the "
-            "samples were handled, it can pass for signal."
+            "samples were handled, it can look like a signal."
         )
     sizes = summary["stability"]["fold_sizes"]
     if summary["signal"] and not min(sizes) / 2 <= summary["size"] <= 2 * max(sizes):
@@ -208,8 +208,8 @@ def warnings(summary: Summary) -> list[str]:
         )
     if 0 < len(unmixed := _unmixed_classes(summary)) < len(summary["classes"]):
         found.append(
-            f"Class and batch cannot be told apart for {listed(unmixed)}: no batch of theirs holds "
-            "another class."
+            f"Class and batch cannot be told apart for {listed(unmixed)}: their batches hold no "
+            "other class."
         )
     if batches and batches["tracking"]:
         found.append(

@@ -1,6 +1,5 @@
 """How held-out predictions did. Each plot pools the repeats."""
 
-import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,9 +15,9 @@ from sgmlvq.report.charts.style import (
     ORANGE,
     colour,
     dashes,
-    labels,
     percentages,
     rows,
+    wrapped,
 )
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", BLUE])
@@ -27,16 +26,9 @@ _LEGIBLE = 12
 _NAME_WIDTH = 16
 
 
-def _wrapped(names: Sequence[str], width: int) -> list[str]:
-    """Return the names on as many lines as they need. Only a whole paragraph is shortened."""
-    # A line break must not part a dollar sign from the backslash that escapes it.
-    plain = (label.replace(r"\$", "$") for label in labels(names, 120))
-    return [textwrap.fill(text, width).replace("$", r"\$") for text in plain]
-
-
 def confusion_size(classes: Sequence[str], least: tuple[float, float]) -> tuple[float, float]:
     """Return a figure size, in inches, that leaves each class's row room for its whole name."""
-    lines = max(name.count("\n") + 1 for name in _wrapped(classes, _NAME_WIDTH))
+    lines = max(name.count("\n") + 1 for name in wrapped(classes, _NAME_WIDTH))
     side = min(1.6 + 0.15 * lines * len(classes), 12)
     return max(least[0], side), max(least[1], side)
 
@@ -45,7 +37,7 @@ def confusion_matrix(ax: Axes, counts: FloatArray, classes: Sequence[str]) -> No
     """Draw true by predicted classes, shaded by the share of the true class."""
     shares, places = counts / counts.sum(axis=1, keepdims=True), np.arange(len(classes))
     ax.pcolormesh(places, places, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white")
-    few, short = len(classes) <= 4, _wrapped(classes, _NAME_WIDTH)
+    few, short = len(classes) <= 4, wrapped(classes, _NAME_WIDTH)
     for (row, column), count in np.ndenumerate(counts):
         if len(classes) <= _LEGIBLE and (few or count):
             text = f"{count:.0f}" if count >= 1 or not count else "<1"
@@ -88,7 +80,7 @@ def roc(
     _unit_square(ax, "1 − specificity", "Sensitivity")
     ax.set_title(title)
     if len(shown) <= _LEGIBLE:
-        names = _wrapped(classes, 30)
+        names = wrapped(classes, 30)
         ax.legend(lines, [names[number] for number in shown], loc="lower right", fontsize="small")
 
 
@@ -100,7 +92,7 @@ def calibration(
     members = (bins == np.unique(bins)[:, None]) * weights
     totals = members.sum(axis=1)
     across, up = members @ stated / totals, members @ happened / totals
-    _unit_square(ax, _wrapped([f"Predicted probability of {event}"], 48)[0], "Observed frequency")
+    _unit_square(ax, wrapped([f"Predicted probability of {event}"], 48)[0], "Observed frequency")
     ax.plot(across, up, color=BLUE, linewidth=1)
     areas = 12 + 220 * totals / totals.sum()
     ax.scatter(across, up, areas, color=BLUE, edgecolors="white", zorder=3, clip_on=False)

@@ -14,8 +14,10 @@ from sgmlvq.names import annotated
 from sgmlvq.report.charts.style import GREY, INK, colour, labels, percentages, rows, shape, wrapped
 from sgmlvq.table import Table
 
-#: More samples than this become pixels, or the vector file would be too large to mail.
+#: More samples than this are drawn as pixels, to keep the SVG file small.
 _DENSE = 150
+#: More dots than this for one class would only cover each other, so a regular subset is drawn.
+_MOST_DOTS = 5000
 _MOST_NUMBERED = 24
 _LEVEL_TINTS = ("#d5dbe2", "#98a4b1", "#5b6877", "#27313d")
 
@@ -26,6 +28,7 @@ def _strips(
     """Draw a row of dots for each class, spread by a fixed sequence so that reruns agree."""
     for number in range(len(names)):
         own = values[(members == number) & np.isfinite(values)]
+        own = own[:: len(own) // _MOST_DOTS + 1]
         spread = (np.arange(len(own)) * 0.618034 % 1 - 0.5) * 0.62
         look: dict[str, Any] = {"color": colour(number), "markersize": size, "markeredgewidth": 0}
         ax.plot(own, number + spread, "o", alpha=0.55, rasterized=len(values) > _DENSE, **look)

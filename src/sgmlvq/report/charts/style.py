@@ -43,8 +43,10 @@ def labels(names: Iterable[Any], most: int = 30) -> list[str]:
 
 
 def wrapped(names: Iterable[Any], width: int = 22) -> list[str]:
-    """Return names such as the classes' in full, broken into lines. Only over 80 signs are cut."""
-    return [textwrap.fill(text, width) for text in labels(names, 80)]
+    """Return the names on as many lines as they need. Only a whole paragraph is shortened."""
+    # A line break must not part a dollar sign from the backslash that escapes it.
+    plain = (label.replace(r"\$", "$") for label in labels(names, 120))
+    return [textwrap.fill(text, width).replace("$", r"\$") for text in plain]
 
 
 def percentages() -> FuncFormatter:

@@ -9,6 +9,9 @@ _TEMPLATE = """
   All methods were scored on the same folds, and those that select features got as many as we did in
   each fold. A difference is ours minus the baseline's, with a paired 95% interval. Only an interval
   that excludes zero shows that one method is better.
+  {% if summary.operating_point %}
+  The baselines have no threshold, so our MCC is compared without ours.
+  {% endif %}
 </p>
 <table class="compact">
   <thead><tr>

@@ -69,7 +69,7 @@ def _charts(results: Results) -> Iterator[Chart]:
     yield Chart(
         "markers",
         "Values by class",
-        "The most relevant markers, in the table's own units. Each dot is a measured sample, and a "
+        "The most relevant markers, in the table's own units. A dot is a measured sample, and a "
         "box spans the quartiles, with a line at the median. A marker whose classes overlap can "
         "still help, by correcting another.",
         (WIDE, 3),
