@@ -20,7 +20,7 @@ import pandas as pd
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.reading.reader import read_table
 
-REPEATS = 7
+REPEATS = 3
 
 
 def table(rows: int, columns: int, counts: bool = False) -> pd.DataFrame:

@@ -53,6 +53,8 @@ def step_notes(steps: Iterable[Step]) -> list[str]:
 def _place(table: Table, row: int, column: int) -> str:
     name = table.samples[row]
     where = f"row {name}" if name == str(row + 1) else f"row {row + 1} (sample {name!r})"
+    if any(note.startswith("Left out") for note in table.notes):  # The rows may have moved up.
+        where = f"the row of sample {name!r}"
     return f"{table.values[row, column]:g} in {where}, column {table.features[column]!r}"
 
 

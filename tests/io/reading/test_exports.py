@@ -192,6 +192,12 @@ def test_names_that_r_has_changed_are_joined_beside_others(read, write):
     assert (table.labels, table.warnings) == (LABELS, ())
 
 
+def test_maxquant_with_numbers_as_sample_names(read, write):
+    sheet = write("sample,class\n1,x\n2,y\n3,x\n4,y\n", "sheet.csv")
+    table = read(MAXQUANT.replace("sity s", "sity "), samples=str(sheet))
+    assert (table.labels, table.values.tolist()) == (LABELS, VALUES)
+
+
 def test_maxquant_needs_no_sheet(read):
     table = read(MAXQUANT, label=None)
     assert (table.samples, table.values.tolist()) == (SAMPLES, VALUES)

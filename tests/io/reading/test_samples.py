@@ -43,6 +43,11 @@ def test_patterns_spare_roles_and_kept_columns(read):
         read(SITES, drop=("z*",))
 
 
+def test_with_features_in_rows_a_pattern_drops_features_or_else_samples(read):
+    table = read("g,s1,s2,QC\nclass,x,y,q\nsox,1,2,3\nb,4,5,6\n", drop=("s*", "Q*"))
+    assert (table.samples, table.features) == (("s1", "s2"), ("b",))
+
+
 def test_a_labelled_row_is_a_sample_whatever_its_name(read, write):
     text = "id,a,class\np,1.5,x\nq,2.5,y\nr,0.5,x\n"
     assert read(text + "Max,2,y\n").samples[-1] == "Max"

@@ -55,8 +55,10 @@ def choose_features(
     columns = [j for j in free if j not in aside]
     if dropped:
         grid.notes.append(f"Dropped as asked: {listed(map(grid.title, sorted(dropped)))}.")
+    # A separator at the end of each line is not worth a note.
+    noted = [j for j in aside if grid.names[j] or aside[j] is not Reason.EMPTY]
     for reason in Reason:
-        if names := [grid.title(j) for j in aside if aside[j] is reason]:
+        if names := [grid.title(j) for j in noted if aside[j] is reason]:
             grid.notes.append(
                 f"Set aside as {reason.value}: {listed(names, 20)}; --keep brings a column back."
             )

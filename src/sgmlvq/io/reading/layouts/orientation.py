@@ -10,7 +10,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.reading.cells import DATE, Kind, read_cell
 from sgmlvq.io.reading.grid import Grid, Reason, from_rows
 from sgmlvq.io.reading.layouts.sample_sheet import Link
-from sgmlvq.names import LABEL_WORDS, Index, fold, listed, split_lists, words_of
+from sgmlvq.names import LABEL_WORDS, Index, fold, is_pattern, listed, split_lists, words_of
 
 #: Names of features stand in this many first columns, or in the last.
 _MARGIN = 8
@@ -96,7 +96,11 @@ def _first_naming_column(grid: Grid, samples: set[int]) -> int:
 def _transpose(grid: Grid, naming: int, known: set[int], options: ReadOptions) -> None:
     """Make a row of each sample's column. The header becomes a column of sample names."""
     header, names, corner = Index(grid.names), grid.column(naming), grid.names[naming]
-    drop = split_lists(options.drop)
+    rows = Index(names)
+    # A pattern that fits some features does not drop samples as well.
+    drop = [
+        name for name in split_lists(options.drop) if not (is_pattern(name) and rows.like(name))
+    ]
     dropped = {j for name in drop for j in header.matches(name) or header.like(name)}
     samples = [j for j in _sample_columns(grid, naming, known) if j not in dropped]
     others = sorted(set(range(len(grid.names))) - {naming, *samples})
@@ -107,7 +111,6 @@ def _transpose(grid: Grid, naming: int, known: set[int], options: ReadOptions) -
         grid.notes.append(f"A spreadsheet may have made dates of these names: {listed(dated)}.")
     if grid.sheet is not None:
         grid.sheet.keep_rows(np.flatnonzero(np.isin(grid.sample_columns or [], samples)))
-    rows = Index(names)
     label, named_row = options.label or "", bool(options.id and rows.matches(options.id))
     is_label = bool(label and Index([corner]).matches(label) and not rows.matches(label))
     title = corner if is_label else options.id if options.id and not named_row else "sample name"

@@ -165,8 +165,7 @@ def _strip_affixes(grid: Grid, samples: Sequence[str]) -> bool:
     """
     known: dict[Words, set[str]] = defaultdict(set)
     for name in samples:
-        if not name.isdigit():  # A bare number is part of too many names.
-            known[_words(name)].add(name)
+        known[_words(name)].add(name)
     # A path may hold a name twice, as `A_1/A_1.bam` does, so the file's name is tried first.
     files = [re.split(r"[/\\](?=[^/\\]*\.\w)", name)[-1] for name in grid.names]
     return any(
@@ -180,8 +179,10 @@ def _strip(grid: Grid, known: dict[Words, set[str]], names: Sequence[str]) -> bo
     for j, words in enumerate(header):
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
-                if len(same := known.get(words[start:end], ())) == 1:
-                    families[words[:start], words[end:]][j] = min(same)
+                same, around = known.get(words[start:end], ()), (words[:start], words[end:])
+                # A bare number is part of too many names, so it needs MaxQuant's prefix.
+                if len(same) == 1 and (around == _PREFERRED or not min(same).isdigit()):
+                    families[around][j] = min(same)
     fitting = [around for around, found in families.items() if len(found) > len(known) / 2]
     if not fitting:
         return False
