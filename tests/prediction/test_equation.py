@@ -15,6 +15,8 @@ from support import command, nested_study, planted
 from sgmlvq.evaluation.nested import verdict
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.io.files import read_json
+from sgmlvq.prediction.equation import equation_of
+from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report.page import write_sections
 from sgmlvq.report.section import Results
 from sgmlvq.report.sections import equation
@@ -159,3 +161,11 @@ def test_normalising_needs_more_columns_and_a_size_factor(tmp_path, options, inp
     pd.read_csv(tmp_path / "new.csv")[summary["panel"]].to_csv(tmp_path / "few.csv", index=False)
     result = command("predict", tmp_path, tmp_path / "few.csv")
     assert (result.exit_code, "'f8'" in result.output, why in result.output) == (1, True, True)
+
+
+def test_a_step_that_cannot_be_written_out_leaves_no_equation(tmp_path):
+    study(tmp_path, planted(), max_features=1)
+    saved = SavedModel.read(tmp_path / "model.json")
+    model = replace(saved.model, preprocessing=replace(saved.model.preprocessing, steps=[object()]))
+    assert equation_of(saved)
+    assert equation_of(replace(saved, model=model)) is None

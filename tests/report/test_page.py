@@ -158,3 +158,10 @@ def test_a_new_section_brings_its_link_figure_and_caption(noise, tmp_path, monke
 
 def test_a_percentage_never_rounds_to_none_or_all():
     assert list(map(percent, [0, 0.001, 0.5, 0.996, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_a_positive_class_gets_predictive_values_and_the_equation_is_printed(clinic):
+    page, summary = (clinic / "report.html").read_text("utf-8"), read_json(clinic / "summary.json")
+    assert f'predictive value</th><td class="n">{summary["ppv"]:.1%}</td>' in page
+    assert "\n".join(summary["equation"]["lines"]) in page
+    assert f"AUC {summary['auc']:.2f}" in (clinic / "figures" / "roc.svg").read_text("utf-8")

@@ -48,12 +48,13 @@ def calibration_scores(
     if ((cases.min(axis=1) < others.max(axis=1)) & (others.min(axis=1) < cases.max(axis=1))).all():
         fitters["calibration_slope"] = _slope
     for key, fit in fitters.items():
-        # Each draw moves the estimate by one Newton step, which spares thousands of fits.
+        # Each draw moves the estimate by one Newton step, which spares thousands of fits. That
+        # gets the draws' spread right but not their tails, so the interval is a normal one.
         fitted = np.array([fit(row, happened, weights[0]) for row in log_odds])
-        draws = bootstrap.totals(weights * fitted) / totals
-        if np.isfinite(draws).all():
+        if np.isfinite(fitted).all():
             point = float(np.average(fitted, weights=weights))
-            scores |= {key: point, f"{key}_interval": interval(point, draws)}
+            margin = 1.96 * float(np.std(bootstrap.totals(weights * fitted) / totals))
+            scores |= {key: point, f"{key}_interval": [point - margin, point + margin]}
     return scores
 
 

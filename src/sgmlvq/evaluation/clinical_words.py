@@ -66,8 +66,8 @@ def study_lines(summary: Mapping[str, Any]) -> list[str]:
         lines.insert(
             0,
             f"{threshold_in_words(point, summary['positive'])} The scores above are at each "
-            "fold's own threshold. The baselines have none, so they are compared with our MCC "
-            f"without it, {point['mcc_without_threshold']:z.2f}.",
+            f"fold's own threshold. Without one, MCC is {point['mcc_without_threshold']:z.2f}, and "
+            "that is the figure to compare with other methods and sizes.",
         )
     return lines
 

@@ -17,6 +17,8 @@ from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise
 from sgmlvq.preprocessing.winsorise import Winsorise
 
+#: The preprocessing steps that `_measurement` can write out.
+_STEPS = (Normalise, Log, Winsorise)
 #: A size factor from more features than this refers to a list of them.
 _MOST_NAMED = 12
 
@@ -76,8 +78,6 @@ def _measurement(model: Model, column: int, coefficient: float) -> _Term:
             )
             term = replace(term, lower=max(term.lower, -inf if lower is None else lower))
             term = replace(term, upper=inf if upper is None else upper)
-        else:
-            raise NotImplementedError(f"The equation cannot write out the step {step.name!r}.")
     return replace(term, below_detection=log(term.lower)) if term.logged else term
 
 
@@ -118,13 +118,15 @@ def _size_factor(step: Normalise, form: str) -> str:
 
 
 def equation_of(saved: SavedModel) -> dict[str, Any] | None:
-    """Return the equation as `summary.json` holds it, or None if the model is not linear.
+    """Return the equation as `summary.json` holds it, or None if the model has none.
 
+    It has none if it is not linear, or if one of its preprocessing steps cannot be written out.
     `lines` is the equation as it is printed, with enough digits to give the log odds to about
     0.001. It is for the positive class, or else for the second.
     """
     model = saved.model
-    if len(model.prototypes) != 2:
+    writable = all(isinstance(step, _STEPS) for step in model.preprocessing.steps)
+    if len(model.prototypes) != 2 or not writable:
         return None
     number = 1 if saved.positive is None else model.classes.index(saved.positive)
     intercept, terms, magnitude = _terms(model, number)

@@ -49,9 +49,7 @@ _SCORES = """
     <th>Score</th>{{ parts.cells(["This cohort", "95% interval"], "th") }}
     {{ parts.cells(["Cross-validated", "95% interval"], "th") if results.study }}
   </tr></thead>
-  {% for name, cells in rows %}
-  <tr><th>{{ name }}</th>{{ parts.cells(cells) }}</tr>
-  {% endfor %}
+  {{ parts.rows(rows) }}
 </table>
 <p class="how">
   The model was applied as it was saved, and learned nothing from these samples.

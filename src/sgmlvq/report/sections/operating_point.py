@@ -30,9 +30,7 @@ _TEMPLATE = """
   <thead><tr>
     <th>On held-out samples</th>{{ parts.cells(["Estimate", "95% interval"], "th") }}
   </tr></thead>
-  {% for name, cells in rows %}
-  <tr><th>{{ name }}</th>{{ parts.cells(cells) }}</tr>
-  {% endfor %}
+  {{ parts.rows(rows) }}
 </table>
 <p class="how">
   The predictive values and both curves are for a prevalence of
