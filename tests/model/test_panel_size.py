@@ -38,6 +38,12 @@ def test_a_narrow_table_with_a_weak_signal_is_not_filled_up_with_noise():
     assert size(*planted(40, 5, 4, 0.6, 0), required=["x0", "x1", "x2", "x3"]) == 4
 
 
+def test_a_marker_with_correlated_neighbours_is_one_marker():
+    X, y = planted(100, 200, 1, 1.5, 0)
+    X[:, 1:30] = X[:, :1] + 0.6 * X[:, 1:30]
+    assert size(X, y) <= 2
+
+
 def test_copies_of_an_almost_perfect_marker_are_not_bought():
     X, y = planted(100, 40, 1, 8, 0)
     X[:, 1:20] += X[:, :1]

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betaincc
 
-from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.core.state import Array, FloatArray, Samples
 
 #: The prior's centre for a signal that is spread over many features, and its width in log size.
 TYPICAL_SIZE, _PRIOR_WIDTH = 12, 0.5
+#: Features that correlate this much within the classes carry the same signal.
+_COPY = 0.65
 #: The Brier skill that a doubling of the panel has to gain.
 PRICE = 0.02
 #: Inner scores share their training data, so a sample counts as only this much evidence.
@@ -17,12 +19,11 @@ _EVIDENCE = 0.15
 NEARLY = 0.05
 
 
-def prior_size(explained: FloatArray, required: Array, n_samples: int, n_classes: int) -> int:
-    """Return the size to expect, from the share of each feature's variance between the classes.
+def differential(explained: FloatArray, n_samples: int, n_classes: int) -> Array:
+    """Return the features that differ by class, from their shares of variance between classes.
 
-    In a clear case a few features stand far out of the noise, and the size is their number. If most
-    are close to chance, more such features remain undetected, so all with p < 0.1 count. Required
-    features count as one in all, and the size is at most `TYPICAL_SIZE`.
+    In a clear case they stand far out of the noise. If most are close to chance, more such
+    features remain undetected, so all with p < 0.1 count. The strongest come first.
     """
     between, within = (n_classes - 1) / 2, max(n_samples - n_classes, 1) / 2
     order = np.argsort(-explained, kind="stable")
@@ -30,8 +31,24 @@ def prior_size(explained: FloatArray, required: Array, n_samples: int, n_classes
     # Benjamini and Hochberg's discoveries, at a false discovery rate of 5%.
     passed = np.flatnonzero(expected <= 0.05 * np.arange(1, len(order) + 1))
     clear = len(passed) and 3 * (expected < 0.005).sum() > passed[-1]
-    plausible = order[: passed[-1] + 1] if clear else order[expected < 0.1 * len(order)]
-    return int(np.clip((~required[plausible]).sum() + required.any(), 1, TYPICAL_SIZE))
+    return np.asarray(order[: passed[-1] + 1] if clear else order[expected < 0.1 * len(order)])
+
+
+def prior_size(samples: Samples, required: Array) -> int:
+    """Return how many of these differential features are no copy of a stronger one.
+
+    Required features count as one in all, and the count stops at `TYPICAL_SIZE`.
+    """
+    values, members = samples.values[samples.starts[:-1]], samples.class_weights()
+    within = values - (values @ members.T / members.sum(axis=1))[:, samples.labels]
+    within *= np.sqrt(samples.weights)
+    within /= np.linalg.norm(within, axis=1, keepdims=True) + 1e-30
+    left, count = ~required, int(required.any())
+    while left.any() and count < TYPICAL_SIZE:
+        first, count = left.argmax(), count + 1
+        left &= np.abs(within @ within[first]) < _COPY
+        left[first] = False
+    return max(count, 1)
 
 
 def posterior_size(sizes: Array, skill: FloatArray, prior: int, n_samples: int) -> int:

@@ -8,13 +8,20 @@ import numpy as np
 from sgmlvq.core.state import Array
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model, freeze
-from sgmlvq.model.panel_size import compact_size, posterior_size, prior_size, tolerated_size
+from sgmlvq.model.panel_size import (
+    compact_size,
+    differential,
+    posterior_size,
+    prior_size,
+    tolerated_size,
+)
 from sgmlvq.model.search import Search
 from sgmlvq.model.tuning import Tuning, tune
 from sgmlvq.selection.interface import L0Record
 
 #: Every size up to this one gets a model, whichever size was asked for.
 EVERY_SIZE = 20
+_MOST_COMPARED = 256
 
 
 @dataclass(frozen=True)
@@ -83,8 +90,13 @@ def _choose_size(data: LabelledData, rows: Array, search: Search, tuning: Tuning
         best = tuning.scores.argmax()
         loss = tuning.errors[best] if tolerance == "se" else tolerance * abs(tuning.scores[best])
         return tolerated_size(tuning.sizes, tuning.scores, loss)
-    extra, required = data.constraints.extra_required, data.constraints.required[search.order]
-    prior = prior_size(search.explained, required, len(rows), len(data.classes))
+    extra, required = data.constraints.extra_required, data.constraints.required
+    found = search.order[differential(search.explained, len(rows), len(data.classes))]
+    found = np.concatenate([np.flatnonzero(required), found[~required[found]][:_MOST_COMPARED]])
+    training = data.training_set(
+        rows, found if len(found) else search.order[:1], for_new_rows=False
+    )
+    prior = prior_size(training.samples, training.constraints.required)
     independent = len(rows if data.groups is None else np.unique(data.groups[rows]))
     sizes = np.maximum(np.array(tuning.sizes) - extra, 1)
     return extra + posterior_size(sizes, tuning.skill, prior, independent)
