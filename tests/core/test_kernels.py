@@ -17,6 +17,15 @@ STILL = np.full((1, 3), 1e-30)
 COUNT = 45
 
 
+def test_thinning_keeps_each_classs_share_and_every_sample_of_a_rare_one():
+    labels, values = np.repeat([0, 1], [990, 10]), blank_values(1, 1000)
+    values[0, :1000] = np.arange(1000)
+    fewer = Samples.of(values, np.arange(2), labels, np.ones(1000)).thinned(100, 0)
+    assert np.bincount(fewer.labels[: fewer.count]).tolist() == [50, 10]
+    assert (fewer.labels == (fewer.values[0] >= 990)).all()
+    assert fewer.class_weights().sum(axis=1) == pytest.approx([0.99, 0.01])
+
+
 @dataclass
 class Problem:
     widths: tuple = (1,) * 7

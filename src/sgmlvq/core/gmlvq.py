@@ -18,6 +18,8 @@ from sgmlvq.core.training import Objective, descend
 #: Non-linear decision boundaries bend in more directions than there are classes.
 _MULTI_PROTOTYPE_RANK = 8
 DIAGONAL_STEP = 0.15
+#: Several prototypes a class train on this many samples, and only end on all of them.
+_ENOUGH_SAMPLES = 10_000
 #: The ridge of the logistic start, in units of λ.
 _LOGISTIC_RIDGE = 0.1
 
@@ -74,8 +76,11 @@ def fit_gmlvq(
 ) -> Parameters:
     """Train GMLVQ afresh on `features` alone."""
     if hyperparameters.multi_prototype:
-        model = initial_model(samples, features, hyperparameters, seed, weights)
-        descend(samples, model, hyperparameters.objective, epochs=60, step=0.15)
+        fewer = samples.thinned(_ENOUGH_SAMPLES, seed)
+        model = initial_model(fewer, features, hyperparameters, seed, weights)
+        descend(fewer, model, hyperparameters.objective, epochs=60, step=0.15)
+        if fewer is not samples:
+            descend(samples, model, hyperparameters.objective, epochs=8, step=0.03)
         return model
     narrow = len(samples.columns_of(features)[0]) <= MOST_CORRELATED
     if samples.n_classes == 2 and hyperparameters.rank in (None, 1) and narrow:

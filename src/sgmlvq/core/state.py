@@ -73,6 +73,16 @@ class Samples:
         values[:, : len(rows)] = self.values[:, rows]
         return Samples.of(values, self.starts, self.labels[rows], self.weights[rows])
 
+    def thinned(self, most: int, seed: int) -> "Samples":
+        """Return about `most` random samples, weighted so that each class keeps its share."""
+        if self.count <= most:
+            return self
+        order = np.random.default_rng(seed).permutation(self.count)
+        by_class = (order[self.labels[order] == label] for label in range(self.n_classes))
+        fewer = self.take(np.concatenate([rows[: -(-most // self.n_classes)] for rows in by_class]))
+        factors = self.class_weights().sum(axis=1) / fewer.class_weights().sum(axis=1)
+        return replace(fewer, weights=fewer.weights * factors[fewer.labels])
+
     def head(self, n_features: int) -> "Samples":
         """Return a view of the first `n_features` features."""
         starts = self.starts[: n_features + 1]

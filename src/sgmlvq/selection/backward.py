@@ -20,6 +20,8 @@ TRIED, WEAKEST = 8, 4
 #: Up to this size, members are swapped against the last few to have left.
 SWAPPED, RESERVES = 3, 10
 EPOCHS = 15
+#: More samples than this would hardly change the order of the features.
+_MOST_SAMPLES = 4000
 #: The loss of a model without features.
 _GUESSING = 0.5
 
@@ -46,7 +48,7 @@ def backward_elimination(problem: Problem) -> Selection:
 
 def _eliminate(problem: Problem) -> Iterator[Panel]:
     """Yield a panel of every size, the largest first."""
-    samples, constraints = problem.samples, problem.constraints
+    samples, constraints = problem.samples.thinned(_MOST_SAMPLES, problem.seed), problem.constraints
     factors, least = constraints.penalty_factors(), max(1, int(constraints.required.sum()))
 
     def trial(features: Array) -> tuple[float, Parameters]:
