@@ -77,6 +77,7 @@ def test_rows_are_numbered_as_in_the_file(predict):
     text = "sex,smoker,CRP,IL6\nF,no,1,2\n,,,\nM,yes,3,4\n,,,\n"
     table = predict(text)
     assert table.samples == ("1", "2", "3")
+    assert "Skipped 1 row without any value." in table.notes  # the last one
     assert_array_equal(table.values, [[0, 1, 2], [nan] * 3, [1, 3, 4]])
     assert predict(text, where=("sex=M",)).samples == ("3",)
 

@@ -33,7 +33,7 @@ from sgmlvq.io.reading.columns.where import choose_samples
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.io.reading.layouts.arrange import arrange
-from sgmlvq.names import Index, listed, tell_apart
+from sgmlvq.names import Index, counted, listed, tell_apart
 from sgmlvq.table import Table
 
 
@@ -129,6 +129,7 @@ def _restore_empty_rows(grid: Grid) -> None:
     if not grid.pivoted and not grid.transposed:
         empty = [line for line in grid.empty_lines if line < grid.lines[-1]]
         grid.keep_rows(np.insert(np.arange(len(grid)), np.searchsorted(grid.lines, empty), -1))
+        grid.empty_lines = grid.empty_lines[len(empty) :]
 
 
 def _unique_names(grid: Grid) -> tuple[list[str], list[str]]:
@@ -161,6 +162,8 @@ def _described(
     table: Table, grid: Grid, roles: Roles, identifier: int | None, rows: Array
 ) -> Table:
     """Add what is known about each sample, and the reader's notes and warnings."""
+    if grid.empty_lines:
+        grid.notes.append(f"Skipped {counted(len(grid.empty_lines), 'row')} without any value.")
     samples = sample_names(grid, roles, identifier, rows)
     return replace(
         table,

@@ -23,7 +23,6 @@ from sgmlvq.io.reading.formats import (
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.formats.streams import as_file, unzipped
 from sgmlvq.io.reading.grid import Grid, from_frame
-from sgmlvq.names import counted
 
 #: Each has `recognises(source)`, and `read(source)`, which returns a DataFrame or a Grid. The
 #: first that recognises a file reads it. Binary formats come before those that look at text.
@@ -46,7 +45,6 @@ def load(
     if not filled.any():
         raise InputError(f"{path.name} has no rows below its header.")
     if not filled.all():
-        grid.notes.append(f"Skipped {counted(int((~filled).sum()), 'row')} without any value.")
         grid.empty_lines = grid.lines[~filled].tolist()
         grid.keep_rows(np.flatnonzero(filled))
     return grid

@@ -79,7 +79,8 @@ def read_rows(
     # Until the decimal mark is known, a number with a point or a comma is left as text.
     mark = decimal or ("." if dialect.separator == "," else "\x1e")
     stream = iter(records)
-    while block := list(islice(stream, _BLOCK_CELLS // len(names) + 1)):
+    height = _BLOCK_CELLS * (4 if 1000 < len(names) <= _WIDE else 1) // len(names) + 1
+    while block := list(islice(stream, height)):
         limits.check_cells(source.name, len(records.lines) * len(names))
         if len(names) > _WIDE:
             for row in dialect.reader(block):

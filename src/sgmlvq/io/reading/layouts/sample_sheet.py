@@ -51,7 +51,9 @@ def find_link(grid: Grid, sheet: Grid, options: ReadOptions) -> Link:
                 mostly = len(shared) > min(len(names), len(sheet_names)) / 2
                 scores[key, sheet_key] = by_text and mostly, len(shared), mostly
     key, sheet_key = max(scores, key=scores.__getitem__, default=(None, -1))
-    if not scores or not scores[key, sheet_key][2]:
+    # MaxQuant's column `id` numbers its proteins, and must not be joined to numbered samples.
+    maxquant = any(name.startswith("LFQ intensity") for name in grid.names)
+    if not scores or not scores[key, sheet_key][0 if maxquant else 2]:
         stripped = ((None, j) for j in theirs if _strip_affixes(grid, sheet.column(j)))
         key, sheet_key = next(stripped, (key, sheet_key))
     if sheet_key < 0:
