@@ -14,7 +14,7 @@ dependencies:
   - pandas=3.0.6
   - pooch=1.9
   - psutil=7.2
-  - pydantic=2.14
+  - pydantic=2.13
   - python-calamine=0.6.1
   - pyyaml=6.0.3
   - scikit-learn=1.9.1
