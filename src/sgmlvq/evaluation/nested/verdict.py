@@ -122,17 +122,15 @@ def against_baselines(summary: Summary) -> str:
         for key in "mcc", "auc":
             lead, (low, high) = theirs[f"{key}_difference"], theirs[f"{key}_difference_interval"]
             if low > 0 or high < 0:
-                who = (
-                    f"Ours beats {title_of(name)}" if low > 0 else f"Ours loses to {title_of(name)}"
-                )
+                pair = ("ours", title_of(name)) if low > 0 else (title_of(name), "ours")
+                who = " beats ".join(pair)
                 near, far = sorted((abs(low), abs(high)))
-                shown.append(
-                    f"{who} by {abs(lead):.3f} in {key.upper()} ({near:.3f} to {far:.3f})."
-                )
+                shown.append(f"{who} by {abs(lead):.3f} in {key.upper()} ({near:.3f} to {far:.3f})")
                 break
-    if len(shown) < len(scores):
-        shown.append(f"Paired intervals show no {'other ' * bool(shown)}difference from ours.")
-    return " ".join([f"Baselines reach MCC {', '.join(scores)}.", *shown]) if scores else ""
+    if not scores:
+        return ""
+    differences = "; ".join(shown) or "no difference from ours is shown"
+    return f"Baselines reach MCC {', '.join(scores)}. By paired intervals, {differences}."
 
 
 def added_value(summary: Summary) -> str:
@@ -140,9 +138,11 @@ def added_value(summary: Summary) -> str:
     if (added := summary["added_value"]) is None:
         return ""
     known = markers_listed(summary, [*added["covariates"], *added["required"]])
-    adds = "add" if added["auc_gain_interval"][0] > 0 else "add nothing that can be shown"
+    adds = f"add to {known}"
+    if added["auc_gain_interval"][0] <= 0:
+        adds = f"add nothing to {known}, as far as this study can show"
     text = (
-        f"The selected markers {adds} to {known}: AUC {added['covariates_auc']:.3f} without them "
+        f"The selected markers {adds}: AUC {added['covariates_auc']:.3f} without them "
         f"and {added['combined_auc']:.3f} with them, "
         f"a gain of {with_interval(added, 'auc_gain', 3)}."
     )

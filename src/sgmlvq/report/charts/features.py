@@ -18,7 +18,7 @@ def share_bars(
 ) -> None:
     """Draw a labelled bar for each feature."""
     bars = ax.barh(range(len(names)), shares, 0.68, color=tint)
-    texts = [f"{share:.0%}" if share >= 0.005 else f"{share:.2%}" for share in shares]
+    texts = [f"{share:.0%}" if not 0 < share < 0.005 else f"{share:.2%}" for share in shares]
     ax.bar_label(bars, texts, padding=3, fontsize="small")
     rows(ax, labels(names, 44))
     ax.set(xlabel=title, xlim=(0, max(shares) * 1.15 or 1))

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.names import annotated
@@ -56,9 +56,14 @@ def marker_values(ax: Axes, values: FloatArray, members: Array, names: Sequence[
             LogLocator(subs=(1,) if known.max() > 200 * known.min() else (1, 3), numticks=5)
         )
         ax.xaxis.set_minor_locator(NullLocator())
+    elif len(known) and known.min() == 0 and known.max() > 100 * max(np.median(known), 1):
+        ax.set_xscale("symlog", linthresh=1, linscale=0.5)  # counts with many zeros
+        ax.set_xlabel("log scale from 1", fontsize="small", color=GREY, labelpad=1)
+        ax.xaxis.set_minor_locator(NullLocator())
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    short = EngFormatter(sep="") if np.abs(known).max(initial=0) >= 10_000 else "{:g}".format
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: short(value)))
 
 
 def marker_levels(

@@ -90,9 +90,10 @@ _TEMPLATE = """
     {% endif %}
   </p>
   {% if added and summary.signal %}
-  <p><a href="#added-value">Added to what is known</a>:
+  <p><a href="#added-value">Added value</a> over
+    <bdi>{{ (added.covariates + added.required)|map("named")|join(", ")|truncate(60) }}</bdi>:
     {% if added.auc_gain_interval[0] > 0 %}{{ added.auc_gain|two }} in AUC.
-    {% else %}nothing that can be shown.{% endif %}
+    {% else %}none is shown.{% endif %}
   </p>
   {% endif %}
   {% if summary.signal and summary.comparisons %}
