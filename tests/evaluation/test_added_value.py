@@ -63,6 +63,14 @@ def test_a_panel_of_noise_does_not_spoil_the_covariates_of_three_classes(tmp_pat
     assert abs(added["auc_gain"]) < 0.04
 
 
+def test_a_matched_covariate_below_chance_does_not_inflate_the_gain(tmp_path):
+    age = np.random.default_rng(0).normal(size=30).repeat(2)
+    table = planted(covariates=Table(("age",), age[:, None]))
+    added = summary_of(tmp_path, table, max_features=2)["added_value"]
+    assert added["covariates_auc"] < 0.48
+    assert added["auc_gain"] == pytest.approx(added["combined_auc"] - 0.5)
+
+
 def test_the_audit_recomputes_the_added_value_from_the_covariates(tmp_path):
     summary_of(tmp_path, cohort(1.5)[0], max_features=3)
     assert "json" not in command("audit", tmp_path).output.replace("provenance.json", "")

@@ -31,7 +31,11 @@ def added_value(outcome: Outcome) -> dict[str, AddedValue | None]:
     for name, model in _MODELS.items():
         scores = outcome.bootstrap.scores(held_out(model))
         found |= {f"{name}_auc": scores["auc"], f"{name}_auc_interval": scores["auc_interval"]}
-    gain = outcome.bootstrap.difference(held_out("combined"), held_out("known"))
+    known = held_out("known")
+    if found["covariates_auc"] < 0.5:
+        # Cross-validation scores useless covariates below chance, which must not count as a gain.
+        known = outcome.scored(np.zeros_like(known.probabilities))
+    gain = outcome.bootstrap.difference(held_out("combined"), known)
     found |= {"auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
     found["following"] = _following(outcome, required)
     return {"added_value": found}

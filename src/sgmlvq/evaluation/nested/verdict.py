@@ -138,13 +138,14 @@ def added_value(summary: Summary) -> str:
     if (added := summary["added_value"]) is None:
         return ""
     known = markers_listed(summary, [*added["covariates"], *added["required"]])
+    over = " over chance" if added["covariates_auc"] < 0.5 else ""
     adds = f"add to {known}"
     if added["auc_gain_interval"][0] <= 0:
         adds = f"add nothing to {known}, as far as this study can show"
     text = (
         f"The selected markers {adds}: AUC {added['covariates_auc']:.3f} without them "
         f"and {added['combined_auc']:.3f} with them, "
-        f"a gain of {with_interval(added, 'auc_gain', 3)}."
+        f"a gain of {with_interval(added, 'auc_gain', 3)}{over}."
     )
     followed = added["following"].values() if summary["signal"] else ()
     for name in dict.fromkeys(name for names in followed for name in names):

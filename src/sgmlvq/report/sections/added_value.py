@@ -13,7 +13,7 @@ _TEMPLATE = """
     ("Known: " ~ known, "covariates_auc"),
     ("The selected markers alone", "panel_auc"),
     ("Both together", "combined_auc"),
-    ("Gain over what is known", "auc_gain"),
+    ("Gain over " ~ ("chance" if added.covariates_auc < 0.5 else "what is known"), "auc_gain"),
   ] %}
   <tr{% if loop.last %} class="total"{% endif %}>
     <th>{{ name }}</th>{{ parts.cells([verdict.with_interval(added, key, 3)]) }}
