@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from peers import PEERS
@@ -16,6 +17,17 @@ from sgmlvq.core.state import Array
 
 SIZES = (2, 3, 5, 8, 15)
 OURS = "sgmlvq"
+SELECTORS: dict[str, dict[str, Any]] = {
+    OURS: {},
+    "l0": {"selector": "l0"},
+    "l0-paper": {
+        "selector": "l0",
+        "prototypes_per_class": 1,
+        "rank": 3,
+        "regularization": 0,
+        "l0": {"refit": False},
+    },
+}
 
 
 def predictions(
@@ -24,8 +36,8 @@ def predictions(
     """Yield the predicted classes of `test`, for each of the method's settings and each size."""
     sizes = [size for size in SIZES if size < train.shape[1]]
     train, test = standardised(train, test)
-    if method == OURS:
-        fitted = SparseGMLVQ(max_features=max(sizes), random_state=0).fit(train, labels)
+    if method in SELECTORS:
+        fitted = SparseGMLVQ(max(sizes), random_state=0, **SELECTORS[method]).fit(train, labels)
         for size in sizes:  # the same model as a fit with max_features=size
             yield "defaults", size, fitted.at_size(size).predict(test)
         return
@@ -49,13 +61,13 @@ def measure(method: str, name: str, folder: Path, seed: int) -> pd.DataFrame:
 
 def report(scores: pd.DataFrame, names: tuple[str, ...]) -> str:
     """Return the table by data set, with each method at the setting of its best mean."""
-    table = scores.pivot_table("mcc", ["method", "setting"], "data")[list(names)]
+    table = scores.pivot_table("mcc", ["method", "setting"], "data").reindex(columns=names).dropna()
     table["mean"] = table.mean(axis=1)
     best = table.loc[table["mean"].groupby("method").idxmax()].sort_values("mean")
     methods = best.index.get_level_values("method")
-    if OURS in methods and len(best) > 1:
+    if OURS in methods and methods.isin(PEERS).any():
         best.loc[("lead", "on the best peer"), :] = (
-            best[methods == OURS].iloc[0] - best[methods != OURS].max()
+            best[methods == OURS].iloc[0] - best[methods.isin(PEERS)].max()
         )
     return best.to_string(float_format="{:.3f}".format)
 
@@ -64,13 +76,14 @@ def main() -> None:
     """Measure, and print the suite's table and the curved sets'."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
-    parser.add_argument("--methods", nargs="+", choices=[OURS, *PEERS], default=[OURS, *PEERS])
+    methods = [*SELECTORS, *PEERS]
+    parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
     parser.add_argument("--seed", type=int, default=0, help="of the folds; tune on other seeds")
     parser.add_argument("--keep", type=Path, help="a folder of scores; those in it are not rerun")
     given = parser.parse_args()
     parts = []
     for method in given.methods:
-        for name in (*SUITE, *CURVED):
+        for name in SUITE if method.startswith("l0") else (*SUITE, *CURVED):
             kept = given.keep and given.keep / f"{method}-{name}-{given.seed}.csv"
             if kept and kept.exists():
                 parts.append(pd.read_csv(kept))

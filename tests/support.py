@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
+from sgmlvq.evaluation import provenance
 from sgmlvq.evaluation.folder import Study
 from sgmlvq.evaluation.nested import fits, summary
 from sgmlvq.evaluation.nested.outcome import Outcome
@@ -117,6 +118,13 @@ def paper_report(root, figures=None):
         paper_figures.draw(table, files, folder, name, settings.folds, settings.tipping.window)
     if not figures:
         paper_content.write_page(settings, [table], files, [folder], [], root / "report.html")
+
+
+def vouch_for(root):
+    """Record the checksums anew, so that only recomputing can find what was altered."""
+    (root / provenance.FILE).unlink(missing_ok=True)
+    files = [path for path in root.rglob("*") if path.is_file()]
+    provenance.write_provenance(root / "settings.yaml", files, {}, root / provenance.FILE)
 
 
 def command(*arguments):

@@ -4,9 +4,9 @@ import shutil
 import numpy as np
 import pytest
 from sklearn.naive_bayes import GaussianNB
-from support import command, nested_study, paper_study, planted
+from support import command, nested_study, paper_study, planted, vouch_for
 
-from sgmlvq.evaluation import baselines, provenance
+from sgmlvq.evaluation import baselines
 from sgmlvq.evaluation.baselines.interface import Baseline
 from sgmlvq.evaluation.nested import fits
 from sgmlvq.evaluation.nested.verdict import verdict
@@ -14,13 +14,6 @@ from sgmlvq.io.files import read_arrays, write_arrays
 from sgmlvq.prediction.saved import SavedModel
 
 PAPER_FOLD, NESTED_FOLD = "paper/planted/folds/repeat-0/fold-1", "folds/repeat-0/fold-1"
-
-
-def vouch_for(root):
-    """Record the checksums anew, so that only recomputing can find what was altered."""
-    (root / provenance.FILE).unlink(missing_ok=True)
-    files = [path for path in root.rglob("*") if path.is_file()]
-    provenance.write_provenance(root / "settings.yaml", files, {}, root / provenance.FILE)
 
 
 @pytest.fixture(scope="module")

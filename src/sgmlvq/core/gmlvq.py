@@ -87,7 +87,7 @@ def fit_gmlvq(
         ridge = max(_LOGISTIC_RIDGE * hyperparameters.regularization, 1e-4)
         if start := logistic_model(samples, features, ridge, seed):
             # The objective counts errors, so longer training would spoil the ranking.
-            descend(samples, start, hyperparameters.objective, epochs=10, step=0.02)
+            descend(samples, start, hyperparameters.objective, epochs=3, step=0.02)
             return start
     reweighted = tempered(samples)
     model = initial_model(reweighted, features, hyperparameters, seed)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray, Samples
 
-_STEPS, _CONVERGED = 10, 1e-5
+_STEPS, _CONVERGED = 10, 1e-4
 
 
 def logistic_weights(samples: Samples, columns: Array, ridge: float) -> tuple[float, FloatArray]:

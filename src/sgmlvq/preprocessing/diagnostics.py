@@ -53,8 +53,10 @@ def step_notes(steps: Iterable[Step]) -> list[str]:
 def _place(table: Table, row: int, column: int) -> str:
     name = table.samples[row]
     where = f"row {name}" if name == str(row + 1) else f"row {row + 1} (sample {name!r})"
-    if any(note.startswith("Left out") for note in table.notes):  # The rows may have moved up.
-        where = f"the row of sample {name!r}"
+    if name.isdigit() and name != str(row + 1):
+        where = f"sample {name!r}"
+    elif any(note.startswith("Left out") for note in table.notes):
+        where = f"the row of sample {name!r}"  # The rows may have moved up.
     return f"{table.values[row, column]:g} in {where}, column {table.features[column]!r}"
 
 

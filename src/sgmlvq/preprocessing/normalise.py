@@ -16,7 +16,8 @@ from sgmlvq.table import Table
 
 _CLINICAL = re.compile(r"(.* )?(age|sex|gender|bmi|weight|height|smoker|smoking)( .*)?")
 #: A counted feature needs this many reads, at the typical depth, in this share of the samples.
-LEAST_READS, LEAST_SHARE = 5, 0.1
+#: The share is small because a microbe that marks a disease may occur in few of its cases.
+LEAST_READS, LEAST_SHARE = 5, 0.03
 #: The median ratio uses the features that every sample has, or else this many of the commonest.
 _FEWEST_RATIOS = 20
 
