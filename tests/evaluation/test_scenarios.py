@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.metrics import matthews_corrcoef
-from support import command, paper_study, planted
+from support import ROOT, command, paper_study, planted
 
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
@@ -147,3 +148,14 @@ def test_a_sound_run_with_scenarios_passes_the_audit(run):
     result = command("audit", run)
     assert result.exit_code == 0, result.output
     assert "scenarios/both/planted: all 3 folds" in result.output
+
+
+def test_the_committed_table_has_our_scenarios_and_the_manual_quotes_it():
+    settings = Settings.of(yaml.safe_load((ROOT / "workflow" / "sensitivity.yaml").read_bytes()))
+    table = pd.read_csv(ROOT / "results" / "reference" / "sensitivity.csv")
+    assert set(table.scenario) == {*settings.scenarios, "unseen (validation)"}
+    page = (ROOT / "docs" / "paper.md").read_text("utf-8")
+    for name in "default", "diagonal", "slow-gamma", "full-batch":
+        rows = table[(table.scenario == name) & table.level.str.startswith("D")]
+        counts = rows.features_mean.map("{:.1f}".format).groupby(rows.dataset, sort=False)
+        assert f"| `{name}` | {' | '.join(counts.agg(', '.join))} |" in page

@@ -26,6 +26,8 @@ def draw_sensitivity(table: list[Row], settings: Settings, png: Path) -> None:
                 _means(ax, own, key, names, levels)
             most = ceil(max(row["features_mean"] for row in own))
             style.size_axis(right, 1, most)
+            ticks = [tick for tick in right.get_xticks() if tick < most / 1.25]  # They would touch.
+            right.set_xticks([*ticks, most], [f"{tick:,.0f}" for tick in (*ticks, most)])
             right.tick_params(labelleft=False)
             left.set_title(style.labels([title(settings, dataset)], 40)[0])
         grid[-1, 0].set_xlabel("MCC (mean ± standard error)")
