@@ -14,7 +14,7 @@ from sgmlvq import plots
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
 
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
+FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
 STUDY_COLUMNS = "covariates fold-column annotations "
 WORKFLOW = "out repeats folds seed cores profile "
@@ -67,6 +67,11 @@ def test_estimators(estimator, arguments, attributes):
     assert list(inspect.signature(fitted.fit).parameters) == ["X", "y", "sample_weight", "groups"]
 
 
+def test_transformers():
+    assert set(sgmlvq.LogTransformer().get_params()) == {"method"}
+    assert set(sgmlvq.SampleNormalizer().get_params()) == {"references", "keep", "method"}
+
+
 def test_modules():
     assert sgmlvq.__all__ == [
         "GMLVQ",
@@ -86,25 +91,27 @@ def test_modules():
     }
 
 
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("protocol", ["paper", "nested"])
-def test_a_run_of_format_1_opens_whole(protocol, tmp_path):
+def test_a_run_of_each_format_opens_whole(stored, protocol, tmp_path):
     """Its settings hold every key of that release, and the audit recomputes every column."""
-    run = shutil.copytree(FORMAT_1 / protocol, tmp_path / "run")
+    run = shutil.copytree(stored / protocol, tmp_path / "run")
     result = command("audit", run)
     assert result.exit_code == 0, result.output
     settings = Settings.of(yaml.safe_load((run / "settings.yaml").read_bytes()))
     assert settings.protocol == protocol
 
 
-def test_a_model_of_format_1_predicts_as_it_did(tmp_path):
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
+def test_a_model_of_each_format_predicts_as_it_did(stored, tmp_path):
     model, out, summary = (
-        FORMAT_1 / "nested" / "model.json",
+        stored / "nested" / "model.json",
         tmp_path / "p.csv",
         tmp_path / "s.json",
     )
     flags = "--label", "status", "--explain", "--out", out, "--summary", summary
-    assert command("predict", model, FORMAT_1 / "new.csv", *flags).exit_code == 0
-    then = pd.read_csv(FORMAT_1 / "predicted.csv")
+    assert command("predict", model, stored / "new.csv", *flags).exit_code == 0
+    then = pd.read_csv(stored / "predicted.csv")
     pd.testing.assert_frame_equal(pd.read_csv(out)[list(then)], then)
-    kept = json.loads((FORMAT_1 / "predicted.json").read_text())
+    kept = json.loads((stored / "predicted.json").read_text())
     assert json.loads(summary.read_text()).keys() >= kept.keys()
