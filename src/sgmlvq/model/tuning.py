@@ -125,6 +125,17 @@ def tune(
             trial.matrices.append(matrices)
         return trial
 
+    held = np.concatenate([test for _, test in splits])
+    labels, weights = data.labels[held], data.weights(held, rows)
+
+    def calibrate(trial: _Trial) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Return, by size, the held-out distances, their temperature and the Brier skill."""
+        distances = np.concatenate(trial.distances, axis=1)
+        temperatures = np.array([fit_temperature(each, labels, weights) for each in distances])
+        calibrated = map(probabilities, distances, temperatures)
+        skill = np.array([brier_skill(labels, each, weights) for each in calibrated])
+        return distances, temperatures, skill
+
     def challenge(best: _Trial, candidate: Candidate, errors: float) -> _Trial:
         """Return the candidate's trial if it leads by so many standard errors, and else `best`."""
         early = 1 if len(folds[0].test) >= _ENOUGH_TO_JUDGE else 2
@@ -133,7 +144,11 @@ def tune(
             return best
         lead = merit(advance(trial).scores()) - merit(best.scores())
         error = _jackknife(merit(trial.left_out(), axis=1) - merit(best.left_out(), axis=1))
-        return trial if lead > errors * error + _NEGLIGIBLE * (errors > 0) else best
+        if lead <= errors * error + _NEGLIGIBLE * (errors > 0):
+            return best
+        # A few lucky calls can raise the MCC. A clearly better model has better probabilities too.
+        lucky = errors > 0 and merit(calibrate(trial)[2]) <= merit(calibrate(best)[2])
+        return best if lucky else trial
 
     first, *others = prototype_choices(data, rows)
     best = advance(_Trial(Candidate(first), [], []))
@@ -144,12 +159,8 @@ def tune(
     if has_budget:
         best = challenge(best, replace(best.candidate, cost_weighted=False), 1)
 
-    held = np.concatenate([test for _, test in splits])
-    labels, weights = data.labels[held], data.weights(held, rows)
-    distances, errors = np.concatenate(best.distances, axis=1), _jackknife(best.left_out())
-    temperatures = np.array([fit_temperature(each, labels, weights) for each in distances])
-    calibrated = map(probabilities, distances, temperatures)
-    skill = np.array([brier_skill(labels, each, weights) for each in calibrated])
+    distances, temperatures, skill = calibrate(best)
+    errors = _jackknife(best.left_out())
     return Tuning(
         best.candidate, sizes, best.scores(), errors, skill, temperatures, splits, distances
     )

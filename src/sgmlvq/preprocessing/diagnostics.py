@@ -10,7 +10,7 @@ from sgmlvq.core.state import Array
 from sgmlvq.names import counted, listed
 from sgmlvq.preprocessing.columns import are_counts, blocks
 from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.normalise import LEAST_READS, Normalise, is_assayed
+from sgmlvq.preprocessing.normalise import Normalise, is_assayed
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.winsorise import WILD, bulk
 from sgmlvq.table import Table
@@ -39,8 +39,8 @@ def step_notes(steps: Iterable[Step]) -> list[str]:
                 n for n in step.left_out if step.method != "references" or n not in step.inputs
             ]:
                 notes.append(
-                    f"Left out {counted(len(rare), 'feature')} with too few reads to measure "
-                    f"(fewer than {LEAST_READS} in nearly every sample): {listed(rare, _SHOWN)}."
+                    f"Left out {counted(len(rare), 'feature')} with too few reads to measure: "
+                    f"{listed(rare, _SHOWN)}."
                 )
             if step.unscaled:
                 notes.append(

@@ -15,9 +15,9 @@ from sgmlvq.preprocessing.columns import are_counts
 from sgmlvq.table import Table
 
 _CLINICAL = re.compile(r"(.* )?(age|sex|gender|bmi|weight|height|smoker|smoking)( .*)?")
-#: A counted feature needs this many reads, at the typical depth, in this share of the samples.
-#: The share is small because a microbe that marks a disease may occur in few of its cases.
-LEAST_READS, LEAST_SHARE = 5, 0.03
+#: A counted feature needs one of these numbers of reads, at the typical depth, in that share of the
+#: samples. The second keeps a microbe that abounds in a few cases and is absent from the rest.
+ENOUGH_READS = ((5, 0.1), (20, 0.02))
 #: The median ratio uses the features that every sample has, or else this many of the commonest.
 _FEWEST_RATIOS = 20
 
@@ -79,8 +79,9 @@ class Normalise:
         if are_counts(values):
             factors = step.size_factors(training)
             typical, shallow = np.nanquantile(factors, [0.5, 0.1])
-            seen = (values * (typical / factors)[:, None] >= LEAST_READS).mean(axis=0)
-            left_out += names[assayed][seen < LEAST_SHARE].tolist()
+            reads = values * (typical / factors)[:, None]
+            faint = [(reads >= least).mean(axis=0) < share for least, share in ENOUGH_READS]
+            left_out += names[assayed][np.all(faint, axis=0)].tolist()
             step = replace(step, pseudo_count=float(1 / shallow))
         index = Index(training.features)
         asked_for = {
@@ -131,9 +132,10 @@ class Normalise:
             "median": f"its median ratio to the training mean of {len(self.reference):,} features",
             "references": f"the geometric mean of {listed(self.reference)}",
         }
+        enough = " or ".join(f"{least} reads in {share:.0%}" for least, share in ENOUGH_READS)
         counts = (
-            f" Features with fewer than {LEAST_READS} reads in {1 - LEAST_SHARE:.0%} of the "
-            "samples were left out, and one read of a shallow sample was added to the others."
+            f" Only features with {enough} of the samples were kept, and one read of a shallow "
+            "sample was added to them."
         )
         text = f"Each sample was divided by {by[self.method]}; clinical columns were not scaled."
         return text + counts * (self.pseudo_count > 0)
