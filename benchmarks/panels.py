@@ -94,7 +94,9 @@ def main() -> None:
             if kept:
                 kept.parent.mkdir(parents=True, exist_ok=True)
                 parts[-1].to_csv(kept, index=False)
-    print(*(report(pd.concat(parts), names) for names in (SUITE, CURVED)), sep="\n\n")
+    scores = pd.concat(parts)
+    measured = (names for names in (SUITE, CURVED) if scores.data.isin(names).any())
+    print(*(report(scores, names) for names in measured), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -95,9 +95,10 @@ def test_costs_come_from_pairs_or_a_spreadsheets_file(tmp_path):
     [
         ("sgmlvq.cli.main", ["numpy", "pydantic", "snakemake"]),
         ("sgmlvq.evaluation.paper.training", ["sklearn", "pandas", "matplotlib", "scipy"]),
+        ("sgmlvq.report.nested", ["sklearn", "pandas", "numba"]),
     ],
 )
-def test_help_and_fold_jobs_import_nothing_heavy(module, heavy):
+def test_help_and_jobs_import_nothing_heavy(module, heavy):
     code = f"import sys, {module}; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

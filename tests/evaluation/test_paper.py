@@ -131,12 +131,21 @@ def test_a_required_feature_that_is_constant_is_refused(tmp_path):
         first_fold(tmp_path, table, required=["f3"])
 
 
-@pytest.mark.parametrize("keys", [{"max_features": 3}, {"budget": 2}, {"covariates": "age"}])
+@pytest.mark.parametrize("keys", [{"selector": "l0"}, {"prevalence": 0.1}, {"covariates": "age"}])
 def test_a_key_that_the_protocol_cannot_honour_is_refused(keys):
     with pytest.raises(InputError, match=f"tables.planted.{next(iter(keys))} has no meaning"):
         Settings.of(with_keys(**keys))
     Settings.of(with_keys(**keys) | {"protocol": "nested"})
     Settings.of(with_keys(**keys) | {"datasets": ["wine"]})
+
+
+def test_size_keys_that_the_first_release_accepted_are_said_not_to_apply(tmp_path):
+    config = with_keys(max_features=3, budget=2) | {"folds": 3}
+    assert Settings.of(config).paper_keys("planted") == {}
+    paper_study(tmp_path, planted(), paper=QUICK, **config)
+    (tmp_path / provenance.FILE).touch()
+    said = conclusion(Plan({**config, "out": str(tmp_path)}, ROOT))
+    assert "planted sets max_features, budget, which only protocol: nested applies" in said
 
 
 def test_the_section_nested_is_kept_and_said_not_to_apply(tmp_path):

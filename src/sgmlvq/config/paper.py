@@ -11,6 +11,8 @@ TABLE_KEYS = (
     "normalize", "references", "transform", "impute", "max_missing", "class_weight", "positive",
     "required", "costs", "bundles", "priors", "prototypes_per_class", "rank", "regularization",
 )  # fmt: skip
+#: These mean nothing there, but 0.1 accepted them. So a run names them instead of refusing them.
+SIZE_KEYS = ("max_features", "tolerance", "budget")
 #: Where the paper's protocol has other defaults for those keys than the nested one.
 TABLE_DEFAULTS = {"transform": "none"}
 

@@ -10,7 +10,14 @@ from annotated_types import Ge, Le, MinLen
 
 from sgmlvq.config.checking import changed, check, part
 from sgmlvq.config.declare import Count, Names, Nullable, Section, setting
-from sgmlvq.config.paper import TABLE_DEFAULTS, TABLE_KEYS, PaperOptions, Scenario, TippingOptions
+from sgmlvq.config.paper import (
+    SIZE_KEYS,
+    TABLE_DEFAULTS,
+    TABLE_KEYS,
+    PaperOptions,
+    Scenario,
+    TippingOptions,
+)
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError
@@ -130,7 +137,8 @@ class Settings(Section):
         """Return the keys of `nested` that a table sets for itself under the paper's protocol."""
         if name not in self.tables:
             return {}
-        return changed(self.study(name), check(StudyOptions, TABLE_DEFAULTS))
+        own = changed(self.study(name), check(StudyOptions, TABLE_DEFAULTS))
+        return {key: value for key, value in own.items() if key not in SIZE_KEYS}
 
     @property
     def n_repeats(self) -> int:

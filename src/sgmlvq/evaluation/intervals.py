@@ -71,6 +71,13 @@ def _totals(cells: Array, n_cells: int, units: Array, weights: FloatArray) -> Fl
     return np.asarray(counts @ weights)
 
 
+def _merge_runs(ranks: Array, is_case: Array) -> Array:
+    """Give one rank to each run of only cases, or of only others. The AUC stays the same."""
+    share = np.bincount(ranks, is_case) / np.bincount(ranks)
+    starts_run = (np.diff(share, prepend=-1) != 0) | (share % 1 > 0)
+    return np.asarray(np.cumsum(starts_run)[ranks] - 1)
+
+
 def _weighted_auc(
     labels: Array, ranking: FloatArray, units: Array, weights: FloatArray, most_ranks: int | None
 ) -> FloatArray:
@@ -81,6 +88,7 @@ def _weighted_auc(
         if most_ranks and ranks.max() >= most_ranks:
             ranks = ranks * most_ranks // (ranks.max() + 1)
         sides = labels == number, labels != number
+        ranks = _merge_runs(ranks, sides[0])
         cases, others = (_totals(ranks[s], ranks.max() + 1, units[s], weights) for s in sides)
         wins = np.einsum("ij,ij->j", cases, others.cumsum(axis=0) - others / 2)
         areas.append(wins / (cases.sum(axis=0) * others.sum(axis=0)))

@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from sgmlvq.core.state import Array
 
@@ -12,6 +11,9 @@ _FEWEST_KEPT = 250
 
 def assign_folds(labels: Array, groups: Array | None, n_folds: int, seed: int) -> Array:
     """Return each sample's fold. No group is in two."""
+    # scikit-learn takes longer to import than most jobs run, and many of them split nothing.
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
     folds = np.empty(len(labels), np.intp)
     if groups is None:
         splits = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(labels, labels)

@@ -1,7 +1,7 @@
 """The last lines of a run."""
 
 from sgmlvq.config.checking import changed
-from sgmlvq.config.paper import TABLE_DEFAULTS
+from sgmlvq.config.paper import SIZE_KEYS, TABLE_DEFAULTS
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.evaluation import provenance
 from sgmlvq.evaluation.paper.reference import agreement
@@ -20,6 +20,12 @@ def _after_table1(plan: Plan) -> list[str]:
             f"The section nested ({', '.join(unused)}) applies only with protocol: nested. Under "
             "the paper's protocol, set such keys for a single table, under tables."
         )
+    for name in filter(settings.tables.__contains__, settings.datasets):
+        if keys := [key for key in SIZE_KEYS if getattr(settings.tables[name], key) is not None]:
+            lines.append(
+                f"The table {name} sets {', '.join(keys)}, which only protocol: nested applies. "
+                "The paper's protocol removes features until one is left."
+            )
     return [*lines, *filter(None, [agreement(settings, plan.out / "table1.csv", reference)])]
 
 

@@ -12,14 +12,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from sgmlvq.evaluation.splitting import write_outer_folds
 from sgmlvq.io.files import write_text
 from sgmlvq.table import Table
 from sgmlvq.workflow.checkpoints import fingerprint
 
 
 def _write_all(table: Table, folds: int, seeds: Sequence[int], folder: Path) -> None:
-    from sgmlvq.evaluation.splitting import write_outer_folds
-
     for repeat, seed in enumerate(seeds):
         write_outer_folds(table, folds, seed, folder / f"{repeat}.json")
 

@@ -17,6 +17,7 @@ from sgmlvq.evaluation.paper.priors import own_priors
 from sgmlvq.evaluation.paper.records import PathFiles, write_history, write_trace
 from sgmlvq.io.files import write_json
 from sgmlvq.model.data import LabelledData, prototypes_by_class
+from sgmlvq.model.splits import inner_splits
 from sgmlvq.names import listed
 from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise
@@ -65,8 +66,6 @@ def _best_by_chi_squared(values: Array, labels: Array, count: int) -> Array:
 
 
 def _validation_split(data: LabelledData, train: Array, seed: int) -> tuple[Array, Array]:
-    from sgmlvq.model.splits import inner_splits  # This imports scikit-learn too.
-
     learned, validation = inner_splits(data.labels, data.groups, train, _INNER_PARTS, seed)[0]
     if len(learned) == len(train):
         raise InputError(
