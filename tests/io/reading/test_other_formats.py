@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from sgmlvq.cli.inspect import inspect
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
+from sgmlvq.io.reading import limits
 from sgmlvq.io.reading.reader import read_table
 
 FRAME = pd.DataFrame(
@@ -68,6 +69,15 @@ def test_each_format_reads_as_the_csv_file_and_is_refused_if_cut_off(tmp_path, s
     path.write_bytes(path.read_bytes()[:150])
     with pytest.raises(InputError, match="table cannot be"):
         read_table(path, ReadOptions(label="dx"))
+
+
+@pytest.mark.parametrize("save", [save_parquet, save_h5ad, save_spss, save_stata, save_new_stata])
+@pytest.mark.parametrize("unit", ["rows", "columns", "cells"])
+def test_each_binary_format_is_checked_against_the_limits(tmp_path, monkeypatch, save, unit):
+    save(tmp_path / "table")
+    monkeypatch.setattr(limits, f"MAX_{unit.upper()}", 1)
+    with pytest.raises(InputError, match=f"too large: the limit is 1 {unit}"):
+        read_table(tmp_path / "table", ReadOptions())
 
 
 def test_a_missing_library_names_the_extra(read, monkeypatch):

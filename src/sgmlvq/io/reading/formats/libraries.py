@@ -42,6 +42,23 @@ def _h5ad(source: Source) -> Grid:
     return grid
 
 
+def _spss(source: Source) -> Any:
+    import pyreadstat  # type: ignore[import-not-found, unused-ignore]
+
+    _, header = pyreadstat.read_sav(str(source.path), metadataonly=True)
+    # Some programs leave the number of rows out of the header.
+    limits.check_shape(source.name, header.number_rows or 0, header.number_columns or 0)
+    return _labelled(pd.read_spss(source.path))
+
+
+def _stata(source: Source) -> Any:
+    with pd.read_stata(source.path, iterator=True) as file:
+        columns = len(file.variable_labels())
+        # pandas has no public name for the number of rows in the header.
+        limits.check_shape(source.name, getattr(file, "_nobs", 0), columns)
+        return _labelled(file.read())
+
+
 def _labelled(frame: Any) -> Any:
     """Make a column ordinary again if only some of its numbers have a label, as 999 often has."""
     partly = [
@@ -56,12 +73,8 @@ def _labelled(frame: Any) -> Any:
 _READERS = (
     (rb"PAR1[\0-\x1f]", "Parquet", _parquet),
     (rb"\x89HDF", "h5ad", _h5ad),
-    (rb"\$FL[23]", "SPSS", lambda source: _labelled(pd.read_spss(source.path))),
-    (
-        rb"<stata_dta>|[f-s][\x01\x02]\x01\x00",
-        "Stata",
-        lambda source: _labelled(pd.read_stata(source.path)),
-    ),
+    (rb"\$FL[23]", "SPSS", _spss),
+    (rb"<stata_dta>|[f-s][\x01\x02]\x01\x00", "Stata", _stata),
 )
 
 
