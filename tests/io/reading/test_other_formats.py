@@ -86,6 +86,13 @@ def test_a_missing_library_names_the_extra(read, monkeypatch):
         read(b"PAR1\x15")
 
 
+def test_a_stata_file_can_come_in_an_archive(tmp_path):
+    save_stata(tmp_path / "table.dta")
+    with zipfile.ZipFile(tmp_path / "study.zip", "w") as archive:
+        archive.write(tmp_path / "table.dta", "table.dta")
+    assert read_table(tmp_path / "study.zip", ReadOptions(label="dx")).features == ("a", "b")
+
+
 def test_an_archive_with_two_tables_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "z", "w") as archive:
         archive.writestr("a.csv", CSV)

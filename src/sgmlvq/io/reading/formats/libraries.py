@@ -52,7 +52,8 @@ def _spss(source: Source) -> Any:
 
 
 def _stata(source: Source) -> Any:
-    with pd.read_stata(source.path, iterator=True) as file:
+    # A file that was unpacked from an archive still has a name that ends in `.zip`.
+    with pd.read_stata(source.path, iterator=True, compression=None) as file:
         columns = len(file.variable_labels())
         # pandas has no public name for the number of rows in the header.
         limits.check_shape(source.name, getattr(file, "_nobs", 0), columns)
