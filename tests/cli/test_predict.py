@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from sklearn.metrics import matthews_corrcoef
 from support import as_csv, command, nested_study, planted, results_of
 
+from sgmlvq.cli.main import main
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.evaluation.nested.fits import write_final_fit
 from sgmlvq.evaluation.nested.records import FitFiles
@@ -46,6 +48,21 @@ def test_only_the_panel_is_needed_in_any_order(predict):
     assert panel.equals(whole)
     assert (whole.predicted == np.where(whole.p_case > 0.5, "case", "control")).all()
     assert (whole.predicted == list(new.labels)).mean() > 0.85
+
+
+def test_a_dash_is_standard_input_or_output(model, tmp_path, monkeypatch):
+    def piped(text, *flags):
+        return CliRunner().invoke(main, ["predict", str(model), "-", *flags], input=text)
+
+    monkeypatch.chdir(tmp_path)
+    data = as_csv(planted(seed=1), tmp_path / "new.csv")
+    expected = command("predict", model, data).stdout
+    assert piped(data.read_text()).stdout == expected
+    assert piped(data.read_text(), "--out", "-").stdout == expected
+    assert command("predict", model, data, "--out", "-").stdout == expected
+    assert not (tmp_path / "-").exists()
+    assert "standard input lacks features" in piped("a,b\n1,2\n").stderr
+    assert "standard input has no rows" in piped("f0,f1\n").stderr
 
 
 def test_doubtful_samples_are_flagged(predict):

@@ -50,9 +50,13 @@ def predict(
     prevalence: tuple[str, ...],
     explain: bool,
 ) -> None:
-    """Predict new samples with a run's model.json. With --label, score the model on them."""
+    """Predict new samples with a run's model.json. With --label, score the model on them.
+
+    MODEL is a model.json or its folder. DATA is a file, or - for standard input.
+    """
     from sgmlvq.evaluation.new_cohort import validate
     from sgmlvq.io.files import csv_text, json_text
+    from sgmlvq.io.reading.formats.streams import display_name
     from sgmlvq.io.reading.reader import read_panel
     from sgmlvq.prediction.inputs import needed_columns
     from sgmlvq.prediction.predicting import class_named
@@ -62,6 +66,7 @@ def predict(
     if report and not reading.label:
         raise InputError("--report scores the model, so it needs the true classes: add --label.")
     model = model / "model.json" if model.is_dir() else model
+    out = None if str(out) == "-" else out
     _check_targets([model, data, reading.samples], [out, summary, report])
     saved = SavedModel.read(model)
     positive = class_named(saved.model.classes, positive or saved.positive)
@@ -80,7 +85,7 @@ def predict(
         from sgmlvq.report.validation import Cohort, validation_page
 
         cohort = Cohort(saved, result, cross_validated(model, saved), reweighted=bool(shares))
-        _write(report, validation_page(cohort, data.name))
+        _write(report, validation_page(cohort, display_name(data)))
     # Standard output carries either the CSV or the findings, never both.
     click.echo("\n".join(_findings(result.summary, saved)), err=out is None)
 

@@ -31,6 +31,7 @@ from sgmlvq.io.reading.columns.roles import (
 from sgmlvq.io.reading.columns.types import find_categories, learn_levels, to_table
 from sgmlvq.io.reading.columns.where import choose_samples
 from sgmlvq.io.reading.formats.registry import load
+from sgmlvq.io.reading.formats.streams import display_name
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.io.reading.layouts.arrange import arrange
 from sgmlvq.names import Index, counted, listed, tell_apart
@@ -102,7 +103,7 @@ def read_panel(
     """
     options = ReadOptions(**asdict(options))
     grid = arrange(load(path, options, features, reading), options, features, reading)
-    columns = _panel_columns(path, grid, features)
+    columns = _panel_columns(display_name(path), grid, features)
     recode(grid, options, reading)
     identifier = find_identifier(grid, options, columns.values(), training=False)
     if identifier is None:
@@ -136,7 +137,7 @@ def _unique_names(grid: Grid) -> tuple[list[str], list[str]]:
     return tell_apart([grid.title(j) for j in range(len(grid.names))])
 
 
-def _panel_columns(path: Path, grid: Grid, features: Iterable[str]) -> dict[str, int]:
+def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, int]:
     names, repeated = _unique_names(grid)
     index = Index(names)
     exact = set(features) & set(names)
@@ -148,10 +149,10 @@ def _panel_columns(path: Path, grid: Grid, features: Iterable[str]) -> dict[str,
     twice = [name for name in found if len(found[name]) > 1]
     twice += [name for name in found if not found[name] and Index(repeated).matches(name)]
     if twice:
-        raise InputError(f"{path.name} has more than one column for {listed(twice)}: keep one.")
+        raise InputError(f"{file} has more than one column for {listed(twice)}: keep one.")
     if absent := [name for name in found if not found[name]]:
         raise AbsentColumnsError(
-            f"{path.name} lacks features that the model needs: {listed(absent, 50)}."
+            f"{file} lacks features that the model needs: {listed(absent, 50)}."
         )
     if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
         grid.notes.append(f"Matched these, ignoring case, spaces and hyphens: {listed(loose)}.")

@@ -21,7 +21,7 @@ from sgmlvq.io.reading.formats import (
     workbook,
 )
 from sgmlvq.io.reading.formats.source import Source
-from sgmlvq.io.reading.formats.streams import as_file, unzipped
+from sgmlvq.io.reading.formats.streams import as_file, display_name, unzipped
 from sgmlvq.io.reading.grid import Grid, from_frame
 
 #: Each has `recognises(source)`, and `read(source)`, which returns a DataFrame or a Grid. The
@@ -43,7 +43,7 @@ def load(
     grid = _read(Source(unzipped(as_file(path)), options, features, trained))
     filled = grid.filled
     if not filled.any():
-        raise InputError(f"{path.name} has no rows below its header.")
+        raise InputError(f"{display_name(path)} has no rows below its header.")
     if not filled.all():
         grid.empty_lines = grid.lines[~filled].tolist()
         grid.keep_rows(np.flatnonzero(filled))

@@ -20,11 +20,17 @@ def is_stream(path: Path) -> bool:
     return str(path) == "-" or path.is_fifo()
 
 
+def display_name(path: Path) -> str:
+    """Return what a message calls the file."""
+    return "standard input" if str(path) == "-" else path.name
+
+
 def as_file(path: Path) -> Path:
     """Return a regular file with the contents of `path`. A copy lasts as long as the process."""
     if str(path) == "-":
+        # Once standard input is exhausted, later callers get the same copy.
         if (start := sys.stdin.buffer.read(1)) or path not in _saved:
-            _saved[path] = _copy(sys.stdin.buffer, "standard input", start)
+            _saved[path] = _copy(sys.stdin.buffer, display_name(path), start)
         return _saved[path]
     if path.is_fifo():
         if path not in _saved:
