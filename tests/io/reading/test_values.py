@@ -55,6 +55,17 @@ def test_categories_are_one_feature_each(columns):
     assert_array_equal(table.values[:, 0], [0, 1, 0, nan, 0])
 
 
+def test_yes_and_no_beside_0_and_1_get_a_warning_whose_remedy_works(columns):
+    named = {"a": np.arange(5) / 3, "smoker": ["yes", "no", "yes", 1, 0], "class": LABELS}
+    for options in {}, {"covariates": ("smoker",)}:
+        (warning,) = columns(named, **options).warnings
+        assert "4 separate levels" in warning
+        assert "--recode 'smoker:no=0'" in warning
+    mended = columns(named, recode=("smoker:no=0", "smoker:yes=1"))
+    assert (mended.values[:, 1].tolist(), mended.warnings) == ([1, 0, 1, 1, 0], ())
+    assert not columns(named | {"smoker": ["yes", "no", "Yes", "no", ""]}).warnings
+
+
 @pytest.mark.parametrize("cell", ["1,234", "1.234"])
 def test_an_ambiguous_number_needs_the_decimal_mark(read, cell):
     text = f"a;class\n{cell};x\n987;y\n"

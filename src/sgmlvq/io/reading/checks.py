@@ -1,4 +1,4 @@
-"""Findings that can spoil a study: copies of samples, zeros among intensities, and label leaks."""
+"""Warnings on a finished table: duplicates, suspect zeros, mixed codings and label leakage."""
 
 import math
 
@@ -6,18 +6,20 @@ import numpy as np
 import pandas as pd
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.io.reading.categories import level_key
 from sgmlvq.names import counted, listed
 from sgmlvq.table import Table
 
 #: How often a table of noise may raise a warning.
 _CHANCE = 1e-4
 _MAX_CLASSES = 100
+_YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
 
 
 def find_warnings(table: Table) -> list[str]:
     """Return a sentence for each finding."""
     values = np.asarray(table.values, dtype=float)
-    warnings = [*_zeros(table, values), *_duplicates(table, values)]
+    warnings = [*_zeros(table, values), *_duplicates(table, values), *_mixed_codings(table)]
     if table.groups is None and not any("--group" in warning for warning in table.warnings):
         warnings += _near_copies(values)
     if table.labels is not None and (leaks := _leaks(table, values)):
@@ -26,6 +28,23 @@ def find_warnings(table: Table) -> list[str]:
             "nearly: if it follows from the label, leave it out with --drop."
         )
     return warnings
+
+
+def _mixed_codings(table: Table) -> list[str]:
+    """Warn of binary columns that are coded in two ways, such as yes/no and 1/0."""
+    columns = {**table.levels, **(table.covariates.levels if table.covariates else {})}
+    warnings = []
+    for name, levels in columns.items():
+        keys = set(map(level_key, levels))
+        if keys <= _YES | _NO and max(len(keys & _YES), len(keys & _NO)) > 1:
+            word = next(level for level in levels if not level.isdigit())
+            rule = f"{name}:{word}={int(level_key(word) in _YES)}"
+            warnings.append(
+                f"{name!r} seems to code yes and no in more than one way, and was read as "
+                f"{len(levels)} separate levels ({listed(levels)}). Merge them with a rule for "
+                f"each word, such as --recode {rule!r}."
+            )
+    return warnings[:5]
 
 
 def _zeros(table: Table, values: FloatArray) -> list[str]:
