@@ -17,8 +17,11 @@ def _from_file(path: Path, flag: str) -> dict[str, float]:
 
     if not path.is_file():
         raise InputError(f"{flag} takes NAME=NUMBER or a file, and there is no file {str(path)!r}.")
-    # Asking for numbered columns makes a first row with a number a row like the others.
-    grid = load(path, ReadOptions(), ["column 1", "column 2"])
+    # With these expected names, a first row that holds a number is read as data, not as a header.
+    numbered = ["column 1", "column 2"]
+    first = load(path, ReadOptions(), numbered).names[0]
+    # An identifier column keeps its text, so that the m/z name `200.10` does not become `200.1`.
+    grid = load(path, ReadOptions(id=first or None), numbered)
     if len(grid.names) < 2:
         raise InputError(f"{flag} {path} needs two columns: names, and then numbers.")
     reader = NumberReader(grid, None)

@@ -132,3 +132,9 @@ def test_the_first_row_of_costs_is_a_row_like_the_others(write, text, costs):
     for header in "", "marker,cost\n":
         found = numbers([str(write(header + text))], "--costs")
         assert found == dict(zip("ab", costs, strict=False))
+
+
+@pytest.mark.parametrize("header", ["", "mz,cost\n"])
+def test_a_file_of_costs_keeps_names_that_look_like_numbers(write, header):
+    path = write(header + "200.10,1\n300.20,2.5\n")
+    assert numbers([str(path)], "--costs") == {"200.10": 1, "300.20": 2.5}
