@@ -1,4 +1,4 @@
-"""Names as people type them: matching, telling apart, and listing them in a message."""
+"""Match the names that users type, make names unique, and list them in messages."""
 
 import difflib
 import re
@@ -20,7 +20,7 @@ _COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?|(run|inje
 
 
 def fold(text: str) -> str:
-    """Return the form in which spellings that differ in case or spaces are equal."""
+    """Normalise case, spaces and Unicode, so that variant spellings compare equal."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -35,7 +35,7 @@ def names_subject(name: str) -> bool:
 
 
 def names_identifier(name: str) -> bool:
-    """Whether a header is that of samples, subjects or row numbers."""
+    """Whether a header names a column of sample IDs, subject IDs or row numbers."""
     words = words_of(name)
     return name in ("#", "No.", "Nr.") or bool(_NAME.fullmatch(words) or _COUNTER.fullmatch(words))
 
@@ -58,7 +58,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def tell_apart(names: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Number the names that repeat, as `x (1)` and `x (2)`. Also return those that did."""
+    """Number the names that repeat, as `x (1)` and `x (2)`. Also return the repeated names."""
     taken = set(names)
     if len(taken) == len(names):
         return list(names), []
@@ -83,7 +83,7 @@ class Index:
 
     @cached_property
     def _positions(self) -> tuple[dict[str, int], list[int]]:
-        """The last position of each rough key, and for each position the previous of its key."""
+        """A linked list for each key: its last position, and each position's predecessor."""
         last: dict[str, int] = {}
         earlier = []
         for position, key in enumerate(_rough_keys(self._names)):
@@ -92,7 +92,7 @@ class Index:
         return last, earlier
 
     def matches(self, name: str) -> list[int]:
-        """Return every position at which the name stands."""
+        """Return the positions of the exact matches, or else those of the loose matches."""
         last, earlier = self._positions
         found, position = [], last.get(_rough_keys([name])[0], -1)
         while position >= 0:
@@ -114,12 +114,8 @@ class Index:
         if len(found) > 1:
             fitting = [self._names[i] for i in found]
             raise InputError(
-                f"{flag} {name!r} fits more than one {self._noun} ({listed(fitting)}): "
-                + (
-                    "which do you mean? Write its exact name."
-                    if len(set(fitting)) > 1
-                    else "rename all but one."
-                )
+                f"{flag} {name!r} matches more than one {self._noun} ({listed(fitting)}): "
+                + ("give its exact name." if len(set(fitting)) > 1 else "rename all but one.")
             )
         if not found:
             close = difflib.get_close_matches(name, self._names[:5000], n=3)
@@ -138,7 +134,7 @@ class Index:
 
 
 def _rough_keys(names: Sequence[str]) -> list[str]:
-    """Return keys that are equal wherever names may match. One pass serves a million names."""
+    """Return coarse keys, equal for any names that could match. One regex pass makes them all."""
     text = "\0".join(name.replace("\0", "") for name in names)
     return re.sub(r"[\s_.#!-]", "", fold(text)).split("\0") if names else []
 

@@ -25,10 +25,10 @@ class Table:
     samples : unique names, or the row numbers from 1 where the file names no sample. Empty for
         the input of an estimator.
     labels, groups, batches, folds : one text a sample, where the table has them.
-    covariates : what is already known about the same samples. These columns are not features.
+    covariates : known predictors, such as age, for the same samples. They are not features.
     annotations : the display name of each feature that has one.
     clinical : the features that came from the sample sheet or were named by --keep.
-    reading : what training learned about reading the cells, as plain JSON for `read_panel`.
+    reading : the decimal mark, units, recode rules and classes, as plain JSON for `read_panel`.
     notes : each decision that the reader took.
     warnings : findings that can spoil a study; a run repeats them in its verdict.
     """

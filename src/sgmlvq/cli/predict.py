@@ -23,20 +23,20 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("data", type=click.Path(path_type=Path))
 @flags(CohortOptions, "how_to_read")
-@click.option("--out", metavar="FILE", type=_FILE, help="Write the CSV here, not to stdout.")
+@click.option("--out", metavar="FILE", type=_FILE, help="Write the predictions to this CSV file.")
 @click.option("--summary", metavar="FILE", type=_FILE, help="Write scores and shifts as JSON.")
 @click.option(
     "--report", metavar="FILE", type=_FILE, help="With --label, write a validation report as HTML."
 )
 @click.option(
-    "--positive", metavar="CLASS", help="The class to detect. Default: the one of training."
+    "--positive", metavar="CLASS", help="The class to detect. Default: the same as in training."
 )
 @click.option(
     "--prevalence",
     metavar="[CLASS=]SHARE",
     multiple=True,
-    help="A class's share where the model is used, for the probabilities and predictive values. "
-    "Without CLASS, it is the positive class's.",
+    help="A class's prevalence in the population where the model is used. It adjusts the "
+    "probabilities and predictive values. CLASS defaults to the positive class.",
 )
 @click.option("--explain", is_flag=True, help="Add the markers that drove each decision.")
 def predict(
@@ -86,7 +86,7 @@ def predict(
 
         cohort = Cohort(saved, result, cross_validated(model, saved), reweighted=bool(shares))
         _write(report, validation_page(cohort, display_name(data)))
-    # Standard output carries either the CSV or the findings, never both.
+    # Standard output carries either the CSV or these messages, never both.
     click.echo("\n".join(_findings(result.summary, saved)), err=out is None)
 
 
@@ -97,7 +97,9 @@ def _check_targets(sources: list[Path | str | None], targets: list[Path | None])
     taken = {Path(path).resolve() for path in sources if path}
     for target in filter(None, targets):
         if target.resolve() in taken:
-            raise InputError(f"{target} is already in use here: write to another file.")
+            raise InputError(
+                f"{target} is already in use as an input or output: write to another file."
+            )
         if root := run_that_owns(target):
             raise InputError(f"{target} belongs to the run in {root}: write to another file.")
         taken.add(target.resolve())
@@ -105,7 +107,9 @@ def _check_targets(sources: list[Path | str | None], targets: list[Path | None])
 
 def _shares(entries: tuple[str, ...], positive: str | None) -> dict[str, float]:
     if positive is None and not all("=" in entry for entry in entries):
-        raise InputError("Say whose prevalence that is: --prevalence CLASS=SHARE, or --positive.")
+        raise InputError(
+            "--prevalence needs a class: write --prevalence CLASS=SHARE, or add --positive CLASS."
+        )
     return numbers((e if "=" in e else f"{positive}={e}" for e in entries), "--prevalence")
 
 
@@ -141,7 +145,7 @@ def _findings(summary: dict[str, Any], saved: "SavedModel") -> list[str]:
             "{}: {:.2f} ({:.2f} to {:.2f})".format(name, recall, *summary["recall_interval"][name])
             for name, recall in summary["recall"].items()
         )
-        lines += [f"  Recall: {', '.join(recalls)}.", "Markers against training:"]
+        lines += [f"  Recall: {', '.join(recalls)}.", "Marker shifts from training:"]
         for marker in summary["markers"]:
             shift = "unknown" if marker["shift"] is None else f"{marker['shift']:+z.2f} SD"
             name = annotated(marker["feature"], saved.annotations)

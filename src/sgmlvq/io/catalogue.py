@@ -17,8 +17,8 @@ class Dataset:
     Attributes
     ----------
     published : Table 1 by level: the mean and standard deviation of MCC, then of the features.
-    address, files : where its files lie, and each one's SHA-256. None if scikit-learn has it.
-    shape : samples by features, from which jobs size their requests.
+    address, files : the base URL (None if scikit-learn has the data), and each file's SHA-256.
+    shape : samples by features, from which jobs estimate the resources that they need.
     stand_in : under the paper's protocol, each training fold keeps this many columns.
     notice : what a user is told before the download.
     """

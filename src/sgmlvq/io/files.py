@@ -1,4 +1,4 @@
-"""Plain files, written whole or not at all, and with the same bytes for the same content."""
+"""Atomic, reproducible writing of text, JSON, CSV and arrays, and reading them back."""
 
 import csv
 import hashlib
@@ -32,7 +32,7 @@ class DamagedError(InputError):
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Name `path` in any error that shows its content to be unsound."""
+    """Turn an error in parsing `path` into a `DamagedError` that names the file."""
     try:
         yield
     except InputError:
@@ -97,7 +97,7 @@ def _cell(value: Any) -> Any:
 def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
     """Return CSV. A text that a spreadsheet would run as a formula gets a leading apostrophe."""
     lines: list[str] = []
-    # The writer quotes only the line ends that it uses itself, so it gets to use both.
+    # csv quotes only the characters of its own terminator, so use CRLF and replace it afterwards.
     writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     for number, row in enumerate(rows):
         if number == 0:

@@ -11,9 +11,10 @@ from sgmlvq.table import Table
 
 
 def load_pnet(paths: Mapping[str, Path]) -> Table:
-    """Return three 0/1 columns a gene: mutated, deeply deleted and highly amplified.
+    """Return three 0/1 columns for each gene: mutated, deeply deleted and highly amplified.
 
-    It keeps the labelled samples of both matrices, and the genes of either that are on both lists.
+    Samples must have a label and be in both matrices. Genes must be in either matrix, and on both
+    the list of coding genes and that of expressed or cancer genes.
     """
     mutations = pd.read_csv(paths[MUTATIONS], index_col=0)
     copies = pd.read_csv(paths[COPY_NUMBERS], index_col=0)

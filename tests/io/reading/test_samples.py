@@ -63,7 +63,7 @@ def test_replicates_are_noticed_and_their_names_give_the_groups(columns):
     assert "--group '(*)_rep*'" in columns(named).warnings[0]
     table = columns(named, group="(*)_rep*")
     assert (table.groups[2:4], table.features, table.warnings) == (("P0", "P1"), ("marker",), ())
-    with pytest.raises(InputError, match="fits no sample name"):
+    with pytest.raises(InputError, match="matches no sample name"):
         columns(named, group="(*)-run*")
     assert not columns({"sample": [f"class{i // 30}_{i}" for i in ROWS], **BASE}).warnings
 

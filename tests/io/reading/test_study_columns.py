@@ -44,7 +44,7 @@ def test_a_required_column_of_the_sheet_is_a_feature(write, sheet):
     [
         ({"covariates": ("class",)}, "same column"),
         ({"fold_column": "crp"}, "--fold-column is missing"),
-        ({"annotations": "Peak"}, "no file, worksheet or column"),
+        ({"annotations": "Peak"}, "not a file, a worksheet or an annotation column"),
     ],
 )
 def test_mistakes_are_named(read, sheet, options, cause):

@@ -75,7 +75,7 @@ def test_an_ambiguous_number_needs_the_decimal_mark(read, cell):
 
 
 def test_a_wrong_decimal_mark_is_refused(read):
-    with pytest.raises(InputError, match="another decimal mark"):
+    with pytest.raises(InputError, match="a different decimal mark"):
         read("a;class\n1,5;x\n2,25;y\n", decimal=".")
 
 

@@ -63,7 +63,7 @@ def _load(path: Path, given: str, options: ReadOptions) -> Grid:
         return load(Path(given), ReadOptions(encoding=options.encoding))
     if workbook.recognises(Source(unzipped(as_file(path)), options)):
         return load(path, ReadOptions(worksheet=given))
-    raise InputError(f"--annotations {given!r} is no file, worksheet or column of annotations.")
+    raise InputError(f"--annotations {given!r} is not a file, a worksheet or an annotation column.")
 
 
 def _display_columns(source: Grid, key: int) -> list[int]:

@@ -29,7 +29,7 @@ def _plain(text: str) -> str:
 def unify(
     texts: Sequence[str], spared: Collection[str] = (), declared: bool = False
 ) -> tuple[list[str], list[str]]:
-    """Spell each level its most frequent way, and missing ones as "", unless they are `spared`.
+    """Give each level its most frequent spelling. Missing values become "", unless `spared`.
 
     Also return a description of each merger. Levels that the file has `declared` stay as they are.
     """
@@ -69,7 +69,7 @@ def find_levels(levels: list[str], given: Sequence[str], flag: str, lenient: boo
 
 
 def encode(texts: Sequence[str], levels: Sequence[str]) -> tuple[FloatArray, list[str]]:
-    """Return the index of each text's level, or NaN; and the texts that are no level."""
+    """Return the index of each text's level, or NaN; and the texts that match no level."""
     exact = {level: float(i) for i, level in enumerate(levels)}
     spellings = Counter(map(level_key, levels))
     loose = {level_key(level): i for level, i in exact.items() if spellings[level_key(level)] == 1}

@@ -130,7 +130,7 @@ def unit_key(unit: str) -> str:
 
 
 def plain_number(text: str) -> float:
-    """Return the finite number that an option spells, or else NaN."""
+    """Return the finite number that a text holds, or else NaN."""
     cell = read_cell(text)
     return float(cell.value(".") or 0) if cell.kind is Kind.NUMBER and not cell.unit else math.nan
 
@@ -140,7 +140,7 @@ def _value(match: re.Match[str], mark: str) -> float | None:
         return None
     whole, _, fraction = match["digits"].partition(mark)
     if not whole.isdigit():
-        # Nobody groups thousands in front of an exponent.
+        # A number with an exponent has no thousands separator.
         if whole and match["power"]:
             return None
         whole = re.sub(r"\D", "", whole)

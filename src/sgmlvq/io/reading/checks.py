@@ -10,7 +10,7 @@ from sgmlvq.io.reading.categories import level_key
 from sgmlvq.names import counted, listed
 from sgmlvq.table import Table
 
-#: How often a table of noise may raise a warning.
+#: The accepted probability of a false leakage warning on pure noise.
 _CHANCE = 1e-4
 _MAX_CLASSES = 100
 _YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
@@ -103,8 +103,8 @@ def _duplicates(table: Table, values: FloatArray) -> list[str]:
     shown = "; ".join(f"{table.samples[a]!r} and {table.samples[b]!r}" for a, b in pairs[:5])
     warning = (
         f"The table has {counted(len(pairs), 'duplicate sample')}, equal to another in every "
-        f"feature ({shown}{'; and more' if len(pairs) > 5 else ''}): a copy in the training set "
-        "flatters the score."
+        f"feature ({shown}{'; and more' if len(pairs) > 5 else ''}): duplicates that are split "
+        "between training and test sets inflate the scores. Remove them, or use --group."
     )
     return [warning] if pairs else []
 
@@ -125,7 +125,7 @@ def _leaks(table: Table, values: FloatArray) -> list[str]:
     if not 2 <= len(classes) <= _MAX_CLASSES:
         return []
     needed = math.log(values.shape[1] / _CHANCE)
-    # Classes that overlap in a few hundred rows overlap in all.
+    # Test a subsample first: classes that overlap in it also overlap in the whole table.
     step = len(values) // 256 + 1
     apart = _without_overlap(values[::step], labels[::step])
     apart = apart[_without_overlap(values[:, apart], labels)]
@@ -140,7 +140,7 @@ def _leaks(table: Table, values: FloatArray) -> list[str]:
 
 
 def _like_labels(values: FloatArray, labels: Array) -> list[int]:
-    """Return the columns in which some pairs of samples are equal about when their labels are."""
+    """Return the columns whose values tend to be equal in random pairs of the same class only."""
     first, second = np.random.default_rng(0).integers(len(values), size=(2, 200))
     same, agreeing = labels[first] == labels[second], np.zeros(values.shape[1], np.int16)
     for a, b, alike in zip(first, second, same, strict=True):
@@ -158,14 +158,14 @@ def _without_overlap(values: FloatArray, labels: Array) -> Array:
 
 
 def _order_surprise(column: FloatArray, labels: Array) -> float:
-    """Minus the log of the chance that the classes do not overlap."""
+    """Return -log p, where p is the probability that the classes do not overlap by chance."""
     sizes = np.bincount(labels[~np.isnan(column)]).tolist()
     orders = math.lgamma(len(sizes) + 1) + sum(math.lgamma(size + 1) for size in sizes)
     return math.lgamma(sum(sizes) + 1) - orders
 
 
 def _level_surprise(column: Array, labels: Array) -> float:
-    """Minus the log of the chance that the levels nearly fix the class, or 0 if they do not."""
+    """Return about -log p for the levels predicting the class by chance, or 0 if they do not."""
     known = column >= 0
     if known.mean() < 0.5:
         return 0.0

@@ -1,4 +1,4 @@
-"""The cells of a file under their header, whatever its format, before they are given a type."""
+"""The header and cells of a file in any format, before its columns are given a type."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ class Reason(Enum):
     SHEET = "part of the sample sheet"
     GROUP = "a likely group"
     BATCH = "a batch that is confounded with the class"
-    BOOKKEEPING = "the bookkeeping of the software that wrote the file"
+    BOOKKEEPING = "metadata of the software that wrote the file"
     UNITS = "having several units"
     WHERE = "the column by which --where chose the samples"
 
@@ -123,7 +123,7 @@ class Grid:
         return list(cells.tolist())
 
     def row(self, row: int) -> list[str]:
-        """Return a row's first 200 cells as text, which is enough to tell its kind."""
+        """Return a row's first 200 cells as text, enough to tell whether it is a sample."""
         words = self.words[self.codes[[row], :200].toarray()[0]]
         numbers = self.numbers[row, :200].tolist()
         return [word or cell_text(number) for word, number in zip(words, numbers, strict=True)]

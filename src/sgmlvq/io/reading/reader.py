@@ -85,7 +85,7 @@ def training_table(
         },
     )
     table = _described(table, grid, roles, chosen.identifier, rows)
-    del grid.numbers  # The checks need memory of their own.
+    del grid.numbers  # Free the memory before the checks allocate theirs.
     return replace(table, warnings=(*table.warnings, *find_warnings(table)))
 
 
@@ -126,7 +126,7 @@ def read_panel(
 
 
 def _restore_empty_rows(grid: Grid) -> None:
-    """Make a sample of each empty row above the last, so that rows keep their numbers."""
+    """Put back the empty rows between samples, so that samples keep their row numbers."""
     if not grid.pivoted and not grid.transposed:
         empty = [line for line in grid.empty_lines if line < grid.lines[-1]]
         grid.keep_rows(np.insert(np.arange(len(grid)), np.searchsorted(grid.lines, empty), -1))
@@ -155,7 +155,7 @@ def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, 
             f"{file} lacks features that the model needs: {listed(absent, 50)}."
         )
     if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
-        grid.notes.append(f"Matched these, ignoring case, spaces and hyphens: {listed(loose)}.")
+        grid.notes.append(f"Matched columns, ignoring case, spaces and hyphens: {listed(loose)}.")
     return {name: columns[0] for name, columns in found.items()}
 
 

@@ -21,7 +21,7 @@ def confounded_batches(grid: Grid, roles: Roles, free: Iterable[int]) -> list[in
     """Warn of --batch, and of columns named like a batch, where they are confounded with class."""
     if "label" not in roles.texts:
         return []
-    # The quick test spares most of a wide table's names the full one.
+    # A cheap search comes first, because `words_of` is slow on the names of a wide table.
     hint = re.compile("batch|plate|run|lot|site|cent|cohort|cell|lane|slide|chip", re.IGNORECASE)
     named = [j for j in [*free, *roles.columns.values()] if hint.search(grid.names[j])]
     named = [j for j in named if BATCH_NAME.fullmatch(words_of(grid.names[j]))][:20]
@@ -44,5 +44,5 @@ def _confounded(batches: list[str], labels: list[str]) -> bool:
     n_batches, shares = samples.batch.nunique(), samples.label.value_counts(normalize=True)
     if not 2 <= n_batches <= len(samples) / 2 or mixed.groupby(samples.label).mean().max() > 0.1:
         return False
-    # Each further sample of a batch shares its label with this chance.
+    # Require p < 0.05, where two random samples share a class with probability shares @ shares.
     return bool((len(samples) - n_batches) * -math.log(shares @ shares) > math.log(20))

@@ -72,7 +72,7 @@ def choose_features(
 
 
 def _is_marginal(grid: Grid, column: int) -> bool:
-    """Whether a column holds only someone's sums or remarks beside the table."""
+    """Whether a column has no header and is mostly empty, like remarks beside the table."""
     if grid.names[column] or grid.transposed:
         return False
     return bool(np.count_nonzero(grid.column(column)) < len(grid) / 2)

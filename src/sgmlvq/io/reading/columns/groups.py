@@ -37,9 +37,9 @@ def likely_groups(
     rest = [j for j in free if whole[j] and j not in named and j not in aside]
     found = sorted(found + _numeric_groups(grid, rest, labels))
     grid.warnings += [
-        f"{name!r} sorts the samples into many small sets with one label each, as a patient or "
-        f"an animal does, and was kept out. Unless it is used as --group {name!r}, scores may be "
-        "far too high; --keep makes it a feature."
+        f"{name!r} looks like a patient or animal ID, because it splits the samples into many "
+        f"small sets with one label each, and was set aside. Without --group {name!r}, scores may "
+        "be far too high; --keep makes it a feature."
         for name in map(grid.title, found[:5])
     ]
     return found
@@ -111,7 +111,7 @@ def _is_group(keys: Sequence[str] | FloatArray, labels: Array, tried: int) -> bo
     shares = np.bincount(labels) / rows
     small = count >= 2.5 * np.count_nonzero(shares) and np.bincount(sets).max() <= rows / 4
     mixed = len(np.unique(sets * len(shares) + labels)) - count
-    # Each further row of a set shares its label with this chance.
+    # About -log p, where two random rows share a class with probability shares @ shares.
     surprise = -(rows - count - 3 * mixed) * math.log(shares @ shares)
     return bool(small and mixed <= count / 20 and surprise > math.log(50 * tried))
 
@@ -135,12 +135,12 @@ def _numeric_groups(grid: Grid, columns: Sequence[int], labels: Array) -> list[i
         if _unlike_a_marker(grid.numbers[known, j], labels[known])
         and _is_group(grid.numbers[:, j], labels, 1000 * len(columns))
     ]
-    # Many such columns are measurements in rows that were repeated.
+    # Three or more such columns suggest measurements in duplicated rows, and not groups.
     return found if len(found) < 3 else []
 
 
 def _unlike_a_marker(column: FloatArray, labels: Array) -> bool:
-    """Whether the sets are equal in size, or stand together unsorted, or alternate in class."""
+    """Whether tied values form sets of equal size, unsorted runs, or alternating classes."""
     _, first, sizes = np.unique(column, return_index=True, return_counts=True)
     if len(sizes) > len(column) / 1.5:
         return False

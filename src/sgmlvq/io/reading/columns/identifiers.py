@@ -54,11 +54,11 @@ def add_groups_from_names(grid: Grid, options: ReadOptions) -> None:
     matches = [pattern.fullmatch(name) for name in names]
     if not any(matches):
         found = f"the names are {listed(names, 3)}" if names else "name their column with --id"
-        raise InputError(f"--group {options.group!r} fits no sample name: {found}.")
+        raise InputError(f"--group {options.group!r} matches no sample name: {found}.")
     groups = [[match[1] if match else name] for match, name in zip(matches, names, strict=True)]
     if alone := [name for match, name in zip(matches, names, strict=True) if not match]:
         grid.notes.append(
-            f"These names do not fit --group, and are their own group: {listed(alone)}."
+            f"These samples do not match --group, so each is its own group: {listed(alone)}."
         )
     grid.add_columns(from_rows([options.group or ""], groups))
     grid.unfinished = False

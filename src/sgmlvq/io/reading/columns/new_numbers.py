@@ -1,4 +1,4 @@
-"""The numbers of new samples, whose meaning must not depend on the other samples in the file."""
+"""Read numbers for prediction, so that no value depends on the other samples in the file."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -71,5 +71,6 @@ class NewNumberReader(NumberReader):
 _SPACED = str.maketrans("()[],_", "      ")
 _NO_UNIT = "training had none: convert it to the unit of training, and write only the number"
 _MIXED = (
-    "has another decimal mark than the rest of its row: use one mark, and name it with --decimal"
+    "has a different decimal mark from the rest of its row: use one mark, and name it with "
+    "--decimal"
 )

@@ -1,4 +1,4 @@
-"""Recognise columns that are no features: identifiers, row counters, dates and free text."""
+"""Recognise columns that are not features: identifiers, row counters, dates and free text."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ _R_ROW_NAMES = re.compile(r"X(\.\d)?|\.\.\.\d")
 
 
 def text_non_feature(name: str, texts: Sequence[str]) -> Reason | None:
-    """Say why a column of text is no category, if it is none."""
+    """Return why a column of text cannot be a category, or None if it can."""
     distinct = set(texts) - ABSENT
     filled = len(texts) - sum(map(ABSENT.__contains__, texts))
     some = [text for text in texts[:FIRST_ROWS] if text in distinct]
@@ -59,7 +59,7 @@ def doubts(grid: Grid, aside: Mapping[int, Reason]) -> list[str]:
         if doubtful:
             warnings.append(
                 f"{name!r} was set aside as {reason.value}: values such as {listed(texts[:3])} "
-                f"{seen}. If it is a measurement, {remedy}; if not, --drop ends this warning."
+                f"{seen}. If it is a measurement, {remedy}; if not, --drop silences this warning."
             )
     return warnings[:5]
 
@@ -110,7 +110,7 @@ def _numbers_rows(name: str, column: FloatArray) -> bool:
 
 
 def _are_serials(column: FloatArray) -> bool:
-    """Whether whole numbers are long and nearly all differ, as a register's numbers do."""
+    """Whether whole numbers are long and nearly all differ, as record numbers do."""
     return bool(column.min() >= 1000 and len(np.unique(column)) > max(9, 0.9 * len(column)))
 
 
@@ -153,5 +153,5 @@ def _counters(values: FloatArray, columns: list[int]) -> list[int]:
         shuffled += [
             j for j in block[narrow].tolist() if (np.diff(np.sort(values[:, j])) == 1).all()
         ]
-    # Where many columns hold each number once, they are ranks.
+    # Three or more columns that hold each number once are taken to be ranks.
     return counting + (shuffled if len(shuffled) < 3 else [])

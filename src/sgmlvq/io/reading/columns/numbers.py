@@ -16,19 +16,19 @@ from sgmlvq.names import counted, listed
 
 _MEANINGS = {
     Kind.WORD: "Read as missing, because they are not numbers",
-    Kind.LOW: "Read as low, because they are below a limit that is not given",
+    Kind.LOW: "Read as below detection, with an unknown limit",
     Kind.BELOW: "Read as half their limit (the limit itself if it is not positive)",
     Kind.ABOVE: "Read as their upper limit",
     Kind.INFINITE: "Read as missing, because they are infinite",
     Kind.FLAGGED: "Read as numbers, without their flags",
-    Kind.GRADE: "Read as the numbers of their grades",
+    Kind.GRADE: "Read as grades, so that 2+ is 2",
     Kind.TITRE: "Read as titres, so that 1:40 is 40",
 }
 AMBIGUOUS = (
-    "could have a decimal mark or a thousands separator: settle it with --decimal '.' or "
-    "--decimal ','"
+    "could have a decimal mark or a thousands separator: name the decimal mark with "
+    "--decimal '.' or --decimal ','"
 )
-CONTRADICTS = "has another decimal mark than --decimal says"
+CONTRADICTS = "has a different decimal mark from the one given with --decimal"
 _TRUTHS = {"true": Cell(Kind.NUMBER, 1.0, 1.0), "false": Cell(Kind.NUMBER, 0.0, 0.0)}
 #: These are read as missing, but may as well mean zero.
 _DOUBTFUL = {"none", "nil"}
@@ -36,7 +36,7 @@ _SHOWN = 10
 
 
 class Column(NamedTuple):
-    """A column's plain numbers, and its other cells: `which` leads from `rows` to the texts."""
+    """A column's plain numbers and its other cells. Row `rows[i]` holds `texts[which[i]]`."""
 
     position: int
     plain: FloatArray
@@ -93,7 +93,7 @@ class NumberReader:
         return True
 
     def _in_one_unit(self, column: Column, cells: list[Cell]) -> list[Cell]:
-        """Make a word of each number whose unit is not that of most numbers in its column."""
+        """Treat a number as unreadable if its unit is not the column's usual one."""
         units, spelling = Counter({"": len(column.plain)}), dict[str, str]()
         for cell, count in zip(cells, column.counts.tolist(), strict=True):
             unit = spelling.setdefault(unit_key(cell.unit), cell.unit)
@@ -184,7 +184,7 @@ class NumberReader:
         for word, count in counts.most_common(3):
             if count > 1:
                 grid.warnings.append(
-                    f"{listed([word])} stands among numbers in {count:,} cells of "
+                    f"{listed([word])} occurs among numbers in {count:,} cells of "
                     f"{listed((grid.names[j] for j in words[word]), 3)}, and was read as missing. "
                     f"Say what it means with --recode {word[:60] + '=NEW'!r}, where NEW is a "
                     "number, low or missing."
@@ -193,7 +193,7 @@ class NumberReader:
         if sum(count == 1 for count in counts.values()) > 2 and lost:
             grid.warnings.append(
                 f"Several words among numbers were read as missing: {self._places(lost)}. "
-                "--recode says what they mean."
+                "Say what they mean with --recode."
             )
 
     def _places(self, found: dict[int, Array]) -> str:

@@ -1,4 +1,4 @@
-"""`--recode`: the user's own word on what a cell means."""
+"""`--recode`: the user's rules for reading words and codes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
@@ -61,7 +61,7 @@ def recode(
             count = counted(len(places), "cell")
             grid.notes.append(f"Recoded {rule['old']!r} as {rule['new']!r} in {count}.")
         elif rule in own:
-            grid.warnings.append(f"--recode changed nothing: no cell fits {rule['old']!r}.")
+            grid.warnings.append(f"--recode changed nothing: no cell matches {rule['old']!r}.")
     for places, new in changes:
         # `low` keeps its text as well, since it may be the name of a level.
         number = -np.inf if new == "low" else plain_number(new)
@@ -87,7 +87,7 @@ def _parse(entry: str, grid: Grid, index: Index, options: ReadOptions) -> Rule:
             names = [grid.names[j] for j in found]
             return Rule(old=old[colon + 1 :].strip(), new=new, columns=names, spared=[])
     spared = []
-    if plain_number(old) == 0:  # An instrument's zero is not the zero of a clinical column.
+    if plain_number(old) == 0:  # In a clinical column, 0 is a true value.
         clinical = [j for j, reason in grid.aside.items() if reason is Reason.SHEET]
         spared = _names(
             grid, [*clinical, *index.find_all(options.covariates, "--covariates", True)]

@@ -72,7 +72,7 @@ def _refuse_cut_label(grid: Grid, column: int, labels: Sequence[str]) -> None:
             if count > 1 and label.startswith(last):
                 raise InputError(
                     f"The file seems cut off, since it ends in {last!r}, the start of {label!r}: "
-                    "if it is whole, end its last line."
+                    "if the file is complete, add a line break at its end."
                 )
 
 
@@ -128,7 +128,7 @@ def sample_names(grid: Grid, roles: Roles, column: int | None, rows: Array) -> t
     names, repeated = tell_apart([text or f"row {number}" for text, number in texts])
     if repeated and column != roles.columns.get("group"):
         grid.warnings.append(
-            f"Duplicate sample names were numbered: {listed(repeated)}. If they are one "
-            f"subject's, use --group {grid.names[column]!r}."
+            f"Duplicate sample names were numbered: {listed(repeated)}. If they belong to one "
+            f"subject, use --group {grid.names[column]!r}."
         )
     return tuple(names)

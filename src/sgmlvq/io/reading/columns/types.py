@@ -1,4 +1,4 @@
-"""The one set of rules that makes each column a measurement or a category, and so a table."""
+"""Type each column as numeric or categorical, for files and DataFrames alike."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace

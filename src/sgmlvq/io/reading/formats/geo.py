@@ -39,9 +39,8 @@ def _sheet(header: list[str], described: list[list[str]]) -> Grid:
         for sample, cell in enumerate(cells):
             if cell:
                 key, _, value = cell.partition(":")
-                traits.setdefault((key.strip(), name.rpartition("_")[2]), [""] * len(cells))[
-                    sample
-                ] = value
+                channel = name.rpartition("_")[2]
+                traits.setdefault((key.strip(), channel), [""] * len(cells))[sample] = value
     channels = Counter(key for key, _ in traits)
     for (key, channel), cells in traits.items():
         columns.append((f"{key} ({channel})" if channels[key] > 1 else key, cells))

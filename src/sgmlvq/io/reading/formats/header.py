@@ -84,7 +84,7 @@ def _below_descriptions(rows: Sequence[Row], source: Source) -> Header | None:
 
 def _find_header(rows: Sequence[Row], source: Source) -> int:
     """Return the header's position among some rows, none of them empty, below any titles."""
-    # A few hundred columns tell as much as all of them.
+    # The first 300 columns are enough to find the header.
     seen = [[cell.strip() for cell in row[:300]] for row in rows]
     filled = [sum(map(bool, row)) for row in seen]
     width = max(filled[len(filled) // 2 :])
@@ -142,7 +142,7 @@ def _is_sample(first: Row, below: Sequence[Row], source: Source) -> bool:
             return any(map(is_number, first))
     if len(below) < 3 or first in below:
         return False
-    # R's header lacks a field, and so stands above other columns than its own.
+    # A row that is one field short is R's header.
     if len(first) < len(below[0]):
         return False
     numbers: list[float] = []

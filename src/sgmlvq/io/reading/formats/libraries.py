@@ -61,7 +61,7 @@ def _stata(source: Source) -> Any:
 
 
 def _labelled(frame: Any) -> Any:
-    """Make a column ordinary again if only some of its numbers have a label, as 999 often has."""
+    """Undo the categorical type of columns in which only some values, such as 999, are labelled."""
     partly = [
         name
         for name, column in frame.select_dtypes("category").items()

@@ -22,7 +22,7 @@ from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, GridBuilder
 from sgmlvq.names import counted, fold, listed, names_identifier
 
-#: pandas pays for each column of each block, so a wider table is split by the `csv` module.
+#: pandas has an overhead for each column of each block, so the `csv` module splits wider tables.
 _WIDE = 10_000
 _BLOCK_CELLS = 1_000_000
 _MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "?"]
@@ -192,7 +192,7 @@ class _Records:
         self.last_line = line
 
     def _checked(self, number: int, lines: Iterator[tuple[int, str]]) -> str:
-        """Return the text of an unusual row, or nothing if it is no part of the table."""
+        """Return the text of an unusual row, or nothing if it is not part of the table."""
         taken, place = [], f"Row {number} of {self._source.name}"
 
         def taking() -> Iterator[str]:  # A quoted field can go on in the following lines.

@@ -70,7 +70,7 @@ class Source:
             return list(islice(file, start, start + count))
 
     def find_line(self, prefix: str | tuple[str, ...]) -> int:
-        """Return the position of the first line that begins so, or -1."""
+        """Return the position of the first line with this prefix, or -1."""
         with self.open() as file:
             return next((i for i, line in enumerate(file) if line.startswith(prefix)), -1)
 
@@ -113,7 +113,9 @@ class Source:
                 "".encode(named)
                 return codecs.lookup(named).name
             except (LookupError, ValueError):
-                raise InputError(f"--encoding {named!r} is unknown; try cp1251, say.") from None
+                raise InputError(
+                    f"--encoding {named!r} is unknown: give a name such as cp1251 or shift_jis."
+                ) from None
         if len(sample) == _BLOCK:  # The block may end within a character.
             sample = sample.rstrip(bytes(range(128, 256)))
         matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)

@@ -70,7 +70,9 @@ def pivot(grid: Grid, options: ReadOptions, needed: Collection[str]) -> Grid:
             f"{grid.names[value]!r} its value; --keep {grid.names[value]!r} reads rows as samples."
         )
         if others := [n for j, n in enumerate(grid.names) if j not in (*constant, feature, value)]:
-            grid.notes.append(f"Left out these columns, which vary in a sample: {listed(others)}.")
+            grid.notes.append(
+                f"Left out these columns, which vary within a sample: {listed(others)}."
+            )
         limits.check_shape("The table", height, width)
         numbers, places = np.full(height * width, np.nan), rows * width + columns
         numbers[places] = grid.numbers[:, value]

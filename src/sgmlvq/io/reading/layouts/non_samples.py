@@ -1,4 +1,4 @@
-"""Rows that are no samples: units at the top, repeats of the header, totals at the bottom.
+"""Rows that are not samples: units at the top, repeats of the header, totals at the bottom.
 
 A row with a label, a level that training knew, or an entry in the sample sheet is a sample.
 """
@@ -30,7 +30,7 @@ _UNIT = re.compile(
 def drop_non_samples(
     grid: Grid, label: str | None, known: Mapping[str, Collection[str] | None], in_sheet: set[int]
 ) -> None:
-    """Leave out the rows that are no samples.
+    """Leave out the rows that are not samples.
 
     `known` has the columns that a model needs, each with its levels or classes if it has any.
     `in_sheet` are the rows that the sample sheet lists.

@@ -19,7 +19,7 @@ _ANNOTATION = re.compile(
     r"(row |average )?(m z|mz|rt|retention time)( min)?|(gene |sequence )?length|start|end|chr"
     r"|description|(row|alignment|entrez|entrez gene|gene) id|mass|mol weight k da|score|q value"
 )
-#: MaxQuant marks rows that are no true proteins with a plus sign in these columns.
+#: MaxQuant marks decoys and contaminants with a plus sign in these columns.
 _DECOY_MARKS = {
     "reverse",
     "decoy",
@@ -80,7 +80,7 @@ def _header_holds_labels(grid: Grid, column: int) -> bool:
 
 
 def _first_naming_column(grid: Grid, samples: set[int]) -> int:
-    """Return the first column that can name features: no sample, no counter, and mostly unique."""
+    """Return the first column that is mostly unique, and is neither a sample nor a counter."""
     fitting = [
         j
         for j in sorted(set(_edges(grid)) - samples)
@@ -108,7 +108,7 @@ def _transpose(grid: Grid, naming: int, known: set[int], options: ReadOptions) -
     if named := [grid.names[j] for j in others if grid.names[j]]:
         grid.notes.append(f"Left out these columns, which are not samples: {listed(named)}.")
     if dated := [name for name in names if DATE.fullmatch(name)]:
-        grid.notes.append(f"A spreadsheet may have made dates of these names: {listed(dated)}.")
+        grid.notes.append(f"A spreadsheet may have turned these names into dates: {listed(dated)}.")
     if grid.sheet is not None:
         grid.sheet.keep_rows(np.flatnonzero(np.isin(grid.sample_columns or [], samples)))
     label, named_row = options.label or "", bool(options.id and rows.matches(options.id))

@@ -111,7 +111,7 @@ def join(grid: Grid, sheet: Grid, link: Link, options: ReadOptions) -> None:
 
 
 def attach(grid: Grid, sheet: Grid) -> None:
-    """Add the columns of a sheet whose rows are those of the grid. They are no features."""
+    """Add the columns of a sheet whose rows are those of the grid. They are not features."""
     own = Index(grid.names)
     added = sheet.part([j for j, name in enumerate(sheet.names) if name and not own.matches(name)])
     del own
@@ -197,7 +197,7 @@ def _strip(grid: Grid, known: dict[Words, set[str]], names: Sequence[str]) -> bo
     before, after = around = _PREFERRED if _PREFERRED in fitting else fitting[0]
     found = families[around]
     grid.notes.append(
-        f"Found the sheet's names within the header's, as {found[min(found)]!r} in "
+        f"Matched sample names to parts of column names, as {found[min(found)]!r} in "
         f"{examples[around]!r}; to use other columns, write their full names in the sheet."
     )
     grid.names = [found.get(j, name) for j, name in enumerate(grid.names)]
