@@ -38,7 +38,7 @@ def threshold_in_words(point: Mapping[str, Any], positive: str | None) -> str:
 
 def threshold_method(summary: Mapping[str, Any]) -> list[str]:
     """Return a sentence for the report's methods, if the study has a threshold."""
-    if not (point := summary.get("operating_point")):
+    if not (point := summary["operating_point"]):
         return []
     return [
         f"The decision threshold was set for a {point['measure']} of {100 * point['target']:g}% on "
@@ -62,7 +62,7 @@ def clinical_lines(scores: Mapping[str, Any]) -> list[str]:
 def study_lines(summary: Mapping[str, Any]) -> list[str]:
     """Return the verdict's lines on the operating point, if the study has a positive class."""
     lines = clinical_lines(summary) if summary["positive"] else []
-    if point := summary.get("operating_point"):
+    if point := summary["operating_point"]:
         lines.insert(
             0,
             f"{threshold_in_words(point, summary['positive'])} The scores above are at each "
@@ -74,11 +74,11 @@ def study_lines(summary: Mapping[str, Any]) -> list[str]:
 
 def model_lines(summary: Mapping[str, Any]) -> list[str]:
     """Return the verdict's lines on the final model: its equation, and the columns it needs."""
-    lines, equation = [], summary.get("equation")
+    lines, equation = [], summary["equation"]
     if equation and len(equation["terms"]) <= _MOST_TERMS:
         lines = ["The model, where [x] is the value in the column x:"]
         lines += [f"  {line}" for line in equation["lines"]]
-    if (needed := len(summary.get("inputs", ()))) > len(summary["panel"]):
+    if (needed := len(summary["inputs"])) > len(summary["panel"]):
         lines.append(
             f"Prediction needs {needed:,} columns: the panel, and those that normalise a sample. "
             "summary.json lists them under `inputs`."
@@ -88,13 +88,10 @@ def model_lines(summary: Mapping[str, Any]) -> list[str]:
 
 def threshold_warnings(summary: Mapping[str, Any]) -> list[str]:
     """Warn if a study cannot reach, or did not reach, the operating point that was asked for."""
-    if not (point := summary.get("operating_point")):
+    if not (point := summary["operating_point"]):
         return []
-    measure, target, cases = (
-        point["measure"],
-        point["target"],
-        summary["classes"][summary["positive"]],
-    )
+    measure, target = point["measure"], point["target"]
+    cases = summary["classes"][summary["positive"]]
     count = cases if measure == "sensitivity" else summary["samples"] - cases
     # The most extreme of n samples gives an expected share of n / (n + 1).
     if count < (needed := ceil(round(target / (1 - target), 6))):

@@ -1,6 +1,6 @@
 """One data set's folder: its table, its splits, and a folder for each fold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -45,11 +45,16 @@ def write_split(path: Path, table: Table, train: Array, test: Array, **more: Any
     write_json(path, sides | more)
 
 
+def split_rows(table: Table, split: Mapping[str, Any]) -> tuple[Array, Array]:
+    """Return the training rows and the test rows of a stored split, which names its samples."""
+    return sample_rows(table, split["train"]), sample_rows(table, split["test"])
+
+
 def read_split(path: Path, table: Table) -> tuple[Array, Array]:
     """Return the training rows and the test rows in a fold's `split.json`."""
     stored = read_json(path)
     with reading(path):
-        return sample_rows(table, stored["train"]), sample_rows(table, stored["test"])
+        return split_rows(table, stored)
 
 
 @dataclass(frozen=True)

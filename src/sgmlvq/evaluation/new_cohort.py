@@ -146,7 +146,7 @@ def validate(
         )
     if prevalence:
         warnings += _prevalence_warnings(saved, table, balance, predictions, called)
-    warnings += cohort.overlap_warnings(saved, table, table.samples, scored >= 0)
+    warnings += cohort.overlap_warnings(saved, table, scored >= 0)
     warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
     summary = {
         "samples": len(rows),

@@ -1,6 +1,6 @@
 """How a new cohort differs from the training samples, and whether it repeats any of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -100,11 +100,9 @@ def shift_warnings(
     return warnings
 
 
-def overlap_warnings(
-    saved: SavedModel, table: Table, samples: Sequence[str], scored: Array
-) -> list[str]:
+def overlap_warnings(saved: SavedModel, table: Table, scored: Array) -> list[str]:
     """Warn of samples that the model was trained on, known by their values or their names."""
-    training = saved.training
+    training, samples = saved.training, table.samples
     values, names = value_hashes(raw_values(saved.model, table)), name_hashes(samples)
     known_values, known_names = set(training.values), set(training.names)
     repeated = {row for row, value in enumerate(values) if value in known_values}

@@ -52,10 +52,11 @@ def draw_figures(outcome: Outcome, summary: Path, target: Path) -> None:
 def write_report(outcome: Outcome, summary: Path, figures: Path, target: Path) -> None:
     """Write a study's report, from its `summary.json` and its folder of figures."""
     results = Results(outcome, read_json(summary))
-    shared: dict[str, object] = {
+    shared = {
         "title": title(outcome.settings, outcome.name),
         "summary": results.summary,
+        "options": outcome.data.options,
+        "annotations": outcome.table.annotations,
+        "verdict": verdict,
     }
-    shared |= {"options": outcome.data.options, "verdict": verdict}
-    shared["annotations"] = outcome.table.annotations
     write_sections(SECTIONS, results, figures, target, shared)

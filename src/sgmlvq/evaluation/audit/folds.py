@@ -10,7 +10,7 @@ from sgmlvq.core.state import Array
 from sgmlvq.evaluation.audit.agreement import DisagreementError, expect_rows
 from sgmlvq.evaluation.audit.preprocessing import check_preprocessing
 from sgmlvq.evaluation.audit.threshold import check_threshold
-from sgmlvq.evaluation.folder import Study, planned_split, read_split, sample_rows
+from sgmlvq.evaluation.folder import Study, planned_split, read_split, split_rows
 from sgmlvq.evaluation.nested.covariates import covariate_options
 from sgmlvq.evaluation.nested.records import FitFiles, StoredFit, fold_predictions
 from sgmlvq.evaluation.splitting import outer_folds
@@ -40,10 +40,7 @@ def check_split(study: Study, repeat: int, fold: int, path: Path) -> tuple[Array
             raise DisagreementError(path, "it is not the split that the fold column gives")
     with reading(path):
         for inner in read_json(path).get("inner", ()):
-            learned, held = (
-                sample_rows(study.table, inner["train"]),
-                sample_rows(study.table, inner["test"]),
-            )
+            learned, held = split_rows(study.table, inner)
             if not np.isin([*learned, *held], train).all():
                 raise DisagreementError(path, "an inner split uses samples that were held out")
             if len(learned) < len(train):  # else the part was too small to split at all
@@ -78,10 +75,7 @@ def check_batch_fits(study: Study, options: FitOptions) -> None:
     path, batches = study.batch_fits, np.array(study.table.batches or ())
     with reading(path):
         for stored in read_json(path):
-            train, test = (
-                sample_rows(study.table, stored["train"]),
-                sample_rows(study.table, stored["test"]),
-            )
+            train, test = split_rows(study.table, stored)
             check_apart(study, path, train, test)
             if not np.array_equal(test, np.flatnonzero(batches == stored["batch"])):
                 raise DisagreementError(path, f"{stored['batch']!r} is not held out whole")

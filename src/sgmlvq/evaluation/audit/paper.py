@@ -7,7 +7,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.evaluation.audit.agreement import DisagreementError, expect, expect_file, expect_rows
 from sgmlvq.evaluation.audit.folds import check_split
 from sgmlvq.evaluation.audit.preprocessing import check_preprocessing
-from sgmlvq.evaluation.folder import Study, numbered, sample_rows
+from sgmlvq.evaluation.folder import Study, numbered, split_rows
 from sgmlvq.evaluation.paper import publishing, scenarios
 from sgmlvq.evaluation.paper.points import find_points
 from sgmlvq.evaluation.paper.records import PathFiles, RunFiles, read_history, read_preprocessing
@@ -24,7 +24,7 @@ def check_path(study: Study, training: Training, repeat: int, fold: int, files: 
         if len(inner) != training.unseen:
             raise DisagreementError(files.split, "its inner split does not fit the setting unseen")
         for split in inner:
-            learned, validation = (sample_rows(table, split[side]) for side in ("train", "test"))
+            learned, validation = split_rows(table, split)
     preprocessing, history = read_preprocessing(files.preprocessing), read_history(files.path)
     options = training.options(table)
     check_preprocessing(files.preprocessing, [preprocessing], table, learned, options)

@@ -105,10 +105,8 @@ def missing_findings(outcome: Outcome) -> Missingness:
     if len(incomplete):
         units = np.arange(len(gaps)) if data.groups is None else data.groups
         keys, unit = np.unique(units * len(data.classes) + data.labels, return_inverse=True)
-        shares, labels = (
-            np.zeros((len(keys), len(incomplete)), np.float32),
-            keys % len(data.classes),
-        )
+        labels = keys % len(data.classes)
+        shares = np.zeros((len(keys), len(incomplete)), np.float32)
         np.add.at(shares, unit, gaps)
         shares /= np.bincount(unit)[:, None]
         overall = _differs(shares.mean(axis=1), labels)

@@ -121,10 +121,8 @@ def _q_values(data: LabelledData) -> FloatArray:
         units * n_classes + data.labels, return_index=True, return_inverse=True
     )
     order, labels = np.argsort(unit, kind="stable"), data.labels[first]
-    starts, width = (
-        np.flatnonzero(np.diff(unit[order], prepend=-1)),
-        _CELLS_AT_ONCE // len(unit) + 1,
-    )
+    starts = np.flatnonzero(np.diff(unit[order], prepend=-1))
+    width = _CELLS_AT_ONCE // len(unit) + 1
     p_values = np.empty(len(table.features))
     for start in range(0, len(p_values), width):
         block = np.asarray(table.values[order, start : start + width], float)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from sgmlvq.evaluation.clinical import calibration_scores, event_class, predictive_values
-from sgmlvq.evaluation.nested.comparison import shows_signal
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.prediction.equation import equation_of
 
@@ -19,11 +18,8 @@ def clinical_findings(outcome: Outcome) -> dict[str, Any]:
         found |= predictive_values(held, bootstrap, event, prevalence)
     found["operating_point"] = None
     if saved.threshold:
-        both = [bootstrap.scores(each, False) for each in (held, replace(held, predicted=None))]
-        found["operating_point"] = saved.threshold.to_summary()
-        found["operating_point"]["mcc_without_threshold"] = both[1]["mcc"]
-        # A strict threshold lowers the MCC, and must not hide a signal that the panel has.
-        found["signal"] = any(map(shows_signal, both))
+        mcc = bootstrap.scores(replace(held, predicted=None), with_auc=False)["mcc"]
+        found["operating_point"] = saved.threshold.to_summary() | {"mcc_without_threshold": mcc}
     return found
 
 

@@ -216,7 +216,7 @@ def warnings(summary: Summary) -> list[str]:
         found.append(
             f"Panel markers that track the batch: {markers_listed(summary, batches['tracking'])}."
         )
-    point = summary.get("operating_point")  # Left-out batches are scored without a threshold.
+    point = summary["operating_point"]  # Left-out batches are scored without a threshold.
     usual = point["mcc_without_threshold"] if point else summary["mcc"]
     if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
         found.append(

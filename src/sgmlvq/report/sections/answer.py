@@ -83,7 +83,7 @@ _TEMPLATE = """
     MCC (Matthews correlation) is 1 if every prediction is right, and 0 for guessing.
     {% if "sensitivity" in summary %}
     Sensitivity and specificity are for <bdi>{{ summary.positive }}</bdi>
-    {{- ", at the threshold that was asked for" if summary.get("operating_point") }}.
+    {{- ", at the threshold that was asked for" if summary.operating_point }}.
     {% endif %}
     {% if summary.batches %}
     Within batches, MCC is {{ verdict.with_interval(summary, "mcc_within_batches") }}.

@@ -6,7 +6,7 @@ from sgmlvq.prediction.inputs import needed_columns, normalisation_of
 from sgmlvq.report.section import Results, Section
 
 _TEMPLATE = """
-{% set equation = summary.get("equation") %}
+{% set equation = summary.equation %}
 <h2>{{ "The model on paper" if equation else "Applying the model" }}</h2>
 {% if equation %}
 {% set form = "%" ~ equation.number_format %}

@@ -37,7 +37,6 @@ _TEMPLATE = """
   ]) }}</tr>
   {% endfor %}
 </table>
-{% if calibration %}
 <p>{{ calibration }}</p>
 <p class="how">
   With 95% intervals. The Brier score is the mean squared error of the probabilities.
@@ -49,7 +48,6 @@ _TEMPLATE = """
   Class weights make them assume another balance than the samples have, which shows here.
   {% endif %}
 </p>
-{% endif %}
 """
 
 

@@ -89,13 +89,10 @@ def _charts(results: Results) -> Iterator[Chart]:
 
 
 def _bars(markers: list[Marker], annotations: dict[str, str], figure: Figure) -> None:
-    names, (left, right) = (
-        [annotated(m["feature"], annotations) for m in markers],
-        figure.subplots(1, 2, sharey=True),
-    )
-    relevances, chosen = zip(
-        *((m["relevance"], m["selection_frequency"]) for m in markers), strict=True
-    )
+    left, right = figure.subplots(1, 2, sharey=True)
+    names = [annotated(marker["feature"], annotations) for marker in markers]
+    relevances = [marker["relevance"] for marker in markers]
+    chosen = [marker["selection_frequency"] for marker in markers]
     features.share_bars(left, names, relevances, "Relevance in the final model")
     features.share_bars(right, names, chosen, "Folds that chose it", GREY)
     right.set(xlim=(0, 1.15), xticks=[0, 0.5, 1])
