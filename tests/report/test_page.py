@@ -14,6 +14,7 @@ from sgmlvq.io.files import read_csv, read_json
 from sgmlvq.names import annotated
 from sgmlvq.report import canvas, nested
 from sgmlvq.report.page import percent
+from sgmlvq.report.prototypes import measured
 from sgmlvq.report.section import Chart, Section
 
 
@@ -158,6 +159,29 @@ def test_a_new_section_brings_its_link_figure_and_caption(noise, tmp_path, monke
 
 def test_a_percentage_never_rounds_to_none_or_all():
     assert list(map(percent, [0, 0.001, 0.5, 0.996, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
+
+
+def test_a_rare_class_is_not_rounded_away():
+    assert verdict.shares({"case": 0.0003, "control": 0.9997}) == "case: 0.03%, control: 99.97%"
+    assert (
+        verdict.shares({"a": 0, "b": 0.05, "c": 0.37, "d": 1})
+        == "a: 0.0%, b: 5.0%, c: 37%, d: 100%"
+    )
+
+
+def test_a_median_just_below_a_thousand_has_no_exponent():
+    assert list(map(measured, [999.4, 999.7, -999.7, 1234.5])) == [
+        "999",
+        "1,000",
+        "-1,000",
+        "1,234",
+    ]
+
+
+def test_differences_from_the_baselines_have_the_verdicts_three_decimals(clinic):
+    for scores in read_json(clinic / "summary.json")["comparisons"].values():
+        low, high = scores["mcc_difference_interval"]
+        assert f"({low:z.3f} to {high:z.3f})" in part(clinic, "baselines")
 
 
 def test_a_positive_class_gets_predictive_values_and_the_equation_is_printed(clinic):

@@ -28,7 +28,7 @@ def measured(value: float | str | None) -> str:
     """Format a value in the table's own units. A level, or a word for no value, stays as it is."""
     if value is None or isinstance(value, str):
         return value or "–"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def _typical(table: Table, name: str, rows: Array) -> tuple[str, float]:

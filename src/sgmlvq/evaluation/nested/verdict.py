@@ -33,11 +33,17 @@ def markers_listed(summary: Summary, names: Iterable[str], most: int = 8) -> str
     return ", ".join(shown) + (f" and {len(every) - most:,} more" if every[most:] else "")
 
 
+def _percentage(share: float) -> str:
+    """Format a share with as many decimals as keep it from rounding to 0% or 100%."""
+    decimals, gap = 1 if share < 0.095 else 0, 100 * min(share, 1 - share)
+    while gap > 1e-7 and round(gap, decimals) == 0:
+        decimals += 1
+    return f"{share:.{decimals}%}"
+
+
 def shares(by_class: Mapping[str, float]) -> str:
     """Return a percentage for each class."""
-    return ", ".join(
-        f"{name}: {share:.{1 if share < 0.095 else 0}%}" for name, share in by_class.items()
-    )
+    return ", ".join(f"{name}: {_percentage(share)}" for name, share in by_class.items())
 
 
 def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:

@@ -20,9 +20,9 @@ _TEMPLATE = """
   {% for name, scores in summary.comparisons.items() %}
   <tr><th>{{ title_of(name) }}</th>{{ parts.cells([
     scores.mcc|two,
-    verdict.with_interval(scores, "mcc_difference"),
+    verdict.with_interval(scores, "mcc_difference", 3),
     scores.auc|two,
-    verdict.with_interval(scores, "auc_difference"),
+    verdict.with_interval(scores, "auc_difference", 3),
   ]) }}</tr>
   {% endfor %}
 </table>
