@@ -46,6 +46,14 @@ def test_another_studys_scores_are_not_shown(validation, tmp_path):
     assert "<img" not in page  # One class alone has no curves.
 
 
+def test_an_unrelated_summary_beside_the_model_is_ignored(validation, tmp_path):
+    shutil.copy(validation / "study/model.json", tmp_path)
+    write_json(tmp_path / "summary.json", ["from another program"])
+    cases = planted(8, 2, seed=1, labels=("case",) * 8)
+    page = page_for(tmp_path, replace(cases, features=("<b>", "f1")), tmp_path)
+    assert "cross-validated scores are not shown" in page
+
+
 def test_a_cohort_may_lack_one_of_three_classes(tmp_path):
     options = {"baselines": "none", "max_features": 1}
     nested_study(tmp_path / "study", planted(labels=("a", "b", "c") * 20), folds=2, nested=options)

@@ -37,11 +37,11 @@ def cross_validated(model: Path, saved: SavedModel) -> dict[str, Any] | None:
         found = read_json(model.resolve().with_name("summary.json"))
         sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
         relevances = dict(zip(saved.model.features, saved.model.relevances(), strict=True))
-        point = found.get("operating_point")
-        if (
-            found["classes"] == sizes
-            and all(abs(m["relevance"] - relevances[m["feature"]]) < 1e-6 for m in found["markers"])
-            and (point and point["log_odds"]) == (saved.threshold and saved.threshold.log_odds)
-        ):
+        same_model = found["classes"] == sizes and all(
+            abs(m["relevance"] - relevances[m["feature"]]) < 1e-6 for m in found["markers"]
+        )
+        point = found.get("operating_point")  # Format 1 has no such key.
+        threshold = saved.threshold and saved.threshold.log_odds
+        if same_model and (point and point["log_odds"]) == threshold:
             return dict(found)
     return None
