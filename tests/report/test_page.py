@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support import nested_report, nested_study, paper_report, planted
 
@@ -140,6 +141,22 @@ def test_one_marker_gets_no_empty_figures_and_a_lack_of_letters_is_named(tmp_pat
     drawn = {path.stem for path in (tmp_path / "figures").iterdir()}
     assert not drawn & {"panel", "relevance_matrix", "takeover"}
     assert "…" not in (tmp_path / "figures" / "markers.svg").read_text("utf-8")
+
+
+def test_raw_medians_that_contradict_the_direction_are_explained(tmp_path, clinic):
+    made = planted(40, 8, 1, shift=-4)
+    depth = np.tile([100, 1000], 20)[:, None]  # The cases were sequenced ten times as deeply.
+    made = replace(made, values=(depth * np.exp(0.2 * made.values)).round())
+    options = {"normalize": "median", "max_features": 1, "baselines": "none", "positive": "case"}
+    nested_study(tmp_path, made, folds=2, nested=options)
+    nested_report(tmp_path)
+    (marker,) = read_json(tmp_path / "summary.json")["markers"]
+    assert marker["direction"] == "lower in case"
+    assert marker["median"]["case"] > marker["median"]["control"]
+    assert "the medians can contradict the direction" in part(tmp_path, "panel")
+    assert "raw values" in part(tmp_path, "model")
+    assert "not normalised" in (tmp_path / "figures" / "markers.txt").read_text("utf-8")
+    assert "raw values" not in part(clinic, "panel") + part(clinic, "model")
 
 
 def test_a_new_section_brings_its_link_figure_and_caption(noise, tmp_path, monkeypatch):

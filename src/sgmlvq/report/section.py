@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.schema import Summary
+from sgmlvq.prediction.inputs import normalisation_of
 
 T = TypeVar("T")
 
@@ -18,6 +19,11 @@ class Results:
 
     outcome: Outcome
     summary: Summary
+
+    @property
+    def normalised(self) -> bool:
+        """Whether the model divides each sample by a size factor."""
+        return normalisation_of(self.outcome.final.saved.model) is not None
 
 
 @dataclass(frozen=True)

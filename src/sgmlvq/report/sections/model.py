@@ -23,6 +23,10 @@ _TEMPLATE = """
 <p class="how">
   The median, in the table's own units, of the samples that are nearest to each prototype; for a
   category, its commonest level. ▲ and ▼ mark values above or below 60% of all samples.
+  {% if results.normalised %}
+  These are raw values, so they also reflect each sample's depth or dilution, which the model
+  removes.
+  {% endif %}
 </p>
 {% for some in profiles|batch(8) %}
 {% if loop.index == 2 %}

@@ -21,8 +21,10 @@ _TEMPLATE = """
   These describe all samples, which also selected the markers, so they look better than they will in
   a new cohort. Medians are in the table's own units. The q-value allows for testing all
   {{ summary.features|counted("feature") }} (Kruskal–Wallis test, Benjamini–Hochberg correction).
-  {% if options.normalize != "none" or options.references %}
-  The medians and the plots above show raw values. Direction, AUC and q-value use normalised ones.
+  {% if results.normalised %}
+  Direction, AUC and q-value are computed after normalisation, but the medians are raw values. If
+  one class has more reads or more concentrated samples, all its raw values are higher, so the
+  medians can contradict the direction. In that case, rely on the direction.
   {% endif %}
 </p>
 {% set few = summary.classes|length <= 4 %}
@@ -71,7 +73,9 @@ def _charts(results: Results) -> Iterator[Chart]:
         "Values by class",
         "The most relevant markers, in the table's own units. A dot is a measured sample, and a "
         "box spans the quartiles, with a line at the median. A marker whose classes overlap can "
-        "still help, by correcting another.",
+        "still help, by correcting another."
+        + " The values are not normalised, so they also reflect each sample's depth or dilution."
+        * results.normalised,
         (WIDE, 3),
         partial(samples.marker_grid, data.table, summary["panel"], data.labels, data.classes),
     )
