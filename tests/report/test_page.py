@@ -98,7 +98,8 @@ def test_the_papers_page_leads_with_table_1(paper):
     answer = part(paper, "answer")
     for row in read_csv(paper / "table1.csv"):
         assert f"{float(row['mcc_mean']):.3f} ± {float(row['mcc_sd']):.3f}" in answer
-    assert "These figures are optimistic." in answer
+    assert "These scores are not from an independent test set." in answer
+    assert "GMLVQ-best is therefore optimistic" in answer
     folds = part(paper, "data-1")
     for run in read_csv(paper / "runs.csv"):
         assert run["level"] == "GMLVQ-best" or f" {float(run['mcc']):.3f} " in folds

@@ -54,8 +54,9 @@ def compare(table: list[Row], settings: Settings) -> Comparison:
 def _notes(table: list[Row], settings: Settings) -> list[str]:
     notes = [
         f"Mean ± standard deviation of {settings.n_repeats} × {settings.folds}-fold "
-        "cross-validation. The fold that is scored also decides when to stop, so the figures are "
-        "optimistic.",
+        "cross-validation. The fold that is scored also picks the best epoch and the tipping "
+        "points. GMLVQ-best is therefore optimistic, and the standard deviations at the tipping "
+        "points understate how much the MCC varies on new samples.",
         f"{ABOVE} and {BELOW} mark a mean that lies more than one of the paper's standard "
         "deviations above or below the paper's.",
         "GMLVQ is the converged model, and GMLVQ-best its best validation epoch. The paper has one "
