@@ -67,11 +67,19 @@ def test_batches_and_gaps_are_shown_only_where_they_apply(clinic, hostile):
     by_batch = read_json(clinic / "summary.json")["batches"]["mcc_by_batch"]
     assert f"north 22 23 {by_batch['north']:.2f}" in part(clinic, "batches")
     missing = part(clinic, "missing")
-    assert "Missing: 86 values, filled in inside each fold. Below detection: 3 values." in missing
+    assert "Missing: 86 values, imputed inside each fold. Below detection: 3 values." in missing
     assert "CRP (C-reactive protein) 0% 13%" in missing
     assert missing.endswith("of every class: rare")
     plain = (hostile / "report.html").read_text("utf-8")
     assert not re.search('id="batches"|id="missing"|baselines ignore', plain)
+
+
+def test_values_below_detection_are_not_called_missing(tmp_path):
+    made = planted(30, 3, markers=0)
+    made.values[:2, 2] = -np.inf
+    nested_study(tmp_path, made, folds=2, nested={"max_features": 1, "baselines": "none"})
+    nested_report(tmp_path)
+    assert "No value is missing. Below detection: 2 values. The table" in part(tmp_path, "missing")
 
 
 def test_each_fold_is_listed_with_its_panel(clinic):

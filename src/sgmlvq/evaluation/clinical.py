@@ -1,4 +1,4 @@
-"""What a clinic asks of held-out predictions: calibration, predictive values and net benefit."""
+"""Calibration, predictive values and net benefit of held-out predictions."""
 
 from typing import Any
 

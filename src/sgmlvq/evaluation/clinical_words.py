@@ -98,7 +98,8 @@ def threshold_warnings(summary: Mapping[str, Any]) -> list[str]:
         kind = "positive" if measure == "sensitivity" else "negative"
         return [
             f"A threshold for a {measure} of {100 * target:g}% needs at least {needed:,} {kind} "
-            f"samples, and there are {count:,}. Expect the held-out {measure} instead."
+            f"samples, and there are {count:,}. Expect the {measure} that was measured on "
+            "held-out samples, not the target."
         ]
     if summary[f"{measure}_interval"][1] < target:
         return [

@@ -16,7 +16,7 @@ from sgmlvq.table import Table
 
 
 def numbered(texts: tuple[str, ...] | None) -> Any:
-    """Return each text's place in their sorted order, or None for None."""
+    """Encode labels as integers from zero, in sorted order. None stays None."""
     return None if texts is None else np.unique(texts, return_inverse=True)[1]
 
 

@@ -19,7 +19,7 @@ from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
-#: A stated prevalence gets a warning if it takes more than this share of its calls from a class.
+#: A stated prevalence gets a warning if it lowers a class's number of calls by more than this.
 _LOST_CALLS = 0.2
 
 
@@ -97,8 +97,8 @@ def _prevalence_warnings(
     return [
         f"At a prevalence of {100 * balance[k]:.3g}%, {saved.model.classes[k]!r} is called in "
         f"{counted(after[k], 'sample') if after[k] else 'no sample'}, against {before[k]:,} at the "
-        "training balance. The call is the likeliest class, which a rare class seldom is. To "
-        "detect it, train a model with a threshold: give `sgmlvq run` --positive, and "
+        "training balance. The model predicts the most probable class, so it seldom predicts a "
+        "rare one. To detect it, train a model with a threshold: give `sgmlvq run` --positive, and "
         "--specificity or --sensitivity."
         for k in np.flatnonzero(lost & (balance < saved.model.balance))
     ]

@@ -18,7 +18,7 @@ from sgmlvq.prediction.reference import (
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.table import Table
 
-#: A shift is reported from this many training standard deviations, if chance cannot explain it.
+#: A shift is reported if it is significant, and exceeds this many training standard deviations.
 SHIFTED = 0.5
 #: Missingness is reported once it has risen by this share of the samples.
 MORE_MISSING = 0.2
@@ -69,7 +69,7 @@ def marker_shifts(saved: SavedModel, table: Table, labels: Array) -> list[dict[s
 def _has_collapsed(values: FloatArray, crowding: float, alpha: float) -> bool:
     """Return whether the values lie closer together than those of any training class could.
 
-    The test assumes no distribution, since counts that are mostly zero crowd by their nature.
+    The test is non-parametric, because sparse counts have many equal values even in training.
     """
     count, together = len(values), most_within_narrow_range(values)
     chance = count * bdtrc(together - 2, count - 1, crowding)  # Any value may start the range.
@@ -107,7 +107,7 @@ def overlap_warnings(saved: SavedModel, table: Table, scored: Array) -> list[str
     known_values, known_names = set(training.values), set(training.names)
     repeated = {row for row, value in enumerate(values) if value in known_values}
     if repeated and bdtrc(len(repeated) - 1, len(values), training.coincidence) > 1e-3:
-        repeated = set()  # Values this coarse coincide by chance.
+        repeated = set()  # With so few distinct values, this many matches can be chance.
     pairs = set(zip(training.names, training.values, strict=False))
     repeated |= {row for row, pair in enumerate(zip(names, values, strict=False)) if pair in pairs}
     namesakes = {row for row, name in enumerate(names) if name in known_names} - repeated

@@ -1,4 +1,4 @@
-"""The model on paper: its log odds as an equation in the table's own units.
+"""The model's log odds as an equation in the table's own units.
 
 With two classes and one prototype each, the squares in the two distances cancel. The log odds are
 then linear in the preprocessed values, and each preprocessing step can be written out.
@@ -82,7 +82,10 @@ def _measurement(model: Model, column: int, coefficient: float) -> _Term:
 
 
 def _terms(model: Model, number: int) -> tuple[float, list[_Term], float]:
-    """Return the intercept and terms of class `number`'s log odds, and how large a part can be."""
+    """Return the intercept and the terms of class `number`'s log odds, and their total magnitude.
+
+    The magnitude decides how many digits the printed equation needs.
+    """
     scaler, levels = model.preprocessing.scaler, model.preprocessing.levels
     own, other = model.prototypes[number], model.prototypes[1 - number]
     slopes = 2 * (own - other) @ model.omega / model.temperature / scaler.scale

@@ -1,4 +1,4 @@
-"""A row for each new sample: its class, the probabilities, reasons for doubt, and the evidence."""
+"""Each new sample's predicted class, probabilities and flags, and each marker's contribution."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ def class_balance(model: Model, prevalence: Mapping[str, float]) -> FloatArray:
 
 
 def logits_of(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
-    """Return what the model's probabilities are the softmax of, as samples by classes."""
+    """Return the logits, as samples by classes. Their softmax gives the probabilities."""
     return -model.distances(table, rows) / model.temperature
 
 
@@ -110,7 +110,7 @@ def reasons_for_no_call(model: Model, table: Table) -> list[str]:
 
 
 def flags(saved: SavedModel, table: Table, predictions: Predictions) -> list[str]:
-    """Return each sample's reasons for doubt, as one text."""
+    """Return each sample's flags, which say why its prediction may be unreliable."""
     model, ranked = saved.model, np.sort(softmax(predictions.decision, axis=1), axis=1)
     close = ranked[:, -1] - ranked[:, -2] < CLOSE
     # Winsorising would hide the very values that this flag is for.
@@ -142,7 +142,7 @@ def evidence(model: Model, table: Table, winners: Array, runners_up: Array) -> F
 
 
 def explanations(model: Model, table: Table, predictions: Predictions) -> list[dict[str, Any]]:
-    """Return, for each sample, the runner-up class and the markers that decided against it."""
+    """Return, for each sample, the runner-up class and the markers that most favour the winner."""
     winners, runners_up = np.argsort(-predictions.decision, axis=1, kind="stable").T[:2]
     rows = []
     for runner_up, parts in zip(

@@ -1,4 +1,4 @@
-"""What a model remembers of its training samples, so that it can tell when new ones differ."""
+"""Statistics of a model's training samples, for detecting outliers and shifts in new ones."""
 
 import hashlib
 from collections import Counter
@@ -68,7 +68,7 @@ def name_hashes(samples: Sequence[str]) -> list[str]:
 
 
 def value_hashes(raw: FloatArray) -> list[str]:
-    """Return a hash of each row, to the digits that survive a spreadsheet."""
+    """Return a hash of each row, to six digits, so that a spreadsheet's rounding is harmless."""
     return [_hash(" ".join(f"{value:.6g}" for value in row)) for row in raw.tolist()]
 
 

@@ -60,5 +60,5 @@ def _above(scores: FloatArray, share: float, opposite: FloatArray) -> float:
     # A new sample falls below the k-th of n with probability k / (n + 1). The usual quantile
     # would fall short of a high target in a small study.
     quantile = float(np.quantile(scores, share, method="weibull"))
-    # Where the whole opposite class lies beyond, exceeding the target costs nothing.
+    # If the other class lies entirely above the quantile, take the middle of the gap between them.
     return max(quantile, (quantile + float(opposite.min())) / 2)

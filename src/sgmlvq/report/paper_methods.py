@@ -17,9 +17,8 @@ def settings_in_words(keys: Mapping[str, Any]) -> str:
 
 def paper_methods(settings: Settings) -> str:
     """Describe a run of the paper's protocol."""
-    priors, stop = settings.paper.priors, settings.tipping.stop_at
-    plan = settings.paper
-    test = settings.tipping
+    plan, test = settings.paper, settings.tipping
+    priors, stop = plan.priors, test.stop_at
     rank = "full rank" if plan.rank is None else f"rank at most {plan.rank}"
     batches = "the full batch" if plan.batch_size is None else f"batches of {plan.batch_size}"
     own = {name: keys for name in settings.datasets if (keys := settings.paper_keys(name))}
@@ -27,7 +26,7 @@ def paper_methods(settings: Settings) -> str:
     last = "one feature, or only the required ones, were" if required else "one feature was"
     lines = [
         f"Each data set was analysed by {METHOD}, in {design(settings)}.",
-        "Features were standardised within each training part.",
+        "Features were standardised within each training fold.",
         f"The model had {prototypes(plan.prototypes_per_class)} and "
         f"{'a diagonal Ω' if plan.diagonal else f'an Ω of {rank}'}, and was trained on {batches} "
         f"at a learning rate of {plan.learning_rate:g} (slope {plan.slope:g}, regularisation "

@@ -64,7 +64,7 @@ class Run:
         return self.levels[len(self.levels) // 2]
 
     def at_most(self, size: int) -> tuple[float, Array]:
-        """Return the MCC and names at the largest size up to `size`: several can leave at once."""
+        """Return the MCC and the panel at `size`, or at the next smaller size if it was skipped."""
         mcc, left = self.by_size[max(own for own in self.by_size if own <= size)]
         return mcc, self.names[np.flatnonzero(np.unpackbits(left))]
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from sgmlvq.core.state import Array
 
-#: The page's pixels to a figure's point, which brings its letters to the size of the captions'.
+#: Page pixels per figure point. At this scale, a figure's text is as large as its caption.
 _ZOOM = 1.7
 
 

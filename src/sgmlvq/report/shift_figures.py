@@ -38,8 +38,9 @@ def shift_charts(compute: Callable[[], RelevanceShift], before: str, after: str)
         "relevance_matrix",
         "The relevance matrix, before and after",
         "The diagonal is each feature's share of the relevance. Off the diagonal, blue means that "
-        "the model adds two features, and orange that it uses their difference. The panel's most "
-        "relevant members are in bold, and dropped features in grey. Each side has its own scale.",
+        "the model uses the sum of two features, and orange that it uses their difference. The "
+        "panel's most relevant markers are in bold, and dropped features in grey. Each side has "
+        "its own colour scale.",
         (WIDE, 4),
         matrices,
     )

@@ -43,7 +43,7 @@ _SCORES = """
 </p>
 <h1>A panel of {{ summary.markers|length|counted("marker") }} in a new cohort</h1>
 {{ parts.warnings(summary.warnings) }}
-<h2>Does it hold?</h2>
+<h2>How well does the model do in this cohort?</h2>
 <table class="compact scores">
   <thead><tr>
     <th>Score</th>{{ parts.cells(["This cohort", "95% interval"], "th") }}
@@ -65,8 +65,8 @@ _SCORES = """
   {% if results.reweighted %}
   For the Brier score and calibration, this cohort's samples are weighted to that balance.
   {% endif %}
-  A calibration slope below 1 means that the probabilities are too extreme, and a negative
-  intercept that they are too high.
+  A calibration slope below 1 means that the probabilities are too extreme. A negative intercept
+  means that they are too high.
 </p>
 """
 
@@ -87,11 +87,11 @@ _ERRORS = """
 """
 
 _MARKERS = """
-<h2>Are the markers as they were in training?</h2>
+<h2>Have the markers shifted since training?</h2>
 <p class="how">
-  The shift is the mean distance of the values from their class's training mean, and the spread is
+  The shift is the mean difference between the values and their class's training mean. The spread is
   their standard deviation. Both are in training standard deviations, after preprocessing. A shift
-  of {{ least_shift }} or more is named if chance cannot explain it.
+  of {{ least_shift }} or more is flagged if it is statistically significant.
 </p>
 <table class="compact">
   <thead><tr>

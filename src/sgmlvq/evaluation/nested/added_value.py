@@ -14,7 +14,7 @@ _MODELS = {"covariates": "known", "panel": "markers", "combined": "combined"}
 
 
 def added_value(outcome: Outcome) -> dict[str, AddedValue | None]:
-    """Score what is known, the markers, and both together, with a paired interval for the gain."""
+    """Score the known predictors, the markers, and both, with a paired interval for the gain."""
     data, covariates, final = outcome.data, outcome.table.covariates, outcome.final.saved.model
     required = [name for name in final.features if data.is_required(name)]
     if covariates is None and len(required) in (0, len(final.features)):
@@ -42,7 +42,7 @@ def added_value(outcome: Outcome) -> dict[str, AddedValue | None]:
 
 
 def _following(outcome: Outcome, required: list[str]) -> dict[str, list[str]]:
-    """Return the markers that follow something known within the classes, with what they follow."""
+    """Return, for each marker, the known predictors that it is associated with within classes."""
     table, rows = outcome.table, np.arange(len(outcome.data.labels))
     sources = [(outcome.final.saved.model.preprocessing, table, required)]
     if (covariates := table.covariates) is not None:

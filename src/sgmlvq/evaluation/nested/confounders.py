@@ -13,7 +13,7 @@ from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import measured
 
 _ALPHA = 0.01
-#: A marker follows a confounder if that explains this share of its variance within the classes.
+#: A marker is reported if a confounder explains this share of its variance within the classes.
 TRACKING = 0.1
 
 
@@ -36,7 +36,7 @@ def explained(values: FloatArray, known: FloatArray, added: FloatArray) -> tuple
 
 
 def markers_following(outcome: Outcome, confounder: FloatArray) -> dict[str, float]:
-    """Return the markers that follow the columns of `confounder` within a class, with their η²."""
+    """Return the markers that are associated with `confounder` within classes, with their η²."""
     model, labels = outcome.final.saved.model, outcome.data.labels
     values, found = measured(model, outcome.table), dict[str, float]()
     for column, source in zip(values.T, model.preprocessing.column_to_feature, strict=True):
@@ -83,7 +83,7 @@ def batch_findings(outcome: Outcome) -> Batches | None:
 
 
 def _differs(shares: FloatArray, labels: Array) -> float:
-    """Return the p-value that these shares are alike in all classes."""
+    """Return the Kruskal-Wallis p-value for a difference in these shares between the classes."""
     if np.ptp(shares) == 0:
         return 1.0
     return float(kruskal(*(shares[labels == label] for label in np.unique(labels))).pvalue)

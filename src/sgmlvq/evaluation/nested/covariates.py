@@ -1,8 +1,8 @@
-"""A fold's models for the added value: what is known, the selected markers, and both together.
+"""A fold's models for the added value: the known predictors, the markers, and both together.
 
-What is known are the covariates and the required features. Covariates join a panel in a logistic
-regression on them and on the panel's logits. It is fitted to the inner folds' held-out logits,
-because the samples that selected a panel would make it look better than it is.
+The known predictors are the covariates and the required features. The combined model is a logistic
+regression on the covariates and the panel's logits. It is fitted to the inner folds' held-out
+logits, because the samples that selected a panel would make it look better than it is.
 """
 
 from collections.abc import Mapping
@@ -65,7 +65,7 @@ def _contrasts(logits: FloatArray) -> FloatArray:
 
 
 def fit_added_value(data: LabelledData, fit: SparseFit, train: Array) -> dict[str, Any] | None:
-    """Fit the models on the training rows of the raw `data`, or return None if nothing is known."""
+    """Fit the models on the training rows of the raw `data`, if there are known predictors."""
     covariates, chosen, smallest = data.table.covariates, fit.models[fit.size], min(fit.models)
     if covariates is None and not data.options.required:
         return None

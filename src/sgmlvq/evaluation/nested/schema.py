@@ -58,7 +58,7 @@ class Comparison(TypedDict):
 
 
 class AddedValue(TypedDict):
-    """The AUC of what is known, of the markers, and of both. Each has a key `<score>_interval`."""
+    """The AUC of the known predictors, the markers, and both, each with `<score>_interval`."""
 
     covariates: list[str]
     required: list[str]

@@ -57,6 +57,6 @@ def learn_threshold(
     if is_positive.all() or not is_positive.any():
         raise InputError(
             f"--{target[0]} needs out-of-fold predictions of {positive!r} and of other samples, "
-            "but a training part has too few of them."
+            "but a training fold has too few of them."
         )
     return Threshold.fit(*target, np.array(record["log_odds"]), is_positive)

@@ -71,7 +71,7 @@ def no_signal(summary: Summary) -> NoSignal:
     """Say why a study presents no panel, and what to do about it."""
     mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc")
     no_finding = "The selected features are not a finding."
-    mix_classes = "To settle it, measure samples of every class in the same batches."
+    mix_classes = "To find out, measure samples of every class in the same batches."
     if len(_unmixed_classes(summary)) == len(summary["classes"]):
         return NoSignal(
             "Class and batch cannot be told apart",
@@ -210,8 +210,9 @@ def warnings(summary: Summary) -> list[str]:
     sizes = summary["stability"]["fold_sizes"]
     if summary["signal"] and not min(sizes) / 2 <= summary["size"] <= 2 * max(sizes):
         found.append(
-            f"The final panel's size, {summary['size']}, is unlike those of the scored folds. "
-            "Fix the size with --max-features, so that the scores are for panels of that size."
+            f"The final panel has {counted(summary['size'], 'marker')}, but the scores come from "
+            f"panels of {min(sizes)} to {max(sizes)}. Set the size with --max-features, so that "
+            "they describe panels of the same size."
         )
     if 0 < len(unmixed := _unmixed_classes(summary)) < len(summary["classes"]):
         found.append(
@@ -226,8 +227,8 @@ def warnings(summary: Summary) -> list[str]:
     usual = point["mcc_without_threshold"] if point else summary["mcc"]
     if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
         found.append(
-            "No left-out batch can be scored: each has only one class, or training lacks a class "
-            "without that batch and the groups that reach into it."
+            "No left-out batch can be scored. Each batch either holds only one class, or leaving "
+            "it out, with every group that has a sample in it, removes a class from training."
         )
     elif batches and elsewhere is not None and elsewhere < usual - _BATCH_LOSS:
         found.append(

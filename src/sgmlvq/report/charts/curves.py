@@ -114,7 +114,7 @@ def _epoch_axis(ax: Axes, counts: Array, start: int) -> Callable[[Any], Any]:
     return forward
 
 
-def _tipping_point(ax: Axes, point: Mapping[str, Any], storey: int, along: float) -> None:
+def _tipping_point(ax: Axes, point: Mapping[str, Any], line: int, along: float) -> None:
     """Give each label a line of its own above the axes, since two levels can share an epoch."""
     text = f"{point['level']}: {counted(point['features'], 'feature')}, MCC {point['mcc']:.3f}"
     ax.axvline(point["epoch"], color=INK, linewidth=0.8, linestyle=":")
@@ -123,7 +123,7 @@ def _tipping_point(ax: Axes, point: Mapping[str, Any], storey: int, along: float
     ax.annotate(
         text + ("" if point["reached"] else " (not reached)"),
         (point["epoch"], 1),
-        (0, 4 + 11 * storey),
+        (0, 4 + 11 * line),
         xycoords=("data", "axes fraction"),
         textcoords="offset points",
         ha="right" if left else "left",

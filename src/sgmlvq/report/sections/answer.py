@@ -93,7 +93,7 @@ _TEMPLATE = """
   <p><a href="#added-value">Added value</a> over
     <bdi>{{ (added.covariates + added.required)|map("named")|join(", ")|truncate(60) }}</bdi>:
     {% if added.auc_gain_interval[0] > 0 %}{{ added.auc_gain|two }} in AUC.
-    {% else %}none is shown.{% endif %}
+    {% else %}no significant gain.{% endif %}
   </p>
   {% endif %}
   {% if summary.signal and summary.comparisons %}

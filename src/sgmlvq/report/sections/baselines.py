@@ -6,16 +6,17 @@ from sgmlvq.report.section import Results, Section
 _TEMPLATE = """
 <h2>Comparison with other methods</h2>
 <p class="how">
-  All methods were scored on the same folds, and those that select features got as many as we did in
-  each fold. A difference is ours minus the baseline's, with a paired 95% interval. Only an interval
-  that excludes zero shows that one method is better.
+  All methods were scored on the same folds. A baseline that selects features got as many as sparse
+  GMLVQ did in that fold. A difference is the score of sparse GMLVQ minus the baseline's, with a
+  paired 95% interval. Only an interval that excludes zero shows that one method is better.
   {% if summary.operating_point %}
-  The baselines have no threshold, so our MCC is compared without ours.
+  The baselines predict the most probable class, so sparse GMLVQ is compared without its threshold.
   {% endif %}
 </p>
 <table class="compact">
   <thead><tr>
-    <th>Baseline</th>{{ parts.cells(["MCC", "Our lead in MCC", "AUC", "Our lead in AUC"], "th") }}
+    <th>Baseline</th>
+    {{ parts.cells(["MCC", "Difference in MCC", "AUC", "Difference in AUC"], "th") }}
   </tr></thead>
   {% for name, scores in summary.comparisons.items() %}
   <tr><th>{{ title_of(name) }}</th>{{ parts.cells([

@@ -1,4 +1,4 @@
-"""The model on paper: its equation, where it has one, and the columns that prediction needs."""
+"""The model's equation, if it has one, and the columns that prediction needs."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from sgmlvq.report.section import Results, Section
 
 _TEMPLATE = """
 {% set equation = summary.equation %}
-<h2>{{ "The model on paper" if equation else "Applying the model" }}</h2>
+<h2>{{ "The model as an equation" if equation else "Applying the model" }}</h2>
 {% if equation %}
 {% set form = "%" ~ equation.number_format %}
 <pre class="equation">{{ equation.lines|join("\\n") }}</pre>
@@ -26,11 +26,11 @@ _TEMPLATE = """
 </p>
 <details><summary>If a value is missing or below detection</summary>
 <p class="how">
-  The coefficient then multiplies the number in this table.
+  Replace the term with the number in this table, and multiply it by the coefficient as usual.
   {% for name, known in levels.items() %}
-  Any level of <bdi>{{ name }}</bdi> but {{ known|join(", ") }} is missing.
+  A level of <bdi>{{ name }}</bdi> other than {{ known|join(", ") }} counts as missing.
   {% endfor %}
-  A sample in which every marker is missing gets no call.
+  A sample in which every marker is missing gets no prediction.
 </p>
 <table class="compact gaps">
   <thead><tr><th>Term</th>{{ parts.cells(["If missing", "If below detection"], "th") }}</tr></thead>
@@ -67,5 +67,9 @@ def _values(results: Results) -> dict[str, Any]:
 
 
 SECTION = Section[Results](
-    "equation", "Applying it", _TEMPLATE, lambda results: results.summary["signal"], values=_values
+    "equation",
+    "Using the model",
+    _TEMPLATE,
+    lambda results: results.summary["signal"],
+    values=_values,
 )

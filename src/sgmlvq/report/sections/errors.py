@@ -26,7 +26,7 @@ _TEMPLATE = """
 <table class="compact">
   <thead><tr>
     <th>Class</th>{{ parts.cells(["Samples", "Recall", "95% interval"], "th") }}
-    <th class="n">Share that the probabilities assume</th>
+    <th class="n">Assumed class share</th>
   </tr></thead>
   {% for name, count in summary.classes.items() %}
   <tr><th>{{ name }}</th>{{ parts.cells([
@@ -39,13 +39,14 @@ _TEMPLATE = """
 </table>
 <p>{{ calibration }}</p>
 <p class="how">
-  With 95% intervals. The Brier score is the mean squared error of the probabilities.
+  The brackets hold 95% intervals. The Brier score is the mean squared error of the probabilities.
   {% if "calibration_slope" in summary %}
-  A slope below 1 means that they are too extreme, and a negative intercept that those of
-  <bdi>{{ summary.positive or summary.classes|last }}</bdi> are too high.
+  A slope below 1 means that the probabilities are too extreme. A negative intercept means that
+  those of the class <bdi>{{ summary.positive or summary.classes|last }}</bdi> are too high.
   {% endif %}
   {% if options.class_weight %}
-  Class weights make them assume another balance than the samples have, which shows here.
+  Because of the class weights, the probabilities assume other class shares than the samples have.
+  This makes the calibration look worse.
   {% endif %}
 </p>
 """
@@ -116,8 +117,8 @@ def _charts(results: Results) -> Iterator[Chart]:
     yield Chart(
         "undecided",
         "Leaving close calls undecided",
-        "The least certain predictions are set aside first. The dot marks those that prediction "
-        "flags as too close to call.",
+        "The least certain predictions are set aside first. The dot marks the share that "
+        "sgmlvq predict would flag as too close to call.",
         _SIZE,
         undecided,
     )

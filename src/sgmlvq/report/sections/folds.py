@@ -14,9 +14,9 @@ _LOSSES = (0, 5, 10)
 _TEMPLATE = """
 <h2>Each fold</h2>
 <p class="how">
-  Each fold selected its own panel from its training samples. Its path shows the inner MCC against
-  the panel's size, with the chosen size dotted. {{ levels|join(", ") }} are the smallest sizes that
-  lose at most that percentage of the best inner MCC.
+  Each fold selected its own panel from its training samples. The small curve shows the MCC of its
+  inner cross-validation against the panel's size, and the dotted line marks the chosen size.
+  {{ levels|join(", ") }} are the smallest sizes that lose at most that percentage of the best MCC.
   {{ "Members of the final panel are shaded." if summary.signal }}
 </p>
 <details>

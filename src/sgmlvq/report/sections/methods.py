@@ -27,14 +27,16 @@ def _preprocessing(outcome: Outcome, summary: Summary) -> list[str]:
     lines = [step.describe() for step in outcome.prepared.steps or ()]
     lines.append("Measurements were standardised.")
     if categories:
-        lines.append("A category was coded by a column for each level, and counted as one feature.")
+        lines.append("Each categorical feature was one-hot encoded, and counted as one feature.")
     if summary["missing"]:
         lines.append(
             f"Features missing in more than {options.max_missing:.0%} of every class were left "
             f"out, and other missing values were replaced by the feature's {options.impute}."
         )
     if summary["missingness"]["below_detection"]:
-        lines.append("Values below an unknown detection limit were set to half the least measured.")
+        lines.append(
+            "Values below an unknown detection limit were set to half the lowest measured value."
+        )
     return lines
 
 
@@ -111,18 +113,19 @@ def _values(results: Results) -> dict[str, str]:
         else "",
         *_constraints(options),
         _size_rule(options),
-        f"A smaller panel counted as nearly as good within {NEARLY:g} of the inner Brier skill."
+        f"A smaller panel counted as nearly as good if its inner Brier skill score was at most "
+        f"{NEARLY:g} lower."
         if summary["compact_size"] < summary["size"]
         else "",
         *threshold_method(summary),
         f"Performance was estimated by {folds}, with preprocessing, tuning, "
-        "selection and the calibration of probabilities repeated inside each training part.",
+        "selection and the calibration of probabilities repeated inside each training fold.",
         scored_sizes(summary),
         f"None of the {groups:,} groups of samples was split between folds." if groups else "",
         f"The 95% intervals come from {DRAWS:,} draws of a Bayesian bootstrap over "
         f"{'groups' if groups else 'samples'}, widened {CROSS_VALIDATED:g}-fold since folds share "
         "training data.",
-        "Each batch was also left out in turn, and a signal had to hold within batches."
+        "Each batch was also left out in turn, and the MCC had to exceed chance within batches."
         if summary["batches"]
         else "",
         f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were scored on the same "
@@ -131,7 +134,8 @@ def _values(results: Results) -> dict[str, str]:
         if summary["baselines"]
         else "",
         *_added_value(summary),
-        "Stability is the index of Nogueira, Sechidis and Brown over the folds' panels.",
+        "The stability of the folds' panels was measured by the index of Nogueira, Sechidis and "
+        "Brown.",
         f"The final model was fitted on all samples, with {prototypes(counts)}, a mapping of rank "
         f"{rank} and a regularisation of {path['regularization']:.2g}.",
     ]

@@ -6,16 +6,18 @@ _TEMPLATE = """
 {% set missing = summary.missingness %}
 <h2>Missing values</h2>
 <p>
-  Missing: {{ summary.missing|counted("value") }}, filled in inside each fold.
+  {% if summary.missing %}
+  Missing: {{ summary.missing|counted("value") }}, imputed inside each fold.
+  {% else %}No value is missing.{% endif %}
   {% if missing.below_detection %}
   Below detection: {{ missing.below_detection|counted("value") }}.
   {% endif %}
   {% if missing.depends_on_class %}Missingness depends on the class.
-  {% else %}No dependence on the class was found.{% endif %}
+  {% elif summary.missing %}Missingness was not found to depend on the class.{% endif %}
 </p>
 <p class="how">
-  The share that is missing in each class. A marker that is often missing is hard to rely on, and
-  missingness that differs by class can look like a signal.
+  The table gives the share of missing values in each class. A marker that is often missing is hard
+  to rely on, and missingness that differs by class can look like a signal.
 </p>
 <table class="compact">
   <thead><tr><th></th>{{ parts.cells(summary.classes, "th") }}</tr></thead>

@@ -21,8 +21,9 @@ _TEMPLATE = """
 {{ charts.space }}
 <h3>What each prototype stands for</h3>
 <p class="how">
-  The median, in the table's own units, of the samples that are nearest to each prototype; for a
-  category, its commonest level. ▲ and ▼ mark values above or below 60% of all samples.
+  Each column describes the samples that are nearest to one prototype. It gives their median in the
+  table's own units, or a category's commonest level. ▲ marks a median that is higher than 60% of
+  all samples, and ▼ one that is lower than 60% of them.
   {% if results.normalised %}
   These are raw values, so they also reflect each sample's depth or dilution, which the model
   removes.

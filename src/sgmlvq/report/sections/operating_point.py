@@ -19,10 +19,10 @@ _TEMPLATE = """
   {% if summary.operating_point %}
   {{ threshold }} Each fold set its own threshold in the same way, from out-of-fold predictions of
   its training samples. The table shows what those thresholds achieved on held-out samples. The
-  baselines and the curve by size use no threshold; without it, our MCC is
+  baselines and the curve by size use no threshold; without it, the MCC is
   {{ summary.operating_point.mcc_without_threshold|two }}.
   {% else %}
-  The model calls the likeliest class. To fix another operating point, run again with
+  The model predicts the most probable class. To set another operating point, run again with
   <code>--specificity</code> or <code>--sensitivity</code>.
   {% endif %}
 </p>

@@ -18,8 +18,8 @@ _TEMPLATE = """
 {{ charts.values()|join }}
 <h3 id="members">Each marker on its own</h3>
 <p class="how">
-  These describe all samples, which also selected the markers, so they look better than they will in
-  a new cohort. Medians are in the table's own units. The q-value allows for testing all
+  These statistics come from the samples that selected the markers, so expect them to be weaker in
+  a new cohort. Medians are in the table's own units. The q-value is corrected for testing all
   {{ summary.features|counted("feature") }} (Kruskal–Wallis test, Benjamini–Hochberg correction).
   {% if results.normalised %}
   Direction, AUC and q-value are computed after normalisation, but the medians are raw values. If
@@ -32,7 +32,7 @@ _TEMPLATE = """
   <thead><tr>
     <th>Marker</th><th>Direction</th>
     {% for name in summary.classes if few %}<th class="n">Median, {{ name }}</th>{% endfor %}
-    {{ parts.cells(["Own AUC", "q-value", "Relevance", "Chosen in"], "th") }}
+    {{ parts.cells(["AUC alone", "q-value", "Relevance", "Chosen in"], "th") }}
   </tr></thead>
   {% for marker in summary.markers %}
   <tr>
@@ -73,7 +73,7 @@ def _charts(results: Results) -> Iterator[Chart]:
         "Values by class",
         "The most relevant markers, in the table's own units. A dot is a measured sample, and a "
         "box spans the quartiles, with a line at the median. A marker whose classes overlap can "
-        "still help, by correcting another."
+        "still help in combination with others."
         + " The values are not normalised, so they also reflect each sample's depth or dilution."
         * results.normalised,
         (WIDE, 3),

@@ -20,9 +20,10 @@ _TEMPLATE = """
 {% if summary.signal %}<p>{{ verdict.compact_panel(summary) }}</p>{% endif %}
 <p class="how">
   {% if summary.signal %}Where the blue curves flatten, more markers add little.
-  {% elif summary.batches %}These scores mix the batches, and may measure nothing else.
+  {% elif summary.batches %}
+  These scores pool the batches, so they may only reflect batch effects.
   {% else %}A size whose band includes the dashed line cannot be told from chance.{% endif %}
-  Each point scores every fold's own panel of that size, so it can differ from the score above
+  Each point scores the folds' panels of that size, so it can differ from the headline score
   {{- "" if options.max_features else ", for which each fold chose its size" }}.
   A size that is picked from this curve will look somewhat better than it is.
 </p>
