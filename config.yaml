@@ -2,8 +2,8 @@
 # Every setting of a run, at its default. Change them here, in a file of your own
 # (--configfile FILE), or on the command line (--config repeats=2 tipping="{window: 30}").
 
-# paper reproduces Table 1, whose scores are optimistic. nested gives an honest estimate and a
-# model.
+# paper reproduces Table 1, which picks its models on the samples that score them. nested scores on
+# unseen samples, and gives a model.
 protocol: paper
 
 # Any of wdbc, wine, pnet and pima, and the names under `tables`.

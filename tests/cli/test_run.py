@@ -11,6 +11,7 @@ from support import as_csv, command, launched, planted
 
 from sgmlvq.cli.pairs import numbers
 from sgmlvq.cli.run import run as run_command
+from sgmlvq.errors import InputError
 from sgmlvq.io.files import checksum
 
 
@@ -88,6 +89,12 @@ def test_costs_come_from_pairs_or_a_spreadsheets_file(tmp_path):
     (tmp_path / "costs.csv").write_text("\ufeffname;cost\r\nIL-6;1,5\r\n;\r\n", "utf-8")
     given = ["a=1,b=2", "2,3-DPG=4", str(tmp_path / "costs.csv")]
     assert numbers(given, "--costs") == {"a": 1, "b": 2, "2,3-DPG": 4, "IL-6": 1.5}
+
+
+def test_a_file_that_gives_two_costs_for_a_name_is_refused(tmp_path):
+    (path := tmp_path / "year=2026.csv").write_text("name,cost\nCRP,1\nIL-6,2\nCRP,3\n")
+    with pytest.raises(InputError, match="different numbers for 'CRP'"):
+        numbers([str(path)], "--costs")
 
 
 @pytest.mark.parametrize(

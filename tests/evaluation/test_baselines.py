@@ -17,8 +17,8 @@ def compared(mcc, interval):
 def test_a_method_wins_only_where_the_paired_interval_says_so():
     comparisons = {"l1_logistic": compared(0.36, [-0.09, 0.07])}
     assert against_baselines({"comparisons": comparisons}) == (
-        "Baselines reach MCC 0.36 by L1-logistic at equal size. "
-        "By paired intervals, no difference from ours is shown."
+        "Baselines reach MCC 0.36 for L1-logistic at equal size. "
+        "Paired intervals show no difference from our panel."
     )
     comparisons["random_forest"] = compared(0.55, [-0.3, -0.1])
     comparisons["all_features"] = compared(0.1, [0.05, 0.4])
@@ -26,6 +26,14 @@ def test_a_method_wins_only_where_the_paired_interval_says_so():
     assert "random forest beats ours by 0.200 in MCC (0.100 to 0.300)" in text
     assert "ours beats GMLVQ on all features by 0.250" in text
     assert "L1-logistic beats" not in text
+
+
+def test_both_winners_are_named_if_mcc_and_auc_disagree():
+    ranks_worse = {"auc_difference": 0.1, "auc_difference_interval": [0.05, 0.2]}
+    comparisons = {"random_forest": compared(0.55, [-0.3, -0.1]) | ranks_worse}
+    text = against_baselines({"comparisons": comparisons})
+    assert "random forest beats ours by 0.200 in MCC" in text
+    assert "ours beats random forest by 0.100 in AUC" in text
 
 
 def test_a_score_that_rounds_to_zero_has_no_sign():

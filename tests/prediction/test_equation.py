@@ -169,3 +169,10 @@ def test_a_step_that_cannot_be_written_out_leaves_no_equation(tmp_path):
     model = replace(saved.model, preprocessing=replace(saved.model.preprocessing, steps=[object()]))
     assert equation_of(saved)
     assert equation_of(replace(saved, model=model)) is None
+
+
+def test_a_class_that_is_a_number_is_called_a_class(tmp_path):
+    nested_study(tmp_path, planted(labels=("0", "1") * 30), folds=2, nested={"baselines": ["none"]})
+    lines = equation_of(SavedModel.read(tmp_path / "model.json"))["lines"]
+    assert lines[0].startswith("log odds of class 1 = ")
+    assert "Call class 1 if the log odds are above 0." in lines

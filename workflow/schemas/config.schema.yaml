@@ -561,8 +561,8 @@ description: Every setting of a run. `Settings.of` makes them from a configurati
 properties:
   protocol:
     default: paper
-    description: paper reproduces Table 1, whose scores are optimistic. nested gives an honest estimate
-      and a model.
+    description: paper reproduces Table 1, which picks its models on the samples that score them. nested
+      scores on unseen samples, and gives a model.
     enum: [paper, nested]
     title: Protocol
     type: string

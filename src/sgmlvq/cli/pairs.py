@@ -1,5 +1,6 @@
 """Flags that give a value by name: as `NAME=VALUE`, or as a file of two columns."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -27,9 +28,12 @@ def _from_file(path: Path, flag: str) -> dict[str, float]:
     reader = NumberReader(grid, None)
     reader.convert(1, force=True)
     reader.report([1], np.arange(len(grid)))  # refuses an ambiguous decimal mark
-    found = dict(zip(grid.column(0), grid.numbers[:, 1].tolist(), strict=True))
+    rows = list(zip(grid.column(0), grid.numbers[:, 1].tolist(), strict=True))
+    found = dict(rows)
     if unread := [name for name, value in found.items() if not np.isfinite(value)]:
         raise InputError(f"{flag} {path} has no plain number for {listed(unread)}.")
+    if twice := [name for name, value in rows if value != found[name]]:
+        raise InputError(f"{flag} {path} gives different numbers for {listed(twice)}: keep one.")
     return found
 
 
@@ -48,7 +52,7 @@ def numbers(entries: Iterable[str], flag: str) -> dict[str, float]:
     """Return a number by name. An entry is a file, a pair, or pairs with commas between."""
     found: dict[str, float] = {}
     for entry in entries:
-        if "=" not in entry:
+        if "=" not in entry or os.path.isfile(entry):
             found |= _from_file(Path(entry), flag)
             continue
         parts = entry.split(",")

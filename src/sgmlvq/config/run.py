@@ -49,8 +49,8 @@ class Settings(Section):
 
     protocol: Literal["paper", "nested"] = setting(
         "paper",
-        "paper reproduces Table 1, whose scores are optimistic. nested gives an honest estimate "
-        "and a model.",
+        "paper reproduces Table 1, which picks its models on the samples that score them. nested "
+        "scores on unseen samples, and gives a model.",
     )
     datasets: Annotated[Names, MinLen(1)] = setting(
         ("wdbc", "wine"), "Any of wdbc, wine, pnet and pima, and the names under `tables`."

@@ -135,20 +135,22 @@ def equation_of(saved: SavedModel) -> dict[str, Any] | None:
     intercept, terms, magnitude = _terms(model, number)
     form = f".{min(17, 4 + ceil(log10(max(magnitude, 1))))}g"
     name, threshold = model.classes[number], saved.threshold.log_odds if saved.threshold else 0.0
-    lines = [f"log odds of {name} = {intercept:{form}}"]
+    # A bare number would read as a part of the equation.
+    called = f"class {name}" if str(name).lstrip("-")[:1].isdigit() else name
+    lines = [f"log odds of {called} = {intercept:{form}}"]
     for term in terms:
         sign = "-" if term.coefficient < 0 else "+"
         lines.append(f"  {sign} {abs(term.coefficient):{form}} × {term.written(form)}")
     if step := normalisation_of(model):
         lines.append(f"where S = {_size_factor(step, form)}")
-    lines.append(f"Call {name} if the log odds are above {threshold:{form}}.")
+    lines.append(f"Call {called} if the log odds are above {threshold:{form}}.")
     cut_off = None
     if len(terms) == 1 and not model.preprocessing.levels:
         (term,) = terms
         if (value := term.solve(threshold - intercept)) is not None:
             side = "above" if term.coefficient > 0 else "below"
             cut_off = {"feature": term.feature, "value": value, "side": side}
-            lines.append(f"Cut-off: call {name} if {term.quantity} is {side} {value:{form}}.")
+            lines.append(f"Cut-off: call {called} if {term.quantity} is {side} {value:{form}}.")
     return {
         "class": name,
         "intercept": intercept,

@@ -124,19 +124,20 @@ def against_baselines(summary: Summary) -> str:
     for name, comparison in summary["comparisons"].items():
         theirs: Mapping[str, Any] = comparison
         size = "" if name == ALL_FEATURES else " at equal size"
-        scores.append(f"{theirs['mcc']:z.2f} by {title_of(name)}{size}")
+        scores.append(f"{theirs['mcc']:z.2f} for {title_of(name)}{size}")
+        wins: dict[str, str] = {}
         for key in "mcc", "auc":
             lead, (low, high) = theirs[f"{key}_difference"], theirs[f"{key}_difference_interval"]
             if low > 0 or high < 0:
                 pair = ("ours", title_of(name)) if low > 0 else (title_of(name), "ours")
-                who = " beats ".join(pair)
                 near, far = sorted((abs(low), abs(high)))
-                shown.append(f"{who} by {abs(lead):.3f} in {key.upper()} ({near:.3f} to {far:.3f})")
-                break
+                margin = f"by {abs(lead):.3f} in {key.upper()} ({near:.3f} to {far:.3f})"
+                wins.setdefault(" beats ".join(pair), margin)  # A winner of both is named once.
+        shown += [f"{who} {margin}" for who, margin in wins.items()]
     if not scores:
         return ""
-    differences = "; ".join(shown) or "no difference from ours is shown"
-    return f"Baselines reach MCC {', '.join(scores)}. By paired intervals, {differences}."
+    differences = f"that {'; '.join(shown)}" if shown else "no difference from our panel"
+    return f"Baselines reach MCC {', '.join(scores)}. Paired intervals show {differences}."
 
 
 def added_value(summary: Summary) -> str:

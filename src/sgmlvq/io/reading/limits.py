@@ -38,11 +38,15 @@ def check_shape(name: str, rows: int, columns: int) -> None:
     check_cells(name, rows * columns)
 
 
+def most_cells() -> int:
+    """Return the most cells that a table may have on this computer."""
+    return min(MAX_CELLS, int(psutil.virtual_memory().total) // BYTES_PER_CELL)
+
+
 def check_cells(name: str, cells: int) -> None:
     """Refuse more cells than the limit, or than can fit into this computer's memory."""
     check(name, cells, MAX_CELLS, "cells")
-    fitting = psutil.virtual_memory().total // BYTES_PER_CELL
-    check(name, cells, fitting, "cells with this computer's memory")
+    check(name, cells, most_cells(), "cells with this computer's memory")
 
 
 class Tally:

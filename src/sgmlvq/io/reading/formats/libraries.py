@@ -43,7 +43,7 @@ def _h5ad(source: Source) -> Grid:
 
 
 def _spss(source: Source) -> Any:
-    import pyreadstat  # type: ignore[import-not-found, unused-ignore]
+    import pyreadstat
 
     _, header = pyreadstat.read_sav(str(source.path), metadataonly=True)
     # Some programs leave the number of rows out of the header.
@@ -54,10 +54,12 @@ def _spss(source: Source) -> Any:
 def _stata(source: Source) -> Any:
     # A file that was unpacked from an archive still has a name that ends in `.zip`.
     with pd.read_stata(source.path, iterator=True, compression=None) as file:
+        # pandas does not tell the number of rows, so reading stops one row past the limit.
         columns = len(file.variable_labels())
-        # pandas has no public name for the number of rows in the header.
-        limits.check_shape(source.name, getattr(file, "_nobs", 0), columns)
-        return _labelled(file.read())
+        limits.check_shape(source.name, 1, columns)
+        frame = file.read(min(limits.MAX_ROWS, limits.most_cells() // max(columns, 1)) + 1)
+    limits.check_shape(source.name, *frame.shape)
+    return _labelled(frame)
 
 
 def _labelled(frame: Any) -> Any:
