@@ -2,14 +2,21 @@ import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from system.harness import Trap, reproduce, succeed
 
 
 @pytest.fixture(scope="session")
 def undisturbed(tmp_path_factory):
     """A finished run, only to be read. Snakemake would take its braces for wildcards."""
-    out = tmp_path_factory.mktemp("undisturbed") / "my {study}"
-    succeed(reproduce(out))
+    own = tmp_path_factory.getbasetemp()
+    shared = (
+        own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    )  # One run serves all workers.
+    out = shared / "undisturbed" / "my {study}"
+    with FileLock(shared / "undisturbed.lock"):
+        if not (out / "provenance.json").exists():
+            succeed(reproduce(out))
     return out
 
 

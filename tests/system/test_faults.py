@@ -37,6 +37,7 @@ def own_log(folder):
     return "".join(path.read_text() for path in folder.glob(".snakemake/log/*"))
 
 
+@pytest.mark.slow
 def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed, tmp_path):
     words = reproduce(tmp_path, "--cores", 2)
     process = trap.hold(words)
@@ -171,6 +172,7 @@ def test_a_job_that_is_killed_is_named(trap, finished):
     assert "train-repeat-0-fold-1 failed. It ended early" in said
 
 
+@pytest.mark.slow
 def test_damaged_files_are_named_and_deleted_ones_rebuilt(finished, undisturbed):
     path, figure = finished / FOLDS / "fold-0" / "path.npz", next(finished.rglob("*.png"))
     path.write_bytes(path.read_bytes()[:-100])
@@ -200,6 +202,7 @@ def test_a_damaged_file_of_an_unfinished_run_is_named(finished):
     assert f"{FOLDS}/splits.json is damaged" in refused(reproduce(finished))
 
 
+@pytest.mark.slow
 def test_more_repeats_run_only_the_new_ones(finished):
     before = stamps(finished / FOLDS, "*.*")
     succeed(reproduce(finished, repeats=2))

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from support import ROOT, as_csv, command, planted, results_of, snakemake
 
+pytestmark = pytest.mark.xdist_group("project")
 SMALL = """
 datasets: [wine, mine]
 repeats: 1

@@ -10,7 +10,7 @@ from support import as_csv, command, planted, snakemake
 
 from sgmlvq.io.files import read_json
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("scenarios")]
 SCENARIOS = {"short": {"tipping": {"window": 5}}, "unseen": {"unseen": True}}
 CONFIG = {
     "datasets": ["wine", "mine"],

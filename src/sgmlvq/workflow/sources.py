@@ -22,8 +22,9 @@ def _imported(source: Path) -> list[Path]:
     found = sorted(path for path in source.parent.glob("templates/**/*") if path.is_file())
     for module, names in _IMPORT.findall(source.read_text("utf-8")):
         base = PACKAGE.joinpath(*module.split("."))
+        submodules = re.findall(r"\w+", names) if base.is_dir() else []
         # The top-level package imports the estimators only on demand, and no job asks for them.
-        for path in (base, *(base / name for name in re.findall(r"\w+", names))):
+        for path in (base, *(base / name for name in submodules)):
             if path != PACKAGE:
                 found += filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py"))
     return found
