@@ -16,11 +16,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, make_classification
 from tabulate import tabulate
 
 PARTS = ("study", "paper", "large")
+#: The short commands take turns this often, and their medians count.
+TURNS = 3
 
 
 class Usage(NamedTuple):
@@ -76,10 +79,11 @@ def main() -> None:
         for python in () if given.small else (ours, release):  # Compile kernels and bytecode.
             measure(python, *wdbc, "--repeats", 1, "--folds", 2)
         if "study" in given.parts:
-            theirs = measure(release, *wdbc, *design)
-            for flags in (), ("--baselines", "none"):
-                used = measure(ours, *wdbc, *design, *flags)
-                rows.append(row(" ".join(["run on WDBC", *flags]), used, "the release", theirs))
+            commands = [(release, *wdbc), (ours, *wdbc), (ours, *wdbc, "--baselines", "none")]
+            turns = [[measure(*each, *design) for each in commands] for _ in range(TURNS)]
+            theirs, default, bare = (Usage(*median) for median in np.median(turns, axis=0))
+            rows.append(row("run on WDBC", default, "the release", theirs))
+            rows.append(row("run on WDBC --baselines none", bare, "the release", theirs))
         if "paper" in given.parts:
             used, theirs = (measure(p, "reproduce", "--cores", 8, *design) for p in (ours, release))
             rows.append(row("the paper's experiment", used, "the release", theirs))

@@ -63,9 +63,8 @@ class Samples:
         widths = self.starts[features + 1] - self.starts[features]
         column_to_feature = np.repeat(places, widths)
         within = np.arange(len(column_to_feature)) - np.repeat(np.cumsum(widths) - widths, widths)
-        return (self.starts[features][column_to_feature] + within).astype(
-            np.int32
-        ), column_to_feature
+        columns = self.starts[features][column_to_feature] + within
+        return columns.astype(np.int32), column_to_feature
 
     def take(self, rows: Array) -> "Samples":
         """Return a copy of some samples, among which every class must be."""

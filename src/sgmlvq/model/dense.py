@@ -10,7 +10,7 @@ from sgmlvq.model.frozen import Model, freeze, held_out_distances
 from sgmlvq.model.search import hyperparameters_for
 from sgmlvq.model.splits import inner_splits
 
-#: One number is all that these folds have to fit.
+#: Two folds are enough, because they only fit the temperature.
 _TEMPERATURE_FOLDS = 2
 _DIAGONAL_EPOCHS = 40
 

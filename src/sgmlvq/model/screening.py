@@ -23,19 +23,17 @@ def screen_with_scores(data: LabelledData, rows: Array) -> tuple[Array, FloatArr
     factor counts as well.
     """
     n_classes, constraints = len(data.classes), data.constraints
-    members = (data.labels[rows] == np.arange(n_classes)[:, None]) * data.weights(rows)
+    own = data.labels[rows] == np.arange(n_classes)[:, None]
+    members = own * data.weights(rows)
     shares = members.sum(axis=1) / members.sum()
     contrasts = members / members.sum(axis=1, keepdims=True) - members.sum(axis=0) / members.sum()
-    own = data.labels[rows] == np.arange(n_classes)[:, None]
     unweighted = own / np.sqrt(own.sum(axis=1, keepdims=True) * len(rows))
     sources, means = [], []
     for scaler, block in data.standardised(rows, np.arange(len(data.table.features))):
         sources.append(scaler.column_to_feature)
         means.append(np.vstack([contrasts, unweighted]) @ block)
-    column_to_group, squares = (
-        data.feature_groups.of_feature[np.concatenate(sources)],
-        np.square(np.hstack(means)),
-    )
+    column_to_group = data.feature_groups.of_feature[np.concatenate(sources)]
+    squares = np.square(np.hstack(means))
     between, squares = squares[n_classes:].sum(axis=0), squares[:n_classes]
     by_column = np.vstack([between, shares @ squares, *(squares if n_classes > 2 else ())])
 

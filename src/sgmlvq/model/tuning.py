@@ -140,7 +140,7 @@ def tune(
         """Return the candidate's trial if it leads by so many standard errors, and else `best`."""
         early = 1 if len(folds[0].test) >= _ENOUGH_TO_JUDGE else 2
         trial = advance(_Trial(candidate, [], []), early)
-        if merit(trial.scores()) < merit(best.scores(early)):  # it would hardly come back to win
+        if merit(trial.scores()) < merit(best.scores(early)):  # It lags, so give it up early.
             return best
         lead = merit(advance(trial).scores()) - merit(best.scores())
         error = _jackknife(merit(trial.left_out(), axis=1) - merit(best.left_out(), axis=1))

@@ -35,9 +35,8 @@ def step_notes(steps: Iterable[Step]) -> list[str]:
     notes = []
     for step in steps:
         if isinstance(step, Normalise):
-            if rare := [
-                n for n in step.left_out if step.method != "references" or n not in step.inputs
-            ]:
+            references = step.inputs if step.method == "references" else ()
+            if rare := [name for name in step.left_out if name not in references]:
                 notes.append(
                     f"Left out {counted(len(rare), 'feature')} with too few reads to measure: "
                     f"{listed(rare, _SHOWN)}."
@@ -98,10 +97,8 @@ def _is_code(values: Array) -> Array:
     """Return a mask of the cells that hold a usual code, far from their column's other values."""
     coded = np.isin(values, _CODES)
     others = np.isfinite(values) & ~coded
-    least, most = (
-        values.min(0, where=others, initial=np.inf),
-        values.max(0, where=others, initial=-np.inf),
-    )
+    least = values.min(0, where=others, initial=np.inf)
+    most = values.max(0, where=others, initial=-np.inf)
     span = np.where(others.any(axis=0), most - least, np.nan)
     far = (values < least - span) | (values > most + span) | ((values < 0) & (least >= 0))
     return np.asarray(coded & far & others.any(axis=0))
@@ -116,9 +113,8 @@ def _unequal_totals(table: Table) -> list[str]:
         counts &= are_counts(values)
         largest = max(largest, values.max(where=values > 0, initial=0))
     # The sum of a few measurements in different units, or of genotypes, means nothing.
-    if len(assayed) < max(10 if counts else 50, len(table.features) / 2) or (
-        counts and largest <= 2
-    ):
+    few = len(assayed) < max(10 if counts else 50, len(table.features) / 2)
+    if few or (counts and largest <= 2):
         return []
     (low, high), found = np.quantile(totals, [0.1, 0.9]), ""
     if high > _WIDELY * low:

@@ -48,7 +48,7 @@ class Normalise:
         of its ratios to those values.
     reference : the typical training value of each feature that the size factor is taken from.
     pseudo_count : added to counts after dividing; before it, zeros would still show the depth.
-    left_out : features with too few reads to measure, and references, which say nothing.
+    left_out : features with too few reads to measure, and the references themselves.
     """
 
     name: ClassVar[str] = "normalise"
@@ -160,13 +160,8 @@ def _reference(
     if not present.any():
         raise InputError("Normalising needs counts or intensities, but no value is above zero.")
     if method == "total":
-        return dict(
-            zip(
-                names.tolist(),
-                (values.sum(axis=0, where=positive) / len(values)).tolist(),
-                strict=True,
-            )
-        )
+        means = values.sum(axis=0, where=positive) / len(values)
+        return dict(zip(names.tolist(), means.tolist(), strict=True))
     common = present >= max(1, np.sort(present)[-_FEWEST_RATIOS:][0])
     means = np.log(np.where(positive, values, 1)[:, common]).sum(axis=0) / present[common]
     return dict(zip(names[common].tolist(), np.exp(means).tolist(), strict=True))

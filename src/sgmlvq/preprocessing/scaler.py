@@ -107,7 +107,7 @@ def fit_scaler(
 ) -> tuple[Scaler, FloatArray]:
     """Learn from `rows` alone; return the scaler and those rows, standardised.
 
-    Columns that are constant, if only but for rounding, are left out. Unless `for_new_rows`, fill
+    Columns that are constant, apart from rounding, are left out. Unless `for_new_rows`, fill
     values are worked out only where these rows need them, which spares a sort.
     """
     column_to_feature, level = features, np.full(len(features), -1)

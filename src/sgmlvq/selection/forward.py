@@ -77,7 +77,7 @@ class _Separation:
     def gains(self, reached: FloatArray, added: FloatArray) -> FloatArray:
         """Return how far each feature's added separation lowers the error, up to one factor."""
         # Two classes at squared Mahalanobis distance D are confused at the rate Φ(-√D / 2). The
-        # ridge shrinks D, which the factor undoes. Logarithms keep far classes from underflow.
+        # ridge shrinks D, which the factor undoes. Logarithms avoid underflow where D is large.
         factor = (1 + 2 * self._ridge) / 4
         before = log_ndtr(-np.sqrt(factor * reached))
         after = log_ndtr(-np.sqrt(factor * (reached + added)))

@@ -41,7 +41,7 @@ def l0_selection(problem: Problem) -> Selection:
 def _without_cheap_noise(problem: Problem) -> Constraints:
     """Give the highest cost to features that differ by class no more than chance would have it.
 
-    Otherwise cheap noise would outlast an expensive marker.
+    Otherwise a cheap feature of pure noise would stay in longer than an expensive marker.
     """
     samples, costs = problem.samples, problem.constraints.costs
     members = samples.class_weights()

@@ -11,9 +11,9 @@ from sgmlvq.core.training import Objective, train
 from sgmlvq.selection.constraints import Constraints
 from sgmlvq.selection.history import History, Trace
 
-#: An entry of s below this becomes exactly zero, for good.
+#: An entry of s below this is set to zero, and stays zero.
 PRUNED = 1e-3
-#: Epochs between looks at whether the validation MCC has dropped.
+#: The number of epochs between two tests for a drop in the validation MCC.
 _LOOK_EVERY = 20
 
 
@@ -81,7 +81,7 @@ class _Run:
     def _prune(self, gamma: float) -> None:
         s, required = np.square(self.model.sqrt_s), self.required[self.model.features]
         kept = s >= PRUNED
-        if gamma >= 1:  # nothing but the penalty is left, and a flat one would never end
+        if gamma >= 1:  # Where the penalty is flat it removes nothing, so drop the weakest.
             kept[np.where(required, np.inf, s).argmin()] = False
         kept[required if required.any() else s.argmax()] = True
         if not kept.all():
@@ -90,8 +90,7 @@ class _Run:
     def history(self, first: int = 0) -> History:
         """Return the models from epoch `first` on."""
         omegas = self.omegas[min(first, len(self.omegas) - 1) :]
-        arrays = (np.array(part) for part in (omegas, self.s[first:], self.prototypes[first:]))
-        omega, s, prototypes = arrays
+        omega, s, prototypes = map(np.array, (omegas, self.s[first:], self.prototypes[first:]))
         return History(
             omega, s, prototypes, self.model.classes, self.column_to_feature, self.model.diagonal
         )
@@ -131,7 +130,7 @@ def run_phases(
         if epoch >= 2 * span and _settled(run.losses, schedule, schedule.cost_tolerance):
             break
 
-    # μ is blind to the common scale of s and the prototypes, but the penalty is not.
+    # Shrinking s and the prototypes together would lower the penalty and leave μ unchanged.
     run.held_norm = float(np.linalg.norm(run.model.prototypes))
     run.model.moments = None
     run.model.sqrt_s = np.sqrt(constraints.priors / constraints.priors.mean()).astype(np.float32)
@@ -147,9 +146,8 @@ def run_phases(
         look = dropped is not None and epoch % _LOOK_EVERY == 0
         if look and dropped and dropped(run.score(*validation), np.array(run.phases)):
             break
-    else:  # more penalty would only crush the last feature, and fake a crossing
+    else:  # More penalty would shrink the last feature to zero, and cause a false crossing.
         for _ in range(span):
             run.epoch(3, frozen=True)
-    series = (np.array(part) for part in (run.phases, run.gammas, run.losses))
-    phase, gamma, loss = series
+    phase, gamma, loss = map(np.array, (run.phases, run.gammas, run.losses))
     return run.history(), Trace(phase, gamma, loss, run.score(*validation))

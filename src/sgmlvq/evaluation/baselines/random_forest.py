@@ -32,10 +32,8 @@ def forest_panels(
     from sklearn.ensemble import RandomForestClassifier
 
     columns, panels = np.arange(values.shape[1]), {}
-    importance, drawn = (
-        np.zeros(len(columns)),
-        _MOST_SAMPLES if len(labels) > _MOST_SAMPLES else None,
-    )
+    importance = np.zeros(len(columns))
+    drawn = _MOST_SAMPLES if len(labels) > _MOST_SAMPLES else None
     while True:
         count = (trees_by_size or {}).get(len(columns), trees)
         # With one seed, all these forests would draw the same samples, and share their errors.
