@@ -9,8 +9,8 @@ protocol: paper
 # Any of wdbc, wine, pnet and pima, and the names under `tables`.
 datasets: [wdbc, wine]
 
-# The repeats of cross-validation. By default 10 under the paper's protocol, and 3 under the nested
-# one.
+# The repeats of cross-validation. By default 3 for a nested study (`sgmlvq run`), and 10 for the
+# paper's experiment.
 repeats: null
 
 # The folds of cross-validation.

@@ -52,6 +52,11 @@ def annotated(name: str, annotations: Mapping[str, str]) -> str:
     return f"{name} ({annotations[name]})" if name in annotations else name
 
 
+def as_class(name: object) -> str:
+    """Return a class's name for a sentence, where a bare number would be read as a quantity."""
+    return f"class {name}" if str(name).lstrip("-")[:1].isdigit() else str(name)
+
+
 def counted(count: int, noun: str) -> str:
     """Return `1 row` or `2 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -118,10 +123,16 @@ class Index:
                 + ("give its exact name." if len(set(fitting)) > 1 else "rename all but one.")
             )
         if not found:
-            close = difflib.get_close_matches(name, self._names[:5000], n=3)
+            close = self._similar(name)
             hint = f"did you mean {listed(close)}?" if close else f"found {listed(self._names)}."
             raise InputError(f"There is no {self._noun} {name!r} for {flag}; {hint}")
         return found[0]
+
+    def _similar(self, name: str) -> list[str]:
+        """Return the names that are spelt alike, and those that contain `name` as whole words."""
+        some, words = [*self._names[:4000], *self._names[4000:][-1000:]], f" {words_of(name)} "
+        containing = [other for other in some if words.strip() and words in f" {words_of(other)} "]
+        return list(dict.fromkeys([*containing[:3], *difflib.get_close_matches(name, some)]))[:4]
 
     def find_all(self, given: Iterable[str], flag: str, patterns: bool = False) -> list[int]:
         """Return the positions of a list flag's names. Commas separate, unless part of a name."""

@@ -60,3 +60,15 @@ def test_a_bad_file_gets_one_line_and_no_output(run):
 def test_each_option_has_its_flag(facts):
     assert {field.name for field in fields(ReadOptions)} <= {flag.name for flag in inspect.params}
     assert facts(CLEAN, "--drop", "b", "--drop", "id", "--classes", "x")["features"] == ["IL-1β"]
+
+
+def test_a_column_is_suggested_by_one_of_its_words(tmp_path):
+    names = [f"p{number}" for number in range(20)]
+    (path := tmp_path / "a.csv").write_text(
+        ",".join([*names, "_age at CSF collection", "_clinical AD diagnosis"])
+        + "".join(f"\n{','.join([str(row * 1.5)] * 21)},{'ab'[row % 2]}" for row in range(6))
+    )
+    said = CliRunner().invoke(main, ["inspect", str(path), "--label", "diagnosis"]).output
+    assert "did you mean '_clinical AD diagnosis'?" in said
+    said = CliRunner().invoke(inspect, [str(path), "--label", "_clinical AD diagnosis"]).output
+    assert "'p19', '_age at CSF collection'; --json lists all" in said

@@ -130,6 +130,38 @@ def test_coarse_values_that_coincide_are_not_taken_for_training_samples(tmp_path
     assert "Warning" not in command("predict", model, data).output
 
 
+def test_chance_matches_are_not_counted_beside_real_training_samples(tmp_path):
+    old, new = (planted(100, seed=seed) for seed in (0, 1))
+    old = replace(old, values=old.values.round(2))
+    model = trained(tmp_path, old, max_features=1)
+    values = np.vstack([old.values, new.values.round(2)])
+    both = replace(old, samples=old.samples + new.samples, values=values, labels=None)
+    said = command("predict", model, as_csv(both, tmp_path / "both.csv")).output
+    assert "trained on 100 of these 200 samples" in said
+
+
+@pytest.mark.parametrize("shift", [0, 2])
+def test_a_threshold_that_does_not_carry_over_is_named(tmp_path, shift):
+    model, new = trained(tmp_path, planted(200), "case", specificity=0.9), planted(200, seed=1)
+    data = as_csv(replace(new, values=new.values + shift), tmp_path / "new.csv")
+    said = command("predict", model, data, "--label", "status").output
+    assert ("clearly below the 90% that the threshold was set for" in said) == bool(shift)
+
+
+@pytest.mark.parametrize("markers", [0, 2])
+def test_a_model_from_a_study_without_signal_comes_with_a_warning(tmp_path, markers):
+    nested_study(tmp_path, planted(markers=markers), nested={"baselines": ["none"]})
+    said = command("predict", tmp_path, as_csv(planted(seed=1), tmp_path / "new.csv")).output
+    assert ("do not rely on these predictions" in said) == (markers == 0)
+
+
+def test_flags_are_counted_by_their_reason(model, tmp_path):
+    new = planted(4, seed=1)
+    new.values[:, :2] = [[-1, -1], [50, 50], [np.nan, 4], [np.nan, np.nan]]
+    said = command("predict", model, as_csv(new, tmp_path / "new.csv")).output
+    assert "3 flagged (1 far from training, 1 no call, 1 with a missing marker)" in said
+
+
 @pytest.mark.parametrize("prevalence", ["0.1", "case=0.1", "control=0.9"])
 def test_prevalence_follows_bayes_rule(predict, prevalence):
     usual, before = predict(planted(seed=1))

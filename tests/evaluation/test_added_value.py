@@ -51,7 +51,7 @@ def test_only_markers_with_their_own_information_add_value(tmp_path, own_shift, 
     followers = {"f0", "f1"} & set(summary["panel"])
     assert added["following"] == {name: [known] for name in followers}
     assert followers or required
-    assert (f"Markers that follow '{known}'" in " ".join(verdict(summary))) == bool(followers)
+    assert (f"Markers associated with '{known}'" in " ".join(verdict(summary))) == bool(followers)
 
 
 def test_a_panel_of_noise_does_not_spoil_the_covariates_of_three_classes(tmp_path):

@@ -190,7 +190,7 @@ def test_damaged_files_are_named_and_deleted_ones_rebuilt(finished, undisturbed)
 def test_one_deleted_figure_is_drawn_again(finished, undisturbed):
     next(finished.rglob("*.png")).unlink()
     trained = stamps(finished, "trace.csv")
-    succeed(reproduce(finished))
+    assert "replaced" not in succeed(reproduce(finished))
     assert results_of(finished) == results_of(undisturbed)
     assert stamps(finished, "trace.csv") == trained
 

@@ -461,7 +461,8 @@ $defs:
         type: array
       keep:
         default: []
-        description: Columns to use although they were set aside or are in the sheet, or a pattern.
+        description: Columns to use although they were set aside or are in the sheet. They are never normalised.
+          Patterns work too.
         items: {type: string}
         title: Keep
         type: array
@@ -578,8 +579,8 @@ properties:
     - {maximum: 1000, minimum: 1, type: integer}
     - {type: 'null'}
     default: null
-    description: The repeats of cross-validation. By default 10 under the paper's protocol, and 3 under
-      the nested one.
+    description: The repeats of cross-validation. By default 3 for a nested study (`sgmlvq run`), and
+      10 for the paper's experiment.
     title: Repeats
   folds: {default: 5, description: The folds of cross-validation., maximum: 1000, minimum: 2, title: Folds,
     type: integer}

@@ -61,7 +61,7 @@ def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
 def _lines(facts: dict[str, Any]) -> list[str]:
     lines = [
         f"Samples:  {facts['samples']:,}",
-        f"Features: {len(facts['features']):,} ({listed(facts['features'])})",
+        f"Features: {len(facts['features']):,} ({_ends(facts['features'])})",
         *([f"Classes:  {_sizes(facts['classes'])}"] if facts["classes"] else []),
         *([f"Groups:   {facts['groups']:,}"] if facts["groups"] else []),
         *([f"Covariates: {listed(facts['covariates'])}"] if facts["covariates"] else []),
@@ -75,9 +75,17 @@ def _lines(facts: dict[str, Any]) -> list[str]:
     elif likely is not None:
         lines.append(
             "No column looks like a label. If the labels are in another file, give it with "
-            "--samples; if they are in a row, name it with --label."
+            "--samples; if they are in a row, name it with --label. If your samples are the "
+            "columns, either flag shows that, and the counts and warnings above then change."
         )
     return lines
+
+
+def _ends(names: list[str]) -> str:
+    """List the first names and the last, since clinical columns stand at either end."""
+    if len(names) <= 12:
+        return listed(names, 12)
+    return f"{listed(names[:6])}, ..., {listed(names[-6:])}; --json lists all"
 
 
 def _sizes(classes: dict[str, int]) -> str:

@@ -11,9 +11,10 @@ from sgmlvq.cli.pairs import numbers
 from sgmlvq.config.checking import check
 from sgmlvq.config.reading import CohortOptions
 from sgmlvq.errors import AbsentColumnsError, InputError
-from sgmlvq.names import annotated, counted
+from sgmlvq.names import annotated, as_class, counted
 
 if TYPE_CHECKING:
+    from sgmlvq.evaluation.new_cohort import Validation
     from sgmlvq.prediction.saved import SavedModel
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -55,6 +56,7 @@ def predict(
     MODEL is a model.json or its folder. DATA is a file, or - for standard input.
     """
     from sgmlvq.evaluation.new_cohort import validate
+    from sgmlvq.evaluation.run_files import cross_validated
     from sgmlvq.io.files import csv_text, json_text
     from sgmlvq.io.reading.formats.streams import display_name
     from sgmlvq.io.reading.reader import read_panel
@@ -75,19 +77,20 @@ def predict(
     try:
         table = read_panel(data, reading, columns, saved.how_read)
     except AbsentColumnsError as error:
-        raise InputError(f"{error} {needed_columns(saved.model)}") from None
-    result = validate(saved, table, shares, positive, explain)
+        sheet = "" if reading.samples else " If they are in a sample sheet, add --samples."
+        raise InputError(f"{error}{sheet} {needed_columns(saved.model)}") from None
+    study = cross_validated(model, saved)
+    result = validate(saved, table, shares, positive, explain, study)
     _write(out, csv_text(result.rows))
     if summary:
         _write(summary, json_text(result.summary))
     if report:
-        from sgmlvq.evaluation.run_files import cross_validated
         from sgmlvq.report.validation import Cohort, validation_page
 
-        cohort = Cohort(saved, result, cross_validated(model, saved), reweighted=bool(shares))
+        cohort = Cohort(saved, result, study, reweighted=bool(shares))
         _write(report, validation_page(cohort, display_name(data)))
     # Standard output carries either the CSV or these messages, never both.
-    click.echo("\n".join(_findings(result.summary, saved)), err=out is None)
+    click.echo("\n".join(_findings(result, saved)), err=out is None)
 
 
 def _check_targets(sources: list[Path | str | None], targets: list[Path | None]) -> None:
@@ -125,14 +128,15 @@ def _write(path: Path | None, text: str) -> None:
         write_text(path.resolve() if path.is_symlink() else path, text)
 
 
-def _findings(summary: dict[str, Any], saved: "SavedModel") -> list[str]:
+def _findings(result: "Validation", saved: "SavedModel") -> list[str]:
     """Return the lines for the terminal."""
     from sgmlvq.evaluation.clinical_words import clinical_lines, threshold_in_words
     from sgmlvq.evaluation.nested.verdict import scores_in_words, shares
 
+    summary = result.summary
     lines = [f"Note: {note}" for note in summary["notes"]]
     lines.append(
-        f"Predicted {counted(summary['samples'], 'sample')}, {summary['flagged']:,} flagged."
+        f"Predicted {counted(summary['samples'], 'sample')}, {result.flagged}."
         f" Probabilities assume the class balance {shares(summary['class_balance'])}."
     )
     if summary["operating_point"]:
@@ -142,10 +146,13 @@ def _findings(summary: dict[str, Any], saved: "SavedModel") -> list[str]:
         scores = scores_in_words(summary, summary["positive"]) + clinical_lines(summary)
         lines += [f"  {line}" for line in scores]
         recalls = (
-            "{}: {:.2f} ({:.2f} to {:.2f})".format(name, recall, *summary["recall_interval"][name])
-            for name, recall in summary["recall"].items()
+            "{}: {:.2f} ({:.2f} to {:.2f})".format(as_class(name), summary["recall"][name], *ends)
+            for name, ends in summary["recall_interval"].items()
         )
-        lines += [f"  Recall: {', '.join(recalls)}.", "Marker shifts from training:"]
+        # Of two classes, the recalls are the sensitivity and the specificity.
+        if summary["positive"] is None or len(saved.model.classes) > 2:
+            lines.append(f"  Recall of {', '.join(recalls)}.")
+        lines.append("Marker shifts from training:")
         for marker in summary["markers"]:
             shift = "unknown" if marker["shift"] is None else f"{marker['shift']:+z.2f} SD"
             name = annotated(marker["feature"], saved.annotations)

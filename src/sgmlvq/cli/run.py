@@ -60,14 +60,15 @@ def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
             metavar="DIR",
             required=True,
             type=click.Path(path_type=Path),
-            help="The folder for the results: a new one, or that of a run to resume.",
+            help="The folder for the results. A run that is already there is resumed, or replaced "
+            "if the table or the flags have changed.",
         ),
     ):
         command = flag(command)
     return command
 
 
-@click.command(cls=_HelpInSections)
+@click.command(cls=_HelpInSections, short_help="Find a panel in your table, and evaluate it.")
 @click.argument("data", type=click.Path(path_type=Path))
 @flags(ReadOptions, "how_to_read")
 @_workflow_options
@@ -109,8 +110,7 @@ def run(
     table = read_table(data, check(ReadOptions, how_to_read), required)
     config = fixed_design(table) | config  # A column of folds sets their number.
     settings = checked(config)
-    check_study(table, settings, name)
-    for note in table.notes:
+    for note in (*table.notes, *check_study(table, settings, name)):
         click.echo(f"Note: {note}", err=True)
     click.echo(
         f"{counted(len(table.samples), 'sample')}, {counted(len(table.features), 'feature')}: "

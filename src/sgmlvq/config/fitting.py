@@ -68,7 +68,7 @@ class FitOptions(Section):
         dict, "Features that are measured together, and so count and cost as one.", "NAME=A,B"
     )
     priors: dict[str, Positive] = setting(
-        dict, "The prior importance of a feature or bundle. Others have 1.", "NAME=S0"
+        dict, "The prior importance of a feature or bundle. Others have 1.", "NAME=WEIGHT"
     )
     prototypes_per_class: Nullable[PrototypesPerClass] = setting(
         None, "One number, or a list by class. By default, inner cross-validation chooses."

@@ -24,7 +24,10 @@ class CohortOptions(Section):
     id: str | None = setting(None, "The column that names the samples.", "COL")
     drop: Names = setting((), "Columns to leave out. Patterns such as '_*' work too.", "COL")
     keep: Names = setting(
-        (), "Columns to use although they were set aside or are in the sheet, or a pattern.", "COL"
+        (),
+        "Columns to use although they were set aside or are in the sheet. They are never "
+        "normalised. Patterns work too.",
+        "COL",
     )
     classes: Names = setting((), "Use only the samples of these classes.", "CLASS")
     where: Names = setting(

@@ -57,8 +57,8 @@ class Settings(Section):
     )
     repeats: Nullable[Annotated[Count, Le(1000)]] = setting(
         None,
-        f"The repeats of cross-validation. By default {REPEATS['paper']} under the paper's "
-        f"protocol, and {REPEATS['nested']} under the nested one.",
+        f"The repeats of cross-validation. By default {REPEATS['nested']} for a nested study "
+        f"(`sgmlvq run`), and {REPEATS['paper']} for the paper's experiment.",
         "R",
     )
     folds: Annotated[int, Ge(2), Le(1000)] = setting(5, "The folds of cross-validation.", "F")

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
+from sgmlvq.names import as_class
+
 #: The terminal shows an equation of up to this many terms. The report shows any.
 _MOST_TERMS = 8
 #: The scores that are written as percentages.
@@ -32,7 +34,8 @@ def threshold_in_words(point: Mapping[str, Any], positive: str | None) -> str:
     shown = f"{probability:.3g}" if probability < 0.99 else f"1 - {1 - probability:.2g}"
     return (
         f"The threshold was set for a {point['measure']} of {100 * point['target']:g}%: the model "
-        f"calls {positive} where its probability, at the training class balance, is above {shown}."
+        f"calls {as_class(positive)} where its probability, at the training class balance, is "
+        f"above {shown}."
     )
 
 
@@ -81,7 +84,7 @@ def model_lines(summary: Mapping[str, Any]) -> list[str]:
     if (needed := len(summary["inputs"])) > len(summary["panel"]):
         lines.append(
             f"Prediction needs {needed:,} columns: the panel, and those that normalise a sample. "
-            "summary.json lists them under `inputs`."
+            "The report lists them, and so does summary.json under `inputs`."
         )
     return lines
 

@@ -21,6 +21,10 @@ from sgmlvq.table import Table
 
 #: A stated prevalence gets a warning if it lowers a class's number of calls by more than this.
 _LOST_CALLS = 0.2
+_NO_SIGNAL = (
+    "The study that made this model could not tell it from chance, so do not rely on these "
+    "predictions. Its report.html says why."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,18 @@ class Validation:
     rows: list[dict[str, Any]]
     summary: dict[str, Any]
     held: HeldOut | None
+
+    @property
+    def flagged(self) -> str:
+        """The number of flagged samples, and how many have each kind of flag."""
+        kinds = {kind: kind for kind in ("too close to call", "far from training", "no call")}
+        kinds["missing "] = "with a missing marker"
+        counts = {
+            words: sum(f"; {start}" in f"; {row['flags']}" for row in self.rows)
+            for start, words in kinds.items()
+        }
+        reasons = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+        return f"{self.summary['flagged']:,} flagged" + (reasons and f" ({reasons})")
 
 
 def _labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
@@ -104,6 +120,17 @@ def _prevalence_warnings(
     ]
 
 
+def _missed_target(point: Mapping[str, Any], scores: Mapping[str, Any]) -> list[str]:
+    """Warn if the cohort clearly misses the sensitivity or specificity of the threshold."""
+    measure, target = point["measure"], point["target"]
+    if measure not in scores or scores[f"{measure}_interval"][1] >= target:
+        return []
+    return [
+        f"The {measure} is {scores[measure]:.0%} in this cohort, clearly below the "
+        f"{100 * target:g}% that the threshold was set for. The threshold does not carry over."
+    ]
+
+
 def _rows(
     saved: SavedModel, table: Table, predictions: Predictions, no_call: list[str], explain: bool
 ) -> list[dict[str, Any]]:
@@ -126,8 +153,12 @@ def validate(
     prevalence: Mapping[str, float],
     positive: str | None,
     explain: bool,
+    study: Mapping[str, Any] | None = None,
 ) -> Validation:
-    """Predict every sample of `table`, and score those that have a label and get a call."""
+    """Predict every sample of `table`, and score those that have a label and get a call.
+
+    `study` is the summary of the study that made the model, if it is at hand.
+    """
     model, threshold = saved.model, saved.threshold
     balance = predicting.class_balance(model, prevalence)
     predictions = Predictions.of(saved, table, balance=balance)
@@ -135,6 +166,8 @@ def validate(
     rows = _rows(saved, table, predictions, no_call, explain)
     called = np.array([not reason for reason in no_call])
     labels, warnings = _labels(table, model.classes)
+    if study and not study["signal"]:
+        warnings.insert(0, _NO_SIGNAL)
     scored = np.where(called, labels, -1)
     held = _held_out(table, scored, predictions)
     markers = cohort.marker_shifts(saved, table, labels)
@@ -146,6 +179,9 @@ def validate(
         )
     if prevalence:
         warnings += _prevalence_warnings(saved, table, balance, predictions, called)
+    scores = _scores(held, positive, balance if prevalence else None) if held else {}
+    if threshold and positive == saved.positive:
+        warnings += _missed_target(threshold.to_summary(), scores)
     warnings += cohort.overlap_warnings(saved, table, scored >= 0)
     warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
     summary = {
@@ -155,7 +191,7 @@ def validate(
         "class_balance": dict(zip(model.classes, balance.tolist(), strict=True)),
         "positive": positive,
         "operating_point": threshold and threshold.to_summary(),
-        **(_scores(held, positive, balance if prevalence else None) if held else {}),
+        **scores,
         "markers": markers,
         "notes": list(table.notes),
         "warnings": [*table.warnings, *warnings],

@@ -76,6 +76,12 @@ def _has_collapsed(values: FloatArray, crowding: float, alpha: float) -> bool:
     return bool(together >= _CROWDED * count and chance < alpha)
 
 
+def is_often_missing(marker: Mapping[str, Any], n_samples: int) -> bool:
+    """Return whether a marker is missing far more often than in training, among enough samples."""
+    rise = marker["missing"] - marker["missing_in_training"]
+    return bool(rise > MORE_MISSING and n_samples >= 1 / MORE_MISSING)
+
+
 def shift_warnings(
     markers: list[dict[str, Any]], annotations: Mapping[str, str], n_samples: int, labelled: bool
 ) -> list[str]:
@@ -94,8 +100,7 @@ def shift_warnings(
             f"The spread has collapsed in {', '.join(flat)}. Check that the unit and the scale "
             "are those of the training table."
         )
-    lost = [m["feature"] for m in markers if m["missing"] - m["missing_in_training"] > MORE_MISSING]
-    if lost and n_samples >= 1 / MORE_MISSING:
+    if lost := [m["feature"] for m in markers if is_often_missing(m, n_samples)]:
         warnings.append(f"Missing far more often than in training: {listed(lost)}.")
     return warnings
 
@@ -105,11 +110,12 @@ def overlap_warnings(saved: SavedModel, table: Table, scored: Array) -> list[str
     training, samples = saved.training, table.samples
     values, names = value_hashes(raw_values(saved.model, table)), name_hashes(samples)
     known_values, known_names = set(training.values), set(training.names)
-    repeated = {row for row, value in enumerate(values) if value in known_values}
-    if repeated and bdtrc(len(repeated) - 1, len(values), training.coincidence) > 1e-3:
-        repeated = set()  # With so few distinct values, this many matches can be chance.
     pairs = set(zip(training.names, training.values, strict=False))
-    repeated |= {row for row, pair in enumerate(zip(names, values, strict=False)) if pair in pairs}
+    repeated = {row for row, pair in enumerate(zip(names, values, strict=False)) if pair in pairs}
+    # The other samples can have a training sample's values by chance, if those are coarse.
+    equal = {row for row, value in enumerate(values) if value in known_values} - repeated
+    if equal and bdtrc(len(equal) - 1, len(values) - len(repeated), training.coincidence) <= 1e-3:
+        repeated |= equal
     namesakes = {row for row, name in enumerate(names) if name in known_names} - repeated
     warnings = []
     if repeated:

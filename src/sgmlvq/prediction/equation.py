@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.model.frozen import Model
+from sgmlvq.names import as_class
 from sgmlvq.prediction.inputs import normalisation_of
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.log import Log
@@ -115,9 +116,7 @@ def _size_factor(step: Normalise, form: str) -> str:
     if step.method == "total":
         total = " + ".join(names) if count <= _MOST_NAMED else f"sum of the {count} listed features"
         return f"({total}) / {sum(step.reference.values()):{form}}"
-    return (
-        f"median of value / reference, over those of the {count} listed features that are above 0"
-    )
+    return f"median of value / reference value over the {count} listed features, ignoring zeros"
 
 
 def equation_of(saved: SavedModel) -> dict[str, Any] | None:
@@ -135,8 +134,7 @@ def equation_of(saved: SavedModel) -> dict[str, Any] | None:
     intercept, terms, magnitude = _terms(model, number)
     form = f".{min(17, 4 + ceil(log10(max(magnitude, 1))))}g"
     name, threshold = model.classes[number], saved.threshold.log_odds if saved.threshold else 0.0
-    # A bare number would read as a part of the equation.
-    called = f"class {name}" if str(name).lstrip("-")[:1].isdigit() else name
+    called = as_class(name)
     lines = [f"log odds of {called} = {intercept:{form}}"]
     for term in terms:
         sign = "-" if term.coefficient < 0 else "+"

@@ -24,6 +24,6 @@ def needed_columns(model: Model) -> str:
     return (
         f"Prediction needs {counted(len(model.preprocessing.inputs), 'column')}, not only the "
         f"panel, because each sample is divided by its {factor} over "
-        f"{counted(len(step.reference), 'feature')} (--normalize {step.method}). A model that is "
-        "trained with --references needs only the panel and those."
+        f"{counted(len(step.reference), 'feature')} (--normalize {step.method}). To need fewer "
+        "columns, train with --references A,B instead."
     )

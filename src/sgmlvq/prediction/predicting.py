@@ -37,7 +37,10 @@ def class_balance(model: Model, prevalence: Mapping[str, float]) -> FloatArray:
         balance[number], named[number] = share, True
     rest = 1 - balance[named].sum()
     if not (balance > 0).all() or not (abs(rest) < 0.011 if named.all() else rest > 0):
-        raise InputError("--prevalence takes shares above 0 and below 1, which add up to 1.")
+        raise InputError(
+            "--prevalence takes shares above 0 and below 1, such as 0.05 for 5%. The shares of all "
+            "classes must add up to 1."
+        )
     balance[~named] *= rest / (model.balance[~named].sum() or 1)
     return np.asarray(balance / balance.sum())
 

@@ -43,8 +43,8 @@ def step_notes(steps: Iterable[Step]) -> list[str]:
                 )
             if step.unscaled:
                 notes.append(
-                    f"Not normalised, as clinical columns: {listed(step.unscaled)}; --keep marks "
-                    "others as such."
+                    f"These clinical columns were not normalised: {listed(step.unscaled)}. To "
+                    "exempt another column, name it with --keep."
                 )
     return notes
 
@@ -52,11 +52,11 @@ def step_notes(steps: Iterable[Step]) -> list[str]:
 def _place(table: Table, row: int, column: int) -> str:
     name = table.samples[row]
     where = f"row {name}" if name == str(row + 1) else f"row {row + 1} (sample {name!r})"
-    if name.isdigit() and name != str(row + 1):
-        where = f"sample {name!r}"
-    elif any(note.startswith("Left out") for note in table.notes):
-        where = f"the row of sample {name!r}"  # The rows may have moved up.
-    return f"{table.values[row, column]:g} in {where}, column {table.features[column]!r}"
+    # A row number would mislead where samples have other numbers, or where rows were left out.
+    numbered = name.isdigit() and name != str(row + 1)
+    if numbered or any(note.startswith("Left out") for note in table.notes):
+        where = f"the row of sample {name!r}"
+    return f"{table.values[row, column]:.8g} in {where}, column {table.features[column]!r}"
 
 
 def _odd_cells(table: Table, normalised: bool) -> list[str]:
@@ -86,9 +86,9 @@ def _odd_cells(table: Table, normalised: bool) -> list[str]:
     if wild and not normalised:
         worst = "; ".join(_place(table, *at) for _, *at in sorted(wild, reverse=True)[:_SHOWN])
         warnings.append(
-            f"{counted(len(wild), 'wild cell')}, far outside the rest of its column"
-            f"{', most of all' if wild[_SHOWN:] else ''}: {worst}. Such cells are winsorised, so "
-            "that they cannot decide the panel; check them for typing errors."
+            f"The table has {counted(len(wild), 'extreme value')}"
+            f"{', of which the most extreme are' if wild[_SHOWN:] else ''}: {worst}. Check for "
+            "typing errors. Such values are capped (winsorised), so they cannot decide the panel."
         )
     return warnings
 
@@ -132,6 +132,7 @@ def _unequal_totals(table: Table) -> list[str]:
             found = f"differ by class (a median of {both})"
     warning = (
         f"The samples' totals {found}. If that is sequencing depth or dilution, it can pass for "
-        "signal or hide one: use --normalize total, --normalize median or --references."
+        "signal or hide one: give `sgmlvq run` --normalize total, --normalize median or "
+        "--references."
     )
     return [warning] if found else []

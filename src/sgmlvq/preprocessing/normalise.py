@@ -134,8 +134,8 @@ class Normalise:
         }
         enough = " or ".join(f"{least} reads in {share:.0%}" for least, share in ENOUGH_READS)
         counts = (
-            f" Only features with {enough} of the samples were kept, and one read of a shallow "
-            "sample was added to them."
+            f" Features were kept if they had at least {enough} of the samples. A pseudo-count, "
+            f"equal to one read in a shallow sample ({self.pseudo_count:.3g}), was then added."
         )
         text = f"Each sample was divided by {by[self.method]}; clinical columns were not scaled."
         return text + counts * (self.pseudo_count > 0)

@@ -77,6 +77,6 @@ class Winsorise:
     def describe(self) -> str:
         """Return a sentence for the report's methods."""
         return (
-            f"Values more than {WILD:g} times the range of a feature's middle 90% beyond that "
-            "range were winsorised to just beyond its other values."
+            "Outliers were winsorised. A value was an outlier if it lay outside its feature's "
+            f"5th to 95th percentile range by more than {WILD:g} times the width of that range."
         )

@@ -11,7 +11,7 @@ import numpy as np
 from sgmlvq.evaluation.clinical_words import threshold_in_words
 from sgmlvq.evaluation.nested.verdict import shares
 from sgmlvq.evaluation.new_cohort import Validation
-from sgmlvq.prediction.cohort import SHIFTED
+from sgmlvq.prediction.cohort import SHIFTED, is_often_missing
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report.page import draw_sections, write_sections
 from sgmlvq.report.scores import SCORES, cells
@@ -39,9 +39,9 @@ class Cohort:
 _SCORES = """
 <p class="kicker">
   <strong><bdi>{{ title }}</bdi></strong> · {{ summary.samples|counted("sample") }} ·
-  {{ summary.get("scored", 0) }} scored · {{ summary.flagged }} flagged
+  {{ summary.get("scored", 0) }} scored · {{ results.validation.flagged }}
 </p>
-<h1>A panel of {{ summary.markers|length|counted("marker") }} in a new cohort</h1>
+<h1>Validation of a panel of {{ summary.markers|length|counted("marker") }}</h1>
 {{ parts.warnings(summary.warnings) }}
 <h2>How well does the model do in this cohort?</h2>
 <table class="compact scores">
@@ -99,14 +99,16 @@ _MARKERS = """
     <th class="n">Finding</th>
   </tr></thead>
   {% for marker in summary.markers %}
-  <tr{{ ' class="total"'|safe if marker.shifted or marker.collapsed }}>
+  {% set lost = is_often_missing(marker, summary.samples) %}
+  <tr{{ ' class="total"'|safe if marker.shifted or marker.collapsed or lost }}>
     <th>{{ marker.feature|named }}</th>
     {{ parts.cells([
       "–" if marker.shift is none else "{:+z.2f}".format(marker.shift),
       "–" if marker.spread is none else marker.spread|two,
       marker.missing|percent,
       marker.missing_in_training|percent,
-      (["shifted"] * marker.shifted + ["collapsed"] * marker.collapsed)|join(", "),
+      (["shifted"] * marker.shifted + ["collapsed"] * marker.collapsed + ["often missing"] * lost)
+      |join(", "),
     ]) }}
   </tr>
   {% endfor %}
@@ -161,7 +163,12 @@ def _charts(cohort: Cohort) -> Iterator[Chart]:
 SECTIONS: tuple[Section[Cohort], ...] = (
     Section("scores", "Scores", _SCORES, values=_scores),
     Section("errors", "Errors", _ERRORS, lambda cohort: cohort.validation.held, _charts),
-    Section("markers", "Markers", _MARKERS, values=lambda cohort: {"least_shift": SHIFTED}),
+    Section(
+        "markers",
+        "Markers",
+        _MARKERS,
+        values=lambda cohort: {"least_shift": SHIFTED, "is_often_missing": is_often_missing},
+    ),
     Section("reading", "The table", _READING, lambda cohort: cohort.validation.summary["notes"]),
 )
 

@@ -14,6 +14,7 @@ from joblib import cpu_count
 
 from sgmlvq.errors import InputError
 from sgmlvq.evaluation import provenance
+from sgmlvq.evaluation.settings import FILE, settings_text
 from sgmlvq.io.files import write_text
 from sgmlvq.io.store import holds, save_table
 from sgmlvq.table import Table
@@ -64,6 +65,7 @@ def launch(
         try:
             cluster.cancel(out)
             guard.verify(out)
+            _announce_replacement(plan)
             if table is not None:
                 _store(table, plan)
             write_text(out / _CONFIG, json.dumps(config))
@@ -76,6 +78,14 @@ def launch(
         finally:
             cluster.cancel(out)
             guard.remove_unfinished(out)
+
+
+def _announce_replacement(plan: Plan) -> None:
+    """Say so if a finished run with other settings is about to be replaced."""
+    stored, text = plan.out / FILE, settings_text(plan.settings, plan.settings.datasets)
+    finished = (plan.out / provenance.FILE).exists() and stored.exists()
+    if finished and stored.read_text("utf-8") != text:
+        print(f"Note: The run in {plan.out} had other settings, and is replaced.", file=sys.stderr)
 
 
 def _store(table: Table, plan: Plan) -> None:

@@ -15,14 +15,18 @@ from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.screening import screen
 from sgmlvq.names import listed
 from sgmlvq.prediction.predicting import class_named
+from sgmlvq.preprocessing.diagnostics import step_notes
 from sgmlvq.table import Table
 
 #: With this many usable features, no training fold is left without one.
 _PLENTY = 100
 
 
-def check_study(table: Table, settings: Settings, name: str) -> None:
-    """Raise `InputError` if the classes, the groups or the options do not fit the table."""
+def check_study(table: Table, settings: Settings, name: str) -> list[str]:
+    """Raise `InputError` if the classes, the groups or the options do not fit the table.
+
+    Returns the notes on what preprocessing leaves out.
+    """
     seeds = range(settings.seed, settings.seed + settings.n_repeats)
     assigned = [outer_folds(table, settings.folds, seed) for seed in seeds]
     data = LabelledData.of(table, settings.study(name))
@@ -47,6 +51,7 @@ def check_study(table: Table, settings: Settings, name: str) -> None:
                 "The usable features vary in so few samples that some training fold has none "
                 "left. Add features or samples, or raise the budget."
             ) from None
+    return step_notes(data.steps or ())
 
 
 def check_required(data: LabelledData, usable: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sgmlvq.evaluation.baselines import ALL_FEATURES, title_of
 from sgmlvq.evaluation.clinical_words import model_lines, study_lines, threshold_warnings
 from sgmlvq.evaluation.nested.schema import Summary
-from sgmlvq.names import annotated, counted, listed
+from sgmlvq.names import annotated, as_class, counted, listed
 
 #: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
 _BATCH_LOSS = 0.1
@@ -43,7 +43,7 @@ def _percentage(share: float) -> str:
 
 def shares(by_class: Mapping[str, float]) -> str:
     """Return a percentage for each class."""
-    return ", ".join(f"{name}: {_percentage(share)}" for name, share in by_class.items())
+    return ", ".join(f"{as_class(name)}: {_percentage(by_class[name])}" for name in by_class)
 
 
 def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:
@@ -54,7 +54,7 @@ def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str
         lines.append(", ".join(f"{named[key]} {with_interval(scores, key)}" for key in named) + ".")
     if rates := [key for key in ("sensitivity", "specificity") if key in scores]:
         both = ", ".join(f"{key} {with_interval(scores, key)}" for key in rates)
-        lines.append(f"For {positive}: {both}.")
+        lines.append(f"For {as_class(positive)}: {both}.")
     if "mcc_within_batches" in scores:
         lines.append(f"Within batches: MCC {with_interval(scores, 'mcc_within_batches')}.")
     return lines
@@ -141,11 +141,11 @@ def against_baselines(summary: Summary) -> str:
 
 
 def added_value(summary: Summary) -> str:
-    """Say whether the markers add to what is known, and which of them follow it."""
+    """Say whether the markers add to what is known, and which are associated with it."""
     if (added := summary["added_value"]) is None:
         return ""
     known = markers_listed(summary, [*added["covariates"], *added["required"]])
-    over = " over chance" if added["covariates_auc"] < 0.5 else ""
+    over = " over the 0.5 of guessing" if added["covariates_auc"] < 0.5 else ""
     adds = f"add to {known}"
     if added["auc_gain_interval"][0] <= 0:
         adds = f"add nothing to {known}, as far as this study can show"
@@ -157,7 +157,7 @@ def added_value(summary: Summary) -> str:
     followed = added["following"].values() if summary["signal"] else ()
     for name in dict.fromkeys(name for names in followed for name in names):
         markers = [marker for marker, names in added["following"].items() if name in names]
-        text += f" Markers that follow {name!r}: {markers_listed(summary, markers, 5)}."
+        text += f" Markers associated with {name!r}: {markers_listed(summary, markers, 5)}."
     return text
 
 
@@ -205,8 +205,8 @@ def warnings(summary: Summary) -> list[str]:
         which = f", most of all in {markers_listed(summary, features, 3)}" if features else ""
         found.append(
             f"Missingness depends on the class ({shares(missing['share_by_class'])}{which}). "
-            "If missing means too low to measure, use --impute minimum; if it comes from how the "
-            "samples were handled, it can look like a signal."
+            "Find out why. --impute minimum is right only if missing means too low to measure. If "
+            "the cause is how the samples were handled, the panel may measure that handling."
         )
     sizes = summary["stability"]["fold_sizes"]
     if summary["signal"] and not min(sizes) / 2 <= summary["size"] <= 2 * max(sizes):
@@ -232,8 +232,9 @@ def warnings(summary: Summary) -> list[str]:
             "it out, with every group that has a sample in it, removes a class from training."
         )
     elif batches and elsewhere is not None and elsewhere < usual - _BATCH_LOSS:
+        score = "MCC without the threshold" if point else "MCC"
         found.append(
-            f"On a batch that training never saw, MCC falls from {usual:.2f} to "
+            f"On a batch that training never saw, {score} falls from {usual:.2f} to "
             f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
         )
     return found + threshold_warnings(summary)

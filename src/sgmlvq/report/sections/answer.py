@@ -85,6 +85,10 @@ _TEMPLATE = """
     Sensitivity and specificity are for <bdi>{{ summary.positive }}</bdi>
     {{- ", at the threshold that was asked for" if summary.operating_point }}.
     {% endif %}
+    {% if summary.operating_point %}
+    Without that threshold, MCC is {{ summary.operating_point.mcc_without_threshold|two }}: compare
+    this figure with other methods and sizes.
+    {% endif %}
     {% if summary.batches %}
     Within batches, MCC is {{ verdict.with_interval(summary, "mcc_within_batches") }}.
     {% endif %}

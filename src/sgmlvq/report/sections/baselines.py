@@ -15,9 +15,13 @@ _TEMPLATE = """
 </p>
 <table class="compact">
   <thead><tr>
-    <th>Baseline</th>
+    <th>Method</th>
     {{ parts.cells(["MCC", "Difference in MCC", "AUC", "Difference in AUC"], "th") }}
   </tr></thead>
+  {% set point = summary.operating_point %}
+  <tr class="total"><th>sparse GMLVQ</th>{{ parts.cells([
+    (point.mcc_without_threshold if point else summary.mcc)|two, "", summary.auc|two, "",
+  ]) }}</tr>
   {% for name, scores in summary.comparisons.items() %}
   <tr><th>{{ title_of(name) }}</th>{{ parts.cells([
     scores.mcc|two,

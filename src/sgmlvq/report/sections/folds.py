@@ -16,7 +16,8 @@ _TEMPLATE = """
 <p class="how">
   Each fold selected its own panel from its training samples. The small curve shows the MCC of its
   inner cross-validation against the panel's size, and the dotted line marks the chosen size.
-  {{ levels|join(", ") }} are the smallest sizes that lose at most that percentage of the best MCC.
+  {{ levels|join(", ") }} are the smallest sizes whose inner MCC is within that percentage of the
+  best, in analogy to the paper's tipping points.
   {{ "Members of the final panel are shaded." if summary.signal }}
 </p>
 <details>

@@ -68,9 +68,9 @@ def _size_rule(options: FitOptions) -> str:
     inner = f"an inner cross-validation of up to {INNER_FOLDS} folds"
     if options.tolerance is None:
         return (
-            f"The panel's size was the posterior mean of the log size, given the Brier score in "
-            f"{inner} and a prior centred on the number of clearly differential features, or else "
-            f"on {TYPICAL_SIZE}."
+            f"The panel's size was chosen by the Brier score in {inner}, combined with a prior "
+            f"centred on the number of features that differed by class (at most {TYPICAL_SIZE}), "
+            "as the posterior mean of the log size."
         )
     within = "one standard error" if options.tolerance == "se" else f"{100 * options.tolerance:g}%"
     return (
