@@ -13,7 +13,7 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import REPEATS, Settings
-from sgmlvq.evaluation.intervals import CROSS_VALIDATED, HeldOut, log_odds, score
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.sparse import fit_sparse
@@ -81,7 +81,8 @@ def one_run(design, seed):
             held = np.flatnonzero(folds == fold)
             filled[held] = logits_of(model(folds != fold, repeat), table, held)
     predictions = softmax(logits, axis=2), data.groups, None, log_odds(logits)
-    scores = score(HeldOut(data.classes, data.labels, *predictions), CROSS_VALIDATED)
+    out_of_fold = HeldOut(data.classes, data.labels, *predictions)
+    scores = Bootstrap(out_of_fold, CROSS_VALIDATED).scores(out_of_fold)
     final = log_odds(logits_of(model(data.labels >= 0, 0), fresh, np.arange(FRESH)))
     labels = np.array(fresh.labels, int)
     truth = {

@@ -6,7 +6,11 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from sgmlvq.evaluation import intervals
-from sgmlvq.evaluation.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds, score
+from sgmlvq.evaluation.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
+
+
+def score(held, widening=1.0, positive=None):
+    return Bootstrap(held, widening, positive).scores(held)
 
 
 def guesses(count=200, n_classes=2, skill=1.5, seed=0):

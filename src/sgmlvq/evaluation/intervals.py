@@ -258,8 +258,3 @@ def interval(point: float, draws: FloatArray) -> list[float]:
     """Return the central 95% of the draws, stretched to include the point estimate."""
     low, high = np.quantile(draws, [0.025, 0.975]).tolist()
     return [min(low, point), max(high, point)]
-
-
-def score(held: HeldOut, widening: float = 1.0, positive: str | None = None) -> dict[str, Any]:
-    """Return each score under its name, and its interval under the name plus `_interval`."""
-    return Bootstrap(held, widening, positive).scores(held)
