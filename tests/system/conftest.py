@@ -10,9 +10,8 @@ from system.harness import Trap, reproduce, succeed
 def undisturbed(tmp_path_factory):
     """A finished run, only to be read. Snakemake would take its braces for wildcards."""
     own = tmp_path_factory.getbasetemp()
-    shared = (
-        own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    )  # One run serves all workers.
+    # One run serves all of xdist's workers, whose own folders share a parent.
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     out = shared / "undisturbed" / "my {study}"
     with FileLock(shared / "undisturbed.lock"):
         if not (out / "provenance.json").exists():

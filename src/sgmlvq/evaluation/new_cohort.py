@@ -38,12 +38,7 @@ class Validation:
     @property
     def flagged(self) -> str:
         """The number of flagged samples, and how many have each kind of flag."""
-        kinds = {kind: kind for kind in ("too close to call", "far from training", "no call")}
-        kinds["missing "] = "with a missing marker"
-        counts = {
-            words: sum(f"; {start}" in f"; {row['flags']}" for row in self.rows)
-            for start, words in kinds.items()
-        }
+        counts = predicting.count_flags([row["flags"] for row in self.rows])
         reasons = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
         return f"{self.summary['flagged']:,} flagged" + (reasons and f" ({reasons})")
 

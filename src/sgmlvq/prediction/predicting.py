@@ -1,6 +1,6 @@
 """Each new sample's predicted class, probabilities and flags, and each marker's contribution."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,8 @@ from sgmlvq.table import Table
 #: A call is too close if the two likeliest classes differ by less than this in probability.
 #: Under a threshold, that is a distance of less than ln 1.5 from it in log odds.
 CLOSE = 0.2
+#: How each kind of flag begins.
+TOO_CLOSE, FAR, MISSING, NO_CALL = "too close to call", "far from training", "missing", "no call"
 _REASONS = 3
 
 
@@ -108,7 +110,7 @@ def reasons_for_no_call(model: Model, table: Table) -> list[str]:
     absent, imputed = np.isnan(raw_values(model, table)), is_missing(model, table)
     # Only normalisation can lose a value that was measured.
     causes = [absent.all(axis=1), (imputed & ~absent).any(axis=1)]
-    texts = ["no call: every marker is missing", "no call: no size factor to normalise by"]
+    texts = [f"{NO_CALL}: every marker is missing", f"{NO_CALL}: no size factor to normalise by"]
     return [str(text) for text in np.select(causes, texts, "")]
 
 
@@ -121,10 +123,19 @@ def flags(saved: SavedModel, table: Table, predictions: Predictions) -> list[str
     far = saved.training.is_far(replace(model.preprocessing, steps=steps).transform(table))
     texts = []
     for row, absent in enumerate(np.isnan(raw_values(model, table))):
-        found = ["too close to call"] * int(close[row]) + ["far from training"] * int(far[row])
-        found += [f"missing {model.features[j]}" for j in np.flatnonzero(absent)]
+        found = [TOO_CLOSE] * int(close[row]) + [FAR] * int(far[row])
+        found += [f"{MISSING} {model.features[j]}" for j in np.flatnonzero(absent)]
         texts.append("; ".join(found))
     return texts
+
+
+def count_flags(texts: Sequence[str]) -> dict[str, int]:
+    """Return how many samples have each kind of flag, by the words for that kind."""
+    kinds = {TOO_CLOSE: TOO_CLOSE, FAR: FAR, NO_CALL: NO_CALL}
+    kinds[f"{MISSING} "] = "with a missing marker"
+    return {
+        words: sum(f"; {start}" in f"; {text}" for text in texts) for start, words in kinds.items()
+    }
 
 
 def evidence(model: Model, table: Table, winners: Array, runners_up: Array) -> FloatArray:
