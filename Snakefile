@@ -12,7 +12,7 @@ HOME = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
 sys.path.insert(0, str(HOME / "src"))
 
 from sgmlvq.config.checking import plain
-from sgmlvq.evaluation.settings import settings_text, title
+from sgmlvq.runs.settings import settings_text, title
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.workflow import guard, hooks
 from sgmlvq.workflow.plan import LAUNCHED

@@ -13,11 +13,11 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import REPEATS, Settings
-from sgmlvq.evaluation.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
-from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.prediction.predicting import logits_of
+from sgmlvq.runs.splitting import outer_folds
+from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 from sgmlvq.table import Table
 
 FRESH = 4000

@@ -20,10 +20,10 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.run import REPEATS, Settings
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
-from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.io.reading.reader import read_table
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.runs.splitting import outer_folds
 
 SEEDS = 10
 

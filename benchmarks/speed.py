@@ -27,10 +27,10 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.initialisation import initialise
 from sgmlvq.core.state import Array
 from sgmlvq.core.training import Objective, train
-from sgmlvq.evaluation.baselines.random_forest import forest_panels
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model, freeze
 from sgmlvq.model.search import Candidate, Search
+from sgmlvq.study.baselines.random_forest import forest_panels
 from sgmlvq.table import Table
 
 ESTIMATORS = GMLVQ(random_state=0), SparseGMLVQ(5, random_state=0)

@@ -58,3 +58,13 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no folder of public data sets: name one in SGMLVQ_DATA")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_forests():
+    """The baseline's trees are most of a small fold's time. A test about them sets their number."""
+    from sgmlvq.study.baselines import random_forest
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(random_forest, "TREES", 8)
+        yield

@@ -11,19 +11,19 @@ from click.testing import CliRunner
 
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
-from sgmlvq.evaluation import provenance
-from sgmlvq.evaluation.folder import Study
-from sgmlvq.evaluation.nested import fits, summary
-from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles
-from sgmlvq.evaluation.paper import publishing, scenarios
-from sgmlvq.evaluation.paper.points import find_points
-from sgmlvq.evaluation.paper.sensitivity import sensitivity
-from sgmlvq.evaluation.paper.training import train_fold
-from sgmlvq.evaluation.settings import read_settings, settings_text
-from sgmlvq.evaluation.splitting import write_outer_folds
 from sgmlvq.io.files import write_csv, write_json, write_text
 from sgmlvq.io.store import save_table
+from sgmlvq.paper import publishing, scenarios
+from sgmlvq.paper.points import find_points
+from sgmlvq.paper.table import sensitivity
+from sgmlvq.paper.training import train_fold
+from sgmlvq.runs import provenance
+from sgmlvq.runs.folder import Study
+from sgmlvq.runs.settings import read_settings, settings_text
+from sgmlvq.runs.splitting import write_outer_folds
+from sgmlvq.study import fits, summary
+from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.records import FitFiles, FoldFiles
 from sgmlvq.table import Table
 
 ROOT = Path(__file__).parents[1]
@@ -78,7 +78,7 @@ def nested_study(root, made, **config):
 
 def nested_report(root):
     """Draw the figures and write the page of a `nested_study`."""
-    from sgmlvq.report import nested
+    from sgmlvq.report import study as nested
 
     sources = Outcome.read(root), root / "summary.json", root / "figures"
     nested.draw_figures(*sources)
@@ -108,7 +108,8 @@ def paper_study(root, made, **config):
 
 def paper_report(root, figures=None):
     """Draw the figures and write the page of a `paper_study`. With `figures`, only draw, there."""
-    from sgmlvq.report import paper_content, paper_figures
+    from sgmlvq.report.paper import figures as paper_figures
+    from sgmlvq.report.paper import page as paper_content
 
     settings = read_settings(root)
     (name,) = settings.datasets

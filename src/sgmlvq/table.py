@@ -112,3 +112,8 @@ class Table:
                 )
                 values[:, column] = codes[np.nan_to_num(values[:, column], nan=-1).astype(np.intp)]
         return values
+
+
+def numbered(texts: tuple[str, ...] | None) -> Any:
+    """Encode labels as integers from zero, in sorted order. None stays None."""
+    return None if texts is None else np.unique(texts, return_inverse=True)[1]

@@ -11,8 +11,8 @@ from support import as_csv, command, nested_study, planted, results_of
 
 from sgmlvq.cli.main import main
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation.nested.fits import write_final_fit
-from sgmlvq.evaluation.nested.records import FitFiles
+from sgmlvq.study.fits import write_final_fit
+from sgmlvq.study.records import FitFiles
 
 
 def trained(folder, table, positive=None, **options):

@@ -9,9 +9,9 @@ from support import command
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation.nested.fits import write_final_fit
-from sgmlvq.evaluation.nested.records import FitFiles
 from sgmlvq.io.reading.reader import read_table
+from sgmlvq.study.fits import write_final_fit
+from sgmlvq.study.records import FitFiles
 
 HEADER = ["id", "smoker", "CRP", "platelets", "IL6"]
 PLAIN = ["N9", "current", "4.2", "2400", "-0.3"]

@@ -101,8 +101,8 @@ def test_a_file_that_gives_two_costs_for_a_name_is_refused(tmp_path):
     ("module", "heavy"),
     [
         ("sgmlvq.cli.main", ["numpy", "pydantic", "snakemake"]),
-        ("sgmlvq.evaluation.paper.training", ["sklearn", "pandas", "matplotlib", "scipy"]),
-        ("sgmlvq.report.nested", ["sklearn", "pandas", "numba"]),
+        ("sgmlvq.paper.training", ["sklearn", "pandas", "matplotlib", "scipy"]),
+        ("sgmlvq.report.study", ["sklearn", "pandas", "numba"]),
     ],
 )
 def test_help_and_jobs_import_nothing_heavy(module, heavy):

@@ -6,7 +6,7 @@ from support import ROOT
 from sgmlvq.config.__main__ import SCHEMA, generated
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.evaluation.settings import settings_text
+from sgmlvq.runs.settings import settings_text
 from sgmlvq.workflow.plan import checked
 
 

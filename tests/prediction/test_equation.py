@@ -12,14 +12,14 @@ import pandas as pd
 import pytest
 from support import command, nested_study, planted
 
-from sgmlvq.evaluation.nested import verdict
-from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.io.files import read_json
 from sgmlvq.prediction.equation import equation_of
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.report import verdict
 from sgmlvq.report.page import write_sections
 from sgmlvq.report.section import Results
 from sgmlvq.report.sections import equation
+from sgmlvq.study.outcome import Outcome
 
 LEVELS = ("current", "former", "never")
 

@@ -6,14 +6,10 @@ import numpy as np
 import pytest
 from support import as_csv, command, nested_report, nested_study, paper_report, paper_study, planted
 
-from sgmlvq.evaluation.baselines import random_forest
-
 
 def _reported(factory, made, **nested):
     root = factory.mktemp("nested")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(random_forest, "TREES", 5)
-        nested_study(root, made, nested=nested)
+    nested_study(root, made, nested=nested)
     nested_report(root)
     return root
 

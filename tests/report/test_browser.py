@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from sgmlvq.evaluation.nested.verdict import with_interval
 from sgmlvq.io.files import read_json
 from sgmlvq.names import annotated
+from sgmlvq.report.verdict import with_interval
 
 pytestmark = pytest.mark.browser
 QUIET = (

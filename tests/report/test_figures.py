@@ -10,18 +10,18 @@ import pytest
 from matplotlib.figure import Figure
 from support import paper_report, results_of
 
-from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.evaluation.paper.scenarios import run_files, study_of
-from sgmlvq.evaluation.settings import read_settings
 from sgmlvq.io.files import read_json
-from sgmlvq.report import nested
+from sgmlvq.paper.scenarios import run_files, study_of
+from sgmlvq.report import study as nested
 from sgmlvq.report.charts import performance
 from sgmlvq.report.charts.curves import training_path
 from sgmlvq.report.charts.style import labels
-from sgmlvq.report.paper_runs import common_sizes, read_runs, typical_run
+from sgmlvq.report.paper.runs import common_sizes, read_runs, typical_run
 from sgmlvq.report.prototypes import profiles
 from sgmlvq.report.relevance_shift import relevance_shift
+from sgmlvq.runs.settings import read_settings
 from sgmlvq.selection.history import Trace
+from sgmlvq.study.outcome import Outcome
 
 
 def texts(path):

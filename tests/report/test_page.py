@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 from support import nested_report, nested_study, paper_report, planted
 
-from sgmlvq.evaluation.nested import verdict
-from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.io.files import read_csv, read_json
 from sgmlvq.names import annotated
-from sgmlvq.report import canvas, nested
+from sgmlvq.report import canvas, page, verdict
+from sgmlvq.report import study as nested
 from sgmlvq.report.page import percent
 from sgmlvq.report.prototypes import measured
 from sgmlvq.report.section import Chart, Section
+from sgmlvq.study.outcome import Outcome
 
 
 def part(root, name):
@@ -172,7 +172,9 @@ def test_a_new_section_brings_its_link_figure_and_caption(noise, tmp_path, monke
     def charts(results):
         yield Chart("extra", "A line", "It rises.", (2, 2), lambda f: f.subplots().plot([0, 1]))
 
-    new = Section("extra", "More", "{{ summary.samples }} rows. {{ charts.extra }}", charts=charts)
+    (tmp_path / "extra.html").write_text("{{ summary.samples }} rows. {{ charts.extra }}")
+    monkeypatch.setattr(page, "TEMPLATES", [*page.TEMPLATES, tmp_path])
+    new = Section("extra", "More", "extra.html", charts=charts)
     absent = Section("absent", "Less", "", applies=lambda results: results.summary["signal"])
     monkeypatch.setattr(nested, "SECTIONS", (nested.SECTIONS[0], new, absent))
     root = shutil.copytree(noise, tmp_path / "run")

@@ -1,6 +1,6 @@
 import pytest
 
-from sgmlvq.evaluation.nested.records import FoldFiles
+from sgmlvq.study.records import FoldFiles
 from sgmlvq.workflow.checkpoints import write_in_turn
 
 

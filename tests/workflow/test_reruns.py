@@ -101,7 +101,7 @@ def test_one_cell_reruns_only_its_data_set(project):
     ("module", "first_jobs"),
     [
         ("selection/smooth_l0.py", {"train": 4, "tipping_points": 2, "figures": 2}),
-        ("evaluation/paper/comparison.py", {}),
+        ("paper/publishing.py", {}),
     ],
 )
 def test_an_edit_to_the_library_reruns_what_uses_it(project, module, first_jobs):

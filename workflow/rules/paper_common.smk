@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from sgmlvq.evaluation.paper import scenarios
+from sgmlvq.paper import scenarios
 
 SCENARIOS = list(settings.scenarios)
 SCENARIO_FOLD = OUT / "scenarios/{scenario}/{dataset}/folds/repeat-{repeat}/fold-{fold}"

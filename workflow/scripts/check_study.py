@@ -4,7 +4,7 @@ import yaml
 from job import running
 
 from sgmlvq.config.run import Settings
-from sgmlvq.evaluation.nested.feasibility import check_study
+from sgmlvq.study.feasibility import check_study
 
 with running(snakemake) as job:
     settings = Settings.of(yaml.safe_load(job.params.settings))

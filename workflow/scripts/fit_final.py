@@ -4,8 +4,8 @@ from job import running
 
 from sgmlvq.config.checking import check
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation.nested.fits import write_final_fit
-from sgmlvq.evaluation.nested.records import FitFiles
+from sgmlvq.study.fits import write_final_fit
+from sgmlvq.study.records import FitFiles
 
 with running(snakemake) as job:
     files = FitFiles(job.output.model, job.output.path)

@@ -6,8 +6,8 @@ from job import running
 
 from sgmlvq.config.checking import check
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation.nested.fits import write_fold_fit
-from sgmlvq.evaluation.nested.records import FoldFiles
+from sgmlvq.study.fits import write_fold_fit
+from sgmlvq.study.records import FoldFiles
 from sgmlvq.workflow.checkpoints import write_in_turn
 
 with running(snakemake) as job:

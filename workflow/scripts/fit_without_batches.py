@@ -4,7 +4,7 @@ from job import running
 
 from sgmlvq.config.checking import check
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation.nested.fits import write_batch_fits
+from sgmlvq.study.fits import write_batch_fits
 
 with running(snakemake) as job:
     options = check(StudyOptions, job.params.options)

@@ -2,9 +2,9 @@
 
 from job import running
 
-from sgmlvq.evaluation.paper.priors import match_priors
 from sgmlvq.io.files import write_json
 from sgmlvq.io.store import load_table
+from sgmlvq.paper.training import match_priors
 
 with running(snakemake) as job:
     names = {

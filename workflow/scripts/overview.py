@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.evaluation.nested.overview import overview
 from sgmlvq.io.files import write_csv
+from sgmlvq.study.summary import overview
 
 with running(snakemake) as job:
     write_csv(job.output.table, overview(job.input.summaries))

@@ -2,10 +2,10 @@
 
 from job import running
 
-from sgmlvq.evaluation.paper.records import RunFiles
-from sgmlvq.evaluation.settings import load_settings
 from sgmlvq.io.store import load_table
-from sgmlvq.report.paper_content import write_page
+from sgmlvq.paper.records import RunFiles
+from sgmlvq.report.paper.page import write_page
+from sgmlvq.runs.settings import load_settings
 
 with running(snakemake) as job:
     given = job.input

@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.evaluation.paper.records import RunFiles
-from sgmlvq.report.paper_figures import draw
+from sgmlvq.paper.records import RunFiles
+from sgmlvq.report.paper.figures import draw
 
 with running(snakemake) as job:
     draw(job.table(), RunFiles.listed(vars(job.input)), job.output.figures, **job.params.design)

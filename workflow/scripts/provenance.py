@@ -2,7 +2,7 @@
 
 from job import running
 
-from sgmlvq.evaluation.provenance import write_provenance
+from sgmlvq.runs.provenance import write_provenance
 
 with running(snakemake) as job:
     given = job.input

@@ -2,11 +2,11 @@
 
 from job import running
 
-from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.evaluation.nested.records import FitFiles, FoldFiles
-from sgmlvq.evaluation.nested.summary import write_summary
-from sgmlvq.evaluation.settings import load_settings
-from sgmlvq.report.nested import draw_figures, write_report
+from sgmlvq.report.study import draw_figures, write_report
+from sgmlvq.runs.settings import load_settings
+from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.records import FitFiles, FoldFiles
+from sgmlvq.study.summary import write_summary
 
 with running(snakemake) as job:
     given, out = job.input, job.output

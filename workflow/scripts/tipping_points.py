@@ -3,9 +3,9 @@
 from job import running
 
 from sgmlvq.config.l0 import TippingTest
-from sgmlvq.evaluation.paper.points import find_points
-from sgmlvq.evaluation.paper.records import PathFiles
 from sgmlvq.io.files import write_json
+from sgmlvq.paper.points import find_points
+from sgmlvq.paper.records import PathFiles
 
 with running(snakemake) as job:
     given, test = job.input, TippingTest(**job.params.test)

@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.evaluation.paper.records import PathFiles
-from sgmlvq.evaluation.paper.training import Training, train_fold
+from sgmlvq.paper.records import PathFiles
+from sgmlvq.paper.training import Training, train_fold
 
 with running(snakemake) as job:
     training, files = Training(**job.params.training), PathFiles(**vars(job.output))

@@ -4,8 +4,8 @@ from functools import partial
 
 from job import running
 
-from sgmlvq.evaluation.paper.records import PathFiles
-from sgmlvq.evaluation.paper.training import Training, train_fold
+from sgmlvq.paper.records import PathFiles
+from sgmlvq.paper.training import Training, train_fold
 from sgmlvq.workflow.checkpoints import write_in_turn
 
 with running(snakemake) as job:

@@ -15,7 +15,7 @@ _SHOWN = 30
 )
 def audit(folder: Path) -> None:
     """Recompute a finished run's figures from its fold folders."""
-    from sgmlvq.evaluation.audit import runs
+    from sgmlvq.audit import runs
 
     result = runs.audit(folder)
     if result.problems:

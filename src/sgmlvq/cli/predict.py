@@ -14,8 +14,8 @@ from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.names import annotated, as_class, counted
 
 if TYPE_CHECKING:
-    from sgmlvq.evaluation.new_cohort import Validation
     from sgmlvq.prediction.saved import SavedModel
+    from sgmlvq.prediction.validation import Validation
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -55,14 +55,14 @@ def predict(
 
     MODEL is a model.json or its folder. DATA is a file, or - for standard input.
     """
-    from sgmlvq.evaluation.new_cohort import validate
-    from sgmlvq.evaluation.run_files import cross_validated
     from sgmlvq.io.files import csv_text, json_text
     from sgmlvq.io.reading.formats.streams import display_name
     from sgmlvq.io.reading.reader import read_panel
-    from sgmlvq.prediction.inputs import needed_columns
+    from sgmlvq.prediction.equation import needed_columns
     from sgmlvq.prediction.predicting import class_named
     from sgmlvq.prediction.saved import SavedModel
+    from sgmlvq.prediction.validation import validate
+    from sgmlvq.runs.ownership import cross_validated
 
     reading = check(CohortOptions, how_to_read)
     if report and not reading.label:
@@ -95,7 +95,7 @@ def predict(
 
 def _check_targets(sources: list[Path | str | None], targets: list[Path | None]) -> None:
     """Refuse to write over an input, another output, or a file of a run."""
-    from sgmlvq.evaluation.run_files import run_that_owns
+    from sgmlvq.runs.ownership import run_that_owns
 
     taken = {Path(path).resolve() for path in sources if path}
     for target in filter(None, targets):
@@ -130,8 +130,8 @@ def _write(path: Path | None, text: str) -> None:
 
 def _findings(result: "Validation", saved: "SavedModel") -> list[str]:
     """Return the lines for the terminal."""
-    from sgmlvq.evaluation.clinical_words import clinical_lines, threshold_in_words
-    from sgmlvq.evaluation.nested.verdict import scores_in_words, shares
+    from sgmlvq.report.verdict import scores_in_words, shares
+    from sgmlvq.report.words import clinical_lines, threshold_in_words
 
     summary = result.summary
     lines = [f"Note: {note}" for note in summary["notes"]]

@@ -89,12 +89,12 @@ def run(
     \b
         sgmlvq run serum.csv --label diagnosis --out study
     """
-    from sgmlvq.evaluation.nested.feasibility import check_study
-    from sgmlvq.evaluation.settings import table_files
-    from sgmlvq.evaluation.splitting import fixed_design
     from sgmlvq.io.files import checksum
     from sgmlvq.io.reading.formats.streams import as_file, is_stream
     from sgmlvq.io.reading.reader import read_table
+    from sgmlvq.runs.settings import table_files
+    from sgmlvq.runs.splitting import fixed_design
+    from sgmlvq.study.feasibility import check_study
     from sgmlvq.workflow.launcher import launch
     from sgmlvq.workflow.plan import checked
 

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.model.frozen import Model
-from sgmlvq.names import as_class
-from sgmlvq.prediction.inputs import normalisation_of
+from sgmlvq.names import as_class, counted, listed
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise
@@ -173,3 +172,27 @@ def coefficient_of(equation: dict[str, Any], feature: str) -> tuple[float | None
     """Return a feature's coefficient and what it multiplies, unless the feature has several."""
     terms = [term for term in equation["terms"] if term["feature"] == feature]
     return (terms[0]["coefficient"], terms[0]["term"]) if len(terms) == 1 else (None, None)
+
+
+def normalisation_of(model: Model) -> Normalise | None:
+    """Return the step that divides each sample by a size factor, if the model has one."""
+    return next((step for step in model.preprocessing.steps if isinstance(step, Normalise)), None)
+
+
+def needed_columns(model: Model) -> str:
+    """Return a sentence that says which columns prediction needs."""
+    panel, step = f"the panel's {counted(len(model.features), 'column')}", normalisation_of(model)
+    if step is None:
+        return f"Prediction needs only {panel}."
+    if step.method == "references":
+        return (
+            f"Prediction needs {panel} and {listed(step.reference, 20)}, by which each sample is "
+            "divided (--references)."
+        )
+    factor = "total" if step.method == "total" else "median ratio"
+    return (
+        f"Prediction needs {counted(len(model.preprocessing.inputs), 'column')}, not only the "
+        f"panel, because each sample is divided by its {factor} over "
+        f"{counted(len(step.reference), 'feature')} (--normalize {step.method}). To need fewer "
+        "columns, train with --references A,B instead."
+    )

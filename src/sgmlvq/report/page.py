@@ -1,21 +1,26 @@
 """A report as one HTML file that holds its figures, its style and its script."""
 
+import base64
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sgmlvq import __version__
+from sgmlvq.core.state import Array
 from sgmlvq.io.files import write_text
 from sgmlvq.names import annotated, counted
 from sgmlvq.report.canvas import save_charts
-from sgmlvq.report.methods import CITATION
-from sgmlvq.report.pictures import read_pictures
 from sgmlvq.report.prototypes import measured
 from sgmlvq.report.section import Section, T
+from sgmlvq.report.words import CITATION
+
+TEMPLATES = [Path(__file__).parent / "templates"]
 
 
 def percent(share: float) -> str:
@@ -33,7 +38,7 @@ def flags(text: str) -> Markup:
 def environment(annotations: Mapping[str, str]) -> Environment:
     """Return the templates, with the filters and macros that all pages share."""
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -73,6 +78,52 @@ def write_sections(
     for section in (section for section in sections if section.applies(results)):
         charts = {c.name: parts.chart(c, pictures[c.name]) for c in section.charts(results)}
         values = {**shared, "results": results, "charts": charts, "pictures": pictures}
-        markup = templates.from_string(section.template).render(values, **section.values(results))
+        markup = templates.get_template(section.template).render(values, **section.values(results))
         shown.append((section, Markup(markup)))
     write_text(target, templates.get_template("sections.html").render(shared, sections=shown))
+
+
+#: Page pixels per figure point. At this scale, a figure's text is as large as its caption.
+_ZOOM = 1.7
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure's SVG."""
+
+    svg: str
+
+    @property
+    def width(self) -> int:
+        """Its width on the page, in pixels."""
+        return round(_ZOOM * float(re.findall(r'width="([\d.]+)pt"', self.svg)[0]))
+
+    @property
+    def address(self) -> str:
+        """The whole figure as a `data:` address. In an `img`, nothing in it can run."""
+        packed = re.sub(r"\n *", " ", self.svg)
+        return "data:image/svg+xml;base64," + base64.b64encode(packed.encode()).decode()
+
+    @property
+    def inline(self) -> Markup:
+        """The figure as markup, whose numbered points the size control can reach."""
+        svg = re.sub(
+            r'<g id="point-(\d+)"', r'<g data-point="\1"', self.svg[self.svg.index("<svg") :]
+        )
+        return Markup(re.sub(r'<g id="[^"]*"', "<g", svg))  # matplotlib has escaped all text
+
+
+def read_pictures(folder: Path) -> dict[str, Picture]:
+    """Return each figure in the folder, by name."""
+    return {path.stem: Picture(path.read_text("utf-8")) for path in sorted(folder.glob("*.svg"))}
+
+
+def scaled(values: Sequence[float] | Array, first: float, last: float) -> list[int]:
+    """Return places in a thumbnail: 0 for `first` and 100 for `last`, and none beyond."""
+    places = 100 * (np.asarray(values, float) - first) / (last - first or 1)
+    return [round(place) for place in places.clip(0, 100)]
+
+
+def polyline(across: list[int], up: list[int]) -> str:
+    """Return the `points` of a line through a thumbnail."""
+    return " ".join(f"{x},{100 - y}" for x, y in zip(across, up, strict=True))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.evaluation.nested.markers import typical
 from sgmlvq.model.frozen import Model
+from sgmlvq.study.markers import typical
 from sgmlvq.table import Table
 
 

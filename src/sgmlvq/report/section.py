@@ -1,4 +1,4 @@
-"""What a section of a report is. `sgmlvq.report.nested.SECTIONS` lists those of a study."""
+"""What a section of a report is. `sgmlvq.report.study.SECTIONS` lists those of a study."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -6,9 +6,8 @@ from typing import Any, Generic, TypeVar
 
 from matplotlib.figure import Figure
 
-from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.evaluation.nested.schema import Summary
-from sgmlvq.prediction.inputs import normalisation_of
+from sgmlvq.prediction.equation import normalisation_of
+from sgmlvq.study.outcome import Outcome
 
 T = TypeVar("T")
 
@@ -18,7 +17,7 @@ class Results:
     """What the sections of a nested study's report are made from."""
 
     outcome: Outcome
-    summary: Summary
+    summary: dict[str, Any]
 
     @property
     def normalised(self) -> bool:
@@ -53,8 +52,8 @@ class Section(Generic[T]):
     ----------
     name : its anchor in the page.
     link : its entry in the navigation.
-    template : Jinja markup. It sees `results`, `summary`, the macros in `parts`, its own `values`,
-        and each of its charts, with heading and caption, as `charts.NAME`.
+    template : a file in `templates/`. It sees `results`, `summary`, the macros in `parts`, its own
+        `values`, and each of its charts, with heading and caption, as `charts.NAME`.
     applies : whether the page has this section.
     charts : its figures.
     values : more values for the template.

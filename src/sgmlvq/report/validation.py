@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.evaluation.clinical_words import threshold_in_words
-from sgmlvq.evaluation.nested.verdict import shares
-from sgmlvq.evaluation.new_cohort import Validation
 from sgmlvq.prediction.cohort import SHIFTED, is_often_missing
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.prediction.validation import Validation
 from sgmlvq.report.page import draw_sections, write_sections
-from sgmlvq.report.scores import SCORES, cells
 from sgmlvq.report.section import Chart, Section
 from sgmlvq.report.sections.errors import calibration_chart, roc_chart
 from sgmlvq.report.sections.operating_point import clinical_charts
+from sgmlvq.report.verdict import shares
+from sgmlvq.report.words import SCORES, cells, threshold_in_words
 
 
 @dataclass(frozen=True)
@@ -34,91 +33,6 @@ class Cohort:
     validation: Validation
     study: Mapping[str, Any] | None
     reweighted: bool
-
-
-_SCORES = """
-<p class="kicker">
-  <strong><bdi>{{ title }}</bdi></strong> · {{ summary.samples|counted("sample") }} ·
-  {{ summary.get("scored", 0) }} scored · {{ results.validation.flagged }}
-</p>
-<h1>Validation of a panel of {{ summary.markers|length|counted("marker") }}</h1>
-{{ parts.warnings(summary.warnings) }}
-<h2>How well does the model do in this cohort?</h2>
-<table class="compact scores">
-  <thead><tr>
-    <th>Score</th>{{ parts.cells(["This cohort", "95% interval"], "th") }}
-    {{ parts.cells(["Cross-validated", "95% interval"], "th") if results.study }}
-  </tr></thead>
-  {{ parts.rows(rows) }}
-</table>
-<p class="how">
-  The model was applied as it was saved, and learned nothing from these samples.
-  {% if results.study %}
-  The cross-validated scores are from its own study of
-  {{ results.study.samples|counted("sample") }}.
-  {% else %}
-  The cross-validated scores are not shown, because the run's <code>summary.json</code> is not
-  beside this <code>model.json</code>.
-  {% endif %}
-  {% if summary.positive %}The positive class is <bdi>{{ summary.positive }}</bdi>.{% endif %}
-  {{ threshold }} Probabilities assume the class balance {{ balance }}.
-  {% if results.reweighted %}
-  For the Brier score and calibration, this cohort's samples are weighted to that balance.
-  {% endif %}
-  A calibration slope below 1 means that the probabilities are too extreme. A negative intercept
-  means that they are too high.
-</p>
-"""
-
-_ERRORS = """
-<h2>Where does it go wrong?</h2>
-<table class="compact typical confusion">
-  <thead><tr>
-    <th>True class</th>
-    {% for name in summary.class_balance %}
-    <th class="n">Called <bdi>{{ name }}</bdi></th>
-    {% endfor %}
-  </tr></thead>
-  {% for name in summary.class_balance %}
-  <tr><th>{{ name }}</th>{{ parts.cells(summary.confusion[loop.index0]) }}</tr>
-  {% endfor %}
-</table>
-<div class="pair">{{ charts.values()|join }}</div>
-"""
-
-_MARKERS = """
-<h2>Have the markers shifted since training?</h2>
-<p class="how">
-  The shift is the mean difference between the values and their class's training mean. The spread is
-  their standard deviation. Both are in training standard deviations, after preprocessing. A shift
-  of {{ least_shift }} or more is flagged if it is statistically significant.
-</p>
-<table class="compact">
-  <thead><tr>
-    <th>Marker</th>{{ parts.cells(["Shift", "Spread", "Missing", "Missing in training"], "th") }}
-    <th class="n">Finding</th>
-  </tr></thead>
-  {% for marker in summary.markers %}
-  {% set lost = is_often_missing(marker, summary.samples) %}
-  <tr{{ ' class="total"'|safe if marker.shifted or marker.collapsed or lost }}>
-    <th>{{ marker.feature|named }}</th>
-    {{ parts.cells([
-      "–" if marker.shift is none else "{:+z.2f}".format(marker.shift),
-      "–" if marker.spread is none else marker.spread|two,
-      marker.missing|percent,
-      marker.missing_in_training|percent,
-      (["shifted"] * marker.shifted + ["collapsed"] * marker.collapsed + ["often missing"] * lost)
-      |join(", "),
-    ]) }}
-  </tr>
-  {% endfor %}
-</table>
-"""
-
-_READING = """
-<h2>How the table was read</h2>
-<ul>{% for note in summary.notes %}<li>{{ note|flags }}</li>{% endfor %}</ul>
-"""
 
 
 def _comparable(cohort: Cohort) -> Mapping[str, Any]:
@@ -161,15 +75,22 @@ def _charts(cohort: Cohort) -> Iterator[Chart]:
 
 
 SECTIONS: tuple[Section[Cohort], ...] = (
-    Section("scores", "Scores", _SCORES, values=_scores),
-    Section("errors", "Errors", _ERRORS, lambda cohort: cohort.validation.held, _charts),
+    Section("scores", "Scores", "validation/scores.html", values=_scores),
+    Section(
+        "errors", "Errors", "validation/errors.html", lambda cohort: cohort.validation.held, _charts
+    ),
     Section(
         "markers",
         "Markers",
-        _MARKERS,
+        "validation/markers.html",
         values=lambda cohort: {"least_shift": SHIFTED, "is_often_missing": is_often_missing},
     ),
-    Section("reading", "The table", _READING, lambda cohort: cohort.validation.summary["notes"]),
+    Section(
+        "reading",
+        "The table",
+        "validation/reading.html",
+        lambda cohort: cohort.validation.summary["notes"],
+    ),
 )
 
 

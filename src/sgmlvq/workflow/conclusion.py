@@ -3,9 +3,9 @@
 from sgmlvq.config.checking import changed
 from sgmlvq.config.paper import SIZE_KEYS, TABLE_DEFAULTS
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.evaluation import provenance
-from sgmlvq.evaluation.paper.reference import agreement
 from sgmlvq.io.files import read_json
+from sgmlvq.paper.reference import agreement
+from sgmlvq.runs import provenance
 from sgmlvq.workflow.plan import Plan
 from sgmlvq.workflow.sources import workflow_home
 
@@ -36,7 +36,7 @@ def conclusion(plan: Plan) -> str:
         if not (root / provenance.FILE).exists():  # Snakemake was asked for single files.
             continue
         if plan.nested:
-            from sgmlvq.evaluation.nested.verdict import verdict
+            from sgmlvq.report.verdict import verdict
 
             lines = [] if plan.flat else [root.name]
             lines += verdict(read_json(root / "summary.json"))

@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sgmlvq.errors import InputError
-from sgmlvq.evaluation import provenance
 from sgmlvq.io.files import UNFINISHED, write_text
+from sgmlvq.runs import provenance
 
 _MARK = ".sgmlvq"
 _NEARLY_FULL = 1 << 16

@@ -13,10 +13,10 @@ import psutil
 from joblib import cpu_count
 
 from sgmlvq.errors import InputError
-from sgmlvq.evaluation import provenance
-from sgmlvq.evaluation.settings import FILE, settings_text
 from sgmlvq.io.files import write_text
 from sgmlvq.io.store import holds, save_table
+from sgmlvq.runs import provenance
+from sgmlvq.runs.settings import FILE, settings_text
 from sgmlvq.table import Table
 from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion

@@ -9,10 +9,10 @@ from typing import Any
 from sgmlvq.config.checking import plain
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.evaluation.settings import table_files
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.io.files import checksum
 from sgmlvq.names import listed
+from sgmlvq.runs.settings import table_files
 from sgmlvq.workflow.sources import code_hash
 
 #: The key of `config` under which `sgmlvq run` and `sgmlvq reproduce` pass their process id

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sgmlvq.evaluation.splitting import write_outer_folds
 from sgmlvq.io.files import write_text
+from sgmlvq.runs.splitting import write_outer_folds
 from sgmlvq.table import Table
 from sgmlvq.workflow.checkpoints import fingerprint
 

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from scipy.special import expit, logit
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.evaluation.clinical import net_benefit, rates_above
 from sgmlvq.report.charts.style import BLUE, GREY, INK, ORANGE, percentages
+from sgmlvq.stats.clinical import net_benefit, rates_above
 
 
 def precision_recall(

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.evaluation.clinical import rates_above
 from sgmlvq.report.charts.style import (
     BLUE,
     GREY,
@@ -19,6 +18,7 @@ from sgmlvq.report.charts.style import (
     rows,
     wrapped,
 )
+from sgmlvq.stats.clinical import rates_above
 
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f6f9fc", BLUE])
 #: With more classes than this, numbers in cells and a legend would be too small to read.

@@ -10,36 +10,6 @@ from sgmlvq.report.charts.samples import marker_grid
 from sgmlvq.report.section import Chart, Results, Section
 
 _MOST_BATCHES = 20
-_TEMPLATE = """
-{% macro scored(counts, mcc) %}
-{{ parts.cells(counts.values()) }}
-{{ parts.cells(["cannot be scored" if mcc is none else mcc|two]) }}
-{% endmacro %}
-{% set batches = summary.batches %}
-<h2>Batches</h2>
-<p class="how">
-  Where a class lies mostly in one batch, a batch effect can look like a marker. The last column
-  scores each batch with a model that never saw it, which is the better guide to another laboratory.
-</p>
-<table class="compact">
-  <thead><tr>
-    <th>Batch</th>{{ parts.cells(summary.classes, "th") }}<th class="n">MCC when left out</th>
-  </tr></thead>
-  {% for batch, counts in batches.classes.items() %}
-  <tr><th>{{ batch }}</th>{{ scored(counts, batches.mcc_by_batch[batch]) }}</tr>
-  {% endfor %}
-  <tr class="total"><th>All</th>{{ scored(summary.classes, batches.leave_one_out_mcc) }}</tr>
-</table>
-<p>
-  {% for name, share in batches.tracking.items() %}
-  {{ "Within a class, the batch explains" if loop.first }} {{ share|percent }} of the variance of
-  <bdi>{{ name|named }}</bdi>{{ "." if loop.last else ";" }}
-  {% else %}
-  Within a class, no selected feature was found to differ between batches.
-  {% endfor %}
-</p>
-{{ charts.values()|join }}
-"""
 
 
 def _charts(results: Results) -> Iterator[Chart]:
@@ -61,4 +31,6 @@ def _charts(results: Results) -> Iterator[Chart]:
         )
 
 
-SECTION = Section[Results]("batches", "Batches", _TEMPLATE, lambda r: r.summary["batches"], _charts)
+SECTION = Section[Results](
+    "batches", "Batches", "study/batches.html", lambda r: r.summary["batches"], _charts
+)

@@ -8,48 +8,16 @@ from matplotlib.figure import Figure
 from scipy.special import softmax
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.evaluation.clinical import balancing_weights, event_class
-from sgmlvq.evaluation.clinical_words import calibration_in_words
-from sgmlvq.evaluation.intervals import HeldOut
-from sgmlvq.evaluation.nested.verdict import with_interval
 from sgmlvq.prediction.predicting import CLOSE
 from sgmlvq.report.canvas import NARROW
 from sgmlvq.report.charts import performance
 from sgmlvq.report.section import Chart, Results, Section
+from sgmlvq.report.verdict import with_interval
+from sgmlvq.report.words import calibration_in_words
+from sgmlvq.stats.clinical import balancing_weights, event_class
+from sgmlvq.stats.intervals import HeldOut
 
 _SIZE = (NARROW, 3.0)
-
-_TEMPLATE = """
-<h2>Where does it go wrong?</h2>
-<p class="how">Every sample here was predicted by a model that had not seen it.</p>
-<div class="pair">{{ charts.values()|join }}</div>
-<table class="compact">
-  <thead><tr>
-    <th>Class</th>{{ parts.cells(["Samples", "Recall", "95% interval"], "th") }}
-    <th class="n">Assumed class share</th>
-  </tr></thead>
-  {% for name, count in summary.classes.items() %}
-  <tr><th>{{ name }}</th>{{ parts.cells([
-    count,
-    summary.recall[name]|percent,
-    summary.recall_interval[name]|map("percent")|join(" to "),
-    summary.class_balance[name]|percent,
-  ]) }}</tr>
-  {% endfor %}
-</table>
-<p>{{ calibration }}</p>
-<p class="how">
-  The brackets hold 95% intervals. The Brier score is the mean squared error of the probabilities.
-  {% if "calibration_slope" in summary %}
-  A slope below 1 means that the probabilities are too extreme. A negative intercept means that
-  those of the class <bdi>{{ summary.positive or summary.classes|last }}</bdi> are too high.
-  {% endif %}
-  {% if options.class_weight %}
-  Because of the class weights, the probabilities assume other class shares than the samples have.
-  This makes the calibration look worse.
-  {% endif %}
-</p>
-"""
 
 
 def _pooled(held: HeldOut) -> tuple[Array, Array, FloatArray]:
@@ -128,4 +96,4 @@ def _values(results: Results) -> dict[str, str]:
     return {"calibration": calibration_in_words(results.summary)}
 
 
-SECTION = Section("errors", "Errors", _TEMPLATE, charts=_charts, values=_values)
+SECTION = Section("errors", "Errors", "study/errors.html", charts=_charts, values=_values)

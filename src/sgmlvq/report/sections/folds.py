@@ -4,39 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.evaluation.nested.records import StoredFold, nearest
 from sgmlvq.model.panel_size import tolerated_size
-from sgmlvq.report.pictures import polyline, scaled
+from sgmlvq.report.page import polyline, scaled
 from sgmlvq.report.section import Results, Section
+from sgmlvq.study.records import StoredFold, nearest
 
 #: Losses of MCC, in percent, for which each fold's smallest panel is given: the paper's levels.
 _LOSSES = (0, 5, 10)
-_TEMPLATE = """
-<h2>Each fold</h2>
-<p class="how">
-  Each fold selected its own panel from its training samples. The small curve shows the MCC of its
-  inner cross-validation against the panel's size, and the dotted line marks the chosen size.
-  {{ levels|join(", ") }} are the smallest sizes whose inner MCC is within that percentage of the
-  best, in analogy to the paper's tipping points.
-  {{ "Members of the final panel are shaded." if summary.signal }}
-</p>
-<details>
-  <summary>{{ folds|length|counted("fold") }}</summary>
-  <table class="folds">
-    <thead><tr>
-      {{ parts.cells(["Repeat", "Fold"], "th") }}<th>Path</th>
-      {{ parts.cells(levels + ["Size", "Inner MCC"], "th") }}<th>Panel</th>
-    </tr></thead>
-    {% for fold in folds %}
-    <tr>
-      {{ parts.cells([fold.repeat, fold.fold]) }}<td>{{ parts.thumbnail(fold) }}</td>
-      {{ parts.cells(fold.tipping + [fold.size, fold.mcc|two]) }}
-      <td>{{ parts.names(fold.panel, 20, summary.panel if summary.signal else ()) }}</td>
-    </tr>
-    {% endfor %}
-  </table>
-</details>
-"""
 
 
 def _values(results: Results) -> dict[str, Any]:
@@ -63,4 +37,4 @@ def _row(fold: StoredFold, lowest: float) -> dict[str, Any]:
     }
 
 
-SECTION = Section("folds", "Folds", _TEMPLATE, values=_values)
+SECTION = Section("folds", "Folds", "study/folds.html", values=_values)

@@ -1,19 +1,18 @@
 """A methods paragraph, written from the settings that the study really had."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from sgmlvq.config.fitting import FitOptions
-from sgmlvq.evaluation.baselines import title_of
-from sgmlvq.evaluation.clinical_words import threshold_method
-from sgmlvq.evaluation.intervals import CROSS_VALIDATED, DRAWS
-from sgmlvq.evaluation.nested.outcome import Outcome
-from sgmlvq.evaluation.nested.schema import Summary
-from sgmlvq.evaluation.nested.verdict import scored_sizes
 from sgmlvq.model.panel_size import NEARLY, TYPICAL_SIZE
 from sgmlvq.model.tuning import INNER_FOLDS
 from sgmlvq.names import counted, listed
-from sgmlvq.report.methods import METHOD, by_name, design, prototypes
 from sgmlvq.report.section import Results, Section
+from sgmlvq.report.verdict import scored_sizes
+from sgmlvq.report.words import METHOD, by_name, design, prototypes, threshold_method
+from sgmlvq.stats.intervals import CROSS_VALIDATED, DRAWS
+from sgmlvq.study.baselines import title_of
+from sgmlvq.study.outcome import Outcome
 
 _SELECTORS = {
     "forward": "by forward selection, without the l0 penalty of Kaden et al.",
@@ -22,7 +21,7 @@ _SELECTORS = {
 }
 
 
-def _preprocessing(outcome: Outcome, summary: Summary) -> list[str]:
+def _preprocessing(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
     options, categories = outcome.data.options, outcome.table.levels
     lines = [step.describe() for step in outcome.prepared.steps or ()]
     lines.append("Measurements were standardised.")
@@ -79,7 +78,7 @@ def _size_rule(options: FitOptions) -> str:
     )
 
 
-def _added_value(summary: Summary) -> list[str]:
+def _added_value(summary: dict[str, Any]) -> list[str]:
     if (added := summary["added_value"]) is None:
         return []
     lines = [
@@ -142,4 +141,4 @@ def _values(results: Results) -> dict[str, str]:
     return {"text": " ".join(filter(None, lines))}
 
 
-SECTION = Section("methods", "Methods", "{{ parts.methods(text) }}", values=_values)
+SECTION = Section("methods", "Methods", "study/methods.html", values=_values)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.names import annotated, counted
 from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.report.canvas import WIDE
@@ -15,47 +14,7 @@ from sgmlvq.report.prototypes import profiles
 from sgmlvq.report.relevance_shift import RelevanceShift, relevance_shift
 from sgmlvq.report.section import Chart, Results, Section
 from sgmlvq.report.shift_figures import shift_charts
-
-_TEMPLATE = """
-<h2>How the model decides</h2>
-{{ charts.space }}
-<h3>What each prototype stands for</h3>
-<p class="how">
-  Each column describes the samples that are nearest to one prototype. It gives their median in the
-  table's own units, or a category's commonest level. ▲ marks a median that is higher than 60% of
-  all samples, and ▼ one that is lower than 60% of them.
-  {% if results.normalised %}
-  These are raw values, so they also reflect each sample's depth or dilution, which the model
-  removes.
-  {% endif %}
-</p>
-{% for some in profiles|batch(8) %}
-{% if loop.index == 2 %}
-<details><summary>The other {{ profiles[8:]|length|counted("prototype") }}</summary>
-{% endif %}
-<table class="compact typical">
-  <thead><tr>
-    <th>Marker</th>
-    {% for profile in some %}
-    <th class="n">
-      <span class="ring">{{ profile.number }}</span> <bdi>{{ profile.name }}</bdi><br>
-      <small>{{ profile.samples|counted("sample") }}</small>
-    </th>
-    {% endfor %}
-  </tr></thead>
-  {% for name in summary.panel %}
-  <tr>
-    <th>{{ name|named }}</th>
-    {% for text, rank in some|map(attribute="typical")|map(attribute=loop.index0) %}
-    <td class="n{{ ' high' if rank > 0.6 else ' low' if rank < 0.4 }}">{{ text }}</td>
-    {% endfor %}
-  </tr>
-  {% endfor %}
-</table>
-{% if loop.last and not loop.first %}</details>{% endif %}
-{% endfor %}
-{% if "takeover" in charts %}{{ charts.relevance_matrix }} {{ charts.takeover }}{% endif %}
-"""
+from sgmlvq.study.outcome import Outcome
 
 
 def _charts(results: Results) -> Iterator[Chart]:
@@ -105,4 +64,6 @@ def _values(results: Results) -> dict[str, Any]:
     return {"profiles": profiles(model, table, results.summary["panel"])}
 
 
-SECTION = Section("model", "The model", _TEMPLATE, lambda r: r.summary["signal"], _charts, _values)
+SECTION = Section(
+    "model", "The model", "study/model.html", lambda r: r.summary["signal"], _charts, _values
+)

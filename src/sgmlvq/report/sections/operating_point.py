@@ -6,41 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from sgmlvq.evaluation.clinical_words import threshold_in_words
-from sgmlvq.evaluation.intervals import HeldOut
 from sgmlvq.report.canvas import NARROW
 from sgmlvq.report.charts import clinical
-from sgmlvq.report.scores import SCORES, cells
 from sgmlvq.report.section import Chart, Results, Section
-
-_TEMPLATE = """
-<h2>How does it do as a test for <bdi>{{ summary.positive }}</bdi>?</h2>
-<p>
-  {% if summary.operating_point %}
-  {{ threshold }} Each fold set its own threshold in the same way, from out-of-fold predictions of
-  its training samples. The table shows what those thresholds achieved on held-out samples. The
-  baselines and the curve by size use no threshold; without it, the MCC is
-  {{ summary.operating_point.mcc_without_threshold|two }}.
-  {% else %}
-  The model predicts the most probable class. To set another operating point, run again with
-  <code>--specificity</code> or <code>--sensitivity</code>.
-  {% endif %}
-</p>
-<table class="compact typical">
-  <thead><tr>
-    <th>On held-out samples</th>{{ parts.cells(["Estimate", "95% interval"], "th") }}
-  </tr></thead>
-  {{ parts.rows(rows) }}
-</table>
-<p class="how">
-  The predictive values and both curves are for a prevalence of
-  {{ "%.3g"|format(100 * summary.prevalence) }}%,
-  {% if stated %}as stated.{% else %}
-  that of this study. If the test will be used where it differs, give <code>--prevalence</code>.
-  {% endif %}
-</p>
-<div class="pair">{{ charts.values()|join }}</div>
-"""
+from sgmlvq.report.words import SCORES, cells, threshold_in_words
+from sgmlvq.stats.intervals import HeldOut
 
 
 def clinical_charts(
@@ -97,7 +67,7 @@ def _values(results: Results) -> dict[str, Any]:
 SECTION = Section[Results](
     "operating-point",
     "As a test",
-    _TEMPLATE,
+    "study/operating_point.html",
     lambda results: results.summary["signal"] and "prevalence" in results.summary,
     _charts,
     _values,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from sgmlvq.evaluation.nested.schema import Marker
 from sgmlvq.names import annotated
 from sgmlvq.report.canvas import WIDE
 from sgmlvq.report.charts import features, samples
@@ -13,57 +13,6 @@ from sgmlvq.report.charts.style import GREY
 from sgmlvq.report.section import Chart, Results, Section
 
 _MOST_BARS = 25
-_TEMPLATE = """
-<h2>The markers</h2>
-{{ charts.values()|join }}
-<h3 id="members">Each marker on its own</h3>
-<p class="how">
-  These statistics come from the samples that selected the markers, so expect them to be weaker in
-  a new cohort. Medians are in the table's own units. The q-value is corrected for testing all
-  {{ summary.features|counted("feature") }} (Kruskal–Wallis test, Benjamini–Hochberg correction).
-  {% if results.normalised %}
-  Direction, AUC and q-value are computed after normalisation, but the medians are raw values. If
-  one class has more reads or more concentrated samples, all its raw values are higher, so the
-  medians can contradict the direction. In that case, rely on the direction.
-  {% endif %}
-</p>
-{% set few = summary.classes|length <= 4 %}
-<table class="compact statistics">
-  <thead><tr>
-    <th>Marker</th><th>Direction</th>
-    {% for name in summary.classes if few %}<th class="n">Median, {{ name }}</th>{% endfor %}
-    {{ parts.cells(["AUC alone", "q-value", "Relevance", "Chosen in"], "th") }}
-  </tr></thead>
-  {% for marker in summary.markers %}
-  <tr>
-    <th>{{ marker.feature|named }}</th><td>{{ marker.direction or "–" }}</td>
-    {{ parts.cells(marker.median.values()|map("measured")) if few }}
-    {{ parts.cells([marker.auc|two if marker.auc else "–", "%.2g"|format(marker.q_value)]) }}
-    {{ parts.cells([marker.relevance, marker.selection_frequency]|map("percent")) }}
-  </tr>
-  {% endfor %}
-</table>
-{% set replaceable = summary.markers|selectattr("substitutes")|list %}
-{% if replaceable %}
-<h3>Substitutes</h3>
-<p class="how">
-  Features outside the panel that correlate closely with a member (Pearson's r). One of them might
-  be measured in its place, after the model has been fitted again.
-</p>
-<table class="compact substitutes">
-  {% for marker in replaceable %}
-  <tr>
-    <th>{{ marker.feature|named }}</th>
-    <td><ul class="names">
-      {% for name, r in marker.substitutes.items() %}
-      <li><bdi>{{ name|named }}</bdi> <small>{{ r|two }}</small></li>
-      {% endfor %}
-    </ul></td>
-  </tr>
-  {% endfor %}
-</table>
-{% endif %}
-"""
 
 
 def _charts(results: Results) -> Iterator[Chart]:
@@ -92,7 +41,7 @@ def _charts(results: Results) -> Iterator[Chart]:
     )
 
 
-def _bars(markers: list[Marker], annotations: dict[str, str], figure: Figure) -> None:
+def _bars(markers: list[dict[str, Any]], annotations: dict[str, str], figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharey=True)
     names = [annotated(marker["feature"], annotations) for marker in markers]
     relevances = [marker["relevance"] for marker in markers]
@@ -103,5 +52,5 @@ def _bars(markers: list[Marker], annotations: dict[str, str], figure: Figure) ->
 
 
 SECTION = Section[Results](
-    "panel", "The markers", _TEMPLATE, lambda r: r.summary["signal"], _charts
+    "panel", "The markers", "study/panel.html", lambda r: r.summary["signal"], _charts
 )

@@ -1,0 +1,62 @@
+"""The checks of the paper's protocol: each fold of each scenario, and the tables."""
+
+import tempfile
+from pathlib import Path
+
+from sgmlvq.audit.agreement import DisagreementError, expect, expect_file, expect_rows
+from sgmlvq.audit.folds import check_preprocessing, check_split
+from sgmlvq.config.run import Settings
+from sgmlvq.io.files import read_csv, read_json, reading
+from sgmlvq.paper import publishing, scenarios
+from sgmlvq.paper.points import find_points
+from sgmlvq.paper.records import PathFiles, RunFiles, read_history, read_preprocessing
+from sgmlvq.paper.table import sensitivity
+from sgmlvq.paper.training import Training
+from sgmlvq.runs.folder import Study, split_rows
+from sgmlvq.table import numbered
+
+
+def check_path(study: Study, training: Training, repeat: int, fold: int, files: PathFiles) -> None:
+    """Check a fold's split and preprocessing, and predict again at every epoch."""
+    table, (learned, validation) = study.table, check_split(study, repeat, fold, files.split)
+    with reading(files.split):
+        inner = read_json(files.split).get("inner", ())
+        if len(inner) != training.unseen:
+            raise DisagreementError(files.split, "its inner split does not fit the setting unseen")
+        for split in inner:
+            learned, validation = split_rows(table, split)
+    preprocessing, history = read_preprocessing(files.preprocessing), read_history(files.path)
+    options = training.options(table)
+    check_preprocessing(files.preprocessing, [preprocessing], table, learned, options)
+    labels = numbered(table.labels)[validation]
+    with reading(files.path):
+        scores = history.scores(preprocessing.transform(table, validation), labels).tolist()
+    sizes = history.sizes().tolist()
+    fresh = [{"mcc": mcc, "features": size} for mcc, size in zip(scores, sizes, strict=True)]
+    with reading(files.trace):
+        stored = [{key: row[key] for key in fresh[0]} for row in read_csv(files.trace)]
+    expect(Path(f"{files.trace} (against {files.path.name})"), stored, fresh)
+
+
+def check_points(study: Study, settings: Settings, scenario: str | None, run: RunFiles) -> None:
+    """Find a fold's tipping points again."""
+    unseen = study.table if scenarios.scenario_of(settings, scenario).unseen else None
+    points = find_points(run.training, scenarios.tipping_test(settings, scenario), unseen)
+    expect(run.points, read_json(run.points), points)
+
+
+def table_files(settings: Settings) -> list[str]:
+    """Return the names of the tables that a run has."""
+    return [*publishing.FILES, *(["sensitivity.csv"] if settings.scenarios else [])]
+
+
+def check_table(root: Path, settings: Settings, file: str) -> None:
+    """Compute one of `table_files` again from the tipping points."""
+    if file not in publishing.FILES:
+        each = (scenarios.point_files(root, settings, name) for name in settings.scenarios)
+        expect_rows(root / file, sensitivity(settings, [path for paths in each for path in paths]))
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        targets = (Path(scratch, name) for name in publishing.FILES)
+        publishing.write_table1(settings, scenarios.point_files(root, settings), *targets)
+        expect_file(root / file, Path(scratch, file))

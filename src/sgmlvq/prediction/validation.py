@@ -1,0 +1,193 @@
+"""A frozen model on a new table: its predictions, its scores, and how the cohort differs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.metrics import confusion
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.errors import InputError
+from sgmlvq.io.reading.categories import encode
+from sgmlvq.names import counted, listed
+from sgmlvq.prediction import cohort, predicting
+from sgmlvq.prediction.predicting import Predictions
+from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
+from sgmlvq.stats.intervals import Bootstrap, HeldOut, log_odds
+from sgmlvq.table import Table, numbered
+
+#: A stated prevalence gets a warning if it lowers a class's number of calls by more than this.
+_LOST_CALLS = 0.2
+_NO_SIGNAL = (
+    "The study that made this model could not tell it from chance, so do not rely on these "
+    "predictions. Its report.html says why."
+)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A row for each sample, a summary of the cohort, and the predictions that were scored."""
+
+    rows: list[dict[str, Any]]
+    summary: dict[str, Any]
+    held: HeldOut | None
+
+    @property
+    def flagged(self) -> str:
+        """The number of flagged samples, and how many have each kind of flag."""
+        counts = predicting.count_flags([row["flags"] for row in self.rows])
+        reasons = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+        return f"{self.summary['flagged']:,} flagged" + (reasons and f" ({reasons})")
+
+
+def _labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
+    """Return each sample's class, or -1, and a warning if some cannot be scored."""
+    if table.labels is None:
+        return np.full(len(table.samples), -1), []
+    codes, unknown = encode(list(table.labels), classes)
+    labels = np.nan_to_num(codes, nan=-1).astype(np.intp)
+    if (labels < 0).all():
+        raise InputError(
+            f"No label is one of the model's classes, {listed(classes)}; found "
+            f"{listed(unknown) or 'none'}. Rename the labels, or leave out --label."
+        )
+    others = f", such as {listed(unknown)}" if unknown else ""
+    count = int((labels < 0).sum())
+    warning = f"Not scored: {counted(count, 'sample')} with no label that the model knows{others}."
+    return labels, [warning] if count else []
+
+
+def _held_out(table: Table, labels: Array, predictions: Predictions) -> HeldOut | None:
+    """Return the predictions of the samples that have a label, if any has."""
+    if not len(known := np.flatnonzero(labels >= 0)):
+        return None
+    groups, batches = (
+        numbered(texts and tuple(texts[row] for row in known))
+        for texts in (table.groups, table.batches)
+    )
+    return HeldOut(
+        predictions.classes,
+        labels[known],
+        predictions.probabilities[None, known],
+        groups,
+        batches,
+        log_odds(predictions.logits[None, known]),
+        predictions.calls[None, known],
+    )
+
+
+def _scores(held: HeldOut, positive: str | None, balance: FloatArray | None) -> dict[str, Any]:
+    """Score the predictions. `balance` is the class balance that the user stated, if any."""
+    bootstrap, classes = Bootstrap(held, positive=positive), tuple(held.classes)
+    event = event_class(classes, positive)
+    scores = {"scored": len(held.labels), **bootstrap.scores(held)}
+    scores["confusion"] = confusion(held.labels, held.calls[0], len(classes)).astype(int).tolist()
+    scores |= calibration_scores(held, bootstrap, event, balance)
+    if positive is not None and event is not None:
+        prevalence = None if balance is None else float(balance[event])
+        scores |= predictive_values(held, bootstrap, event, prevalence)
+    return scores
+
+
+def _prevalence_warnings(
+    saved: SavedModel, table: Table, balance: FloatArray, adjusted: Predictions, called: Array
+) -> list[str]:
+    """Warn if a stated prevalence has taken many calls away from a class."""
+    if saved.threshold:
+        return []
+    before, after = (
+        np.bincount(each.calls[called], minlength=len(balance))
+        for each in (Predictions.of(saved, table), adjusted)
+    )
+    lost = (after < (1 - _LOST_CALLS) * before) | (
+        (after == 0) & (balance < saved.model.balance / 10)
+    )
+    return [
+        f"At a prevalence of {100 * balance[k]:.3g}%, {saved.model.classes[k]!r} is called in "
+        f"{counted(after[k], 'sample') if after[k] else 'no sample'}, against {before[k]:,} at the "
+        "training balance. The model predicts the most probable class, so it seldom predicts a "
+        "rare one. To detect it, train a model with a threshold: give `sgmlvq run` --positive, and "
+        "--specificity or --sensitivity."
+        for k in np.flatnonzero(lost & (balance < saved.model.balance))
+    ]
+
+
+def _missed_target(point: Mapping[str, Any], scores: Mapping[str, Any]) -> list[str]:
+    """Warn if the cohort clearly misses the sensitivity or specificity of the threshold."""
+    measure, target = point["measure"], point["target"]
+    if measure not in scores or scores[f"{measure}_interval"][1] >= target:
+        return []
+    return [
+        f"The {measure} is {scores[measure]:.0%} in this cohort, clearly below the "
+        f"{100 * target:g}% that the threshold was set for. The threshold does not carry over."
+    ]
+
+
+def _rows(
+    saved: SavedModel, table: Table, predictions: Predictions, no_call: list[str], explain: bool
+) -> list[dict[str, Any]]:
+    """Return each sample's row. A sample without a call keeps only its name, flag and label."""
+    calls, flags = predictions.rows(), predicting.flags(saved, table, predictions)
+    more = predicting.explanations(saved.model, table, predictions) if explain else None
+    rows = []
+    for number, (name, reason) in enumerate(zip(table.samples, no_call, strict=True)):
+        call, evidence = calls[number], more[number] if more else {}
+        if reason:
+            call, evidence = dict.fromkeys(call, ""), dict.fromkeys(evidence, "")
+        label = {"label": table.labels[number]} if table.labels else {}
+        rows.append({"sample": name, **call, "flags": reason or flags[number], **label, **evidence})
+    return rows
+
+
+def validate(
+    saved: SavedModel,
+    table: Table,
+    prevalence: Mapping[str, float],
+    positive: str | None,
+    explain: bool,
+    study: Mapping[str, Any] | None = None,
+) -> Validation:
+    """Predict every sample of `table`, and score those that have a label and get a call.
+
+    `study` is the summary of the study that made the model, if it is at hand.
+    """
+    model, threshold = saved.model, saved.threshold
+    balance = predicting.class_balance(model, prevalence)
+    predictions = Predictions.of(saved, table, balance=balance)
+    no_call = predicting.reasons_for_no_call(model, table)
+    rows = _rows(saved, table, predictions, no_call, explain)
+    called = np.array([not reason for reason in no_call])
+    labels, warnings = _labels(table, model.classes)
+    if study and not study["signal"]:
+        warnings.insert(0, _NO_SIGNAL)
+    scored = np.where(called, labels, -1)
+    held = _held_out(table, scored, predictions)
+    markers = cohort.marker_shifts(saved, table, labels)
+    if left := [name for name, reason in zip(table.samples, no_call, strict=True) if reason]:
+        unscored = " The scores leave such samples out." if held else ""
+        warnings.append(
+            f"No call for {counted(len(left), 'sample')} ({listed(left, 3)}): the column `flags` "
+            f"says why.{unscored}"
+        )
+    if prevalence:
+        warnings += _prevalence_warnings(saved, table, balance, predictions, called)
+    scores = _scores(held, positive, balance if prevalence else None) if held else {}
+    if threshold and positive == saved.positive:
+        warnings += _missed_target(threshold.to_summary(), scores)
+    warnings += cohort.overlap_warnings(saved, table, scored >= 0)
+    warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
+    summary = {
+        "samples": len(rows),
+        "flagged": sum(bool(row["flags"]) for row in rows),
+        "no_call": len(left),
+        "class_balance": dict(zip(model.classes, balance.tolist(), strict=True)),
+        "positive": positive,
+        "operating_point": threshold and threshold.to_summary(),
+        **scores,
+        "markers": markers,
+        "notes": list(table.notes),
+        "warnings": [*table.warnings, *warnings],
+    }
+    return Validation(rows, summary, held)

@@ -1,0 +1,260 @@
+"""A summary in plain words, for the terminal and the report alike."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from sgmlvq.names import annotated, as_class, counted, listed
+from sgmlvq.report.words import model_lines, study_lines, threshold_warnings
+from sgmlvq.study.baselines import ALL_FEATURES, title_of
+
+#: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
+_BATCH_LOSS = 0.1
+
+
+class NoSignal(NamedTuple):
+    """Why a study presents no panel: as a heading, as the verdict, and as further explanation."""
+
+    heading: str
+    verdict: str
+    explanation: str
+
+
+def with_interval(scores: Mapping[str, Any], key: str, digits: int = 2) -> str:
+    """Return a score and its 95% interval."""
+    low, high = scores[f"{key}_interval"]
+    return f"{scores[key]:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"
+
+
+def markers_listed(summary: dict[str, Any], names: Iterable[str], most: int = 8) -> str:
+    """Quote the first few markers, each followed by its display name, and count the rest."""
+    every, annotations = list(names), summary["annotations"]
+    shown = (listed([name]) + annotated(name, annotations)[len(name) :] for name in every[:most])
+    return ", ".join(shown) + (f" and {len(every) - most:,} more" if every[most:] else "")
+
+
+def _percentage(share: float) -> str:
+    """Format a share with as many decimals as keep it from rounding to 0% or 100%."""
+    decimals, gap = 1 if share < 0.095 else 0, 100 * min(share, 1 - share)
+    while gap > 1e-7 and round(gap, decimals) == 0:
+        decimals += 1
+    return f"{share:.{decimals}%}"
+
+
+def shares(by_class: Mapping[str, float]) -> str:
+    """Return a percentage for each class."""
+    return ", ".join(f"{as_class(name)}: {_percentage(by_class[name])}" for name in by_class)
+
+
+def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:
+    """Return the scores that the samples allow, each with its interval."""
+    lines = []
+    if "mcc" in scores:
+        named = {"mcc": "MCC", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
+        lines.append(", ".join(f"{named[key]} {with_interval(scores, key)}" for key in named) + ".")
+    if rates := [key for key in ("sensitivity", "specificity") if key in scores]:
+        both = ", ".join(f"{key} {with_interval(scores, key)}" for key in rates)
+        lines.append(f"For {as_class(positive)}: {both}.")
+    if "mcc_within_batches" in scores:
+        lines.append(f"Within batches: MCC {with_interval(scores, 'mcc_within_batches')}.")
+    return lines
+
+
+def _unmixed_classes(summary: dict[str, Any]) -> list[str]:
+    """Return the classes that share no batch with another class."""
+    batches = summary["batches"]["classes"].values() if summary["batches"] else ()
+    mixed = [counts for counts in batches if sum(map(bool, counts.values())) > 1]
+    return [c for c in summary["classes"] if batches and not any(counts[c] for counts in mixed)]
+
+
+def no_signal(summary: dict[str, Any]) -> NoSignal:
+    """Say why a study presents no panel, and what to do about it."""
+    mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc")
+    no_finding = "The selected features are not a finding."
+    mix_classes = "To find out, measure samples of every class in the same batches."
+    if len(_unmixed_classes(summary)) == len(summary["classes"]):
+        return NoSignal(
+            "Class and batch cannot be told apart",
+            f"Class and batch cannot be told apart, because no batch holds more than one class. "
+            f"The MCC of {mcc} may measure the batch, and nothing else. {no_finding}",
+            mix_classes,
+        )
+    found = [
+        f"{title_of(name)} (MCC {with_interval(scores, 'mcc')})"
+        for name, scores in summary["comparisons"].items()
+        if scores["signal"]
+    ]
+    if summary["mcc_interval"][0] > 0:
+        mcc = f"{with_interval(summary, 'mcc_within_batches')} within batches"
+    if found:
+        return NoSignal(
+            "A baseline finds a signal, but our panel does not",
+            f"Our panel's MCC of {mcc} cannot be told from chance, but a baseline finds a signal: "
+            f"{', '.join(found)}. Our selected features are not a finding.",
+            "The classes do seem to differ. The panel's size or its constraints may hold it back: "
+            "try a larger --max-features, or the baseline's method.",
+        )
+    if summary["mcc_interval"][0] > 0:
+        return NoSignal(
+            "No signal was found within batches",
+            f"No signal: the MCC of {mcc} cannot be told from chance. {no_finding}",
+            "The classes can be told apart overall, but not among the samples of one batch. So the "
+            f"scores may measure the batch, and nothing else. {mix_classes}",
+        )
+    if summary["auc_interval"][0] > 0.5 and not summary["batches"]:
+        return NoSignal(
+            "The ranking is better than chance, but the predicted classes are not",
+            f"The panel ranks unseen samples better than chance, with AUC {auc}, but the MCC of "
+            f"its predicted classes, {mcc}, cannot be told from chance. If a class is rare, try "
+            "--class-weight balanced.",
+            "A model that seldom predicts a rare class can still rank its samples well.",
+        )
+    return NoSignal(
+        "No signal was found",
+        f"No signal: on unseen samples, the MCC of {mcc} cannot be told from chance. {no_finding}",
+        "Among many features, some separate the classes by chance, and a search always finds them. "
+        "This result does not prove that the classes are alike: a weak difference may need more "
+        "samples.",
+    )
+
+
+def against_baselines(summary: dict[str, Any]) -> str:
+    """Give each baseline's MCC, and name the differences that a paired interval shows."""
+    scores, shown = [], []
+    for name, comparison in summary["comparisons"].items():
+        theirs: Mapping[str, Any] = comparison
+        size = "" if name == ALL_FEATURES else " at equal size"
+        scores.append(f"{theirs['mcc']:z.2f} for {title_of(name)}{size}")
+        wins: dict[str, str] = {}
+        for key in "mcc", "auc":
+            lead, (low, high) = theirs[f"{key}_difference"], theirs[f"{key}_difference_interval"]
+            if low > 0 or high < 0:
+                pair = ("ours", title_of(name)) if low > 0 else (title_of(name), "ours")
+                near, far = sorted((abs(low), abs(high)))
+                margin = f"by {abs(lead):.3f} in {key.upper()} ({near:.3f} to {far:.3f})"
+                wins.setdefault(" beats ".join(pair), margin)  # A winner of both is named once.
+        shown += [f"{who} {margin}" for who, margin in wins.items()]
+    if not scores:
+        return ""
+    differences = f"that {'; '.join(shown)}" if shown else "no difference from our panel"
+    return f"Baselines reach MCC {', '.join(scores)}. Paired intervals show {differences}."
+
+
+def added_value(summary: dict[str, Any]) -> str:
+    """Say whether the markers add to what is known, and which are associated with it."""
+    if (added := summary["added_value"]) is None:
+        return ""
+    known = markers_listed(summary, [*added["covariates"], *added["required"]])
+    over = " over the 0.5 of guessing" if added["covariates_auc"] < 0.5 else ""
+    adds = f"add to {known}"
+    if added["auc_gain_interval"][0] <= 0:
+        adds = f"add nothing to {known}, as far as this study can show"
+    text = (
+        f"The selected markers {adds}: AUC {added['covariates_auc']:.3f} without them "
+        f"and {added['combined_auc']:.3f} with them, "
+        f"a gain of {with_interval(added, 'auc_gain', 3)}{over}."
+    )
+    followed = added["following"].values() if summary["signal"] else ()
+    for name in dict.fromkeys(name for names in followed for name in names):
+        markers = [marker for marker, names in added["following"].items() if name in names]
+        text += f" Markers associated with {name!r}: {markers_listed(summary, markers, 5)}."
+    return text
+
+
+def compact_panel(summary: dict[str, Any]) -> str:
+    """Name the smallest panel that is nearly as good, if it is not the chosen one."""
+    if summary["compact_size"] == summary["size"]:
+        return ""
+    point = next(point for point in summary["curve"] if point["size"] == summary["compact_size"])
+    return (
+        f"The smallest panel that is nearly as good has {counted(point['size'], 'marker')}: "
+        f"{markers_listed(summary, summary['compact_panel'], 12)}. At that size, the folds reach "
+        f"MCC {point['mcc']:z.2f} and AUC {point['auc']:.2f}."
+    )
+
+
+def scored_sizes(summary: dict[str, Any]) -> str:
+    """Say which panels the held-out scores come from, since the final one has no unseen samples."""
+    sizes = summary["stability"]["fold_sizes"]
+    spread = f"{min(sizes)} to " * (min(sizes) < max(sizes)) + counted(max(sizes), "marker")
+    return (
+        f"The scores come from {len(sizes)} folds, which each selected their own panel of {spread}."
+    )
+
+
+def stability(summary: dict[str, Any]) -> str:
+    """Say how well the folds agree on the panel."""
+    index = summary["stability"]["nogueira"]
+    word = "stable" if index >= 0.75 else "fairly stable" if index >= 0.4 else "unstable"
+    chosen = [m["selection_frequency"] for m in summary["markers"] if not m["required"]]
+    if not chosen:
+        return "Every marker of the panel was required."
+    steady = sum(frequency >= 0.5 for frequency in chosen)
+    aside = "" if len(chosen) == len(summary["markers"]) else ", required ones aside"
+    return (
+        f"The selection is {word} (Nogueira's index {index:z.2f}). At least half of the folds "
+        f"also selected {steady} of the panel's {counted(len(chosen), 'marker')}{aside}."
+    )
+
+
+def warnings(summary: dict[str, Any]) -> list[str]:
+    """Return what could make the panel fail elsewhere."""
+    found, missing, batches = [], summary["missingness"], summary["batches"]
+    if missing["depends_on_class"]:
+        features = missing["dependent_features"]
+        which = f", most of all in {markers_listed(summary, features, 3)}" if features else ""
+        found.append(
+            f"Missingness depends on the class ({shares(missing['share_by_class'])}{which}). "
+            "Find out why. --impute minimum is right only if missing means too low to measure. If "
+            "the cause is how the samples were handled, the panel may measure that handling."
+        )
+    sizes = summary["stability"]["fold_sizes"]
+    if summary["signal"] and not min(sizes) / 2 <= summary["size"] <= 2 * max(sizes):
+        found.append(
+            f"The final panel has {counted(summary['size'], 'marker')}, but the scores come from "
+            f"panels of {min(sizes)} to {max(sizes)}. Set the size with --max-features, so that "
+            "they describe panels of the same size."
+        )
+    if 0 < len(unmixed := _unmixed_classes(summary)) < len(summary["classes"]):
+        found.append(
+            f"Class and batch cannot be told apart for {listed(unmixed)}: their batches hold no "
+            "other class."
+        )
+    if batches and batches["tracking"]:
+        found.append(
+            f"Panel markers that track the batch: {markers_listed(summary, batches['tracking'])}."
+        )
+    point = summary["operating_point"]  # Left-out batches are scored without a threshold.
+    usual = point["mcc_without_threshold"] if point else summary["mcc"]
+    if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
+        found.append(
+            "No left-out batch can be scored. Each batch either holds only one class, or leaving "
+            "it out, with every group that has a sample in it, removes a class from training."
+        )
+    elif batches and elsewhere is not None and elsewhere < usual - _BATCH_LOSS:
+        score = "MCC without the threshold" if point else "MCC"
+        found.append(
+            f"On a batch that training never saw, {score} falls from {usual:.2f} to "
+            f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
+        )
+    return found + threshold_warnings(summary)
+
+
+def verdict(summary: dict[str, Any]) -> list[str]:
+    """Return the lines that end a run."""
+    if summary["signal"]:
+        lines = [f"Panel of {summary['size']}: {markers_listed(summary, summary['panel'], 20)}."]
+        first, *more = scores_in_words(summary, summary["positive"])
+        lines += [f"On unseen samples, with 95% intervals: {first}", *more, *study_lines(summary)]
+        lines += [scored_sizes(summary), added_value(summary), against_baselines(summary)]
+        lines += [compact_panel(summary), stability(summary)]
+        lines.append(f"Probabilities assume the class balance {shares(summary['class_balance'])}.")
+        lines += model_lines(summary)
+    else:
+        lines = [no_signal(summary).verdict, added_value(summary)]
+    if summary["batches"] and summary["batches"]["leave_one_out_mcc"] is not None:
+        lines.append(f"Leave-one-batch-out MCC: {summary['batches']['leave_one_out_mcc']:z.2f}.")
+    if summary["missing"]:
+        left_out = len(summary["missingness"]["left_out"])
+        sparse = f" Left out as mostly missing: {counted(left_out, 'feature')}." if left_out else ""
+        lines.append(f"Missing values: {summary['missing']:,}, imputed inside each fold.{sparse}")
+    return [*filter(None, lines)] + [f"Warning: {warning}" for warning in summary["warnings"]]

@@ -1,0 +1,1 @@
+"""What the runs of both protocols share: their folders, splits, settings and provenance."""

@@ -1,0 +1,87 @@
+"""One data set's folder: its table, its splits, and a folder for each fold."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.io.files import read_json, reading, write_json
+from sgmlvq.io.store import load_table
+from sgmlvq.table import Table
+
+
+def sample_names(table: Table, rows: Array) -> list[str]:
+    """Return the names of the samples in these rows."""
+    return [table.samples[row] for row in rows.tolist()]
+
+
+def sample_rows(table: Table, names: list[str]) -> Array:
+    """Return the rows of the samples with these names."""
+    row_of = {name: row for row, name in enumerate(table.samples)}
+    return np.array([row_of[name] for name in names], np.intp)
+
+
+def planned_split(table: Table, splits: Path, fold: int) -> tuple[Array, Array, int]:
+    """Return a fold's training rows, test rows and seed, from its repeat's `splits.json`."""
+    stored = read_json(splits)
+    with reading(splits):
+        held = np.array([stored["fold"][name] == fold for name in table.samples])
+        return np.flatnonzero(~held), np.flatnonzero(held), int(stored["seed"])
+
+
+def write_split(path: Path, table: Table, train: Array, test: Array, **more: Any) -> None:
+    """Write a fold's `split.json`: the samples that it trained on, and those that it held out."""
+    sides = {"train": sample_names(table, train), "test": sample_names(table, test)}
+    write_json(path, sides | more)
+
+
+def split_rows(table: Table, split: Mapping[str, Any]) -> tuple[Array, Array]:
+    """Return the training rows and the test rows of a stored split, which names its samples."""
+    return sample_rows(table, split["train"]), sample_rows(table, split["test"])
+
+
+def read_split(path: Path, table: Table) -> tuple[Array, Array]:
+    """Return the training rows and the test rows in a fold's `split.json`."""
+    stored = read_json(path)
+    with reading(path):
+        return split_rows(table, stored)
+
+
+@dataclass(frozen=True)
+class Study:
+    """Where a data set's files lie. Repeats and folds are counted from zero."""
+
+    root: Path
+
+    @property
+    def data(self) -> Path:
+        """The folder of the stored table."""
+        return self.root / "data"
+
+    @property
+    def batch_fits(self) -> Path:
+        """The file of the models that each leave one batch out."""
+        return self.root / "folds" / "batches.json"
+
+    @cached_property
+    def table(self) -> Table:
+        """The stored table."""
+        return load_table(self.data)
+
+    def splits(self, repeat: int) -> Path:
+        """Return the file that gives each sample's fold in this repeat."""
+        return self.root / "folds" / f"repeat-{repeat}" / "splits.json"
+
+    def fold(self, repeat: int, fold: int) -> Path:
+        """Return a fold's folder."""
+        return self.splits(repeat).parent / f"fold-{fold}"
+
+    def folds(self, repeats: int, folds: int) -> Iterator[tuple[int, int, Path]]:
+        """Yield each repeat, fold and folder."""
+        for repeat, fold in product(range(repeats), range(folds)):
+            yield repeat, fold, self.fold(repeat, fold)

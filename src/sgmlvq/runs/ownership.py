@@ -1,0 +1,47 @@
+"""The run that a file belongs to: its protection from overwriting, and its scores."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sgmlvq.errors import InputError
+from sgmlvq.io.files import read_json
+from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.runs import provenance, settings
+
+#: What a run keeps in its folder. An unfinished run has no list of its files yet.
+_OWN = (
+    "summary.json", "panel.csv", "predictions.csv", "model.json", "path.json", "report.html",
+    settings.FILE, provenance.FILE, "data", "figures", "folds", "logs", ".sgmlvq",
+)  # fmt: skip
+
+
+def run_that_owns(path: Path) -> Path | None:
+    """Return the folder of the run that `path` is a file of. A user's own file there is not."""
+    path = path.resolve()
+    for root in path.parents:
+        if not (root / settings.FILE).is_file():
+            continue
+        top = path.relative_to(root).parts[0].casefold()
+        if top in _OWN and (root / "folds").is_dir() and (root / top == path or path.exists()):
+            return root
+        with suppress(OSError, InputError):
+            if path in provenance.recorded_checksums(root):
+                return root
+    return None
+
+
+def cross_validated(model: Path, saved: SavedModel) -> dict[str, Any] | None:
+    """Return the `summary.json` beside the file `model`, if it is from that model's study."""
+    with suppress(OSError, InputError, KeyError, TypeError):
+        found = read_json(model.resolve().with_name("summary.json"))
+        sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
+        relevances = dict(zip(saved.model.features, saved.model.relevances(), strict=True))
+        same_model = found["classes"] == sizes and all(
+            abs(m["relevance"] - relevances[m["feature"]]) < 1e-6 for m in found["markers"]
+        )
+        point = found.get("operating_point")  # Format 1 has no such key.
+        threshold = saved.threshold and saved.threshold.log_odds
+        if same_model and (point and point["log_odds"]) == threshold:
+            return dict(found)
+    return None

@@ -1,0 +1,60 @@
+"""What a finished run was made from, and a checksum of each file that it made."""
+
+import platform
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sgmlvq import __version__
+from sgmlvq.errors import InputError
+from sgmlvq.io.files import checksum, read_json, reading, write_json
+from sgmlvq.runs.settings import load_settings
+
+FILE, VERSION = "provenance.json", 1
+_PACKAGES = ("matplotlib", "numba", "numpy", "pandas", "scikit-learn", "scipy")
+
+
+def write_provenance(
+    settings: Path, results: Iterable[Path], origin: Mapping[str, Any], target: Path
+) -> None:
+    """Record a run's settings, software and results. `origin` is what only Snakemake knows."""
+    used, root = load_settings(settings), target.parent
+    versions = {"python": platform.python_version(), "sgmlvq": __version__}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    files = sorted(f for path in results for f in (path.iterdir() if path.is_dir() else [path]))
+    content = {
+        "format_version": VERSION,
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "platform": platform.platform(),
+        "versions": versions,
+        **origin,
+        "seeds": list(used.seeds),
+        "settings": yaml.safe_load(settings.read_bytes()),
+        "checksums": {
+            path.relative_to(root).as_posix(): checksum(path)
+            for path in files
+            if not path.name.startswith(".")  # Snakemake's time stamps
+        },
+    }
+    write_json(target, content)
+
+
+def recorded_checksums(root: Path) -> dict[Path, str]:
+    """Return the checksum of each file, as it was when the run finished."""
+    stored = read_json(root / FILE)
+    with reading(root / FILE):
+        if stored["format_version"] > VERSION:
+            raise InputError(f"{root} was made by a later sgmlvq: upgrade to open it.")
+        return {root / name: digest for name, digest in stored["checksums"].items()}
+
+
+def changed(checksums: Mapping[Path, str]) -> list[Path]:
+    """Return the files that are there, but differ from their record."""
+    return [path for path, kept in checksums.items() if path.is_file() and checksum(path) != kept]

@@ -1,0 +1,117 @@
+"""The outer folds, and whether a table has the samples for them."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.errors import InputError
+from sgmlvq.io.files import write_json
+from sgmlvq.model.splits import assign_folds, groups_by_class
+from sgmlvq.names import counted, listed
+from sgmlvq.table import Table, numbered
+
+#: Labels that are numbers, with more values than this, are taken for a measurement.
+_MOST_NUMBERED_CLASSES = 20
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text.replace(",", "."))
+    except ValueError:
+        return False
+    return True
+
+
+def check_classes(table: Table, folds: int) -> None:
+    """Refuse a table whose classes cannot be cross-validated, and say what to do."""
+    labels = table.labels or ()
+    sizes = Counter(labels)
+    if len(sizes) < 2:
+        raise InputError(
+            f"The label has only one class, {listed(sizes)}, and at least two are needed: "
+            "choose another column with --label, or more classes with --classes."
+        )
+    thin = len(labels) < 3 * len(sizes) and len(sizes) > 5
+    if all(map(_is_number, sizes)) and (thin or len(sizes) > _MOST_NUMBERED_CLASSES):
+        raise InputError(
+            f"The label looks continuous: it has {len(sizes):,} different numbers in "
+            f"{len(labels):,} samples. sgmlvq tells classes apart, so choose another column with "
+            "--label, or add a column that bins this one."
+        )
+    groups = numbered(table.groups)
+    counts = dict(
+        zip(sorted(sizes), groups_by_class(numbered(labels), groups).tolist(), strict=True)
+    )
+    if small := {name: count for name, count in counts.items() if count < folds}:
+        unit, least = "sample" if groups is None else "group", min(small.values())
+        have = ", ".join(f"{listed([n])} has {counted(small[n], unit)}" for n in list(small)[:5])
+        have += f", and {len(small) - 5:,} more classes have too few" if len(small) > 5 else ""
+        if groups is not None:
+            have = f"the table has {counted(int(groups.max()) + 1, 'group')} in all; {have}"
+        fewer = f"use --folds {least}, " if least >= 2 else ""
+        raise InputError(
+            f"{folds} folds need {folds} {unit}s of each class, but {have}. Add {unit}s, {fewer}"
+            "or keep only the larger classes with --classes."
+        )
+
+
+def fixed_design(table: Table) -> dict[str, int]:
+    """Return the settings that follow from the table's fold column, if it has one."""
+    if table.folds is None:
+        return {}
+    if len(names := set(table.folds)) < 2:
+        raise InputError(
+            f"The fold column has only one value, {listed(names)}: it needs two or more."
+        )
+    return {"folds": len(names), "repeats": 1}
+
+
+def _given_folds(table: Table, folds: int) -> Array:
+    """Number the fold column's folds in sorted order, and check that they can be used."""
+    if (found := fixed_design(table)["folds"]) != folds:
+        raise InputError(
+            f"The fold column has {found:,} folds, but the setting folds is {folds}: set it to "
+            f"{found}, or leave out --folds."
+        )
+    check_classes(table, 2)
+    texts = table.folds or ()
+    names = sorted(set(texts))
+    if all(map(_is_number, names)):
+        names.sort(key=lambda name: float(name.replace(",", ".")))
+    number = {name: place for place, name in enumerate(names)}
+    assigned = np.array([number[text] for text in texts])
+    if table.groups is not None:
+        spans = groups_by_class(numbered(table.groups), assigned)
+        if split := np.unique(table.groups)[spans > 1].tolist():
+            raise InputError(
+                f"The fold column splits {counted(len(split), 'group')} between folds "
+                f"({listed(split, 5)}), which would let a model recognise the group. Put all "
+                "samples of a group in one fold, or leave out --fold-column."
+            )
+    spans = groups_by_class(numbered(table.labels), assigned)
+    if alone := np.unique(table.labels or ())[spans < 2].tolist():
+        raise InputError(
+            f"The fold column puts all samples of {listed(alone)} in one fold, whose model could "
+            "not learn that class. Spread each class over at least two folds."
+        )
+    return assigned
+
+
+def outer_folds(table: Table, folds: int, seed: int) -> Array:
+    """Return each sample's fold. Every fold holds samples, and can train on every class."""
+    if table.folds is not None:
+        return _given_folds(table, folds)
+    check_classes(table, folds)
+    labels = numbered(table.labels)
+    assigned = assign_folds(labels, numbered(table.groups), folds, seed)
+    if len(np.unique(assigned)) < folds or groups_by_class(labels, assigned).min() < 2:
+        raise InputError(f"The groups are too uneven to fill {folds} folds: use fewer --folds.")
+    return assigned
+
+
+def write_outer_folds(table: Table, folds: int, seed: int, target: Path) -> None:
+    """Write one repeat's `splits.json`, which gives each sample's fold."""
+    by_sample = dict(zip(table.samples, outer_folds(table, folds, seed).tolist(), strict=True))
+    write_json(target, {"seed": seed, "fold": by_sample})

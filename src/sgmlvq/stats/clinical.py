@@ -1,0 +1,149 @@
+"""Calibration, predictive values and net benefit of held-out predictions."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logit
+
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.stats.intervals import Bootstrap, HeldOut, interval
+
+
+def event_class(classes: tuple[str, ...], positive: str | None) -> int | None:
+    """Return the class whose probability is assessed: the positive one, or the second of two."""
+    if positive is not None:
+        return classes.index(positive)
+    return 1 if len(classes) == 2 else None
+
+
+def balancing_weights(labels: Array, balance: FloatArray | None) -> FloatArray:
+    """Return sample weights, with a mean of one, that give the classes this balance."""
+    if balance is None:
+        return np.ones(len(labels))
+    weights = balance[labels] / np.bincount(labels)[labels]
+    return np.asarray(weights / weights.mean())
+
+
+def calibration_scores(
+    held: HeldOut, bootstrap: Bootstrap, event: int | None, balance: FloatArray | None = None
+) -> dict[str, Any]:
+    """Return the Brier score, and the calibration slope and intercept for the class `event`.
+
+    Each comes with its interval. The samples are weighted to `balance`, if one is given. A score
+    that the samples do not determine is left out, as the slope is if the classes do not overlap.
+    """
+    weights = np.tile(balancing_weights(held.labels, balance), (len(held.probabilities), 1))
+    errors = np.square(held.probabilities - np.eye(len(held.classes))[held.labels]).sum(axis=2)
+    errors /= 2 if len(held.classes) == 2 else 1
+    brier, totals = float(np.average(errors, weights=weights)), bootstrap.totals(weights)
+    draws = bootstrap.totals(weights * errors) / totals
+    scores = {"brier": brier, "brier_interval": interval(brier, draws)}
+    happened = held.labels == event
+    if event is None or happened.all() or not happened.any():
+        return scores
+    log_odds = held.ranking[:, :, event]
+    cases, others = log_odds[:, happened], log_odds[:, ~happened]
+    fitters = {"calibration_intercept": _intercept}
+    if ((cases.min(axis=1) < others.max(axis=1)) & (others.min(axis=1) < cases.max(axis=1))).all():
+        fitters["calibration_slope"] = _slope
+    for key, fit in fitters.items():
+        # Each draw moves the estimate by one Newton step, which spares thousands of fits. That
+        # gets the draws' spread right but not their tails, so the interval is a normal one.
+        fitted = np.array([fit(row, happened, weights[0]) for row in log_odds])
+        if np.isfinite(fitted).all():
+            point = float(np.average(fitted, weights=weights))
+            margin = 1.96 * float(np.std(bootstrap.totals(weights * fitted) / totals))
+            scores |= {key: point, f"{key}_interval": [point - margin, point + margin]}
+    return scores
+
+
+def _intercept(log_odds: FloatArray, happened: Array, weights: FloatArray) -> FloatArray:
+    """Fit calibration in the large: the intercept, with the slope held at one."""
+    centre = -float(np.median(log_odds))  # A start at which the probabilities are not all 0 or 1.
+    return centre + _logistic(np.ones((len(log_odds), 1)), log_odds + centre, happened, weights)
+
+
+def _slope(log_odds: FloatArray, happened: Array, weights: FloatArray) -> FloatArray:
+    """Fit the slope of a logistic regression of the outcome on the log odds."""
+    spread = log_odds.std()
+    design = np.column_stack([(log_odds - log_odds.mean()) / spread, np.ones(len(log_odds))])
+    return np.asarray(_logistic(design, 0 * log_odds, happened, weights) / spread)
+
+
+def _logistic(
+    design: FloatArray, offset: FloatArray, happened: Array, weights: FloatArray
+) -> FloatArray:
+    """Return pseudo-values of a logistic regression's first coefficient, one for each sample.
+
+    Each is the estimate plus that sample's influence on it, so their weighted mean is the estimate.
+    scikit-learn's logistic regression takes no offset.
+    """
+    shares, signs = weights / weights.sum(), np.where(happened, 1, -1)
+
+    def loss(beta: FloatArray) -> float:
+        return float(-shares @ log_expit(signs * (design @ beta + offset)))
+
+    def residuals(beta: FloatArray) -> FloatArray:
+        return np.asarray(signs * expit(-signs * (design @ beta + offset)))
+
+    def hessian(beta: FloatArray) -> FloatArray:
+        linear = design @ beta + offset
+        return np.asarray(design.T * (shares * expit(linear) * expit(-linear)) @ design)
+
+    beta = minimize(
+        loss,
+        np.zeros(design.shape[1]),
+        method="trust-exact",
+        jac=lambda beta: -design.T @ (shares * residuals(beta)),
+        hess=hessian,
+        options={"gtol": 1e-10},
+    ).x
+    if np.linalg.eigvalsh(hessian(beta))[0] < 1e-9:  # The likelihood is flat.
+        return np.full(len(design), np.nan)
+    return np.asarray(beta[0] + design @ np.linalg.inv(hessian(beta))[0] * residuals(beta))
+
+
+def predictive_values(
+    held: HeldOut, bootstrap: Bootstrap, positive: int, prevalence: float | None
+) -> dict[str, Any]:
+    """Return the positive and negative predictive values, with intervals, by Bayes' rule.
+
+    The prevalence is by default that of the samples. The bootstrap must know the positive class.
+    """
+    rates = bootstrap.draws(held)
+    if ("sensitivity",) not in rates or ("specificity",) not in rates:
+        return {}
+    share = prevalence or float((held.labels == positive).mean())
+    sensitivity, specificity = (np.append(*rates[key,]) for key in ("sensitivity", "specificity"))
+    scores: dict[str, Any] = {"prevalence": share}
+    for key, right, wrong in (
+        ("ppv", share * sensitivity, (1 - share) * (1 - specificity)),
+        ("npv", (1 - share) * specificity, share * (1 - sensitivity)),
+    ):
+        if right[0] + wrong[0] > 0:  # Otherwise no sample got this call.
+            values = right / np.maximum(right + wrong, 1e-300)
+            scores |= {key: float(values[0]), f"{key}_interval": interval(values[0], values[1:])}
+    return scores
+
+
+def rates_above(
+    log_odds: FloatArray, happened: Array, thresholds: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Return the sensitivity and the false-positive rate of calling positive at each threshold."""
+    sensitivity, false_positive_rate = (
+        1 - np.searchsorted(np.sort(log_odds[side]), thresholds) / side.sum()
+        for side in (happened, ~happened)
+    )
+    return sensitivity, false_positive_rate
+
+
+def net_benefit(
+    log_odds: FloatArray, happened: Array, prevalence: float, risks: FloatArray
+) -> FloatArray:
+    """Return the net benefit of treating those whose predicted risk reaches each of `risks`.
+
+    It is the share of true positives minus that of false positives, weighted by the risk's odds.
+    """
+    sensitivity, false_positive_rate = rates_above(log_odds, happened, logit(risks))
+    return prevalence * sensitivity - (1 - prevalence) * false_positive_rate * risks / (1 - risks)

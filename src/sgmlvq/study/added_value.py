@@ -1,0 +1,161 @@
+"""A fold's models for the added value: the known predictors, the markers, and both together.
+
+The known predictors are the covariates and the required features. The combined model is a logistic
+regression on the covariates and the panel's logits. It is fitted to the inner folds' held-out
+logits, because the samples that selected a panel would make it look better than it is.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.frozen import Model
+from sgmlvq.model.sparse import SparseFit
+from sgmlvq.prediction.predicting import logits_of
+from sgmlvq.preprocessing.pipeline import Preprocessing, apply_steps, fit_steps
+from sgmlvq.preprocessing.scaler import fit_scaler
+from sgmlvq.study.baselines.l1_logistic import logistic
+from sgmlvq.study.confounders import markers_following
+from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.records import StoredFold
+from sgmlvq.table import Table
+
+
+def covariate_options(options: FitOptions) -> FitOptions:
+    """Return how covariates are preprocessed. They are never scaled by a sample's total."""
+    return FitOptions(transform=options.transform)
+
+
+def covariate_preprocessing(covariates: Table, rows: Array, options: FitOptions) -> Preprocessing:
+    """Learn how to standardise the covariates from `rows`."""
+    options = covariate_options(options)
+    steps = fit_steps(covariates, rows, options)
+    prepared = apply_steps(steps, covariates)
+    scaler = fit_scaler(prepared, rows, np.arange(len(prepared.features)), options)[0]
+    return Preprocessing.of(scaler, prepared, steps)
+
+
+def required_columns(model: Model, data: LabelledData) -> Array:
+    """Return which of a model's standardised columns come from required features."""
+    required = np.array([data.is_required(name) for name in model.features])
+    return np.asarray(required[model.preprocessing.column_to_feature])
+
+
+def _regression(data: LabelledData, rows: Array, *inputs: FloatArray) -> list[list[float]]:
+    """Return a row for each class: its coefficients, and then its intercept."""
+    values = np.column_stack([*inputs, np.zeros(len(rows))])  # so that there is always a column
+    weights = data.weights(rows) / data.weights(rows).mean()
+    fitted = logistic().fit(values, data.labels[rows], weights)
+    found = np.column_stack([fitted.coef_[:, :-1], fitted.intercept_])
+    whole = np.zeros((len(data.classes), found.shape[1]))
+    whole[fitted.classes_[-len(found) :]] = found
+    return whole.tolist()
+
+
+def _logits(coefficients: list[list[float]], *inputs: FloatArray) -> FloatArray:
+    return np.asarray(
+        np.column_stack([*inputs, np.ones(len(inputs[0]))]) @ np.transpose(coefficients)
+    )
+
+
+def _contrasts(logits: FloatArray) -> FloatArray:
+    return logits[:, 1:] - logits[:, :1]
+
+
+def fit_added_value(data: LabelledData, fit: SparseFit, train: Array) -> dict[str, Any] | None:
+    """Fit the models on the training rows of the raw `data`, if there are known predictors."""
+    covariates, chosen, smallest = data.table.covariates, fit.models[fit.size], min(fit.models)
+    if covariates is None and not data.options.required:
+        return None
+    # The smallest panel holds just the required features, if there are any.
+    stored: dict[str, Any] = {"required_size": None, "covariates": None, "markers": None}
+    if required_columns(fit.models[smallest], data).all():
+        stored["required_size"] = smallest
+    if (required := required_columns(chosen, data)).any():
+        free = chosen.preprocessing.transform(data.table, train)[:, ~required]
+        stored["markers"] = _regression(data, train, free)
+    if covariates is not None:
+        preprocessing = covariate_preprocessing(covariates, train, data.options)
+
+        def with_panel(size: int | None) -> list[list[float]]:
+            if size is None:
+                return _regression(data, train, preprocessing.transform(covariates, train))
+            rows, logits = fit.tuning.out_of_fold(size)
+            return _regression(
+                data, rows, preprocessing.transform(covariates, rows), _contrasts(logits)
+            )
+
+        stored["covariates"] = preprocessing.to_json()
+        stored |= {"known": with_panel(stored["required_size"]), "combined": with_panel(fit.size)}
+    return stored
+
+
+def added_value_logits(data: LabelledData, fold: StoredFold) -> dict[str, FloatArray]:
+    """Return the held-out logits of a fold's models `known`, `markers` and `combined`."""
+    stored: Mapping[str, Any] = fold.added_value or {}
+    table, test, chosen = data.table, fold.test, fold.fit.saved.model
+    panel, size = logits_of(chosen, table, test), stored["required_size"]
+    required = [] if size is None else [logits_of(fold.fit.models[size], table, test)]
+    found = {"known": required[0] if required else 0 * panel, "markers": panel, "combined": panel}
+    if stored["markers"] is not None:
+        free = chosen.preprocessing.transform(table, test)[:, ~required_columns(chosen, data)]
+        found["markers"] = _logits(stored["markers"], free)
+    if table.covariates is not None:
+        known = Preprocessing.from_json(stored["covariates"]).transform(table.covariates, test)
+        found["known"] = _logits(stored["known"], known, *map(_contrasts, required))
+        found["combined"] = _logits(stored["combined"], known, _contrasts(panel))
+    return found
+
+
+#: Each model's name in the summary, and in a fold's logits.
+_MODELS = {"covariates": "known", "panel": "markers", "combined": "combined"}
+
+
+def added_value(outcome: Outcome) -> dict[str, dict[str, Any] | None]:
+    """Score the known predictors, the markers, and both, with a paired interval for the gain."""
+    data, covariates, final = outcome.data, outcome.table.covariates, outcome.final.saved.model
+    required = [name for name in final.features if data.is_required(name)]
+    if covariates is None and len(required) in (0, len(final.features)):
+        return {"added_value": None}
+    logits = {(fold.repeat, fold.fold): added_value_logits(data, fold) for fold in outcome.folds}
+
+    def held_out(model: str) -> Any:
+        return outcome.scored(outcome.out_of_fold(lambda f: logits[f.repeat, f.fold][model]))
+
+    found: Any = {
+        "covariates": list(covariates.features if covariates else ()),
+        "required": required,
+    }
+    for name, model in _MODELS.items():
+        scores = outcome.bootstrap.scores(held_out(model))
+        found |= {f"{name}_auc": scores["auc"], f"{name}_auc_interval": scores["auc_interval"]}
+    known = held_out("known")
+    if found["covariates_auc"] < 0.5:
+        # Cross-validation scores useless covariates below chance, which must not count as a gain.
+        known = outcome.scored(np.zeros_like(known.probabilities))
+    gain = outcome.bootstrap.difference(held_out("combined"), known)
+    found |= {"auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
+    found["following"] = _following(outcome, required)
+    return {"added_value": found}
+
+
+def _following(outcome: Outcome, required: list[str]) -> dict[str, list[str]]:
+    """Return, for each marker, the known predictors that it is associated with within classes."""
+    table, rows = outcome.table, np.arange(len(outcome.data.labels))
+    sources = [(outcome.final.saved.model.preprocessing, table, required)]
+    if (covariates := table.covariates) is not None:
+        preprocessing = covariate_preprocessing(covariates, rows, outcome.data.options)
+        sources.insert(0, (preprocessing, covariates, list(preprocessing.features)))
+    found: dict[str, list[str]] = {}
+    for preprocessing, source, names in sources:
+        values = preprocessing.transform(source)
+        for name in names:
+            own = preprocessing.column_to_feature == preprocessing.features.index(name)
+            for marker in markers_following(outcome, values[:, own]):
+                if marker not in required:
+                    found.setdefault(marker, []).append(name)
+    return found

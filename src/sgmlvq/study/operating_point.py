@@ -1,0 +1,87 @@
+"""A fit's threshold, learned from out-of-fold predictions, and what the thresholds achieved."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.errors import InputError
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.sparse import SparseFit
+from sgmlvq.prediction.equation import equation_of
+from sgmlvq.prediction.predicting import class_named
+from sgmlvq.prediction.threshold import Threshold, log_odds_of
+from sgmlvq.runs.folder import sample_names, sample_rows
+from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
+from sgmlvq.study.outcome import Outcome
+from sgmlvq.table import Table
+
+
+def target_of(options: StudyOptions) -> tuple[str, float] | None:
+    """Return the measure that the user has fixed, and its value."""
+    if options.specificity is not None:
+        return "specificity", options.specificity
+    return None if options.sensitivity is None else ("sensitivity", options.sensitivity)
+
+
+def check_target(options: StudyOptions) -> None:
+    """Raise `InputError` if the settings of the operating point do not go together."""
+    if options.specificity is not None and options.sensitivity is not None:
+        raise InputError(
+            "Give either --specificity or --sensitivity: the threshold that sets one of them "
+            "decides the other."
+        )
+    given = [
+        name for name in ("specificity", "sensitivity", "prevalence") if getattr(options, name)
+    ]
+    if given and options.positive is None:
+        raise InputError(f"--{given[0]} needs --positive, which names the class to detect.")
+
+
+def out_of_fold_record(
+    data: LabelledData, fit: SparseFit, options: StudyOptions
+) -> dict[str, Any] | None:
+    """Return the inner folds' log odds of the positive class, if a threshold is to be learned."""
+    if target_of(options) is None:
+        return None
+    rows, logits = fit.tuning.out_of_fold(fit.size)
+    positive = data.classes.index(class_named(data.classes, options.positive))
+    log_odds = log_odds_of(logits, positive)
+    return {"samples": sample_names(data.table, rows), "log_odds": log_odds.tolist()}
+
+
+def learn_threshold(
+    table: Table, record: dict[str, Any] | None, positive: str | None, options: StudyOptions
+) -> Threshold | None:
+    """Return the threshold that an `out_of_fold_record` gives. The audit repeats this."""
+    if record is None or (target := target_of(options)) is None:
+        return None
+    is_positive = np.array(table.labels)[sample_rows(table, record["samples"])] == positive
+    if is_positive.all() or not is_positive.any():
+        raise InputError(
+            f"--{target[0]} needs out-of-fold predictions of {positive!r} and of other samples, "
+            "but a training fold has too few of them."
+        )
+    return Threshold.fit(*target, np.array(record["log_odds"]), is_positive)
+
+
+def clinical_findings(outcome: Outcome) -> dict[str, Any]:
+    """Return the summary's keys for calibration, predictive values and the operating point."""
+    held, saved, bootstrap = outcome.held_out(), outcome.final.saved, outcome.bootstrap
+    event = event_class(saved.model.classes, saved.positive)
+    found = calibration_scores(held, bootstrap, event)
+    if saved.positive is not None and event is not None:
+        prevalence = outcome.settings.study(outcome.name).prevalence
+        found |= predictive_values(held, bootstrap, event, prevalence)
+    found["operating_point"] = None
+    if saved.threshold:
+        mcc = bootstrap.scores(replace(held, predicted=None), with_auc=False)["mcc"]
+        found["operating_point"] = saved.threshold.to_summary() | {"mcc_without_threshold": mcc}
+    return found
+
+
+def model_findings(outcome: Outcome) -> dict[str, Any]:
+    """Return the summary's keys for the final model's equation and the columns that it needs."""
+    saved = outcome.final.saved
+    return {"equation": equation_of(saved), "inputs": list(saved.model.preprocessing.inputs)}

@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pytest
+from support import command, nested_study, planted
+
+from sgmlvq.errors import InputError
+from sgmlvq.report.verdict import against_baselines, verdict, with_interval
+from sgmlvq.study.baselines import BASELINES, chosen_baselines
+
+
+def compared(mcc, interval):
+    level = {"auc_difference": 0, "auc_difference_interval": [-0.1, 0.1]}
+    return {"mcc": mcc, "mcc_difference": 0.35 - mcc, "mcc_difference_interval": interval, **level}
+
+
+def test_a_method_wins_only_where_the_paired_interval_says_so():
+    comparisons = {"l1_logistic": compared(0.36, [-0.09, 0.07])}
+    assert against_baselines({"comparisons": comparisons}) == (
+        "Baselines reach MCC 0.36 for L1-logistic at equal size. "
+        "Paired intervals show no difference from our panel."
+    )
+    comparisons["random_forest"] = compared(0.55, [-0.3, -0.1])
+    comparisons["all_features"] = compared(0.1, [0.05, 0.4])
+    text = against_baselines({"comparisons": comparisons})
+    assert "random forest beats ours by 0.200 in MCC (0.100 to 0.300)" in text
+    assert "ours beats GMLVQ on all features by 0.250" in text
+    assert "L1-logistic beats" not in text
+
+
+def test_both_winners_are_named_if_mcc_and_auc_disagree():
+    ranks_worse = {"auc_difference": 0.1, "auc_difference_interval": [0.05, 0.2]}
+    comparisons = {"random_forest": compared(0.55, [-0.3, -0.1]) | ranks_worse}
+    text = against_baselines({"comparisons": comparisons})
+    assert "random forest beats ours by 0.200 in MCC" in text
+    assert "ours beats random forest by 0.100 in AUC" in text
+
+
+def test_a_score_that_rounds_to_zero_has_no_sign():
+    assert (
+        with_interval({"mcc": -0.003, "mcc_interval": [-0.004, 0.2]}, "mcc")
+        == "0.00 (0.00 to 0.20)"
+    )
+
+
+def test_class_weights_reach_every_baseline(tmp_path):
+    table = planted(400, 2, markers=0, labels=("case",) * 30 + ("control",) * 370)
+    table.values[:30, 0] += 1.2
+    called = {}
+    for weight in None, "balanced":
+        study = nested_study(tmp_path, table, folds=2, nested={"class_weight": weight})
+        stored = json.loads((study.fold(0, 0) / "baselines.json").read_text())
+        called[weight] = [
+            stored[baseline.name]["2"]["predicted"].count(0) for baseline in BASELINES
+        ]
+    assert all(np.array(called["balanced"]) > np.array(called[None]) + 5)
+
+
+@pytest.mark.parametrize(("given", "names"), [("none", []), ("l1_logistic", ["l1_logistic"])])
+def test_a_study_has_only_the_chosen_baselines(tmp_path, given, names):
+    nested_study(tmp_path, planted(), folds=2, nested={"baselines": given})
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert list(summary["baselines"]) == list(summary["comparisons"]) == names
+    assert ("Baselines reach" in " ".join(verdict(summary))) == bool(names)
+    assert "summary.json" not in command("audit", tmp_path).output
+
+
+def test_baselines_are_named_in_lists_and_unknown_ones_refused():
+    assert chosen_baselines(["random_forest, all_features"]) == ["all_features", "random_forest"]
+    with pytest.raises(InputError, match=r"'l1_logistic'.*but not 'lasso'"):
+        chosen_baselines(["lasso"])
