@@ -33,7 +33,7 @@ stamps = Stamps(plan, workflow.is_main_process)
 DATASETS, REPEATS, FOLDS = settings.datasets, range(settings.n_repeats), range(settings.folds)
 ENVIRONMENT = str(HOME / "envs/sgmlvq.yaml")
 
-# Each data set has a folder of its own. `sgmlvq run` has only one, and uses OUT for it.
+# Each data set has a folder of its own. `sgmlvq run` uses OUT itself if it has only one.
 OUT = plan.out
 DATASET = "" if plan.flat else "{dataset}"
 STUDY = OUT if plan.flat else OUT / settings.protocol / "{dataset}"
@@ -61,6 +61,7 @@ rule all:
     localrule: True
 
 
+include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: f"workflow/rules/{settings.protocol}.smk"
 include: "workflow/rules/record.smk"

@@ -11,19 +11,19 @@ from click.testing import CliRunner
 
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
-from sgmlvq.io.files import write_csv, write_json, write_text
+from sgmlvq.io.files import read_json, write_csv, write_json, write_text
 from sgmlvq.io.store import save_table
 from sgmlvq.paper import publishing, scenarios
 from sgmlvq.paper.points import find_points
 from sgmlvq.paper.table import sensitivity
 from sgmlvq.paper.training import train_fold
+from sgmlvq.report.study import write_report, write_summary
 from sgmlvq.runs import provenance
 from sgmlvq.runs.folder import Study
 from sgmlvq.runs.settings import read_settings, settings_text
 from sgmlvq.runs.splitting import write_outer_folds
-from sgmlvq.study import fits, summary
+from sgmlvq.study import fits
 from sgmlvq.study.outcome import Outcome
-from sgmlvq.study.records import FitFiles, FoldFiles
 from sgmlvq.table import Table
 
 ROOT = Path(__file__).parents[1]
@@ -66,23 +66,17 @@ def nested_study(root, made, **config):
     settings = _lay_out(root, study, made, {"protocol": "nested", **config})
     options = settings.study(settings.datasets[0])
     for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
-        fits.write_fold_fit(
-            study.table, options, study.splits(repeat), fold, FoldFiles.inside(folder)
-        )
-    fits.write_final_fit(study.table, options, settings.seed, FitFiles.inside(root))
+        fits.write_fold_fit(study.table, options, study.splits(repeat), fold, folder)
+    fits.write_final_fit(study.table, options, settings.seed, root)
     if made.batches:
         fits.write_batch_fits(study.table, options, settings.seed, study.batch_fits)
-    summary.write_summary(Outcome.read(root), *(root / name for name in summary.FILES))
+    write_summary(Outcome(root))
     return study
 
 
 def nested_report(root):
     """Draw the figures and write the page of a `nested_study`."""
-    from sgmlvq.report import study as nested
-
-    sources = Outcome.read(root), root / "summary.json", root / "figures"
-    nested.draw_figures(*sources)
-    nested.write_report(*sources, root / "report.html")
+    write_report(Outcome(root), read_json(root / "summary.json"))
 
 
 def paper_study(root, made, **config):

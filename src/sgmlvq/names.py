@@ -17,6 +17,14 @@ _NAME = re.compile(
 )
 LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
 _COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?|(run|injection) order")
+_CLINICAL_WORD = re.compile("age|sex|gender|bmi|weight|height|smok", re.IGNORECASE)
+#: A clinical word alone, or with words such as a unit. `BMI-1` and `sex hormone` are molecules.
+_CLINICAL = re.compile(
+    rf"(({_SUBJECT}|pt|clinical|baseline|body|birth|maternal|gestational|current|ever|former) )*"
+    r"(age|sex|gender|bmi|weight|height|smoker|smoking)"
+    r"( (at|in|on|y|yrs?|years?|months?|weeks?|days?|kg|g|lbs?|cm|m|f|male|female|status|history"
+    r"|group|code|pack|baseline|diagnosis|onset)( .*)?)?"
+)
 
 
 def fold(text: str) -> str:
@@ -38,6 +46,11 @@ def names_identifier(name: str) -> bool:
     """Whether a header names a column of sample IDs, subject IDs or row numbers."""
     words = words_of(name)
     return name in ("#", "No.", "Nr.") or bool(_NAME.fullmatch(words) or _COUNTER.fullmatch(words))
+
+
+def names_clinical(name: str) -> bool:
+    """Whether a header is like `age`, `Body weight (kg)` or `smoking_status`."""
+    return bool(_CLINICAL_WORD.search(name) and _CLINICAL.fullmatch(words_of(name)))
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:

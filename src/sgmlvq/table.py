@@ -2,14 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.names import names_clinical
 
 Levels = Mapping[str, tuple[str, ...]]
+
+
+class Role(IntEnum):
+    """What kind of thing a feature is. Only an assay's values scale with depth or dilution."""
+
+    ASSAY = 0
+    CATEGORY = 1
+    #: From the sample sheet, or named by --keep.
+    CLINICAL = 2
+    #: Taken for clinical because of its name, such as `age`.
+    NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,7 @@ class Table:
     covariates : known predictors, such as age, for the same samples. They are not features.
     annotations : the display name of each feature that has one.
     clinical : the features that came from the sample sheet or were named by --keep.
+    assayed : the features that --scale named, which are no clinical ones whatever their names.
     reading : the decimal mark, units, recode rules and classes, as plain JSON for `read_panel`.
     notes : each decision that the reader took.
     warnings : findings that can spoil a study; a run repeats them in its verdict.
@@ -46,6 +60,7 @@ class Table:
     covariates: "Table | None" = None
     annotations: dict[str, str] = field(default_factory=dict)
     clinical: tuple[str, ...] = ()
+    assayed: tuple[str, ...] = ()
     reading: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -60,6 +75,14 @@ class Table:
         for name, levels in self.levels.items():
             counts[self.positions[name]] = len(levels)
         return counts
+
+    @cached_property
+    def roles(self) -> Array:
+        """Each feature's `Role`."""
+        roles = np.where(list(map(names_clinical, self.features)), Role.NAMED, Role.ASSAY)
+        for names, role in (self.clinical, Role.CLINICAL), (self.assayed, Role.ASSAY):
+            roles[[self.positions[name] for name in names if name in self.positions]] = role
+        return np.where(self.n_levels > 0, Role.CATEGORY, roles)
 
     @cached_property
     def is_complete(self) -> bool:

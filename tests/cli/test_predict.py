@@ -12,12 +12,11 @@ from support import as_csv, command, nested_study, planted, results_of
 from sgmlvq.cli.main import main
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.study.fits import write_final_fit
-from sgmlvq.study.records import FitFiles
 
 
 def trained(folder, table, positive=None, **options):
     options = StudyOptions(**{"max_features": 2, "positive": positive, **options})
-    write_final_fit(table, options, 0, FitFiles.inside(folder))
+    write_final_fit(table, options, 0, folder)
     return folder / "model.json"
 
 
@@ -197,8 +196,8 @@ def test_hostile_names_and_categories_survive(tmp_path):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"temperature": ', '"temperature": 1'), "checksum"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "upgrade"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": "x"'), "damaged"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 4'), "upgrade"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": "x"'), "damaged"),
         (lambda text: "[]", "not a model"),
     ],
 )

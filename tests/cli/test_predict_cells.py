@@ -11,7 +11,6 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.io.reading.reader import read_table
 from sgmlvq.study.fits import write_final_fit
-from sgmlvq.study.records import FitFiles
 
 HEADER = ["id", "smoker", "CRP", "platelets", "IL6"]
 PLAIN = ["N9", "current", "4.2", "2400", "-0.3"]
@@ -60,7 +59,7 @@ def model(tmp_path_factory):
     path = save(folder / "train.csv", [[*HEADER, "status"], *rows])
     table = read_table(path, ReadOptions(label="status", recode=("-9=missing",)))
     options = StudyOptions(required=tuple(HEADER[1:]), max_features=4)
-    write_final_fit(table, options, 0, FitFiles.inside(folder))
+    write_final_fit(table, options, 0, folder)
     return folder
 
 

@@ -16,7 +16,7 @@ from sgmlvq.io.files import read_json
 from sgmlvq.prediction.equation import equation_of
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report import verdict
-from sgmlvq.report.page import write_sections
+from sgmlvq.report.page import page as page_of
 from sgmlvq.report.section import Results
 from sgmlvq.report.sections import equation
 from sgmlvq.study.outcome import Outcome
@@ -47,10 +47,9 @@ def counts(seed):
 
 def study(root, made, **options):
     nested_study(root, made, folds=2, nested={"baselines": "none", "positive": "case", **options})
-    results = Results(Outcome.read(root), read_json(root / "summary.json"))
+    results = Results(Outcome(root), read_json(root / "summary.json"))
     shared = {"title": "", "summary": results.summary, "verdict": verdict}
-    write_sections([equation.SECTION], results, root, root / "page.html", shared)
-    return (root / "page.html").read_text("utf-8")
+    return page_of([equation.SECTION], results, shared, root)
 
 
 def predicted(root, made):
@@ -82,9 +81,9 @@ def by_hand(page, sample):
 
     if factor := re.search(r"where S = (.*)", lines):
         listed = re.findall(r"<bdi>(f\d+)</bdi>(?: \(reference (.*?)\))?", page)
-        if factor[1].startswith("median"):
+        if factor[1].startswith("exp of the median of ln("):
             ratios = (sample[name] / float(usual) for name, usual in listed if sample[name] > 0)
-            known["S"] = statistics.geometric_mean(middle(sorted(ratios)))
+            known["S"] = math.exp(statistics.median(map(math.log, ratios)))
         else:
             total = str(sum(sample[name] for name, _ in listed))
             known["S"] = value(re.sub(r"sum of the \d+ listed features", total, factor[1]))
@@ -97,17 +96,13 @@ def by_hand(page, sample):
     return log_odds, "case" if log_odds > threshold else "control"
 
 
-def middle(ordered):
-    return ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1]
-
-
 @pytest.mark.parametrize(
     ("make", "options", "parts"),
     [
         (clinic, {"max_features": 4, "specificity": 0.9}, ["ln(min(max([CRP]", "min(max([mass]"]),
         (clinic, {"max_features": 4, "transform": "none"}, ["[smoker = never]"]),
         (counts, {"normalize": "total", "required": "age"}, ["[f0] / S + ", "× [age]"]),
-        (counts, {"normalize": "median", "transform": "none"}, ["median of"]),
+        (counts, {"normalize": "median", "transform": "none"}, ["median of ln("]),
         (counts, {"references": ["f8", "f9"], "sensitivity": 0.9}, ["([f8] × [f9])^(1/2)"]),
     ],
 )

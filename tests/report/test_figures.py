@@ -1,6 +1,7 @@
 """The figures' files, and the numbers that they are drawn from."""
 
 import re
+import shutil
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -8,11 +9,10 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from support import paper_report, results_of
+from support import nested_report, paper_report, results_of
 
 from sgmlvq.io.files import read_json
 from sgmlvq.paper.scenarios import run_files, study_of
-from sgmlvq.report import study as nested
 from sgmlvq.report.charts import performance
 from sgmlvq.report.charts.curves import training_path
 from sgmlvq.report.charts.style import labels
@@ -30,9 +30,12 @@ def texts(path):
 
 def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_path):
     with matplotlib.rc_context({"font.size": 20, "lines.linewidth": 5, "text.usetex": True}):
-        nested.draw_figures(Outcome.read(clinic), clinic / "summary.json", tmp_path / "nested")
+        nested_report(shutil.copytree(clinic, tmp_path / "run", ignore=lambda *_: ["figures"]))
         paper_report(paper, tmp_path / "paper")
-    for again, first in ("nested", clinic / "figures"), ("paper", paper / "figures" / "planted"):
+    for again, first in (
+        ("run/figures", clinic / "figures"),
+        ("paper", paper / "figures" / "planted"),
+    ):
         files = results_of(first)
         assert results_of(tmp_path / again) == files
         stems = {path.stem for path in first.iterdir()}
@@ -116,7 +119,7 @@ def test_a_proxy_follows_correlation_of_either_sign():
 
 
 def test_typical_values_are_medians_of_the_samples_won(clinic):
-    outcome = Outcome.read(clinic)
+    outcome = Outcome(clinic)
     model, frame = outcome.final.saved.model, outcome.table
     case, control = profiles(model, frame, ["CRP", "sex"])
     won = model.distances(frame).argmin(axis=1) == 0

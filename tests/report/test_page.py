@@ -16,7 +16,6 @@ from sgmlvq.report import study as nested
 from sgmlvq.report.page import percent
 from sgmlvq.report.prototypes import measured
 from sgmlvq.report.section import Chart, Section
-from sgmlvq.study.outcome import Outcome
 
 
 def part(root, name):
@@ -120,8 +119,7 @@ def test_the_page_is_mailable_and_the_same_again(run, request):
     if run == "paper":
         paper_report(root)
     else:
-        files = (root / name for name in ("summary.json", "figures", "report.html"))
-        nested.write_report(Outcome.read(root), *files)
+        nested_report(root)
     assert (root / "report.html").read_bytes() == first
     assert len(first) < 1_000_000
     assert str(root.parent).encode() not in first

@@ -5,7 +5,6 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-from sgmlvq.stats import intervals
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 
 
@@ -71,7 +70,7 @@ def test_the_auc_survives_probabilities_that_round_to_one():
 def test_merging_a_large_study_into_units_keeps_its_intervals(monkeypatch):
     held = guesses(4000)
     merged = score(held)
-    monkeypatch.setattr(intervals, "_RESOLUTION", 4000)
+    monkeypatch.setattr(Bootstrap, "resolution", 4000)
     exact = score(held)
     for key in "mcc", "auc":
         assert merged[key] == pytest.approx(exact[key])

@@ -8,10 +8,9 @@ from support import planted
 
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.io.files import read_csv, read_json
-from sgmlvq.runs.folder import planned_split
+from sgmlvq.runs.folder import FOLD_FILES, planned_split
 from sgmlvq.runs.splitting import write_outer_folds
 from sgmlvq.study import fits
-from sgmlvq.study.records import FoldFiles
 from sgmlvq.table import Table
 
 
@@ -39,11 +38,10 @@ def leaks(folder, options):
     changed = replace(table, values=values, labels=tuple(labels.tolist()))
     changed = replace(changed, covariates=Table(("age",), values[:, :1] + 50))
     for version in table, changed:
-        files = FoldFiles.inside(folder)
-        fits.write_fold_fit(version, StudyOptions(**options), splits, 0, files)
-        content = {path.name: read_json(path) for path in files if path.suffix == ".json"}
+        fits.write_fold_fit(version, StudyOptions(**options), splits, 0, folder)
+        content = {name: read_json(folder / name) for name in FOLD_FILES if name.endswith("json")}
         content["baselines.json"] = only(content["baselines.json"], 20)
-        found.append(content | {"predictions.csv": read_csv(files.predictions)[:20]})
+        found.append(content | {"predictions.csv": read_csv(folder / "predictions.csv")[:20]})
     return {name for name in found[0] if found[0][name] != found[1][name]}
 
 

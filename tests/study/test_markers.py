@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 from support import nested_study, planted
 
-from sgmlvq.study.markers import kruskal_wallis
+from sgmlvq.stats.significance import kruskal_wallis
 
 
 def panel_of(root, table, **options):

@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from support import ROOT
 from system.harness import copy_of_the_project, declared, succeed, workflow
 
-LAUNCHER_ONLY = {"click", "snakemake", "snakemake-executor-plugin-slurm"}
+LAUNCHER_ONLY = {"click", "platformdirs", "snakemake", "snakemake-executor-plugin-slurm"}
 PROBE = """
 import importlib.util, json, sys
 files = {name: getattr(each, "__file__", None) or "" for name, each in list(sys.modules.items())}

@@ -4,30 +4,27 @@
 include: "nested_common.smk"
 
 
-# `sgmlvq run` checks its settings before it starts the workflow.
-if not plan.flat:
-
-    rule check_study:
-        """Refuse settings that do not fit the table, before any fit."""
-        input:
-            table=TABLE,
-            stamp=stamps.of("check_study", first_repeat, dataset=DATASETS),
-        output:
-            checked=touch(CHECKED),
-        log:
-            LOGS / "{dataset}/check.log",
-        benchmark:
-            LOGS / "{dataset}/check.tsv"
-        group:
-            "reading"
-        conda:
-            ENVIRONMENT
-        resources:
-            **needs.of("training"),
-        params:
-            settings=first_repeat,
-        script:
-            "../scripts/check_study.py"
+rule check_study:
+    """Refuse settings that do not fit the table, and check the table itself, before any fit."""
+    input:
+        table=TABLE,
+        stamp=stamps.of("check_study", first_repeat, dataset=DATASETS),
+    output:
+        checked=CHECKED,
+    log:
+        LOGS / DATASET / "check.log",
+    benchmark:
+        LOGS / DATASET / "check.tsv"
+    group:
+        "reading"
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs.of("training"),
+    params:
+        settings=first_repeat,
+    script:
+        "../scripts/check_study.py"
 
 
 rule fit_fold:
@@ -38,11 +35,7 @@ rule fit_fold:
         checked=CHECKED,
         stamp=stamps.of("fit_fold", study_options, dataset=DATASETS),
     output:
-        model=folds_of_job("model.json"),
-        path=folds_of_job("path.json"),
-        split=folds_of_job("split.json"),
-        predictions=folds_of_job("predictions.csv"),
-        baselines=folds_of_job("baselines.json"),
+        files=expand(FOLD / "{file}", fold=JOB_FOLDS, file=FOLD_FILES, allow_missing=True),
     log:
         LOGS / DATASET / f"{FIT_LOG}.log",
     benchmark:
@@ -55,6 +48,7 @@ rule fit_fold:
         **needs.of("training", times=len(JOB_FOLDS)),
     params:
         options=study_options,
+        folds=lambda wildcards: [int(wildcards.fold)] if "fold" in wildcards.keys() else list(FOLDS),
     script:
         "../scripts/fit_fold.py"
 
@@ -113,14 +107,7 @@ rule summarise:
     input:
         table=TABLE,
         settings=STUDY / "settings.yaml",
-        model=STUDY / "model.json",
-        path=STUDY / "path.json",
-        fold_model=all_folds("model.json"),
-        fold_path=all_folds("path.json"),
-        fold_split=all_folds("split.json"),
-        fold_predictions=all_folds("predictions.csv"),
-        fold_baselines=all_folds("baselines.json"),
-        batch_fits=lambda wildcards: batch_fits(plan.dataset(wildcards)),
+        fits=lambda wildcards: fits_of(plan.dataset(wildcards)),
         stamp=stamps.of(
             "summarise",
             redo=lambda wildcards: guard.lacks_figures(plan.root(plan.dataset(wildcards))),
@@ -131,14 +118,7 @@ rule summarise:
         panel=shown(STUDY / "panel.csv", "summary"),
         predictions=shown(STUDY / "predictions.csv", "summary"),
         page=shown(STUDY / "report.html", "page", "Report"),
-        figures=report(
-            directory(STUDY / "figures"),
-            patterns=["{name}.png"],
-            caption="../captions/figure.rst",
-            category="Figures",
-            subcategory=DATASET or "nested",
-            labels={"figure": "{name}"},
-        ),
+        figures=shown_figures(STUDY / "figures", STUDY_FIGURES[:ALWAYS_DRAWN], DATASET or "nested"),
     log:
         LOGS / DATASET / "summarise.log",
     benchmark:

@@ -2,19 +2,13 @@
 
 from dataclasses import replace
 
-CHECKED = [] if plan.flat else STUDY / ".checked"
+from sgmlvq.runs.folder import ALWAYS_DRAWN, FOLD_FILES, STUDY_FIGURES
+
+CHECKED = STUDY / "checks.json"
 
 # A small table's fold takes less time than starting a process, so one job fits a whole repeat.
 JOB_FOLDS = FOLDS if needs.all_small() else ["{fold}"]
 FIT_LOG = "fit-repeat-{repeat}" + ("" if needs.all_small() else "-fold-{fold}")
-
-
-def folds_of_job(file):
-    return expand(FOLD / file, fold=JOB_FOLDS, allow_missing=True)
-
-
-def all_folds(file):
-    return expand(FOLD / file, repeat=REPEATS, fold=FOLDS, allow_missing=True)
 
 
 def study_options(wildcards):
@@ -23,26 +17,28 @@ def study_options(wildcards):
 
 def first_repeat(wildcards):
     """Return the settings with one repeat, so that adding repeats does not run the check again."""
-    return settings_text(replace(settings, repeats=1), (wildcards.dataset,))
+    return settings_text(replace(settings, repeats=1), (plan.dataset(wildcards),))
 
 
-def batch_fits(name):
-    has_batches = name in settings.tables and settings.tables[name].batch
-    return expand(STUDY / "folds/batches.json", dataset=name) if has_batches else []
+def fits_of(name):
+    """Return the files that a data set's summary is made from."""
+    patterns = [CHECKED, STUDY / "model.json", STUDY / "path.json"]
+    patterns += [FOLD / file for file in FOLD_FILES]
+    if name in settings.tables and settings.tables[name].batch:
+        patterns.append(STUDY / "folds/batches.json")
+    return list(dict.fromkeys(expand(patterns, dataset=name, repeat=REPEATS, fold=FOLDS)))
 
 
 def results_of(name):
-    """Return the files that a data set's provenance lists."""
+    """Return the files that every study has, all of which its provenance lists."""
     patterns = [
         *TABLE,
         STUDY / "folds/repeat-{repeat}/splits.json",
-        *(FOLD / file for file in ("split.json", "model.json", "path.json")),
-        *(FOLD / file for file in ("predictions.csv", "baselines.json")),
-        *(STUDY / file for file in ("settings.yaml", "model.json", "path.json", "summary.json")),
-        *(STUDY / file for file in ("panel.csv", "predictions.csv", "figures", "report.html")),
+        *(STUDY / file for file in ("settings.yaml", "summary.json", "panel.csv")),
+        *(STUDY / file for file in ("predictions.csv", "report.html")),
+        *figure_files(STUDY / "figures", STUDY_FIGURES[:ALWAYS_DRAWN]),
     ]
-    files = expand(patterns, dataset=name, repeat=REPEATS, fold=FOLDS)
-    return [*dict.fromkeys(files), *batch_fits(name)]
+    return [*dict.fromkeys(expand(patterns, dataset=name, repeat=REPEATS)), *fits_of(name)]
 
 
 def shown(path, caption, category="Tables"):

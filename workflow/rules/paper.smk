@@ -117,21 +117,9 @@ rule figures:
     input:
         **every_fold(RUN_FILES),
         table=TABLE,
-        stamp=stamps.of(
-            "paper_figures",
-            figure_design,
-            redo=lambda wildcards: guard.lacks_figures(OUT, wildcards.dataset),
-            dataset=DATASETS,
-        ),
+        stamp=stamps.of("paper_figures", figure_design, dataset=DATASETS),
     output:
-        figures=report(
-            directory(OUT / "figures/{dataset}"),
-            patterns=["{name}.png"],
-            caption="../captions/figure.rst",
-            category="Figures",
-            subcategory="{dataset}",
-            labels={"figure": "{name}"},
-        ),
+        figures=shown_figures(OUT / "figures/{dataset}", PAPER_FIGURES, "{dataset}"),
     log:
         LOGS / "{dataset}/figures.log",
     benchmark:
@@ -156,7 +144,7 @@ rule page:
         names=expand(STUDY / "data/table.json", dataset=DATASETS),
         arrays=expand(STUDY / "data/values.npy", dataset=DATASETS),
         sensitivity=[OUT / "sensitivity.svg"] if SCENARIOS else [],
-        figures=expand(OUT / "figures/{dataset}", dataset=DATASETS),
+        figures=expand(FIGURES, dataset=DATASETS),
         stamp=stamps.of("page"),
     output:
         page=report(

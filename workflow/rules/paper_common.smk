@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from sgmlvq.paper import scenarios
+from sgmlvq.runs.folder import PAPER_FIGURES
 
 SCENARIOS = list(settings.scenarios)
 SCENARIO_FOLD = OUT / "scenarios/{scenario}/{dataset}/folds/repeat-{repeat}/fold-{fold}"
@@ -13,6 +14,7 @@ PATH_FILES = {
     "path": "path.npz",
 }
 RUN_FILES = {**PATH_FILES, "points": "tipping.json"}
+FIGURES = figure_files(OUT / "figures/{dataset}", PAPER_FIGURES)
 SENSITIVITY = [OUT / f"sensitivity.{ending}" for ending in ("csv", "png", "svg") if SCENARIOS]
 
 PRIORS = sorted(
@@ -56,7 +58,7 @@ def results_of(name):
     patterns = [
         *TABLE,
         STUDY / "folds/repeat-{repeat}/splits.json",
-        OUT / "figures/{dataset}",
+        *FIGURES,
         *(OUT / file for file in ("table1.csv", "table1.md", "table1.tex", "runs.csv")),
         *(OUT / file for file in ("settings.yaml", "report.html")),
     ]

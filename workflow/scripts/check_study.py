@@ -1,11 +1,13 @@
-"""Refuse settings that do not fit a data set."""
+"""Refuse settings that do not fit a data set, and check its table."""
 
 import yaml
 from job import running
+from sgmlvq.checks import write_findings
 
 from sgmlvq.config.run import Settings
 from sgmlvq.study.feasibility import check_study
 
 with running(snakemake) as job:
-    settings = Settings.of(yaml.safe_load(job.params.settings))
-    check_study(job.table(), settings, job.wildcards.dataset)
+    table, settings = job.table(), Settings.of(yaml.safe_load(job.params.settings))
+    check_study(table, settings, settings.datasets[0])
+    write_findings(table, settings.study(settings.datasets[0]), job.output.checked)

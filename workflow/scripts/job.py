@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "src"))
 
-from sgmlvq.workflow.workarounds import use_only_own_packages
+from sgmlvq.workflow.processes import use_only_own_packages
 
 use_only_own_packages()
 

@@ -13,7 +13,7 @@ with running(snakemake) as job:
         load_settings(given.settings),
         [load_table(file.parent) for file in given.names],
         RunFiles.listed(vars(given)),
-        given.figures,
+        list(dict.fromkeys(file.parent for file in given.figures)),
         given.sensitivity,
         job.output.page,
     )

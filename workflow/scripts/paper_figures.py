@@ -6,4 +6,5 @@ from sgmlvq.paper.records import RunFiles
 from sgmlvq.report.paper.figures import draw
 
 with running(snakemake) as job:
-    draw(job.table(), RunFiles.listed(vars(job.input)), job.output.figures, **job.params.design)
+    folder = job.output.figures[0].parent
+    draw(job.table(), RunFiles.listed(vars(job.input)), folder, **job.params.design)

@@ -2,8 +2,10 @@
 
 from job import running
 
-from sgmlvq.workflow.splits import write_splits
+from sgmlvq.io.files import checksum
+from sgmlvq.runs.splitting import write_repeat
 
 with running(snakemake) as job:
-    repeat, inputs = int(job.wildcards.repeat), [*job.input.table, job.input.stamp]
-    write_splits(job.table(), job.params.folds, job.params.seeds, repeat, inputs, job.output.splits)
+    key = f"{job.input.stamp.name}-{checksum(job.input.table[0])}"
+    repeat = int(job.wildcards.repeat)
+    write_repeat(job.table(), job.params.folds, job.params.seeds, repeat, key, job.output.splits)

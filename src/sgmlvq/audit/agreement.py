@@ -3,16 +3,20 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from math import isclose
 from pathlib import Path
 from typing import Any
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import csv_text, read_csv, read_json
+from sgmlvq.formats import VERSION
+from sgmlvq.formats.promises import is_promised
+from sgmlvq.io.files import csv_text, read_csv
 
 #: These keys hold sentences, which a later version may word differently.
 _WORDING = ("notes", "warnings")
+_NUMBER = re.compile(r"(?<![\w.])(-?\d+\.?\d*(?:e[-+]?\d+)?)(?![\w])")
 
 
 class DisagreementError(InputError):
@@ -23,55 +27,53 @@ class DisagreementError(InputError):
 
 
 def _same(stored: Any, fresh: Any) -> bool:
+    """Compare two plain values. Numbers count as numbers, also where they stand in a text."""
+    if isinstance(stored, bool) or isinstance(fresh, bool):
+        return stored is fresh
+    if stored == fresh:
+        return True
+    if isinstance(stored, str) and isinstance(fresh, str):
+        ours, theirs = _NUMBER.split(stored), _NUMBER.split(fresh)
+        numbers = (map(float, parts[1::2]) for parts in (ours, theirs))
+        return ours[::2] == theirs[::2] and all(map(_same, *numbers))
     try:
-        return bool(
-            stored == fresh or isclose(float(stored), float(fresh), rel_tol=1e-7, abs_tol=1e-9)
-        )
+        return isclose(float(stored), float(fresh), rel_tol=1e-7, abs_tol=1e-9)
     except (TypeError, ValueError):
         return False
 
 
-def _difference(stored: Any, fresh: Any, place: str) -> str | None:
-    """Describe the first difference, which may be a key that only one side has."""
+def _differences(stored: Any, fresh: Any, keys: str, place: str, version: int) -> Iterator[str]:
+    """Describe each difference. `keys` leads from the file's name to here, and `place` says so."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
-        if lacking := [key for key in fresh if key not in stored]:
-            return f"{place or 'it'} has no {lacking[0]!r}"
-        if surplus := [key for key in stored if key not in fresh]:
-            return f"{place or 'it'} has {surplus[0]!r}, which recomputing does not give"
-        keys = (key for key in stored if place or key not in _WORDING)
-        found = (_difference(stored[key], fresh[key], f"{place} {key}") for key in keys)
+        for key in fresh:
+            if key not in stored and is_promised(version, keys, key):
+                yield f"{place or 'it'} has no {key!r}"
+        for key in stored:
+            if key not in fresh:
+                yield f"{place or 'it'} has {key!r}, which recomputing does not give"
+            elif place or key not in _WORDING:
+                inner = f"{keys} {key}", f"{place} {key}"
+                yield from _differences(stored[key], fresh[key], *inner, version)
     elif isinstance(stored, list) and isinstance(fresh, list):
         if len(stored) != len(fresh):
-            return f"{place or 'it'} has {len(stored)} entries, and should have {len(fresh)}"
-        pairs = enumerate(zip(stored, fresh, strict=True), 1)
-        found = (_difference(ours, theirs, f"{place} entry {n}") for n, (ours, theirs) in pairs)
-    elif _same(stored, fresh):
-        return None
-    else:
-        return f"{place} is {stored!r:.60}, but recomputing gives {fresh!r:.60}"
-    return next(filter(None, found), None)
+            yield f"{place or 'it'} has {len(stored)} entries, and should have {len(fresh)}"
+        for number, both in enumerate(zip(stored, fresh, strict=False), 1):
+            yield from _differences(*both, keys, f"{place} entry {number}", version)
+    elif not _same(stored, fresh):
+        yield f"{place} is {stored!r:.60}, but recomputing gives {fresh!r:.60}"
 
 
-def expect(path: Path, stored: Any, fresh: Any) -> None:
-    """Raise `DisagreementError` unless both are the same, up to rounding."""
+def expect(path: Path, stored: Any, fresh: Any, version: int = VERSION) -> None:
+    """Raise `DisagreementError` unless both are the same, up to rounding.
+
+    `stored` may lack a key that its format, `version`, did not promise.
+    """
     stored, fresh = json.loads(json.dumps([stored, fresh]))
-    if difference := _difference(stored, fresh, ""):
+    for difference in _differences(stored, fresh, path.name, "", version):
         raise DisagreementError(path, difference.strip())
 
 
-def expect_rows(path: Path, fresh: Iterable[Mapping[str, Any]]) -> None:
+def expect_rows(path: Path, fresh: Iterable[Mapping[str, Any]], version: int = VERSION) -> None:
     """Check that a CSV file holds these rows."""
-    expect(path, read_csv(path), list(csv.DictReader(io.StringIO(csv_text(fresh), newline=""))))
-
-
-def expect_file(path: Path, fresh: Path) -> None:
-    """Check a file against a fresh copy. Of Markdown and LaTeX, the table's cells count."""
-
-    def content(file: Path) -> Any:
-        if file.suffix in (".csv", ".json"):
-            return read_csv(file) if file.suffix == ".csv" else read_json(file)
-        lines = file.read_text("utf-8", "replace").splitlines()
-        rows = [line for line in lines if line.startswith("|") or line.endswith("\\\\")]
-        return [row.split() for row in rows if "±" in row or r"\pm" in row]
-
-    expect(path, content(path), content(fresh))
+    rows = list(csv.DictReader(io.StringIO(csv_text(fresh), newline="")))
+    expect(path, read_csv(path), rows, version)

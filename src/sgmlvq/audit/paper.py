@@ -2,8 +2,9 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
-from sgmlvq.audit.agreement import DisagreementError, expect, expect_file, expect_rows
+from sgmlvq.audit.agreement import DisagreementError, expect, expect_rows
 from sgmlvq.audit.folds import check_preprocessing, check_split
 from sgmlvq.config.run import Settings
 from sgmlvq.io.files import read_csv, read_json, reading
@@ -59,4 +60,13 @@ def check_table(root: Path, settings: Settings, file: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         targets = (Path(scratch, name) for name in publishing.FILES)
         publishing.write_table1(settings, scenarios.point_files(root, settings), *targets)
-        expect_file(root / file, Path(scratch, file))
+        expect(root / file, _cells(root / file), _cells(Path(scratch, file)))
+
+
+def _cells(file: Path) -> list[Any]:
+    """Return a table's rows. Of Markdown and LaTeX, only those with figures count."""
+    if file.suffix == ".csv":
+        return read_csv(file)
+    lines = file.read_text("utf-8", "replace").splitlines()
+    rows = [line for line in lines if line.startswith("|") or line.endswith("\\\\")]
+    return [row.split() for row in rows if "±" in row or r"\pm" in row]

@@ -1,6 +1,5 @@
 """The audit of whole runs."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from sgmlvq.audit import folds, paper
-from sgmlvq.audit.agreement import expect_file, expect_rows
+from sgmlvq.audit import paper
+from sgmlvq.audit.agreement import expect_rows
+from sgmlvq.audit.study import check_batch_fits, check_fit, check_fold, check_summary
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError, refusal
+from sgmlvq.formats.rules import outcome_of
 from sgmlvq.io.files import read_csv, reading
 from sgmlvq.names import counted
 from sgmlvq.paper.scenarios import run_files, study_of, trained_by, training_of
 from sgmlvq.runs import provenance
-from sgmlvq.runs.folder import Study
 from sgmlvq.runs.settings import FILE, read_settings
-from sgmlvq.study import summary
 from sgmlvq.study.summary import overview
 
 
@@ -102,23 +101,20 @@ def _recompute_paper(root: Path, settings: Settings, result: Audit) -> None:
 
 
 def _recompute_nested(root: Path, settings: Settings, result: Audit) -> None:
-    study, earlier = Study(root), len(result.problems)
-    for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
+    outcome, earlier = outcome_of(root), len(result.problems)
+    for repeat, fold, folder in outcome.study.folds(settings.n_repeats, settings.folds):
         with result.step(), reading(folder):
-            folds.check_nested_fold(study, settings, repeat, fold)
+            check_fold(outcome, repeat, fold)
     with result.step():
-        folds.check_fit(study, settings, root, np.arange(len(study.table.samples)))
-        if study.table.batches is not None:
-            folds.check_batch_fits(study, settings.study(settings.datasets[0]))
+        check_fit(outcome, root, np.arange(len(outcome.table.samples)))
+        if outcome.table.batches is not None:
+            check_batch_fits(outcome)
     result.checked.append(_folds_checked(root, settings, "the held-out samples"))
     if len(result.problems) > earlier:
         return  # Scores from faulty folds would only repeat the same problems.
-    with tempfile.TemporaryDirectory() as scratch, reading(root):
-        summary.publish(root, Path(scratch))
-        for file in summary.FILES:
-            with result.step():
-                expect_file(root / file, Path(scratch) / file)
+    with reading(root):
+        check_summary(outcome)
     result.checked.append(
-        f"{root}: {', '.join(summary.FILES)} follow from the folds. The baselines were scored from "
-        "their stored predictions."
+        f"{root}: summary.json, panel.csv and predictions.csv follow from the folds. The baselines "
+        "were scored from their stored predictions."
     )

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from sgmlvq.prediction.validation import Validation
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+#: Endings that promise a format which `predict` does not write.
+_NOT_TEXT = (
+    ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather", ".h5ad", ".sav", ".dta",
+    ".rds", ".pdf", ".docx", ".zip", ".gz", ".bz2", ".xz", ".zst",
+)  # fmt: skip
 
 
 @click.command()
@@ -69,7 +74,7 @@ def predict(
         raise InputError("--report scores the model, so it needs the true classes: add --label.")
     model = model / "model.json" if model.is_dir() else model
     out = None if str(out) == "-" else out
-    _check_targets([model, data, reading.samples], [out, summary, report])
+    _check_targets(model, [data, reading.samples], [out, summary, report])
     saved = SavedModel.read(model)
     positive = class_named(saved.model.classes, positive or saved.positive)
     shares, preprocessing = _shares(prevalence, positive), saved.model.preprocessing
@@ -93,19 +98,34 @@ def predict(
     click.echo("\n".join(_findings(result, saved)), err=out is None)
 
 
-def _check_targets(sources: list[Path | str | None], targets: list[Path | None]) -> None:
-    """Refuse to write over an input, another output, or a file of a run."""
-    from sgmlvq.runs.ownership import run_that_owns
+def _check_targets(
+    model: Path, sources: list[Path | str | None], targets: list[Path | None]
+) -> None:
+    """Refuse to write over an input, another output, or a file that a run has read or made."""
+    from sgmlvq.runs.ownership import run_that_owns, run_that_read
 
-    taken = {Path(path).resolve() for path in sources if path}
+    taken = [Path("/dev/stdin" if str(path) == "-" else path) for path in (model, *sources) if path]
     for target in filter(None, targets):
-        if target.resolve() in taken:
+        if target.suffix.lower() in _NOT_TEXT:
+            raise InputError(
+                f"sgmlvq writes plain text, which the name {target.name} would disguise. End the "
+                "name of the predictions with .csv, which a spreadsheet opens too."
+            )
+        if any(_same_file(target, path) for path in taken):
             raise InputError(
                 f"{target} is already in use as an input or output: write to another file."
             )
         if root := run_that_owns(target):
             raise InputError(f"{target} belongs to the run in {root}: write to another file.")
-        taken.add(target.resolve())
+        if root := run_that_read(target, model):
+            raise InputError(f"{target} is a table of the run in {root}: write to another file.")
+        taken.append(target)
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.is_file() and first.samefile(second)
+    return first.resolve() == second.resolve()
 
 
 def _shares(entries: tuple[str, ...], positive: str | None) -> dict[str, float]:

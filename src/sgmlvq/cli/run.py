@@ -1,6 +1,5 @@
 """`sgmlvq run` and `sgmlvq reproduce`: the workflow, from any folder."""
 
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -8,8 +7,8 @@ from typing import Any
 
 import click
 
+from sgmlvq.cli import configuration
 from sgmlvq.cli.flags import flags
-from sgmlvq.config.checking import check
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.run import Settings
@@ -58,10 +57,16 @@ def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--out",
             metavar="DIR",
-            required=True,
             type=click.Path(path_type=Path),
             help="The folder for the results. A run that is already there is resumed, or replaced "
             "if the table or the flags have changed.",
+        ),
+        click.option(
+            "--config",
+            "config_file",
+            metavar="FILE",
+            type=click.Path(exists=True, dir_okay=False, path_type=Path),
+            help="Take settings from a YAML file with the keys of config.yaml. Flags override it.",
         ),
     ):
         command = flag(command)
@@ -69,14 +74,15 @@ def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @click.command(cls=_HelpInSections, short_help="Find a panel in your table, and evaluate it.")
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("data", required=False)
 @flags(ReadOptions, "how_to_read")
 @_workflow_options
 @flags(StudyOptions, "study")
 def run(
-    data: Path,
+    data: str | None,
     how_to_read: dict[str, Any],
-    out: Path,
+    config_file: Path | None,
+    out: Path | None,
     cores: int | None,
     profile: str | None,
     design: dict[str, Any],
@@ -88,42 +94,43 @@ def run(
 
     \b
         sgmlvq run serum.csv --label diagnosis --out study
+
+    Without DATA, the tables are those that --config names.
     """
     from sgmlvq.io.files import checksum
-    from sgmlvq.io.reading.formats.streams import as_file, is_stream
+    from sgmlvq.io.reading.formats.streams import as_file
     from sgmlvq.io.reading.reader import read_table
+    from sgmlvq.runs.ownership import run_that_owns
     from sgmlvq.runs.settings import table_files
     from sgmlvq.runs.splitting import fixed_design
     from sgmlvq.study.feasibility import check_study
     from sgmlvq.workflow.launcher import launch
     from sgmlvq.workflow.plan import checked
 
-    if "label" not in how_to_read:
-        raise InputError("Name the column of classes with --label; `sgmlvq inspect` suggests some.")
-    name, given = _dataset_name(data), {**how_to_read, "data": str(data)}
-    files = table_files(given)
-    # The workflow runs in another folder. A stream has no place, and is read only here.
-    places = {key: str(path if is_stream(path) else path.resolve()) for key, path in files.items()}
-    config = {"protocol": "nested", "datasets": [name], "nested": study, **design}
-    config["tables"] = {name: given | places}
-    required = checked(config).study(name).required
-    table = read_table(data, check(ReadOptions, how_to_read), required)
-    config = fixed_design(table) | config  # A column of folds sets their number.
-    settings = checked(config)
-    for note in (*table.notes, *check_study(table, settings, name)):
-        click.echo(f"Note: {note}", err=True)
-    click.echo(
-        f"{counted(len(table.samples), 'sample')}, {counted(len(table.features), 'feature')}: "
-        f"{settings.n_repeats} × {settings.folds}-fold nested cross-validation.",
-        err=True,
-    )
-    inputs = {places[key]: checksum(as_file(path)) for key, path in files.items()}
-    say(launch(config, out, cores, profile, table, inputs))
-
-
-def _dataset_name(data: Path) -> str:
-    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", data.name).lstrip("_.-")[:80]
-    return name if name and name not in CATALOGUE else "table"
+    config = configuration.load(config_file) | design
+    out = configuration.folder(out, config)
+    config = configuration.of_study(config, data, how_to_read, study)
+    read = {}
+    # The workflow checks each table too, but by then it may have removed an earlier run's results.
+    for name, given in config["tables"].items():
+        settings = checked(config)
+        table = read_table(
+            Path(given["data"]), settings.reading(name), settings.study(name).required
+        )
+        config = fixed_design(table) | config  # A column of folds sets their number.
+        settings = checked(config)
+        for note in (*table.notes, *check_study(table, settings, name)):
+            click.echo(f"Note: {note}", err=True)
+        click.echo(
+            f"{counted(len(table.samples), 'sample')}, {counted(len(table.features), 'feature')}: "
+            f"{settings.n_repeats} × {settings.folds}-fold nested cross-validation.",
+            err=True,
+        )
+        files = table_files(given).values()
+        if own := [path for path in files if run_that_owns(path) == out.resolve()]:
+            raise InputError(f"The run would replace its own input, {own[0]}: use another --out.")
+        read[name] = table, {str(path): checksum(as_file(path)) for path in files}
+    say(launch(config, out, cores, profile, read))
 
 
 @click.command()
@@ -131,9 +138,8 @@ def _dataset_name(data: Path) -> str:
 @click.option(
     "--datasets",
     metavar="A,B",
-    default=",".join(Settings.datasets),
-    show_default=True,
-    help=f"Any of {', '.join(CATALOGUE)}. The last two are downloaded.",
+    help=f"Any of {', '.join(CATALOGUE)}. The last two are downloaded. Default: "
+    f"{','.join(Settings.datasets)}.",
 )
 @click.option(
     "--mirror",
@@ -142,16 +148,23 @@ def _dataset_name(data: Path) -> str:
     help="Take the downloads from this folder.",
 )
 def reproduce(
-    out: Path,
+    config_file: Path | None,
+    out: Path | None,
     cores: int | None,
     profile: str | None,
-    datasets: str,
+    datasets: str | None,
     mirror: str | None,
     design: dict[str, Any],
 ) -> None:
     """Run the paper's experiment: Table 1 and Figure 1."""
     from sgmlvq.workflow.launcher import launch
 
-    names = [name.strip() for name in datasets.split(",")]
-    config = {"datasets": names, "mirror": mirror, **design}
-    say(launch(config, out, cores, profile))
+    config = configuration.load(config_file) | design
+    if config.get("protocol", "paper") != "paper":
+        raise InputError(f"{config_file} is not for the paper's protocol: give it to `sgmlvq run`.")
+    if datasets is not None:
+        config["datasets"] = [name.strip() for name in datasets.split(",")]
+    if mirror := mirror or config.get("mirror"):
+        config["mirror"] = str(Path(str(mirror)).expanduser().resolve())
+    config["tables"] = configuration.tables(config)
+    say(launch(config, configuration.folder(out, config), cores, profile, {}))

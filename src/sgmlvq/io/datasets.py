@@ -1,21 +1,39 @@
-"""The paper's data sets as tables."""
+"""A run's data sets as tables: the paper's, or the user's. Each imports only what it needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from sgmlvq.config.checking import check
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.pnet import load_pnet
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.store import load_table
 from sgmlvq.table import Table
+
+
+def table_of(name: str, source: Mapping[str, Any] | None, downloads: Iterable[Path]) -> Table:
+    """Return a data set. `source` says how to read a user's table, or where it lies `read`."""
+    if source is None:
+        return load_dataset(name, {file.name: file for file in downloads})
+    reading = dict(source)
+    data, required, read = (reading.pop(key) for key in ("data", "required", "read"))
+    if read:
+        return load_table(Path(read))
+    from sgmlvq.io.reading.reader import read_table
+
+    return read_table(Path(data), check(ReadOptions, reading), required)
 
 
 def load_dataset(name: str, paths: Mapping[str, Path]) -> Table:
     """Return a data set of the catalogue. `paths` has each of its files, by the file's name."""
     if name == "pnet":
+        from sgmlvq.io.pnet import load_pnet
+
         return load_pnet(paths)
     if name == "pima":
+        from sgmlvq.io.reading.reader import read_table
+
         return read_table(paths["diabetes.arff"], ReadOptions(label="class"))
     from sklearn.datasets import load_breast_cancer, load_wine
 

@@ -11,10 +11,8 @@ from sgmlvq.table import Table
 
 NAMES, VALUES = "table.json", "values.npy"
 _KEYS = ("samples", "features", "levels", "labels", "groups", "batches", "notes", "warnings")
-
-
-#: These are written only where a table has them, and format 1 never does.
-_OPTIONAL = ("folds", "annotations", "clinical", "reading")
+#: These are written only where a table has them.
+_OPTIONAL = ("folds", "annotations", "clinical", "assayed", "reading")
 
 
 def _names(table: Table) -> str:
@@ -59,13 +57,3 @@ def load_table(folder: Path) -> Table:
     if values.shape != (len(table.samples), len(table.features)):
         raise DamagedError(folder / VALUES, f"its shape does not fit {NAMES}")
     return table
-
-
-def holds(folder: Path, table: Table) -> bool:
-    """Return whether exactly this table is stored there."""
-    try:
-        stored = load_table(folder)
-    except (FileNotFoundError, DamagedError):
-        return False
-    same_names = _names(stored) == _names(table)
-    return same_names and np.array_equal(stored.values, table.values, equal_nan=True)

@@ -1,6 +1,7 @@
 """How a new cohort differs from the training samples, and whether it repeats any of them."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sgmlvq.prediction.reference import (
     most_within_narrow_range,
     name_hashes,
     raw_values,
+    size_factor_inputs,
     value_hashes,
 )
 from sgmlvq.prediction.saved import SavedModel
@@ -24,6 +26,7 @@ SHIFTED = 0.5
 MORE_MISSING = 0.2
 #: A marker's spread has collapsed if this share of its values lies within a narrow range.
 _CROWDED = 0.9
+_ENOUGH_SAMPLES = 20
 _ALPHA = 0.01
 
 
@@ -50,8 +53,7 @@ def marker_shifts(saved: SavedModel, table: Table, labels: Array) -> list[dict[s
         column = own[np.abs(shifts[own]).argmax()]
         known = values[~np.isnan(values[:, column]), column]
         has_spread = len(known) > 1 and name not in model.preprocessing.levels
-        # Format 1 did not record the crowding. One half is generous for a continuous marker.
-        crowding = training.crowding[column] if training.crowding else 0.5
+        crowding = training.crowding[column]
         markers.append(
             {
                 "feature": name,
@@ -103,6 +105,20 @@ def shift_warnings(
     if lost := [m["feature"] for m in markers if is_often_missing(m, n_samples)]:
         warnings.append(f"Missing far more often than in training: {listed(lost)}.")
     return warnings
+
+
+def empty_input_warnings(saved: SavedModel, table: Table) -> list[str]:
+    """Warn of columns of the size factor that no sample has a value in."""
+    inputs = size_factor_inputs(saved.model)
+    empty = np.isnan(table.block(None, table.positions_of(inputs))).all(axis=0)
+    # In a few samples, a column that training often lacked too can be empty by chance.
+    excused = set(saved.training.patchy if len(table.samples) < _ENOUGH_SAMPLES else ())
+    names = [name for name in compress(inputs, empty) if name not in excused]
+    warning = (
+        f"No sample has a value in {listed(names)}, from which the size factor is taken. That can "
+        "shift every normalised value, and change the calls."
+    )
+    return [warning] if names else []
 
 
 def overlap_warnings(saved: SavedModel, table: Table, scored: Array) -> list[str]:

@@ -14,7 +14,7 @@ from sgmlvq.model.frozen import Model
 from sgmlvq.names import as_class, counted, listed
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.normalise import Normalise
+from sgmlvq.preprocessing.normalise import MEDIAN_RATIO, Normalise
 from sgmlvq.preprocessing.winsorise import Winsorise
 
 #: The preprocessing steps that `_measurement` can write out.
@@ -115,7 +115,7 @@ def _size_factor(step: Normalise, form: str) -> str:
     if step.method == "total":
         total = " + ".join(names) if count <= _MOST_NAMED else f"sum of the {count} listed features"
         return f"({total}) / {sum(step.reference.values()):{form}}"
-    return f"median of value / reference value over the {count} listed features, ignoring zeros"
+    return f"{MEDIAN_RATIO} over the {count} listed features, ignoring zeros"
 
 
 def equation_of(saved: SavedModel) -> dict[str, Any] | None:

@@ -10,8 +10,8 @@ from scipy.special import softmax
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.model.frozen import Model
-from sgmlvq.names import Index
-from sgmlvq.prediction.reference import is_missing, raw_values
+from sgmlvq.names import Index, listed
+from sgmlvq.prediction.reference import is_missing, raw_values, size_factor_inputs
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.winsorise import Winsorise
 from sgmlvq.table import Table
@@ -21,6 +21,7 @@ from sgmlvq.table import Table
 CLOSE = 0.2
 #: How each kind of flag begins.
 TOO_CLOSE, FAR, MISSING, NO_CALL = "too close to call", "far from training", "missing", "no call"
+LACKING = "size factor lacks"
 _REASONS = 3
 
 
@@ -96,18 +97,22 @@ class Predictions:
         """The number of the class that is called for each sample."""
         return np.asarray(self.decision.argmax(axis=1))
 
-    def rows(self) -> list[dict[str, Any]]:
-        """Return, for each sample, the predicted class and each class's probability."""
+    def rows(self, no_call: Sequence[str]) -> list[dict[str, Any]]:
+        """Return each sample's class and probabilities, which are empty if it gets no call."""
+        keys = ["predicted", *(f"p_{name}" for name in self.classes)]
         return [
-            {"predicted": self.classes[call]}
-            | {f"p_{name}": share for name, share in zip(self.classes, shares, strict=True)}
-            for call, shares in zip(self.calls, self.probabilities.tolist(), strict=True)
+            dict.fromkeys(keys, "")
+            if reason
+            else dict(zip(keys, [self.classes[call], *shares], strict=True))
+            for call, shares, reason in zip(
+                self.calls, self.probabilities.tolist(), no_call, strict=True
+            )
         ]
 
 
-def reasons_for_no_call(model: Model, table: Table) -> list[str]:
+def reasons_for_no_call(model: Model, table: Table, rows: Array | None = None) -> list[str]:
     """Return why each sample cannot be predicted, or an empty text if it can."""
-    absent, imputed = np.isnan(raw_values(model, table)), is_missing(model, table)
+    absent, imputed = np.isnan(raw_values(model, table, rows)), is_missing(model, table, rows)
     # Only normalisation can lose a value that was measured.
     causes = [absent.all(axis=1), (imputed & ~absent).any(axis=1)]
     texts = [f"{NO_CALL}: every marker is missing", f"{NO_CALL}: no size factor to normalise by"]
@@ -121,10 +126,16 @@ def flags(saved: SavedModel, table: Table, predictions: Predictions) -> list[str
     # Winsorising would hide the very values that this flag is for.
     steps = tuple(step for step in model.preprocessing.steps if not isinstance(step, Winsorise))
     far = saved.training.is_far(replace(model.preprocessing, steps=steps).transform(table))
+    # A gap in a feature of the size factor changes every normalised value of the sample.
+    patchy = set(saved.training.patchy)
+    inputs = np.array([name for name in size_factor_inputs(model) if name not in patchy], object)
+    lacking = np.isnan(table.block(None, table.positions_of(inputs.tolist())))
     texts = []
     for row, absent in enumerate(np.isnan(raw_values(model, table))):
         found = [TOO_CLOSE] * int(close[row]) + [FAR] * int(far[row])
         found += [f"{MISSING} {model.features[j]}" for j in np.flatnonzero(absent)]
+        if lacking[row].any():
+            found.append(f"{LACKING} {listed(inputs[lacking[row]], 5)}")
         texts.append("; ".join(found))
     return texts
 
@@ -133,6 +144,7 @@ def count_flags(texts: Sequence[str]) -> dict[str, int]:
     """Return how many samples have each kind of flag, by the words for that kind."""
     kinds = {TOO_CLOSE: TOO_CLOSE, FAR: FAR, NO_CALL: NO_CALL}
     kinds[f"{MISSING} "] = "with a missing marker"
+    kinds[LACKING] = "with a gap in the size factor"
     return {
         words: sum(f"; {start}" in f"; {text}" for text in texts) for start, words in kinds.items()
     }

@@ -18,6 +18,8 @@ from sgmlvq.table import Table
 _SHRINKAGE = 0.1
 #: A narrow range of values, in training standard deviations.
 NARROW = 0.5
+#: A model has seen samples without a feature if more than this share of training lacked it.
+_PATCHY = 0.05
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Reference:
     names, values : a short hash for each sample; `names` is empty if they were row numbers.
     coincidence : the chance that a fresh sample has the very values of some training sample.
     crowding : for each standardised column, the largest share of one class's values that lies
-        within `NARROW`. A model of format 1 has none.
+        within `NARROW`.
+    patchy : the features of the size factor that training samples lacked too.
     """
 
     class_sizes: list[int]
@@ -44,7 +47,8 @@ class Reference:
     names: list[str]
     values: list[str]
     coincidence: float
-    crowding: list[float] | None = None
+    crowding: list[float]
+    patchy: list[str]
 
     def is_far(self, standardised: FloatArray) -> Array:
         """Return which samples lie well outside everything that training saw."""
@@ -75,6 +79,11 @@ def value_hashes(raw: FloatArray) -> list[str]:
 def raw_values(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
     """Return samples by the model's features, as measured. An unknown level is missing."""
     return table.coded_as(model.features, model.preprocessing.levels, rows)
+
+
+def size_factor_inputs(model: Model) -> list[str]:
+    """Return the features that the model reads in order to normalise a sample."""
+    return [name for step in model.preprocessing.steps for name in step.inputs]
 
 
 def is_missing(model: Model, table: Table, rows: Array | None = None) -> Array:
@@ -122,6 +131,8 @@ def describe(
     hashes, pairs = value_hashes(raw), max(1, len(rows) * (len(rows) - 1) / 2)
     by_feature = [(_tied_pairs(list(map(str, column))) + 1) / (pairs + 1) for column in raw.T]
     coincidence = len(rows) * max(float(np.prod(by_feature)), _tied_pairs(hashes) / pairs)
+    inputs = size_factor_inputs(model)
+    lacking = np.isnan(table.block(rows, table.positions_of(inputs))).mean(axis=0)
     return Reference(
         np.bincount(labels).tolist(),
         means.tolist(),
@@ -132,4 +143,5 @@ def describe(
         hashes,
         float(min(coincidence, 1)),
         [_crowding(column, labels) for column in seen.T],
+        [name for name, share in zip(inputs, lacking, strict=True) if share > _PATCHY],
     )

@@ -8,12 +8,14 @@ from typing import Any
 
 from sgmlvq.core.state import FloatArray
 from sgmlvq.errors import InputError
+from sgmlvq.formats import VERSION
+from sgmlvq.formats.models import upgraded_model
 from sgmlvq.io.files import DamagedError, reading, write_json
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import Reference
 from sgmlvq.prediction.threshold import Threshold
 
-FORMAT, VERSION = "sgmlvq-model", 2
+FORMAT = "sgmlvq-model"
 _LARGEST = 1 << 28
 
 
@@ -32,7 +34,7 @@ class SavedModel:
     training : statistics of the training samples, with which new ones are compared.
     positive : the class to detect.
     threshold : the operating point for that class. Without one, the likeliest class is called.
-    how_read : `Table.reading` of the training table. A model of format 1 has none.
+    how_read : `Table.reading` of the training table.
     annotations : the display names of the panel's features, where they have any.
     """
 
@@ -82,11 +84,12 @@ class SavedModel:
                 )
             if stored.pop("checksum") != _checksum(stored):
                 raise DamagedError(path, "its content does not match its checksum")
+            stored = upgraded_model(stored)
             return cls(
                 Model.from_json(stored),
                 Reference(**stored["training"]),
                 stored["positive"],
-                Threshold(**stored["threshold"]) if stored.get("threshold") else None,
-                stored.get("reading"),
-                stored.get("annotations", {}),
+                Threshold(**stored["threshold"]) if stored["threshold"] else None,
+                stored["reading"],
+                stored["annotations"],
             )

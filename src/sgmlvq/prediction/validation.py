@@ -21,7 +21,7 @@ from sgmlvq.table import Table, numbered
 #: A stated prevalence gets a warning if it lowers a class's number of calls by more than this.
 _LOST_CALLS = 0.2
 _NO_SIGNAL = (
-    "The study that made this model could not tell it from chance, so do not rely on these "
+    "The study that made this model found no signal for it, so do not rely on these "
     "predictions. Its report.html says why."
 )
 
@@ -129,13 +129,13 @@ def _rows(
     saved: SavedModel, table: Table, predictions: Predictions, no_call: list[str], explain: bool
 ) -> list[dict[str, Any]]:
     """Return each sample's row. A sample without a call keeps only its name, flag and label."""
-    calls, flags = predictions.rows(), predicting.flags(saved, table, predictions)
+    calls, flags = predictions.rows(no_call), predicting.flags(saved, table, predictions)
     more = predicting.explanations(saved.model, table, predictions) if explain else None
     rows = []
     for number, (name, reason) in enumerate(zip(table.samples, no_call, strict=True)):
         call, evidence = calls[number], more[number] if more else {}
         if reason:
-            call, evidence = dict.fromkeys(call, ""), dict.fromkeys(evidence, "")
+            evidence = dict.fromkeys(evidence, "")
         label = {"label": table.labels[number]} if table.labels else {}
         rows.append({"sample": name, **call, "flags": reason or flags[number], **label, **evidence})
     return rows
@@ -176,6 +176,7 @@ def validate(
     scores = _scores(held, positive, balance if prevalence else None) if held else {}
     if threshold and positive == saved.positive:
         warnings += _missed_target(threshold.to_summary(), scores)
+    warnings += cohort.empty_input_warnings(saved, table)
     warnings += cohort.overlap_warnings(saved, table, scored >= 0)
     warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
     summary = {

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.stats import kruskal
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
@@ -13,6 +12,7 @@ from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise, is_assayed
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.winsorise import WILD, bulk
+from sgmlvq.stats.significance import kruskal_wallis
 from sgmlvq.table import Table
 
 _CODES = (-99999, -9999, -999, -99, -9, 999, 9999, 99999)
@@ -126,7 +126,7 @@ def _unequal_totals(table: Table) -> list[str]:
         ends = [choose(medians, key=medians.__getitem__) for choose in (min, max)]
         if (
             medians[ends[1]] > _BY_CLASS * medians[ends[0]]
-            and kruskal(*classes.values()).pvalue < 0.01
+            and kruskal_wallis(totals[labels != "", None], labels[labels != ""])[0] < 0.01
         ):
             both = " and ".join(f"{medians[name]:,.6g} in {name!r}" for name in ends)
             found = f"differ by class (a median of {both})"

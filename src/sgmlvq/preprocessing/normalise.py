@@ -1,6 +1,5 @@
 """Each sample is divided by a size factor, which removes its sequencing depth or its dilution."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -10,11 +9,12 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
-from sgmlvq.names import Index, listed, split_lists, words_of
+from sgmlvq.names import Index, listed, split_lists
 from sgmlvq.preprocessing.columns import are_counts
-from sgmlvq.table import Table
+from sgmlvq.table import Role, Table
 
-_CLINICAL = re.compile(r"(.* )?(age|sex|gender|bmi|weight|height|smoker|smoking)( .*)?")
+#: The size factor of `median` in an equation. Of two middle ratios, it takes the geometric mean.
+MEDIAN_RATIO = "exp of the median of ln(value / reference value)"
 #: A counted feature needs one of these numbers of reads, at the typical depth, in that share of the
 #: samples. The second keeps a microbe that abounds in a few cases and is absent from the rest.
 ENOUGH_READS = ((5, 0.1), (20, 0.02))
@@ -25,16 +25,10 @@ _FEWEST_RATIOS = 20
 def is_assayed(table: Table) -> Array:
     """Return a mask of the features that scale with a sample's depth or dilution.
 
-    The others are clinical: categories, what the user kept or took from the sample sheet, columns
-    with a name such as `age`, and those with a negative value.
+    A column with a negative value does not, whatever its role.
     """
-    values = table.values
-    assayed = (table.n_levels == 0) & ~((values < 0) & (values > -np.inf)).any(axis=0)
-    clinical = set(table.clinical)
-    named = [
-        name in clinical or bool(_CLINICAL.fullmatch(words_of(name))) for name in table.features
-    ]
-    return np.asarray(assayed & ~np.array(named))
+    negative = ((table.values < 0) & (table.values > -np.inf)).any(axis=0)
+    return np.asarray((table.roles == Role.ASSAY) & ~negative)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.formats.models import unused_floors, upgraded_preprocessing
 from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise
 from sgmlvq.preprocessing.scaler import Scaler
@@ -61,16 +62,6 @@ def _step_from_json(stored: Mapping[str, Any]) -> Step:
     return kinds[stored["step"]](**{key: stored[key] for key in stored if key != "step"})
 
 
-def _log_of_format_1(features: Sequence[str], scaler: Scaler, floors: Array) -> tuple[Log, Scaler]:
-    """Make a step of the logarithms, which format 1 took after it had filled in the gaps."""
-    logged, low, fill = floors > 0, scaler.low.copy(), scaler.fill.copy()
-    for values in low, fill:
-        values[logged] = np.log(np.maximum(values, floors)[logged])
-    names = (features[feature] for feature in scaler.column_to_feature[logged])
-    log = Log(dict(zip(names, floors[logged].tolist(), strict=True)))
-    return log, replace(scaler, low=low, fill=fill)
-
-
 @dataclass(frozen=True)
 class Preprocessing:
     """Steps and a scaler that know their features by name, and so serve any table with them."""
@@ -79,8 +70,8 @@ class Preprocessing:
     levels: Levels
     scaler: Scaler
     steps: tuple[Step, ...] = ()
-    #: Whether its logarithms come from a file of format 1.
-    migrated: bool = False
+    #: Whether the fill values were learned before the steps, as those of an upgraded model may be.
+    filled_first: bool = False
 
     @classmethod
     def of(cls, scaler: Scaler, table: Table, steps: Sequence[Step] = ()) -> "Preprocessing":
@@ -128,13 +119,13 @@ class Preprocessing:
             "features": list(self.features),
             "levels": dict(self.levels),
             **({"steps": steps_to_json(self.steps)} if self.steps else {}),
-            # Format 1 took its logarithms here, where `floor` was positive.
-            "columns": self.scaler.to_json() | {"floor": [0.0] * len(self.column_to_feature)},
+            "columns": self.scaler.to_json() | unused_floors(len(self.column_to_feature)),
         }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Preprocessing":
         """Undo `to_json`. Raises `ValueError` and its like if `stored` is not sound."""
+        stored = upgraded_preprocessing(stored)
         scaler, features = Scaler.from_json(stored["columns"]), tuple(stored["features"])
         levels = {name: tuple(known) for name, known in stored["levels"].items()}
         used = set(scaler.column_to_feature)
@@ -143,7 +134,5 @@ class Preprocessing:
         if not all(isinstance(name, str) for name in features):
             raise ValueError("a feature has no name")
         steps = [_step_from_json(step) for step in stored.get("steps", ())]
-        if any(floors := stored["columns"]["floor"]):
-            log, scaler = _log_of_format_1(features, scaler, np.array(floors, float))
-            return cls(features, levels, scaler, (log,), migrated=True)
-        return cls(features, levels, scaler, restrict_steps(steps, features))
+        filled_first = stored.get("filled_first", False)
+        return cls(features, levels, scaler, restrict_steps(steps, features), filled_first)

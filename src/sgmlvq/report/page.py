@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from markupsafe import Markup, escape
 
 from sgmlvq import __version__
 from sgmlvq.core.state import Array
-from sgmlvq.io.files import write_text
 from sgmlvq.names import annotated, counted
 from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.prototypes import measured
@@ -53,34 +52,26 @@ def environment(annotations: Mapping[str, str]) -> Environment:
     return templates
 
 
-def draw_sections(sections: Sequence[Section[T]], results: T, figures: Path) -> None:
-    """Draw the charts of the sections that apply into the folder `figures`."""
-    for section in sections:
-        if section.applies(results):
-            save_charts(section.charts(results), figures)
-
-
-def write_sections(
-    sections: Sequence[Section[T]],
-    results: T,
-    figures: Path,
-    target: Path,
-    shared: Mapping[str, Any],
-) -> None:
-    """Write a page of the sections that apply, with the charts that were drawn into `figures`.
+def page(
+    sections: Sequence[Section[T]], results: T, shared: Mapping[str, Any], figures: Path
+) -> str:
+    """Return a page of the sections that apply, and leave their charts in the folder `figures`.
 
     Every template sees the values in `shared`, which must include the page's `title`.
     Its `annotations`, if any, are the display names that the filter `named` adds to features.
     """
-    templates, pictures = environment(shared.get("annotations", {})), read_pictures(figures)
+    templates = environment(shared.get("annotations", {}))
     parts: Any = templates.globals["parts"]
     shown = []
     for section in (section for section in sections if section.applies(results)):
-        charts = {c.name: parts.chart(c, pictures[c.name]) for c in section.charts(results)}
+        own = list(section.charts(results))
+        save_charts(own, figures)
+        pictures = read_pictures(figures, (chart.name for chart in own))
+        charts = {chart.name: parts.chart(chart, pictures[chart.name]) for chart in own}
         values = {**shared, "results": results, "charts": charts, "pictures": pictures}
         markup = templates.get_template(section.template).render(values, **section.values(results))
         shown.append((section, Markup(markup)))
-    write_text(target, templates.get_template("sections.html").render(shared, sections=shown))
+    return templates.get_template("sections.html").render(shared, sections=shown)
 
 
 #: Page pixels per figure point. At this scale, a figure's text is as large as its caption.
@@ -113,9 +104,9 @@ class Picture:
         return Markup(re.sub(r'<g id="[^"]*"', "<g", svg))  # matplotlib has escaped all text
 
 
-def read_pictures(folder: Path) -> dict[str, Picture]:
-    """Return each figure in the folder, by name."""
-    return {path.stem: Picture(path.read_text("utf-8")) for path in sorted(folder.glob("*.svg"))}
+def read_pictures(folder: Path, names: Iterable[str]) -> dict[str, Picture]:
+    """Return these figures of a folder, by name."""
+    return {name: Picture((folder / f"{name}.svg").read_text("utf-8")) for name in names}
 
 
 def scaled(values: Sequence[float] | Array, first: float, last: float) -> list[int]:

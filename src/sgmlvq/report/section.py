@@ -34,7 +34,7 @@ class Chart:
     name : the stem of its files in `figures/`.
     heading, caption : plain text. They hold no names from the user's table.
     size : its width and height in inches.
-    draw : draws it on an empty figure. Writing the page does not call it, so slow work goes here.
+    draw : draws it on an empty figure. Slow work goes here.
     """
 
     name: str

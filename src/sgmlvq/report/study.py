@@ -1,10 +1,10 @@
 """The figures and the page of a nested study."""
 
-from pathlib import Path
+from typing import Any
 
-from sgmlvq.io.files import read_json
+from sgmlvq.io.files import read_json, write_csv, write_json, write_text
 from sgmlvq.report import verdict
-from sgmlvq.report.page import draw_sections, write_sections
+from sgmlvq.report.page import page
 from sgmlvq.report.section import Results, Section
 from sgmlvq.report.sections import (
     added_value,
@@ -22,8 +22,10 @@ from sgmlvq.report.sections import (
     reading,
     size,
 )
+from sgmlvq.runs.folder import STUDY_FIGURES, figure_files
 from sgmlvq.runs.settings import title
 from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.summary import panel_rows, prediction_rows, summarise
 
 #: The sections, in the order of the page. The first one is its first screen.
 SECTIONS: tuple[Section[Results], ...] = (
@@ -44,19 +46,26 @@ SECTIONS: tuple[Section[Results], ...] = (
 )
 
 
-def draw_figures(outcome: Outcome, summary: Path, target: Path) -> None:
-    """Draw a study's figures into the folder `target`."""
-    draw_sections(SECTIONS, Results(outcome, read_json(summary)), target)
+def write_summary(outcome: Outcome) -> dict[str, Any]:
+    """Score a study; write `summary.json`, `panel.csv` and `predictions.csv` into its folder."""
+    root, summary = outcome.study.root, summarise(outcome)
+    summary |= verdict.notes_and_warnings(outcome, summary)
+    write_csv(root / "predictions.csv", prediction_rows(outcome))
+    write_csv(root / "panel.csv", panel_rows(outcome, summary))
+    write_json(root / "summary.json", summary)
+    return dict(read_json(root / "summary.json"))
 
 
-def write_report(outcome: Outcome, summary: Path, figures: Path, target: Path) -> None:
-    """Write a study's report, from its `summary.json` and its folder of figures."""
-    results = Results(outcome, read_json(summary))
+def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
+    """Draw a study's figures, and write its page."""
+    root, results = outcome.study.root, Results(outcome, summary)
     shared = {
         "title": title(outcome.settings, outcome.name),
-        "summary": results.summary,
-        "options": outcome.data.options,
+        "summary": summary,
+        "options": outcome.options,
         "annotations": outcome.table.annotations,
         "verdict": verdict,
     }
-    write_sections(SECTIONS, results, figures, target, shared)
+    for file in figure_files(root / "figures", STUDY_FIGURES):
+        file.unlink(missing_ok=True)  # An earlier run may have had a figure that this one has not.
+    write_text(root / "report.html", page(SECTIONS, results, shared, root / "figures"))

@@ -11,7 +11,7 @@ import numpy as np
 from sgmlvq.prediction.cohort import SHIFTED, is_often_missing
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.prediction.validation import Validation
-from sgmlvq.report.page import draw_sections, write_sections
+from sgmlvq.report.page import page
 from sgmlvq.report.section import Chart, Section
 from sgmlvq.report.sections.errors import calibration_chart, roc_chart
 from sgmlvq.report.sections.operating_point import clinical_charts
@@ -99,7 +99,4 @@ def validation_page(cohort: Cohort, title: str) -> str:
     shared = {"title": title, "summary": cohort.validation.summary, "in_run": False}
     shared["annotations"] = cohort.saved.annotations
     with tempfile.TemporaryDirectory() as scratch:
-        figures, page = Path(scratch), Path(scratch) / "report.html"
-        draw_sections(SECTIONS, cohort, figures)
-        write_sections(SECTIONS, cohort, figures, page, shared)
-        return page.read_text("utf-8")
+        return page(SECTIONS, cohort, shared, Path(scratch))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sgmlvq.names import annotated, as_class, counted, listed
 from sgmlvq.report.words import model_lines, study_lines, threshold_warnings
 from sgmlvq.study.baselines import ALL_FEATURES, title_of
+from sgmlvq.study.outcome import Outcome
 
 #: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
 _BATCH_LOSS = 0.1
@@ -83,12 +84,15 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
         for name, scores in summary["comparisons"].items()
         if scores["signal"]
     ]
-    if summary["mcc_interval"][0] > 0:
-        mcc = f"{with_interval(summary, 'mcc_within_batches')} within batches"
+    key = "mcc_within_batches" if summary["mcc_interval"][0] > 0 else "mcc"
+    mcc = with_interval(summary, key) + " within batches" * (key != "mcc")
+    chance = (
+        "is below chance" if summary[f"{key}_interval"][1] < 0 else "cannot be told from chance"
+    )
     if found:
         return NoSignal(
             "A baseline finds a signal, but our panel does not",
-            f"Our panel's MCC of {mcc} cannot be told from chance, but a baseline finds a signal: "
+            f"Our panel's MCC of {mcc} {chance}, but a baseline finds a signal: "
             f"{', '.join(found)}. Our selected features are not a finding.",
             "The classes do seem to differ. The panel's size or its constraints may hold it back: "
             "try a larger --max-features, or the baseline's method.",
@@ -96,7 +100,7 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
     if summary["mcc_interval"][0] > 0:
         return NoSignal(
             "No signal was found within batches",
-            f"No signal: the MCC of {mcc} cannot be told from chance. {no_finding}",
+            f"No signal: the MCC of {mcc} {chance}. {no_finding}",
             "The classes can be told apart overall, but not among the samples of one batch. So the "
             f"scores may measure the batch, and nothing else. {mix_classes}",
         )
@@ -104,13 +108,13 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
         return NoSignal(
             "The ranking is better than chance, but the predicted classes are not",
             f"The panel ranks unseen samples better than chance, with AUC {auc}, but the MCC of "
-            f"its predicted classes, {mcc}, cannot be told from chance. If a class is rare, try "
+            f"its predicted classes, {mcc}, {chance}. If a class is rare, try "
             "--class-weight balanced.",
             "A model that seldom predicts a rare class can still rank its samples well.",
         )
     return NoSignal(
         "No signal was found",
-        f"No signal: on unseen samples, the MCC of {mcc} cannot be told from chance. {no_finding}",
+        f"No signal: on unseen samples, the MCC of {mcc} {chance}. {no_finding}",
         "Among many features, some separate the classes by chance, and a search always finds them. "
         "This result does not prove that the classes are alike: a weak difference may need more "
         "samples.",
@@ -207,6 +211,11 @@ def warnings(summary: dict[str, Any]) -> list[str]:
             "Find out why. --impute minimum is right only if missing means too low to measure. If "
             "the cause is how the samples were handled, the panel may measure that handling."
         )
+    if left := summary["no_call"]:
+        found.append(
+            f"The scores leave out {counted(len(left), 'sample')} that a fold's model could not "
+            f"call ({listed(left, 3)}), as `sgmlvq predict` would."
+        )
     sizes = summary["stability"]["fold_sizes"]
     if summary["signal"] and not min(sizes) / 2 <= summary["size"] <= 2 * max(sizes):
         found.append(
@@ -237,6 +246,17 @@ def warnings(summary: dict[str, Any]) -> list[str]:
             f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
         )
     return found + threshold_warnings(summary)
+
+
+def notes_and_warnings(outcome: "Outcome", summary: dict[str, Any]) -> dict[str, list[str]]:
+    """Return the sentences of `summary.json`."""
+    from sgmlvq.preprocessing.diagnostics import step_notes, value_warnings
+
+    table = outcome.table
+    return {
+        "notes": [*table.notes, *step_notes(outcome.prepared.steps or ())],
+        "warnings": [*table.warnings, *value_warnings(table, outcome.options), *warnings(summary)],
+    }
 
 
 def verdict(summary: dict[str, Any]) -> list[str]:

@@ -1,6 +1,6 @@
 """One data set's folder: its table, its splits, and a folder for each fold."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -13,6 +13,22 @@ from sgmlvq.core.state import Array
 from sgmlvq.io.files import read_json, reading, write_json
 from sgmlvq.io.store import load_table
 from sgmlvq.table import Table
+
+#: The figures that a run may draw. Any other file in `figures/` is the user's, and is left alone.
+PAPER_FIGURES = ("figure1", "size", "selection", "relevance_matrix", "takeover")
+STUDY_FIGURES = (
+    "size", "confusion", "roc", "calibration", "undecided", "cost", "markers", "panel", "space",
+    "relevance_matrix", "takeover", "precision_recall", "decision_curve", "batches",
+)  # fmt: skip
+#: Every study has the first few of those.
+ALWAYS_DRAWN = 5
+#: The files of a nested study's outer fold. The final fit has the first two.
+FOLD_FILES = ("model.json", "path.json", "split.json", "predictions.csv", "baselines.json")
+
+
+def figure_files(folder: Path, names: Iterable[str]) -> list[Path]:
+    """Return the files of these figures: each as PNG and SVG, and its caption."""
+    return [folder / f"{name}.{ending}" for name in names for ending in ("png", "svg", "txt")]
 
 
 def sample_names(table: Table, rows: Array) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import read_json
+from sgmlvq.io.files import checksum, read_json
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.runs import provenance, settings
 
@@ -13,6 +13,7 @@ from sgmlvq.runs import provenance, settings
 _OWN = (
     "summary.json", "panel.csv", "predictions.csv", "model.json", "path.json", "report.html",
     settings.FILE, provenance.FILE, "data", "figures", "folds", "logs", ".sgmlvq",
+    "checks.json",
 )  # fmt: skip
 
 
@@ -31,6 +32,19 @@ def run_that_owns(path: Path) -> Path | None:
     return None
 
 
+def run_that_read(path: Path, model: Path) -> Path | None:
+    """Return the folder of the run that made `model`, if that run has read the file `path`.
+
+    A file that was moved since is known by its content, and one that was edited by its place.
+    """
+    for root in model.resolve().parents if path.is_file() else ():
+        with suppress(OSError, InputError):
+            inputs = provenance.recorded_inputs(root)
+            places = {Path(name).resolve() for name in inputs}
+            return root if path.resolve() in places or checksum(path) in inputs.values() else None
+    return None
+
+
 def cross_validated(model: Path, saved: SavedModel) -> dict[str, Any] | None:
     """Return the `summary.json` beside the file `model`, if it is from that model's study."""
     with suppress(OSError, InputError, KeyError, TypeError):
@@ -40,7 +54,7 @@ def cross_validated(model: Path, saved: SavedModel) -> dict[str, Any] | None:
         same_model = found["classes"] == sizes and all(
             abs(m["relevance"] - relevances[m["feature"]]) < 1e-6 for m in found["markers"]
         )
-        point = found.get("operating_point")  # Format 1 has no such key.
+        point = found.get("operating_point")
         threshold = saved.threshold and saved.threshold.log_odds
         if same_model and (point and point["log_odds"]) == threshold:
             return dict(found)

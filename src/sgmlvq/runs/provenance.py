@@ -28,7 +28,6 @@ def write_provenance(
     for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
-    files = sorted(f for path in results for f in (path.iterdir() if path.is_dir() else [path]))
     content = {
         "format_version": VERSION,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -38,9 +37,7 @@ def write_provenance(
         "seeds": list(used.seeds),
         "settings": yaml.safe_load(settings.read_bytes()),
         "checksums": {
-            path.relative_to(root).as_posix(): checksum(path)
-            for path in files
-            if not path.name.startswith(".")  # Snakemake's time stamps
+            path.relative_to(root).as_posix(): checksum(path) for path in sorted(set(results))
         },
     }
     write_json(target, content)
@@ -58,3 +55,10 @@ def recorded_checksums(root: Path) -> dict[Path, str]:
 def changed(checksums: Mapping[Path, str]) -> list[Path]:
     """Return the files that are there, but differ from their record."""
     return [path for path, kept in checksums.items() if path.is_file() and checksum(path) != kept]
+
+
+def recorded_inputs(root: Path) -> dict[str, str]:
+    """Return the checksum of each file that the run read, by the path that it had then."""
+    stored = read_json(root / FILE)
+    with reading(root / FILE):
+        return {path: kept for files in stored["inputs"].values() for path, kept in files.items()}

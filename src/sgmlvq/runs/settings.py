@@ -25,6 +25,17 @@ def table_files(table: Mapping[str, Any]) -> dict[str, Path]:
     }
 
 
+def without_folders(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a table's settings with only the name of each file."""
+    return {**table, **{key: path.name for key, path in table_files(table).items()}}
+
+
+def with_absolute_paths(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a table's settings with the whole path of each file. A pipe keeps its name."""
+    files = table_files(table).items()
+    return {**table, **{key: str(path.resolve()) for key, path in files if path.is_file()}}
+
+
 def overrides(settings: Settings, name: str) -> dict[str, Any]:
     """Return what a scenario changes, in the form that it has in a configuration."""
     scenario = settings.scenarios[name]
@@ -48,8 +59,7 @@ def settings_text(settings: Settings, names: tuple[str, ...]) -> str:
     for name in filter(settings.tables.__contains__, names):
         table = {"data": settings.tables[name].data, **plain(settings.reading(name))}
         table |= settings.paper_keys(name) if settings.protocol == "paper" else {}
-        files = {key: path.name for key, path in table_files(table).items()}
-        content["tables"][name] = table | files
+        content["tables"][name] = without_folders(table)
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 

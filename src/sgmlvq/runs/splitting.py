@@ -1,13 +1,16 @@
 """The outer folds, and whether a table has the samples for them."""
 
+import shutil
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import write_json
+from sgmlvq.io.files import write_json, write_text
 from sgmlvq.model.splits import assign_folds, groups_by_class
 from sgmlvq.names import counted, listed
 from sgmlvq.table import Table, numbered
@@ -115,3 +118,20 @@ def write_outer_folds(table: Table, folds: int, seed: int, target: Path) -> None
     """Write one repeat's `splits.json`, which gives each sample's fold."""
     by_sample = dict(zip(table.samples, outer_folds(table, folds, seed).tolist(), strict=True))
     write_json(target, {"seed": seed, "fold": by_sample})
+
+
+def write_repeat(
+    table: Table, folds: int, seeds: Sequence[int], repeat: int, key: str, target: Path
+) -> None:
+    """Write one repeat's `splits.json`. The first job with this `key` splits for all `seeds`.
+
+    Importing scikit-learn takes far longer than a split. One job for all repeats would import it
+    once too, but Snakemake would then fit every fold again whenever a repeat is added.
+    """
+    hidden = target.parents[1] / ".splits"
+    with FileLock(hidden.with_suffix(".lock")):
+        if not (hidden / key / f"{repeat}.json").exists():
+            shutil.rmtree(hidden, ignore_errors=True)
+            for number, seed in enumerate(seeds):
+                write_outer_folds(table, folds, seed, hidden / key / f"{number}.json")
+        write_text(target, (hidden / key / f"{repeat}.json").read_text("utf-8"))

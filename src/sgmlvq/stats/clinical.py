@@ -33,24 +33,30 @@ def calibration_scores(
     Each comes with its interval. The samples are weighted to `balance`, if one is given. A score
     that the samples do not determine is left out, as the slope is if the classes do not overlap.
     """
-    weights = np.tile(balancing_weights(held.labels, balance), (len(held.probabilities), 1))
+    weights = balancing_weights(held.labels, balance) * held.scored
+    if not held.scored.any(axis=1).all():
+        return {}
     errors = np.square(held.probabilities - np.eye(len(held.classes))[held.labels]).sum(axis=2)
     errors /= 2 if len(held.classes) == 2 else 1
     brier, totals = float(np.average(errors, weights=weights)), bootstrap.totals(weights)
     draws = bootstrap.totals(weights * errors) / totals
     scores = {"brier": brier, "brier_interval": interval(brier, draws)}
     happened = held.labels == event
-    if event is None or happened.all() or not happened.any():
+    sides = happened & held.scored, ~happened & held.scored
+    if event is None or not np.any(sides, axis=2).all():
         return scores
     log_odds = held.ranking[:, :, event]
-    cases, others = log_odds[:, happened], log_odds[:, ~happened]
+    lows = [log_odds.min(axis=1, where=side, initial=np.inf) for side in sides]
+    highs = [log_odds.max(axis=1, where=side, initial=-np.inf) for side in sides]
     fitters = {"calibration_intercept": _intercept}
-    if ((cases.min(axis=1) < others.max(axis=1)) & (others.min(axis=1) < cases.max(axis=1))).all():
+    if ((lows[0] < highs[1]) & (lows[1] < highs[0])).all():
         fitters["calibration_slope"] = _slope
     for key, fit in fitters.items():
         # Each draw moves the estimate by one Newton step, which spares thousands of fits. That
         # gets the draws' spread right but not their tails, so the interval is a normal one.
-        fitted = np.array([fit(row, happened, weights[0]) for row in log_odds])
+        fitted = np.array(
+            [fit(row, happened, own) for row, own in zip(log_odds, weights, strict=True)]
+        )
         if np.isfinite(fitted).all():
             point = float(np.average(fitted, weights=weights))
             margin = 1.96 * float(np.std(bootstrap.totals(weights * fitted) / totals))
@@ -109,14 +115,21 @@ def predictive_values(
 ) -> dict[str, Any]:
     """Return the positive and negative predictive values, with intervals, by Bayes' rule.
 
-    The prevalence is by default that of the samples. The bootstrap must know the positive class.
+    The prevalence is by default that of the samples, and is then as uncertain as the rates are.
+    The bootstrap must know the positive class.
     """
     rates = bootstrap.draws(held)
     if ("sensitivity",) not in rates or ("specificity",) not in rates:
         return {}
-    share = prevalence or float((held.labels == positive).mean())
+    cases = (held.labels == positive) & held.scored
+    if not 0 < cases.sum() < held.scored.sum():
+        return {}
+    drawn = bootstrap.totals(cases) / bootstrap.totals(held.scored)
+    share = (
+        np.array([prevalence]) if prevalence else np.append(cases.sum() / held.scored.sum(), drawn)
+    )
     sensitivity, specificity = (np.append(*rates[key,]) for key in ("sensitivity", "specificity"))
-    scores: dict[str, Any] = {"prevalence": share}
+    scores: dict[str, Any] = {"prevalence": float(share[0])}
     for key, right, wrong in (
         ("ppv", share * sensitivity, (1 - share) * (1 - specificity)),
         ("npv", (1 - share) * specificity, share * (1 - sensitivity)),

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
-from sgmlvq.core.metrics import mcc
+from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
 
 DRAWS = 2000
 #: Cross-validated predictions share their training data, so they vary more than independent ones
 #: would. Their intervals are made this much wider; `benchmarks/honesty.py` measures the coverage.
 CROSS_VALIDATED = 1.5
-#: More groups than this are merged at random into this many units, which share a weight. That
-#: leaves the expected variance as it is, and makes the time independent of the number of samples.
-_RESOLUTION = 1000
+#: Keeps the score of a class in which no sample was called at zero.
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class HeldOut:
     log_odds : each class against the rest, shaped like `probabilities`. They rank the samples for
         the AUC, since probabilities tie once they round to 0 or 1.
     predicted : repeats by samples, if the predicted class is not simply the likeliest.
+    called : a mask, repeats by samples, if some samples get no call. No score counts those.
     """
 
     classes: Sequence[str]
@@ -41,6 +42,12 @@ class HeldOut:
     batches: Array | None = None
     log_odds: FloatArray | None = None
     predicted: Array | None = None
+    called: Array | None = None
+
+    @cached_property
+    def scored(self) -> Array:
+        """A mask of the predictions that count, repeats by samples."""
+        return np.ones(self.calls.shape, bool) if self.called is None else self.called
 
     @cached_property
     def calls(self) -> Array:
@@ -52,6 +59,27 @@ class HeldOut:
         """What ranks the samples for each class: the log odds, or else the probabilities."""
         return self.probabilities if self.log_odds is None else self.log_odds
 
+    def pooled(self, values: Array) -> Array:
+        """Return the entries of the predictions that count, with the repeats end to end.
+
+        `values` is by sample, or by repeat and sample.
+        """
+        by_repeat = np.broadcast_to(values, self.scored.shape) if values.ndim == 1 else values
+        return np.asarray(by_repeat[self.scored])
+
+    def confusion(self) -> FloatArray:
+        """Return each repeat's matrix of true by predicted classes."""
+        return confusion(self.labels, self.calls, len(self.classes), self.scored)
+
+    def mean_mcc(self) -> float:
+        """Return the MCC, pooled within each repeat and then averaged."""
+        return float(mcc(self.confusion()).mean())
+
+    def mean_auc(self) -> float:
+        """Return the AUC, pooled within each repeat and then averaged."""
+        repeats = zip(self.ranking, self.scored, strict=True)
+        return fmean(auc(self.labels[kept], ranking[kept]) for ranking, kept in repeats)
+
 
 def log_odds(logits: FloatArray) -> FloatArray:
     """Return each class's log odds against the rest, from the logits on the last axis."""
@@ -61,6 +89,8 @@ def log_odds(logits: FloatArray) -> FloatArray:
 
 def auc(labels: Array, ranking: FloatArray) -> float:
     """Return the area under the ROC curve: for more than two classes, the mean of each one's."""
+    if len(np.unique(labels)) < 2:
+        return 0.5
     one_unit = np.zeros(len(labels), np.intp)
     return float(_weighted_auc(labels, ranking, one_unit, np.ones((1, 1)), None)[0])
 
@@ -113,24 +143,21 @@ class Bootstrap:
 
     A score is the mean over repeats. Each draw weighs the groups anew and takes one repeat alone,
     so more repeats do not narrow an interval. `widening` widens the intervals by that factor.
-    `format_1` gives the intervals that runs of format 1 hold.
     """
 
-    def __init__(
-        self,
-        held: HeldOut,
-        widening: float = 1.0,
-        positive: str | None = None,
-        format_1: bool = False,
-    ) -> None:
-        self._positive, self._format_1 = positive, format_1
+    #: More groups than this are merged at random into this many units, which share a weight. That
+    #: keeps the expected variance, and makes the time independent of the number of samples.
+    resolution = 1000
+
+    def __init__(self, held: HeldOut, widening: float = 1.0, positive: str | None = None) -> None:
+        self._positive = positive
         self._present = np.unique(held.labels)
         repeats, count = held.calls.shape
         rng = np.random.RandomState(0)  # numpy never changes this stream, so audits always agree
         self._units = np.arange(count) if held.groups is None else held.groups
         n_groups, shape = int(self._units.max()) + 1, widening**-2
-        if n_groups > _RESOLUTION and not format_1:
-            self._units = rng.permutation(n_groups)[self._units] % _RESOLUTION
+        if n_groups > self.resolution:
+            self._units = rng.permutation(n_groups)[self._units] % self.resolution
         n_units, n_cells = int(self._units.max()) + 1, len(self._present) ** 2
         n_rates = len(self._present) + (positive is not None and len(held.classes) > 2)
 
@@ -142,7 +169,7 @@ class Bootstrap:
             return units, cells, np.array([imagined(0.5, 2) for _ in range(n_rates)])
 
         each = -(-DRAWS // repeats)
-        step = max(1, 2_000_000 // count) if format_1 else each
+        step = self._portion(count, each)
         self._weights = []
         for _ in range(repeats):
             parts = zip(
@@ -152,6 +179,16 @@ class Bootstrap:
             self._weights.append(_Weights(*joined))
         self._plain = _Weights(
             np.ones((n_units, 1)), np.zeros((n_cells, 1)), np.zeros((n_rates, 2, 1))
+        )
+
+    def _portion(self, samples: int, draws: int) -> int:
+        """Return how many draws to make at a time, which decides the order of random numbers."""
+        return draws
+
+    def _imagined(self, held: HeldOut, repeat: int) -> FloatArray:
+        """Return how each class's imagined samples rank: as its median member."""
+        return np.array(
+            [np.median(held.ranking[repeat, held.labels == k], axis=0) for k in self._present]
         )
 
     def scores(self, held: HeldOut, with_auc: bool = True) -> dict[str, Any]:
@@ -202,7 +239,8 @@ class Bootstrap:
         n, present, positive = len(held.classes), self._present, self._positive
         batches = 0 * held.labels if held.batches is None else held.batches
         cells = (batches * n + held.labels) * n + held.calls[repeat]
-        strata = _totals(cells, (batches.max() + 1) * n * n, self._units, weights.units)
+        kept = held.scored[repeat]
+        strata = _totals(cells[kept], (batches.max() + 1) * n * n, self._units[kept], weights.units)
         strata = strata.T.reshape(strata.shape[1], -1, n, n)
         real, prior = strata.sum(axis=1), np.zeros((len(strata), n, n))
         prior[:, present[:, None], present] = weights.confusion.T.reshape(
@@ -212,12 +250,12 @@ class Bootstrap:
 
         def rate(number: int, hits: FloatArray, total: FloatArray) -> FloatArray:
             right, wrong = weights.rates[number]
-            return np.asarray((hits + right) / (total + right + wrong))
+            return np.asarray((hits + right) / np.maximum(total + right + wrong, _TINY))
 
         scores: dict[tuple[str, ...], FloatArray] = {}
         if len(present) > 1:
             scores["mcc",] = mcc(both)
-            recalls = both[:, present, present] / both.sum(axis=2)[:, present]
+            recalls = both[:, present, present] / both.sum(axis=2)[:, present].clip(_TINY)
             scores["balanced_accuracy",] = recalls.mean(axis=1)
         if len(present) > 1 and with_auc:
             scores["auc",] = self._auc(held, repeat, weights)
@@ -237,20 +275,16 @@ class Bootstrap:
         return scores
 
     def _auc(self, held: HeldOut, repeat: int, weights: _Weights) -> FloatArray:
-        """Return the AUC. An imagined sample ranks as a median member of its predicted class."""
-        present, ranking = self._present, held.ranking[repeat]
+        present, kept = self._present, held.scored[repeat]
+        labels, ranking = held.labels[kept], held.ranking[repeat, kept]
         if weights is self._plain:
-            return np.array([auc(held.labels, ranking)])
-        if self._format_1:
-            imagined = np.eye(len(held.classes))[present]
-        else:
-            imagined = np.array([np.median(ranking[held.labels == k], axis=0) for k in present])
+            return np.array([auc(labels, ranking)])
         return _weighted_auc(
-            np.concatenate([held.labels, present.repeat(len(present))]),
-            np.vstack([ranking, *[imagined] * len(present)]),
-            np.concatenate([self._units, len(weights.units) + np.arange(len(present) ** 2)]),
+            np.concatenate([labels, present.repeat(len(present))]),
+            np.vstack([ranking, *[self._imagined(held, repeat)] * len(present)]),
+            np.concatenate([self._units[kept], len(weights.units) + np.arange(len(present) ** 2)]),
             np.vstack([weights.units, weights.confusion]),
-            None if self._format_1 else 2 * _RESOLUTION,
+            2 * self.resolution,
         )
 
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.formats import VERSION
 from sgmlvq.io.files import write_csv, write_json
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.dense import fit_dense
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.sparse import SparseFit, fit_sparse
-from sgmlvq.prediction.predicting import class_named, logits_of
+from sgmlvq.prediction.predicting import class_named, logits_of, reasons_for_no_call
 from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.columns import only
@@ -25,9 +26,6 @@ from sgmlvq.study.baselines import ALL_FEATURES, BASELINES, chosen_baselines
 from sgmlvq.study.feasibility import check_required
 from sgmlvq.study.operating_point import learn_threshold, out_of_fold_record
 from sgmlvq.study.records import (
-    FORMAT_VERSION,
-    FitFiles,
-    FoldFiles,
     fold_predictions,
 )
 from sgmlvq.table import Table
@@ -54,9 +52,10 @@ def _fit(
     data: LabelledData,
     rows: Array,
     seed: int,
-    files: FitFiles | FoldFiles,
+    folder: Path,
     options: StudyOptions,
     with_dense: bool = True,
+    every_size: bool = False,
 ) -> _Fit:
     """Learn from `rows` alone, and write `model.json` and `path.json`."""
     prepared = data.preprocessed(rows)
@@ -65,7 +64,7 @@ def _fit(
     sizes = {fit.size, fit.compact_size, min(fit.models), max(fit.models), *tuning.sizes}
     sizes &= fit.models.keys()
     # A fold keeps every size, so that it can be scored at whichever the final fit chooses.
-    kept = sorted(fit.models if isinstance(files, FoldFiles) else sizes)
+    kept = sorted(fit.models if every_size else sizes)
     prototypes = tuning.candidate.prototypes_per_class
     dense = fit_dense(prepared, rows, prototypes, seed) if with_dense else None
     reference = describe(model, data.table, rows, data.labels[rows], sample_names(data.table, rows))
@@ -74,10 +73,10 @@ def _fit(
     threshold = learn_threshold(data.table, out_of_fold, positive, options)
     names = only(data.table.annotations, model.features)
     saved = SavedModel(model, reference, positive, threshold, data.table.reading, names)
-    saved.write(files.model)
+    saved.write(folder / "model.json")
     members = {name for size in kept for name in fit.models[size].features}
     path = {
-        "format_version": FORMAT_VERSION,
+        "format_version": VERSION,
         "size": fit.size,
         "compact_size": fit.compact_size,
         "selector": fit.selector,
@@ -97,7 +96,7 @@ def _fit(
             {"size": k, "cost": fit.costs[k], **_without_steps(fit.models[k])} for k in kept
         ],
     }
-    write_json(files.path, path)
+    write_json(folder / "path.json", path)
     return _Fit(prepared, fit, saved, sorted(sizes), dense)
 
 
@@ -164,29 +163,31 @@ def _stored_log_odds(logits: FloatArray) -> list[list[float]]:
 
 
 def write_fold_fit(
-    table: Table, options: StudyOptions, splits: Path, fold: int, files: FoldFiles
+    table: Table, options: StudyOptions, splits: Path, fold: int, folder: Path
 ) -> None:
     """Fit one outer fold of the repeat whose `splits.json` is given, and write its files."""
     train, test, seed = planned_split(table, splits, fold)
     data = LabelledData.of(table, options)
     baselines = chosen_baselines(options.baselines)
-    fit = _fit(data, train, seed, files, options, ALL_FEATURES in baselines)
+    fit = _fit(data, train, seed, folder, options, ALL_FEATURES in baselines, every_size=True)
     inner = [
         {"train": sample_names(table, learned), "test": sample_names(table, held)}
         for learned, held in fit.sparse.tuning.splits
     ]
-    write_split(files.split, table, train, test, seed=seed, inner=inner)
-    write_csv(files.predictions, fold_predictions(table, fit.saved, test))
+    write_split(folder / "split.json", table, train, test, seed=seed, inner=inner)
+    no_call = reasons_for_no_call(fit.saved.model, table, test)
+    write_csv(folder / "predictions.csv", fold_predictions(table, fit.saved, test, no_call))
     compared = _baselines(table, baselines, fit, train, test, seed)
     write_json(
-        files.baselines, compared | {"added_value": fit_added_value(data, fit.sparse, train)}
+        folder / "baselines.json",
+        compared | {"added_value": fit_added_value(data, fit.sparse, train)},
     )
 
 
-def write_final_fit(table: Table, options: StudyOptions, seed: int, files: FitFiles) -> None:
+def write_final_fit(table: Table, options: StudyOptions, seed: int, folder: Path) -> None:
     """Fit the model that users keep, on all samples."""
     data = LabelledData.of(table, options)
-    fit = _fit(data, np.arange(len(data.labels)), seed, files, options).sparse
+    fit = _fit(data, np.arange(len(data.labels)), seed, folder, options).sparse
     check_required(data, fit.models[fit.size].features)
 
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import chi2, chi2_contingency, false_discovery_control, rankdata
-from scipy.stats.contingency import crosstab
+from scipy.stats import chi2_contingency
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.data import LabelledData
@@ -14,41 +13,40 @@ from sgmlvq.names import annotated
 from sgmlvq.prediction.equation import coefficient_of, equation_of
 from sgmlvq.prediction.reference import raw_values
 from sgmlvq.stats.intervals import auc
+from sgmlvq.stats.significance import dummies, kruskal_wallis, q_values, unit_means
 from sgmlvq.study.outcome import Outcome
 
 _CELLS_AT_ONCE = 1 << 20
 
 
-def describe_markers(outcome: Outcome, frequency: Mapping[str, float]) -> list[dict[str, Any]]:
+def markers(outcome: Outcome) -> dict[str, Any]:
     """Describe each member of the final panel, the most relevant first."""
-    rows, model = np.arange(len(outcome.data.labels)), outcome.final.saved.model
-    data = outcome.prepared
-    related = substitutes(data, rows, model.features)
+    data, saved = outcome.prepared, outcome.final.saved
+    model, labels = saved.model, data.labels
+    related = substitutes(data, np.arange(len(labels)), model.features)
     absent, relevances = np.isnan(raw_values(model, outcome.table)), model.relevances()
-    q_values = _q_values(data) if outcome.format_version > 1 else None
-    equation = equation_of(outcome.final.saved)
-    markers: list[dict[str, Any]] = []
-    for j in np.argsort(-relevances, kind="stable"):
-        name = model.features[j]
-        missing = np.bincount(data.labels, absent[:, j]) / np.bincount(data.labels)
-        marker: dict[str, Any] = {
+    rates, equation = _q_values(data), equation_of(saved)
+    described = []
+    for name in outcome.panel:
+        j = model.features.index(name)
+        missing = np.bincount(labels, absent[:, j]) / np.bincount(labels)
+        direction, area = _separation(data, name, saved.positive)
+        marker = {
             "feature": name,
             "relevance": float(relevances[j]),
-            "selection_frequency": frequency.get(name, 0.0),
+            "selection_frequency": outcome.selection_frequency.get(name, 0.0),
             "required": data.is_required(name),
             "substitutes": {k: r for k, r in related[name].items() if k not in model.features},
             "missing": dict(zip(data.classes, missing.tolist(), strict=True)),
+            "direction": direction,
+            "auc": area,
+            "median": _medians(outcome.data, name),
+            "q_value": float(rates[data.table.positions[name]]),
         }
-        if q_values is not None:
-            marker["direction"], marker["auc"] = _separation(
-                data, name, outcome.final.saved.positive
-            )
-            marker["median"] = _medians(outcome.data, name)
-            marker["q_value"] = float(q_values[data.table.positions[name]])
-            if equation:
-                marker["coefficient"], marker["term"] = coefficient_of(equation, name)
-        markers.append(marker)
-    return markers
+        if equation:
+            marker["coefficient"], marker["term"] = coefficient_of(equation, name)
+        described.append(marker)
+    return {"markers": described}
 
 
 def panel_row(marker: dict[str, Any], annotations: Mapping[str, str]) -> dict[str, Any]:
@@ -75,7 +73,8 @@ def typical(values: FloatArray, levels: Sequence[str] | None) -> float | str | N
         return None
     if levels:
         return levels[int(np.bincount(values.astype(int)).argmax())]
-    return "below detection" if (median := float(np.median(values))) == -np.inf else median
+    median = float(np.median(values))
+    return "below detection" if median == -np.inf else median
 
 
 def _medians(data: LabelledData, name: str) -> dict[str, float | str | None]:
@@ -114,41 +113,15 @@ def _q_values(data: LabelledData) -> FloatArray:
     Measurements get a Kruskal-Wallis test, and categories a χ² test. A group's samples of one class
     count as one observation. Features that cannot be tested are not counted, and get 1.
     """
-    table, n_classes = data.table, len(data.classes)
-    units = np.arange(len(data.labels)) if data.groups is None else data.groups
-    _, first, unit = np.unique(
-        units * n_classes + data.labels, return_index=True, return_inverse=True
-    )
-    order, labels = np.argsort(unit, kind="stable"), data.labels[first]
-    starts = np.flatnonzero(np.diff(unit[order], prepend=-1))
-    width = _CELLS_AT_ONCE // len(unit) + 1
+    table = data.table
+    width = _CELLS_AT_ONCE // len(data.labels) + 1
     p_values = np.empty(len(table.features))
     for start in range(0, len(p_values), width):
-        block = np.asarray(table.values[order, start : start + width], float)
-        with np.errstate(invalid="ignore"):
-            known = np.add.reduceat(~np.isnan(block), starts, dtype=float)
-            means = np.add.reduceat(np.where(np.isnan(block), 0, block), starts) / known
-        p_values[start : start + width] = kruskal_wallis(means, labels)
+        means, first = unit_means(table.values[:, start : start + width], data.labels, data.groups)
+        p_values[start : start + width] = kruskal_wallis(means, data.labels[first])
     for name in table.levels:
         codes = table.values[first, table.positions[name]]
-        counts = crosstab(labels[codes >= 0], codes[codes >= 0]).count
+        counts = dummies(data.labels[first][codes >= 0]).T @ dummies(codes[codes >= 0])
         tested = min(counts.shape) > 1
         p_values[table.positions[name]] = chi2_contingency(counts).pvalue if tested else np.nan
-    q_values, tested = np.ones(len(p_values)), ~np.isnan(p_values)
-    q_values[tested] = false_discovery_control(p_values[tested])
-    return q_values
-
-
-def kruskal_wallis(values: FloatArray, labels: Array) -> FloatArray:
-    """Return each column's p-value, or NaN where it cannot be tested. Missing values are ignored.
-
-    `scipy.stats.kruskal` loops over the columns once values are missing, which is too slow for a
-    wide table.
-    """
-    members, known = (labels == np.unique(labels)[:, None]).astype(float), ~np.isnan(values)
-    counts, n = members @ known, known.sum(axis=0)
-    centred = np.nan_to_num(rankdata(values, axis=0, nan_policy="omit") - (n + 1) / 2)
-    between = (np.square(members @ centred) / np.maximum(counts, 1)).sum(axis=0)
-    with np.errstate(invalid="ignore"):
-        statistic = (n - 1) * between / np.square(centred).sum(axis=0)
-    return np.asarray(chi2.sf(statistic, (counts > 0).sum(axis=0) - 1))
+    return q_values(p_values)

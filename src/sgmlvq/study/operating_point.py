@@ -72,7 +72,7 @@ def clinical_findings(outcome: Outcome) -> dict[str, Any]:
     event = event_class(saved.model.classes, saved.positive)
     found = calibration_scores(held, bootstrap, event)
     if saved.positive is not None and event is not None:
-        prevalence = outcome.settings.study(outcome.name).prevalence
+        prevalence = outcome.options.prevalence
         found |= predictive_values(held, bootstrap, event, prevalence)
     found["operating_point"] = None
     if saved.threshold:

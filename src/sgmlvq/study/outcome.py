@@ -1,69 +1,81 @@
 """A finished nested study: the final fit, and every sample's out-of-fold predictions."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.formats import VERSION
+from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.data import LabelledData
-from sgmlvq.prediction.predicting import Predictions, logits_of
-from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.pipeline import apply_steps, fit_steps
-from sgmlvq.preprocessing.scaler import fit_scaler
-from sgmlvq.runs.folder import Study
+from sgmlvq.model.frozen import Model
+from sgmlvq.prediction.predicting import Predictions, logits_of, reasons_for_no_call
+from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.runs.folder import Study, read_split
 from sgmlvq.runs.settings import read_settings
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
-from sgmlvq.study.records import FitFiles, FoldFiles, StoredFit, StoredFold
+from sgmlvq.stats.stability import frequencies
+from sgmlvq.study.records import StoredFit, StoredFold, baseline_panels, fold_predictions
 from sgmlvq.table import Table, numbered
 
 
-@dataclass(frozen=True)
 class Outcome:
-    """What the summary, the figures and the audit all start from."""
+    """What the summary, the report and the audit all start from. Files are read when needed."""
 
-    table: Table
-    settings: Settings
-    final: StoredFit
-    folds: list[StoredFold]
-    batch_fits: Path | None
+    #: The format whose rules it follows. `sgmlvq.formats.rules` has those of earlier ones.
+    version = VERSION
 
-    @classmethod
-    def load(
-        cls,
-        table: Table,
-        settings: Settings,
-        final: FitFiles,
-        folds: Sequence[FoldFiles],
-        batch_fits: Path | None = None,
-    ) -> "Outcome":
-        """Read the fits from these files. `folds` is ordered by repeat, and then by fold."""
-        places = product(range(settings.n_repeats), range(settings.folds))
-        stored = [StoredFold.read(table, *at, f) for at, f in zip(places, folds, strict=True)]
-        return cls(table, settings, StoredFit.read(final), stored, batch_fits)
+    def __init__(self, root: Path) -> None:
+        self.study, self.settings = Study(root), read_settings(root)
+        self.name = self.settings.datasets[0]
+        self.options = self.settings.study(self.name)
 
-    @classmethod
-    def read(cls, root: Path) -> "Outcome":
-        """Read every fold that the settings call for; none may be missing."""
-        study, settings = Study(root), read_settings(root)
-        places = study.folds(settings.n_repeats, settings.folds)
-        folds = [FoldFiles.inside(folder) for _, _, folder in places]
-        return cls.load(study.table, settings, FitFiles.inside(root), folds, study.batch_fits)
+    @cached_property
+    def table(self) -> Table:
+        """The table as it was read."""
+        return self.study.table
 
-    @property
-    def name(self) -> str:
-        """The data set's name."""
-        return self.settings.datasets[0]
+    @cached_property
+    def data(self) -> LabelledData:
+        """The table with its classes numbered, and the options of its fits."""
+        return LabelledData.of(self.table, self.options)
 
-    @property
-    def format_version(self) -> int:
-        """The format of the run."""
-        return self.final.format_version
+    @cached_property
+    def prepared(self) -> LabelledData:
+        """The data after the preprocessing steps of the final fit."""
+        return self.data.preprocessed(np.arange(len(self.data.labels)))
+
+    @cached_property
+    def final(self) -> StoredFit:
+        """The fit on all samples."""
+        return StoredFit.read(self.study.root)
+
+    @cached_property
+    def panel(self) -> list[str]:
+        """The final model's markers, the most relevant first."""
+        return by_relevance(self.final.saved.model)
+
+    @cached_property
+    def folds(self) -> list[StoredFold]:
+        """Every fold that the settings call for, by repeat and fold. None may be missing."""
+        folds = []
+        for repeat, fold, folder in self.study.folds(self.settings.n_repeats, self.settings.folds):
+            test, fit = read_split(folder / "split.json", self.table)[1], StoredFit.read(folder)
+            with reading(folder / "baselines.json"):
+                stored = self.stored_baselines(folder)
+                panels = baseline_panels(stored, len(test))
+                folds.append(StoredFold(repeat, fold, test, fit, panels, stored["added_value"]))
+        return folds
+
+    @cached_property
+    def selection_frequency(self) -> dict[str, float]:
+        """The share of the folds that selected each feature."""
+        return frequencies([fold.model().features for fold in self.folds])
 
     @property
     def baselines(self) -> list[str]:
@@ -73,26 +85,27 @@ class Outcome:
     @cached_property
     def bootstrap(self) -> Bootstrap:
         """The random weights behind every interval of the study."""
-        return self.new_bootstrap(self.final.saved.positive)
+        return Bootstrap(self.held_out(), CROSS_VALIDATED, self.final.saved.positive)
 
-    def new_bootstrap(self, positive: str | None) -> Bootstrap:
-        """Draw weights that also give the sensitivity and specificity for `positive`."""
-        return Bootstrap(self.held_out(), CROSS_VALIDATED, positive, self.format_version == 1)
+    def stored_baselines(self, folder: Path) -> dict[str, Any]:
+        """Return the content of a fold's `baselines.json`."""
+        return dict(read_json(folder / "baselines.json"))
 
-    @cached_property
-    def data(self) -> LabelledData:
-        """The table with its classes numbered, and the options of its fits."""
-        return LabelledData.of(self.table, self.settings.study(self.name))
+    def as_stored(self, summary: dict[str, Any]) -> dict[str, Any]:
+        """Return a recomputed summary as the run's format has it."""
+        return summary
 
-    @cached_property
-    def prepared(self) -> LabelledData:
-        """The data after the preprocessing steps of the final fit."""
-        rows = np.arange(len(self.data.labels))
-        return (
-            self.data.preprocessed(rows)
-            if self.format_version > 1
-            else _as_format_1(self.data, rows)
-        )
+    def no_call(self, model: Model, rows: Array) -> list[str]:
+        """Return why `sgmlvq predict` would give each of these samples no call, if it would not."""
+        return reasons_for_no_call(model, self.table, rows)
+
+    def called(self, model: Model, rows: Array) -> Array:
+        """Return a mask of those samples that get a call."""
+        return np.array([not reason for reason in self.no_call(model, rows)], bool)
+
+    def predictions(self, saved: SavedModel, rows: Array) -> list[dict[str, Any]]:
+        """Return the rows of a fold's `predictions.csv`."""
+        return fold_predictions(self.table, saved, rows, self.no_call(saved.model, rows))
 
     def out_of_fold(self, predict: Callable[[StoredFold], Array]) -> Array:
         """Join what `predict` returns for each fold's held-out samples, as repeats by samples."""
@@ -101,23 +114,30 @@ class Outcome:
         joined = np.concatenate([predict(fold) for fold in self.folds])[np.argsort(rows)]
         return joined.reshape(self.settings.n_repeats, count, *joined.shape[1:])
 
-    def scored(self, logits: FloatArray, predicted: Array | None = None) -> HeldOut:
-        """Pair out-of-fold logits, repeats by samples by classes, with the true classes."""
-        data, ranking = self.data, log_odds(logits) if self.format_version > 1 else None
-        probabilities, batches = softmax(logits, axis=2), numbered(self.table.batches)
+    def scored(self, logits: FloatArray, called: Array | None = None) -> HeldOut:
+        """Pair out-of-fold logits, repeats by samples by classes, with the true classes.
+
+        By default, the samples that count are those that the folds' own panels call.
+        """
+        data = self.data
         return HeldOut(
-            data.classes, data.labels, probabilities, data.groups, batches, ranking, predicted
+            data.classes,
+            data.labels,
+            softmax(logits, axis=2),
+            data.groups,
+            numbered(self.table.batches),
+            log_odds(logits),
+            called=self.held_out().called if called is None else called,
         )
 
-    def logits(self, size: int | None = None) -> FloatArray:
-        """Return the logits of each fold's panel of this size, by default the one that it chose."""
-        return self.out_of_fold(
-            lambda fold: logits_of(fold.fit.models[fold.scored_size(size)], self.table, fold.test)
-        )
+    def held_out_by(self, model_of: Callable[[StoredFold], Model]) -> HeldOut:
+        """Predict each fold's held-out samples with the model that `model_of` gives for it."""
+        logits = self.out_of_fold(lambda fold: logits_of(model_of(fold), self.table, fold.test))
+        return self.scored(logits, self.out_of_fold(lambda f: self.called(model_of(f), f.test)))
 
     def held_out(self, size: int | None = None) -> HeldOut:
         """Predict with each fold's panel of this size, or by default with the one that it chose."""
-        return self._chosen if size is None else self.scored(self.logits(size))
+        return self._chosen if size is None else self.held_out_by(lambda fold: fold.model(size))
 
     @cached_property
     def decision(self) -> FloatArray:
@@ -127,30 +147,17 @@ class Outcome:
     @cached_property
     def _chosen(self) -> HeldOut:
         calls = self.decision.argmax(axis=2) if self.final.saved.threshold else None
-        return self.scored(self.logits(), calls)
+        return replace(self.held_out_by(StoredFold.model), predicted=calls)
 
     def baseline(self, name: str, size: int | None = None) -> HeldOut:
         """Return a baseline's predictions at this size, by default the one that each fold chose."""
-
-        def gathered(key: str) -> Array:
-            return self.out_of_fold(lambda f: getattr(f.baseline(name, size), key))
-
-        predicted = gathered("predicted")
-        if self.format_version == 1:
-            return self.scored(np.eye(len(self.data.classes))[predicted])
-        ranking = gathered("log_odds")
+        predicted = self.out_of_fold(lambda fold: fold.baseline(name, size).predicted)
+        ranking = self.out_of_fold(lambda fold: fold.baseline(name, size).log_odds)
         return replace(
             self._chosen, probabilities=expit(ranking), log_odds=ranking, predicted=predicted
         )
 
 
-def _as_format_1(data: LabelledData, rows: Array) -> LabelledData:
-    """Preprocess as format 1 did: its only step was the logarithm, which came after imputation."""
-    table, every = data.table, np.arange(len(data.table.features))
-    usable = every[(table.n_levels == 0) & ~data.mostly_missing(rows, every)]
-    scaler, values = fit_scaler(table, rows, usable, data.options)[0], table.block(rows, every)
-    own = values[:, scaler.column_to_feature]
-    own = np.where(own == -np.inf, scaler.low, np.where(np.isnan(own), scaler.fill, own))
-    values[:, scaler.column_to_feature] = own
-    steps = fit_steps(table, rows, data.options, [Log])
-    return replace(data, table=apply_steps(steps, replace(table, values=values)), steps=steps)
+def by_relevance(model: Model) -> list[str]:
+    """Return a model's features, the most relevant first."""
+    return [model.features[j] for j in np.argsort(-model.relevances(), kind="stable")]

@@ -1,9 +1,9 @@
 """The nested protocol's fits, read back from their folders."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,42 +12,8 @@ from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.runs.folder import read_split
 from sgmlvq.study.baselines import ALL_FEATURES
 from sgmlvq.table import Table
-
-#: The format of new runs. The audit recomputes an earlier run by the rules of its own format.
-FORMAT_VERSION = 2
-#: The baselines of a run of format 1, which does not list them.
-_FORMAT_1_BASELINES = (ALL_FEATURES, "l1_logistic", "random_forest")
-
-
-class FitFiles(NamedTuple):
-    """The files of the final fit."""
-
-    model: Path
-    path: Path
-
-    @classmethod
-    def inside(cls, folder: Path) -> "FitFiles":
-        """Return the files under their usual names."""
-        return cls(folder / "model.json", folder / "path.json")
-
-
-class FoldFiles(NamedTuple):
-    """The files of an outer fold."""
-
-    model: Path
-    path: Path
-    split: Path
-    predictions: Path
-    baselines: Path
-
-    @classmethod
-    def inside(cls, folder: Path) -> "FoldFiles":
-        """Return the files under their usual names."""
-        others = (folder / name for name in ("split.json", "predictions.csv", "baselines.json"))
-        return cls(*FitFiles.inside(folder), *others)
 
 
 def nearest(sizes: Iterable[int], size: int) -> int:
@@ -66,30 +32,48 @@ class StoredFit:
     path: dict[str, Any]
 
     @classmethod
-    def read(cls, files: FitFiles | FoldFiles) -> "StoredFit":
+    def read(cls, folder: Path) -> "StoredFit":
         """Read the fit of an outer fold, or the final fit."""
-        saved, path = SavedModel.read(files.model), read_json(files.path)
-        with reading(files.path):
+        saved, path = SavedModel.read(folder / "model.json"), read_json(folder / "path.json")
+        with reading(folder / "path.json"):
             steps = {"steps": path.get("steps", ())}
-            models = {panel["size"]: Model.from_json(panel | steps) for panel in path["panels"]}
+            models = {panel["size"]: Model.from_json(steps | panel) for panel in path["panels"]}
             costs = {panel["size"]: panel["cost"] for panel in path["panels"]}
             if models[path["size"]].to_json() != saved.model.to_json():
                 raise ValueError("its chosen panel is not the one in model.json")
             return cls(saved, path["size"], models, costs, path)
 
-    @property
-    def format_version(self) -> int:
-        """The format of the run that this fit belongs to."""
-        return int(self.path.get("format_version", 1))
-
 
 @dataclass(frozen=True)
 class BaselinePanel:
-    """A baseline's panel in one fold: its cost, and its predictions. Format 1 has no log odds."""
+    """A baseline's panel in one fold: its cost, and its predictions."""
 
     cost: float
     predicted: Array
-    log_odds: FloatArray | None
+    log_odds: FloatArray
+
+
+def baseline_panels(
+    stored: Mapping[str, Any], n_samples: int
+) -> dict[str, dict[int, BaselinePanel]]:
+    """Return the panels of each baseline in a fold's `baselines.json`, by size."""
+    classes = np.arange(len(stored["classes"]))
+
+    def panel(cost: float, predicted: list[int], log_odds: list[list[float]]) -> BaselinePanel:
+        rows = np.array(log_odds, float)
+        rows = np.vstack([-rows, rows]) if len(classes) == 2 else rows
+        calls = classes[predicted].reshape(n_samples)
+        return BaselinePanel(float(cost), calls, rows.reshape(len(classes), n_samples).T)
+
+    def by_size(name: str) -> dict[int, BaselinePanel]:
+        if name == ALL_FEATURES:
+            return {0: panel(0, stored[name], stored[f"{name}_log_odds"])}
+        return {
+            int(size): panel(entry["cost"], entry["predicted"], entry["log_odds"])
+            for size, entry in stored[name].items()
+        }
+
+    return {name: by_size(name) for name in stored["baselines"]}
 
 
 @dataclass(frozen=True)
@@ -103,46 +87,24 @@ class StoredFold:
     baselines: dict[str, dict[int, BaselinePanel]]
     added_value: dict[str, Any] | None
 
-    @classmethod
-    def read(cls, table: Table, repeat: int, fold: int, files: FoldFiles) -> "StoredFold":
-        """Read the fold's files, with whichever baselines they hold."""
-        test, fit = read_split(files.split, table)[1], StoredFit.read(files)
-        stored, classes = read_json(files.baselines), np.arange(len(fit.saved.model.classes))
-
-        def panel(entry: dict[str, Any]) -> BaselinePanel:
-            predicted, log_odds = classes[entry["predicted"]].reshape(len(test)), None
-            if fit.format_version > 1:
-                rows = np.array(entry["log_odds"], float)
-                rows = np.vstack([-rows, rows]) if len(classes) == 2 else rows
-                log_odds = rows.reshape(len(classes), len(test)).T
-            return BaselinePanel(float(entry["cost"]), predicted, log_odds)
-
-        def by_size(name: str) -> dict[int, BaselinePanel]:
-            if name != ALL_FEATURES:
-                return {int(size): panel(entry) for size, entry in stored[name].items()}
-            entry = {
-                "cost": 0,
-                "predicted": stored[name],
-                "log_odds": stored.get(f"{name}_log_odds"),
-            }
-            return {fit.size: panel(entry)}
-
-        with reading(files.baselines):
-            panels = {name: by_size(name) for name in stored.get("baselines", _FORMAT_1_BASELINES)}
-        return cls(repeat, fold, test, fit, panels, stored.get("added_value"))
-
     def scored_size(self, size: int | None) -> int:
         """Return the stored size that stands for `size`. None means the fold's own choice."""
         return nearest(self.fit.models, size or self.fit.size)
+
+    def model(self, size: int | None = None) -> Model:
+        """Return the model of the stored size that stands for `size`."""
+        return self.fit.models[self.scored_size(size)]
 
     def baseline(self, name: str, size: int | None) -> BaselinePanel:
         """Return a baseline's panel that is nearest to `size`, or else to the fold's own choice."""
         return self.baselines[name][nearest(self.baselines[name], size or self.fit.size)]
 
 
-def fold_predictions(table: Table, saved: SavedModel, rows: Array) -> list[dict[str, Any]]:
+def fold_predictions(
+    table: Table, saved: SavedModel, rows: Array, no_call: Sequence[str]
+) -> list[dict[str, Any]]:
     """Return each held-out sample's label, predicted class and probabilities."""
-    labels, predicted = table.labels or (), Predictions.of(saved, table, rows).rows()
+    labels, predicted = table.labels or (), Predictions.of(saved, table, rows).rows(no_call)
     return [
         {"sample": table.samples[row], "label": labels[row], **call}
         for row, call in zip(rows, predicted, strict=True)

@@ -1,124 +1,107 @@
 """What a nested study found: `summary.json`, `panel.csv` and `predictions.csv`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sgmlvq.core.metrics import confusion
-from sgmlvq.io.files import read_json, reading, write_csv, write_json
-from sgmlvq.preprocessing.diagnostics import step_notes, value_warnings
-from sgmlvq.report.verdict import warnings
-from sgmlvq.stats.stability import frequencies, nogueira
+from sgmlvq.io.files import read_json, reading
+from sgmlvq.preprocessing.columns import only
+from sgmlvq.runs.folder import sample_names
+from sgmlvq.stats.stability import nogueira
+from sgmlvq.study import confounders
 from sgmlvq.study.added_value import added_value
-from sgmlvq.study.comparison import (
-    compact_panel,
-    compare_baselines,
-    curve,
-    mean_mcc,
-    shows_signal,
-)
-from sgmlvq.study.confounders import batch_findings, missing_findings
-from sgmlvq.study.markers import describe_markers, panel_row
+from sgmlvq.study.comparison import compact_panel, compare_baselines, curve, shows_signal
+from sgmlvq.study.markers import markers, panel_row
 from sgmlvq.study.operating_point import clinical_findings, model_findings
 from sgmlvq.study.outcome import Outcome
-from sgmlvq.study.records import fold_predictions
-
-FILES = ("summary.json", "panel.csv", "predictions.csv")
-#: Each returns further keys of the summary. Runs of format 1 have none of them.
-FINDINGS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (
-    compact_panel,
-    compare_baselines,
-    clinical_findings,
-    model_findings,
-    added_value,
-)
 
 
-def summarise(outcome: Outcome) -> dict[str, Any]:
-    """Return the content of `summary.json`."""
-    table, data, final = outcome.table, outcome.data, outcome.final
-    held, classes = outcome.held_out(), data.classes
+def headline(outcome: Outcome) -> dict[str, Any]:
+    """Return the panel, its held-out scores, and the counts that they rest on."""
+    table, data, final, held = outcome.table, outcome.data, outcome.final, outcome.held_out()
     scores = outcome.bootstrap.scores(held)
     signal = shows_signal(scores)
     if final.saved.threshold and not signal:  # an extreme threshold lowers any model's MCC
         signal = shows_signal(outcome.bootstrap.scores(replace(held, predicted=None)))
-    panels = [fold.fit.saved.model.features for fold in outcome.folds]
-    frequency = frequencies(panels)
-    markers = describe_markers(outcome, frequency)
-    # Required features are in every panel, so they say nothing about the selection's stability.
-    choices = [[name for name in panel if not data.is_required(name)] for panel in panels]
-    candidates = max(final.path["all_features"]["usable"], len(frequency))
-    candidates -= sum(map(data.is_required, frequency))
-    matrices = confusion(data.labels, held.calls, len(classes))
-    content = {
-        "format_version": outcome.format_version,
+    return {
+        "format_version": outcome.version,
         "dataset": outcome.name,
         "signal": signal,
-        "panel": [marker["feature"] for marker in markers],
+        "panel": outcome.panel,
         "size": final.size,
         "cost": final.costs[final.size],
         **scores,
         "positive": final.saved.positive,
-        "baselines": {name: mean_mcc(outcome.baseline(name)) for name in outcome.baselines},
+        "baselines": {name: outcome.baseline(name).mean_mcc() for name in outcome.baselines},
         "samples": len(table.samples),
+        "no_call": sample_names(table, np.flatnonzero(~held.scored.all(axis=0))),
         "features": len(table.features),
         "groups": None if table.groups is None else len(set(table.groups)),
-        "classes": dict(zip(classes, np.bincount(data.labels).tolist(), strict=True)),
-        "class_balance": dict(zip(classes, final.saved.model.balance.tolist(), strict=True)),
-        "confusion": matrices.mean(axis=0).tolist(),
-        "missing": int(np.isnan(table.values).sum()),
-        "missingness": missing_findings(outcome),
-        "batches": batch_findings(outcome),
-        "markers": markers,
-        "stability": {
-            "nogueira": nogueira(choices, candidates),
-            "fold_sizes": [fold.fit.size for fold in outcome.folds],
-            "selection_frequency": frequency,
-        },
-        "curve": curve(outcome),
-        "notes": list(table.notes),
+        "classes": dict(zip(data.classes, np.bincount(data.labels).tolist(), strict=True)),
+        "class_balance": dict(zip(data.classes, final.saved.model.balance.tolist(), strict=True)),
+        "confusion": held.confusion().mean(axis=0).tolist(),
     }
-    if outcome.format_version == 1:  # only the audit gets here, and it does not compare sentences
-        return content | {"warnings": []}
-    for finding in FINDINGS:
-        content |= finding(outcome)
-    summary = content
-    named = {*frequency, *(name for point in summary["curve"] for name in point["panel"])}
-    named |= {name for marker in markers for name in marker["substitutes"]}
-    named |= {*summary["missingness"]["dependent_features"]}
-    summary["annotations"] = {
-        name: text for name, text in table.annotations.items() if name in named
+
+
+def stability(outcome: Outcome) -> dict[str, Any]:
+    """Return how far the folds agree on the panel."""
+    frequency, is_required = outcome.selection_frequency, outcome.data.is_required
+    # Required features are in every panel, so they say nothing about the selection's stability.
+    panels = [list(filterfalse(is_required, fold.model().features)) for fold in outcome.folds]
+    candidates = max(outcome.final.path["all_features"]["usable"], len(frequency))
+    found = {
+        "nogueira": nogueira(panels, candidates - sum(map(is_required, frequency))),
+        "fold_sizes": [fold.fit.size for fold in outcome.folds],
+        "selection_frequency": frequency,
     }
-    summary["notes"] += step_notes(outcome.prepared.steps or ())
-    summary["warnings"] = [
-        *table.warnings,
-        *value_warnings(table, data.options),
-        *warnings(summary),
-    ]
-    return summary
+    return {"stability": found}
 
 
-def publish(root: Path, target: Path) -> None:
-    """Score the study in `root`, and write `FILES` into `target`."""
-    write_summary(Outcome.read(root), *(target / name for name in FILES))
+#: Each function returns some keys of the summary, and stands under one that it always returns.
+#: The audit calls only those whose key a run has, or should have.
+STATISTICS: dict[str, Callable[[Outcome], Mapping[str, Any]]] = {
+    "signal": headline,
+    "missingness": confounders.missingness,
+    "batches": confounders.batches,
+    "markers": markers,
+    "stability": stability,
+    "curve": lambda outcome: {"curve": curve(outcome, outcome.bootstrap)},
+    "compact_size": compact_panel,
+    "comparisons": compare_baselines,
+    "operating_point": clinical_findings,
+    "equation": model_findings,
+    "added_value": added_value,
+}
 
 
-def write_summary(outcome: Outcome, summary: Path, panel: Path, predictions: Path) -> None:
-    """Score a study, and write `summary.json`, `panel.csv` and `predictions.csv`."""
-    content = summarise(outcome)
-    rows = (
-        {"sample": row["sample"], "repeat": fold.repeat, "fold": fold.fold} | row
-        for fold in outcome.folds
-        for row in fold_predictions(outcome.table, fold.fit.saved, fold.test)
-    )
-    write_csv(predictions, rows)
-    write_csv(
-        panel, (panel_row(marker, outcome.table.annotations) for marker in content["markers"])
-    )
-    write_json(summary, content)
+def summarise(outcome: Outcome, wanted: Callable[[str], bool] = bool) -> dict[str, Any]:
+    """Return the figures of `summary.json`: those of the statistics whose key is `wanted`.
+
+    The report adds the sentences under `notes` and `warnings`.
+    """
+    summary: dict[str, Any] = {}
+    for key in filter(wanted, STATISTICS):
+        summary |= STATISTICS[key](outcome)
+    named = {*outcome.selection_frequency, *summary["missingness"]["dependent_features"]}
+    named.update(*(point["panel"] for point in summary["curve"]))
+    named.update(*(marker["substitutes"] for marker in summary["markers"]))
+    return summary | {"annotations": only(outcome.table.annotations, named)}
+
+
+def panel_rows(outcome: Outcome, summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the rows of `panel.csv`."""
+    return [panel_row(marker, outcome.table.annotations) for marker in summary["markers"]]
+
+
+def prediction_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
+    """Yield the rows of `predictions.csv`."""
+    for fold in outcome.folds:
+        for row in outcome.predictions(fold.fit.saved, fold.test):
+            yield {"sample": row["sample"], "repeat": fold.repeat, "fold": fold.fold} | row
 
 
 def overview(summaries: Iterable[Path]) -> list[dict[str, Any]]:

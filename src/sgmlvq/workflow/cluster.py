@@ -1,6 +1,9 @@
-"""On SLURM: check that jobs can be submitted, and cancel those that outlive their run."""
+"""On SLURM: refuse a run that could not finish, and cancel the jobs that outlive their run."""
 
 import getpass
+import logging
+import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Iterable
@@ -9,37 +12,87 @@ from typing import Any
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import write_text
-from sgmlvq.workflow.workarounds import poll_before_slurm_forgets, sbatch_refusal
 
 #: Holds the name that all jobs of the last run share, and the folder that they work in.
 _NOTE = Path("logs", ".submitted")
+#: The executor's longest pause between two polls, in seconds, and a margin for the poll itself.
+_LONGEST_PAUSE = 180 + 20
+#: The flag of sbatch for each resource that SLURM may refuse.
+_FLAGS = {
+    "slurm_account": "--account",
+    "slurm_partition": "--partition",
+    "runtime": "--time",
+    "mem_mb": "--mem",
+    "constraint": "--constraint",
+    "qos": "--qos",
+    "clusters": "--clusters",
+}
 
 
-def _slurm_executor(workflow: Any, job: Any) -> Any:
-    executor = workflow.scheduler.get_executor(job)
-    return executor if type(executor).__module__ == "snakemake_executor_plugin_slurm" else None
+class JobName(logging.Handler):
+    """Notes the name that the SLURM executor announces for its jobs. Other runs have none."""
+
+    announced = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        """Look at one line of Snakemake's log."""
+        if found := re.fullmatch(r"SLURM run ID: (\S+)", str(record.msg)):
+            self.announced = found[1]
 
 
-def check_submissions(workflow: Any, jobs: Iterable[Any]) -> None:
-    """Raise `InputError` with sbatch's own words if it refuses any of these jobs."""
-    asked = set()
+def _ask(*words: str) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(words, capture_output=True, text=True, check=False)
+
+
+def check_submissions(jobs: Iterable[Any], executor: Any) -> None:
+    """Raise `InputError` with sbatch's own words if it would refuse one of these jobs or groups.
+
+    Snakemake drops those words when a group is refused, and then retries with more memory.
+    `executor` holds the settings of the SLURM executor.
+    """
+    shared = [
+        f"--{key}={value}" for key in ("qos", "reservation") if (value := getattr(executor, key))
+    ]
+    commands = {}
     for job in jobs:
-        if (executor := _slurm_executor(workflow, job)) and (
-            key := str(job.resources)
-        ) not in asked:
-            asked.add(key)
-            if refused := sbatch_refusal(executor, job):
-                raise InputError(f"SLURM refuses the job {job.name}: {refused}")
+        asked = {flag: job.resources.get(name) for name, flag in _FLAGS.items()}
+        flags = [f"{flag}={value}" for flag, value in asked.items() if value]
+        extra = shlex.split(job.resources.get("slurm_extra") or "")
+        commands["sbatch", "--test-only", *flags, *shared, *extra, "--wrap=true"] = job.name
+    for words, name in commands.items():
+        if (answer := _ask(*words)).returncode:
+            raise InputError(
+                f"SLURM refuses the job {name}: {answer.stderr.strip()}\n"
+                f"The command was: {shlex.join(words)}"
+            )
 
 
-def prepare(workflow: Any, out: Path) -> None:
-    """Get ready for the first submission. This does nothing unless SLURM runs some job."""
-    dag = workflow.dag
-    jobs = list(dict.fromkeys(dag.get_job_group(job) or job for job in dag.needrun_jobs()))
-    if executor := next(filter(None, (_slurm_executor(workflow, job) for job in jobs)), None):
-        check_submissions(workflow, jobs)
-        poll_before_slurm_forgets(executor)
-        write_text(out / _NOTE, f"{executor.run_uuid}\n{out.resolve()}")
+def check_polling(executor: Any) -> None:
+    """Raise `InputError` if the executor could miss the end of a job, and so wait for ever."""
+    site = dict(re.findall(r"(\w+) *= *(\S+)", _ask("scontrol", "show", "config").stdout))
+    age = int(site.get("MinJobAge", 0))  # With 0, SLURM forgets nothing.
+    accounting = "slurmdbd" in site.get("AccountingStorageType", "")
+    # The executor turns to sacct by itself only where jobs are forgotten within three first polls.
+    by_sacct = (
+        executor.status_command == "sacct" or age < 3 * executor.init_seconds_before_status_checks
+    )
+    if not 0 < age <= _LONGEST_PAUSE or (accounting and by_sacct):
+        return
+    remedy = (
+        "Copy the profile, set `slurm-status-command: sacct` in the copy, and give it to --profile."
+        if accounting
+        else "It keeps no accounting either. Ask for a MinJobAge of 300, or run without --profile "
+        "inside one allocation, as in `srun -c 16 sgmlvq run ...`."
+    )
+    raise InputError(
+        f"This SLURM forgets a finished job after {age} s (MinJobAge), but Snakemake may ask only "
+        f"every 180 s, and would then wait for ever. {remedy}"
+    )
+
+
+def remember(out: Path, name: str) -> None:
+    """Note the name of this run's jobs, so that they can be cancelled even after `kill -9`."""
+    write_text(out / _NOTE, f"{name}\n{out.resolve()}")
 
 
 def forget(out: Path) -> None:

@@ -58,15 +58,12 @@ def verify(root: Path) -> None:
         )
 
 
-def lacks_figures(root: Path, subfolder: str = "") -> bool:
-    """Return whether a folder of figures is incomplete. Snakemake does not look inside it."""
-    folder = root / "figures" / subfolder
-    if not folder.is_dir():
-        return False
+def lacks_figures(root: Path) -> bool:
+    """Return whether a figure was deleted. Snakemake knows only those that every study has."""
     with suppress(FileNotFoundError, InputError):  # `verify` reports a damaged provenance.
         listed = provenance.recorded_checksums(root)
-        return any(path.parent == folder and not path.exists() for path in listed)
-    return not (folder / ".snakemake_timestamp").exists()
+        return any(path.parent == root / "figures" and not path.exists() for path in listed)
+    return False
 
 
 def withdraw_conclusions(root: Path, planned: Collection[Path]) -> None:

@@ -18,13 +18,13 @@ from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
 from sgmlvq.workflow.console import say
-from sgmlvq.workflow.parent import PARENT, exit_with_parent
 from sgmlvq.workflow.plan import Plan
+from sgmlvq.workflow.processes import PARENT, PREFIX, allow_spaces_in_python_path, exit_with_parent
 from sgmlvq.workflow.stamps import Stamps
-from sgmlvq.workflow.workarounds import PREFIX, allow_spaces_in_python_path
 
 #: Holds the lock on the folder of results, from the start of a run to its end.
 _HELD = ExitStack()
+_SLURM = cluster.JobName()
 
 
 @contextmanager
@@ -40,13 +40,20 @@ def on_load(workflow: Any, config: Mapping[str, Any], home: Path) -> Plan:
     """Check the settings, and return the plan. This changes no file."""
     os.environ.update({PARENT: str(os.getpid()), PREFIX: sys.prefix})
     allow_spaces_in_python_path()
+    logger.addHandler(_SLURM)
     plan = Plan(config, home)
     if plan.launched and workflow.is_main_process:
         exit_with_parent(plan.launched["pid"])
     for name in plan.settings.datasets:
-        if name in plan.settings.tables and not plan.flat:
+        if name in plan.settings.tables and name not in plan.read:
             plan.input_files(name)
     return plan
+
+
+def _submissions(workflow: Any) -> list[Any]:
+    """Return the jobs and the groups of jobs that have yet to run on the cluster."""
+    remote = (job for job in workflow.dag.needrun_jobs() if not job.is_local)
+    return list(dict.fromkeys(workflow.dag.get_job_group(job) or job for job in remote))
 
 
 @_without_traceback()
@@ -61,7 +68,10 @@ def on_start(workflow: Any, plan: Plan, stamps: Stamps) -> None:
         cluster.cancel(plan.out)
         for root in () if workflow.dag_settings.forceall else plan.roots():
             guard.verify(root)
-    cluster.prepare(workflow, plan.out)
+    if _SLURM.announced and (submissions := _submissions(workflow)):
+        cluster.check_polling(workflow.executor_settings)
+        cluster.check_submissions(submissions, workflow.executor_settings)
+        cluster.remember(plan.out, _SLURM.announced)
 
     planned = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
     for root in plan.roots():
@@ -95,7 +105,8 @@ def on_error(workflow: Any, plan: Plan) -> None:
         cluster.cancel(plan.out)
         lines = jobs.failures(plan.logs)
         try:  # sbatch can refuse a retry, which asks for more than the first attempt did.
-            cluster.check_submissions(workflow, workflow.scheduler.failed)
+            if _SLURM.announced:
+                cluster.check_submissions(_submissions(workflow), workflow.executor_settings)
         except InputError as error:
             lines.append(str(error))
         for line in [full] if (full := guard.lack_of_space(plan.out, lines)) else lines:

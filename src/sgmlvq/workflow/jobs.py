@@ -12,7 +12,7 @@ from typing import Any
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.io.store import load_table
 from sgmlvq.table import Table
-from sgmlvq.workflow.parent import PARENT, exit_with_parent
+from sgmlvq.workflow.processes import PARENT, exit_with_parent
 
 _STARTED, _DONE, _FAILED = "started", "done", "failed: "
 

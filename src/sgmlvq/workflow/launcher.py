@@ -2,27 +2,29 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import psutil
 from joblib import cpu_count
+from platformdirs import user_cache_path
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import write_text
-from sgmlvq.io.store import holds, save_table
+from sgmlvq.io.store import save_table
 from sgmlvq.runs import provenance
-from sgmlvq.runs.settings import FILE, settings_text
+from sgmlvq.runs.settings import FILE, read_settings, settings_text
 from sgmlvq.table import Table
 from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
-from sgmlvq.workflow.plan import LAUNCHED, Plan
+from sgmlvq.workflow.plan import LAUNCHED, READ, Plan
 from sgmlvq.workflow.sources import workflow_home
-from sgmlvq.workflow.splits import changed_splits
 
 _CONFIG = Path(".snakemake", "given.json")
 _STANDARD_ERROR = 2
@@ -50,24 +52,29 @@ def launch(
     out: Path,
     cores: int | None,
     profile: str | None,
-    table: Table | None = None,
-    inputs: Mapping[str, str] | None = None,
+    read: Mapping[str, tuple[Table, Mapping[str, str]]],
 ) -> str:
     """Run the workflow in `out`, and return its conclusion.
 
-    `sgmlvq run` gives the `table` that it has read, and the checksums of its files as `inputs`.
+    `read` has each table that the command has read already, with the checksums of its files.
     """
-    config = {**config, "out": ".", LAUNCHED: {"pid": os.getpid(), "inputs": inputs}}
+    facts = {
+        name: {"cells": table.values.size, "checksums": checksums}
+        for name, (table, checksums) in read.items()
+    }
+    config = {**config, "out": ".", LAUNCHED: {"pid": os.getpid(), "read": facts}}
     plan, arguments = Plan(config, workflow_home()), _arguments(cores, profile)
     plan.out = out
+    _check_cache()
     guard.claim(out, "run" if plan.nested else "reproduce")
     with guard.locked(out):
         try:
             cluster.cancel(out)
-            guard.verify(out)
-            _announce_replacement(plan)
-            if table is not None:
-                _store(table, plan)
+            for root in plan.roots():
+                guard.verify(root)
+                _announce_replacement(plan, root)
+            for name, (table, _) in read.items():
+                save_table(table, out / READ / name)
             write_text(out / _CONFIG, json.dumps(config))
             _run_snakemake(arguments, plan)
             return conclusion(plan)
@@ -77,27 +84,35 @@ def launch(
             raise
         finally:
             cluster.cancel(out)
+            shutil.rmtree(out / READ, ignore_errors=True)
             guard.remove_unfinished(out)
 
 
-def _announce_replacement(plan: Plan) -> None:
-    """Say so if a finished run with other settings is about to be replaced."""
-    stored, text = plan.out / FILE, settings_text(plan.settings, plan.settings.datasets)
-    finished = (plan.out / provenance.FILE).exists() and stored.exists()
-    if finished and stored.read_text("utf-8") != text:
-        print(f"Note: The run in {plan.out} had other settings, and is replaced.", file=sys.stderr)
+def _check_cache() -> None:
+    """Refuse to start if Snakemake could not make its cache, where it would only give a traceback."""
+    folder = user_cache_path("snakemake")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise InputError(
+            f"Snakemake cannot write its cache, {folder}. Set XDG_CACHE_HOME to a folder that you "
+            "can write to."
+        )
 
 
-def _store(table: Table, plan: Plan) -> None:
-    """Store the table and its splits. What is there already is left alone, and reruns nothing."""
-    out, settings = plan.out, plan.settings
-    splits = changed_splits(table, settings.folds, settings.seeds, out)
-    if (new := not holds(out / "data", table)) or splits:
-        (out / provenance.FILE).unlink(missing_ok=True)
-    if new:
-        save_table(table, out / "data")
-    for path, text in splits.items():
-        write_text(path, text)
+def _announce_replacement(plan: Plan, root: Path) -> None:
+    """Say so if a finished run of another table, or with other settings, is to be replaced."""
+    if not ((root / provenance.FILE).exists() and (root / FILE).exists()):
+        return
+    names = tuple(name for name in plan.settings.datasets if plan.root(name) == root)
+    old = read_settings(root)
+    inputs = {digest for name in names for digest in plan.checksums(name).values()}
+    # More repeats only add to a run.
+    new = replace(plan.settings, repeats=min(plan.settings.n_repeats, old.n_repeats))
+    if settings_text(new, names) != settings_text(old, old.datasets):
+        print(f"Note: The run in {root} had other settings, and is replaced.", file=sys.stderr)
+    elif inputs != set(provenance.recorded_inputs(root).values()):
+        print(f"Note: The run in {root} had another table, and is replaced.", file=sys.stderr)
 
 
 def _run_snakemake(arguments: list[str], plan: Plan) -> None:

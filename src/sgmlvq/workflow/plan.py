@@ -12,12 +12,14 @@ from sgmlvq.errors import InputError
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.io.files import checksum
 from sgmlvq.names import listed
-from sgmlvq.runs.settings import table_files
+from sgmlvq.runs.settings import table_files, without_folders
 from sgmlvq.workflow.sources import code_hash
 
 #: The key of `config` under which `sgmlvq run` and `sgmlvq reproduce` pass their process id
-#: (`pid`), and the checksums of the files that they have read (`inputs`).
+#: (`pid`), and the `checksums` and `cells` of each table that they have `read` already.
 LAUNCHED = "_launched"
+#: Where those tables wait for the rule `preprocess`, since a pipe can be read only once.
+READ = Path(".snakemake", "read")
 
 
 def checked(config: Mapping[str, Any]) -> Settings:
@@ -43,8 +45,9 @@ class Plan:
         self.launched: Mapping[str, Any] = config.get(LAUNCHED, {})
         self.out, self.scripts = Path(self.settings.out), home / "workflow" / "scripts"
         self.nested = self.settings.protocol == "nested"
-        #: `sgmlvq run` has stored its one table already, and wants the results beside it.
-        self.flat = self.nested and LAUNCHED in config
+        self.read: Mapping[str, Any] = self.launched.get("read", {})
+        #: `sgmlvq run` wants the results of a single table in `out` itself.
+        self.flat = self.nested and LAUNCHED in config and len(self.settings.datasets) == 1
         self._checksum = cache(checksum)
 
     @property
@@ -84,21 +87,26 @@ class Plan:
         """Return the checksum of each file that a data set is read from."""
         if name in CATALOGUE:
             return dict(CATALOGUE[name].files)
-        if self.flat:
-            return dict(self.launched["inputs"])
+        if name in self.read:
+            return dict(self.read[name]["checksums"])
         return {str(path): self._checksum(path) for path in self.input_files(name)}
 
     def source(self, wildcards: Any) -> dict[str, Any] | None:
-        """Return how to read a user's table. Its checksum, not its date, says if it has changed."""
+        """Return how to read a user's table."""
         if (name := self.dataset(wildcards)) in CATALOGUE:
             return None
         table = self.settings.tables[name]
         return {
             "data": table.data,
-            "reading": plain(self.settings.reading(name)),
+            **plain(self.settings.reading(name)),
             "required": list(table.required),  # These may be columns of the sample sheet.
-            "checksums": self.checksums(name),
+            "read": str(READ / name) if name in self.read else None,
         }
+
+    def content(self, wildcards: Any) -> list[Any]:
+        """Return what decides a table's content. The places and dates of its files do not."""
+        how = without_folders(self.source(wildcards) or {}) | {"read": None}
+        return [how, *self.checksums(self.dataset(wildcards)).values()]
 
     def origin(self, wildcards: Any) -> dict[str, Any]:
         """Return the part of a root's provenance that a job cannot know."""

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from sgmlvq.io.catalogue import CATALOGUE
-from sgmlvq.io.store import VALUES
 from sgmlvq.workflow.plan import Plan
 
 #: Memory in MB and time in minutes. Each has a fixed part, and a part for each million cells.
@@ -32,8 +31,8 @@ class Needs:
         if name in CATALOGUE:
             samples, features = CATALOGUE[name].shape
             return samples * features
-        if self._plan.flat:
-            return (self._plan.out / "data" / VALUES).stat().st_size // 8
+        if name in self._plan.read:
+            return int(self._plan.read[name]["cells"])
         # This is an upper estimate: a cell takes two bytes of text, or less if it is compressed.
         path = Path(self._plan.settings.tables[name].data)
         return path.stat().st_size * (1 if path.suffix in (".csv", ".tsv", ".txt") else 4) // 2

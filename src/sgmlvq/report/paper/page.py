@@ -16,6 +16,7 @@ from sgmlvq.report.page import Picture, environment, polyline, read_pictures, sc
 from sgmlvq.report.paper.figures import paper_charts
 from sgmlvq.report.paper.runs import Run, common_sizes, read_runs
 from sgmlvq.report.words import METHOD, by_name, design, prototypes
+from sgmlvq.runs.folder import PAPER_FIGURES
 from sgmlvq.runs.settings import overrides, title
 from sgmlvq.stats.stability import frequencies
 from sgmlvq.table import Table
@@ -44,7 +45,7 @@ def write_page(
             {
                 "title": heading,
                 "charts": {c.name: c for c in paper_charts(tables[number], runs, heading, window)},
-                "pictures": read_pictures(figures[number]),
+                "pictures": read_pictures(figures[number], PAPER_FIGURES),
                 **_dataset(tables[number], runs),
             }
         )

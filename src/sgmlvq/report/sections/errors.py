@@ -22,8 +22,7 @@ _SIZE = (NARROW, 3.0)
 
 def _pooled(held: HeldOut) -> tuple[Array, Array, FloatArray]:
     """Return the true classes, the calls and the probabilities, with the repeats end to end."""
-    probabilities = held.probabilities.reshape(-1, len(held.classes))
-    return np.tile(held.labels, len(held.probabilities)), held.calls.ravel(), probabilities
+    return held.pooled(held.labels), held.pooled(held.calls), held.pooled(held.probabilities)
 
 
 def roc_chart(held: HeldOut, scores: Mapping[str, Any]) -> Chart:
@@ -31,7 +30,7 @@ def roc_chart(held: HeldOut, scores: Mapping[str, Any]) -> Chart:
     classes, (truth, calls, _) = tuple(held.classes), _pooled(held)
     event = event_class(classes, scores["positive"]) if len(classes) == 2 else None
     shown = np.unique(truth).tolist() if event is None else [event]
-    ranking = held.ranking.reshape(len(truth), -1)
+    ranking = held.pooled(held.ranking)
     title = f"{'Mean ' * (event is None)}AUC {with_interval(scores, 'auc')}"
     return Chart(
         "roc",
@@ -79,7 +78,7 @@ def _charts(results: Results) -> Iterator[Chart]:
     yield calibration_chart(held, summary["positive"], None)
 
     def undecided(figure: Figure) -> None:
-        decision = outcome.decision.reshape(-1, len(held.classes))
+        decision = held.pooled(outcome.decision)
         performance.undecided(figure.subplots(), _pooled(held)[0], softmax(decision, axis=1), CLOSE)
 
     yield Chart(

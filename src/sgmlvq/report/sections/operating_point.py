@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 from scipy.special import logit
 
 from sgmlvq.report.canvas import NARROW
@@ -21,8 +20,8 @@ def clinical_charts(
     The probabilities are first moved to that prevalence from the `assumed` one, if it is given.
     """
     number, prevalence = held.classes.index(scores["positive"]), scores["prevalence"]
-    happened = np.tile(held.labels == number, len(held.ranking))
-    log_odds = held.ranking[:, :, number].ravel()
+    happened = held.pooled(held.labels == number)
+    log_odds = held.pooled(held.ranking[:, :, number])
     if assumed is not None:
         log_odds = log_odds + logit(prevalence) - logit(assumed)
     point = (scores["sensitivity"], scores["ppv"]) if "ppv" in scores else None
@@ -45,7 +44,7 @@ def clinical_charts(
 
 
 def _stated(results: Results) -> bool:
-    return results.outcome.settings.study(results.outcome.name).prevalence is not None
+    return results.outcome.options.prevalence is not None
 
 
 def _charts(results: Results) -> Iterator[Chart]:

@@ -1,0 +1,79 @@
+"""A command's configuration: the file that `--config` names, with the flags laid over it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sgmlvq.errors import InputError
+from sgmlvq.io.catalogue import CATALOGUE
+
+
+def load(file: Path | None) -> dict[str, Any]:
+    """Return the settings in a YAML file, unchecked."""
+    import yaml
+
+    try:
+        return _mapping(yaml.safe_load(file.read_bytes()) if file else None, str(file))
+    except yaml.YAMLError as error:
+        raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _mapping(given: Any, place: str) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"{place} must hold keys and their values, as config.yaml does.")
+    return dict(given or {})
+
+
+def folder(out: Path | None, config: Mapping[str, Any]) -> Path:
+    """Return the folder for the results."""
+    if out is None and not config.get("out"):
+        raise click.UsageError("Missing option '--out'.")
+    return out or Path(str(config["out"]))
+
+
+def tables(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return the configuration's tables with absolute paths, since the workflow runs elsewhere."""
+    from sgmlvq.runs.settings import with_absolute_paths
+
+    given = _mapping(config.get("tables"), "The setting tables")
+    return {
+        name: with_absolute_paths(_mapping(table, f"The setting tables.{name}"))
+        for name, table in given.items()
+    }
+
+
+def of_study(
+    config: Mapping[str, Any], data: str | None, reading: dict[str, Any], study: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the configuration of `sgmlvq run`, with only the tables that are to be studied.
+
+    `data` takes the settings of the file's table of that name, or of its only table.
+    """
+    known = tables(config)
+    if data is None:
+        names = config.get("datasets") or list(known)
+        names = names if isinstance(names, list) else [names]
+    else:
+        names = [_dataset_name(Path(data))]
+        own = next(iter(known.values())) if len(known) == 1 else known.get(names[0], {})
+        known = {names[0]: own | {"data": data}}
+    if not names:
+        raise click.UsageError("Give a table as DATA, or name one under `tables` in --config.")
+    chosen = {name: known[name] | reading | study for name in known if name in names}
+    if not all("label" in table for table in chosen.values()):
+        raise InputError("Name the column of classes with --label; `sgmlvq inspect` suggests some.")
+    return {
+        **config,
+        "protocol": "nested",
+        "datasets": names,
+        "nested": _mapping(config.get("nested"), "The setting nested") | study,
+        "tables": tables({"tables": chosen}),
+    }
+
+
+def _dataset_name(data: Path) -> str:
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", data.name).lstrip("_.-")[:80]
+    return name if name and name not in CATALOGUE else "table"

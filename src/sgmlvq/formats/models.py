@@ -1,0 +1,36 @@
+"""Stored models of earlier formats, as today's format would hold them."""
+
+from collections.abc import Mapping
+from math import log
+from typing import Any
+
+
+def upgraded_preprocessing(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Make a step of format 1's logarithms, which it took where a column's `floor` is positive.
+
+    It filled in the gaps before the logarithms, so the fill values get theirs here.
+    """
+    columns = dict(stored["columns"])
+    floors = columns["floor"]
+    if not any(floors):
+        return stored
+    for key in "low", "fill":
+        pairs = zip(columns[key], floors, strict=True)
+        columns[key] = [log(max(value, floor)) if floor else value for value, floor in pairs]
+    names = (stored["features"][source] for source in columns["source"])
+    logged = {name: floor for name, floor in zip(names, floors, strict=True) if floor}
+    steps = [{"step": "log", "floors": logged}]
+    return {**stored, "columns": columns, "steps": steps, "filled_first": True}
+
+
+def unused_floors(n_columns: int) -> dict[str, list[float]]:
+    """Return the key that format 1 promised to readers of a model's `columns`."""
+    return {"floor": [0.0] * n_columns}
+
+
+def upgraded_model(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill in the keys of `model.json` that formats 1 and 2 lack."""
+    # One half is a generous crowding for a continuous marker.
+    training = {"crowding": [0.5] * len(stored["columns"]["source"]), "patchy": []}
+    absent: dict[str, Any] = {"threshold": None, "reading": None, "annotations": {}}
+    return absent | dict(stored) | {"training": training | stored["training"]}

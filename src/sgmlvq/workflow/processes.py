@@ -1,0 +1,47 @@
+"""What a job's process needs and Snakemake does not give: the right Python, and a timely end."""
+
+import os
+import re
+import sys
+import threading
+import time
+from contextlib import suppress
+
+#: The environment variables in which Snakemake gives its process id and its prefix to its jobs.
+PARENT, PREFIX = "SGMLVQ_PARENT", "SGMLVQ_PREFIX"
+
+
+def allow_spaces_in_python_path() -> None:
+    """Snakemake starts scripts with `sys.executable` unquoted, so let the shell find it by name."""
+    if re.search(r"[^\w.:/\\@+-]", sys.executable):
+        folder, sys.executable = os.path.split(sys.executable)
+        os.environ["PATH"] = folder + os.pathsep + os.environ["PATH"]
+
+
+def use_only_own_packages() -> None:
+    """In a job with an environment of its own, such as conda's, hide all other packages.
+
+    Snakemake appends its whole search path to a script's. pandas would then pick up optional
+    packages, such as pyarrow, that were built for another NumPy.
+    """
+    if os.environ.get(PREFIX, sys.prefix) != sys.prefix:
+        sys.path[:] = [path for path in sys.path if path.startswith((sys.prefix, sys.base_prefix))]
+
+
+def exit_with_parent(pid: int) -> None:
+    """End this process as soon as `pid` is gone. That is its parent, or its shell's parent.
+
+    Otherwise the jobs of a killed run would go on writing results.
+    """
+    if os.name != "posix":  # On Windows, `os.kill` cannot be used to ask if a process is alive.
+        return
+    parent = os.getppid()
+
+    def watch() -> None:
+        with suppress(OSError):
+            while os.getppid() == parent:
+                os.kill(pid, 0)
+                time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
