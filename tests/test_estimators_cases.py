@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, recall_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sgmlvq import GMLVQ, SparseGMLVQ
 from sgmlvq.errors import InputError
@@ -198,3 +202,27 @@ def test_tiny_classes_use_fewer_inner_folds(kind, sizes):
     y = np.repeat(range(len(sizes)), sizes)
     X = np.random.default_rng(0).normal(size=(len(y), 3)) + 20 * y[:, None]
     assert kind(random_state=0).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.parametrize("load", [load_wine, load_breast_cancer])
+@pytest.mark.parametrize(
+    "model",
+    [
+        GMLVQ(),
+        GMLVQ(diagonal=True),
+        GMLVQ(prototypes_per_class=2),
+        SparseGMLVQ(),
+        SparseGMLVQ(3, prototypes_per_class=2),
+        SparseGMLVQ(required=["x1"], costs={"x6": 5}, budget=6, class_weight="balanced"),
+    ],
+    ids=["dense", "diagonal", "dense, two prototypes", "sparse", "backward", "constrained"],
+)
+def test_each_form_is_about_as_good_as_logistic_regression_on_its_features(model, load):
+    X, y = load(return_X_y=True)
+    X[::9, 2] = np.nan
+    ours = model.set_params(random_state=0).fit(X[::2], y[::2]).predict_proba(X[1::2])
+    used = X[:, model.relevances_ > 0]
+    peer = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), LogisticRegression())
+    theirs = peer.fit(used[::2], y[::2]).predict_proba(used[1::2])
+    assert np.mean(ours.argmax(axis=1) == theirs.argmax(axis=1)) > 0.9
+    assert log_loss(y[1::2], ours) < log_loss(y[1::2], theirs) + 0.1

@@ -79,3 +79,26 @@ def test_select_from_model_passes_on_the_panels_named_columns():
     selector = SelectFromModel(SparseGMLVQ(5, random_state=0)).set_output(transform="pandas")
     chosen = selector.fit_transform(X, Y)
     pd.testing.assert_frame_equal(chosen, X[selector.estimator_.panel_])
+
+
+@pytest.mark.parametrize("model", [GMLVQ(), SparseGMLVQ(5)], ids=str)
+def test_select_from_model_can_take_the_most_relevant(model):
+    last = X[X.columns[::-1]]
+    selector = SelectFromModel(model.set_params(random_state=0), max_features=2).fit(last, Y)
+    assert selector.get_feature_names_out().tolist() == ["f1", "f0"]
+    fitted = selector.estimator_
+    assert fitted.feature_importances_ == pytest.approx(fitted.relevances_, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["y", "sample_weight", "groups"])
+def test_an_index_in_another_order_is_warned_of(name):
+    given = {"y": Y, "sample_weight": np.ones(60), "groups": np.arange(60) // 2}
+    given[name] = pd.Series(given[name])[::-1]
+    with pytest.warns(UserWarning, match=f"X and {name} hold the same names in different orders"):
+        GMLVQ().fit(X, **given)
+
+
+@pytest.mark.parametrize("index", [range(60), range(100, 160)])
+def test_the_same_index_or_an_unrelated_one_is_not_warned_of(index, recwarn):
+    GMLVQ().fit(X, pd.Series(Y, index))
+    assert not recwarn.list

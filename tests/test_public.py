@@ -21,7 +21,8 @@ WORKFLOW = "out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
 MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
 FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
-    relevances_ temperature_ fit predict predict_proba decision_function transform """
+    relevances_ temperature_ fit predict predict_proba decision_function transform
+    feature_importances_ """
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_commands_and_flags(name, flags):
             sgmlvq.SparseGMLVQ,
             MODEL + CONSTRAINTS + "selector l0 max_features tolerance n_jobs verbose random_state",
             FITTED + "panel_ path_ curve_ substitutes_ at_size get_support compact_panel_ "
-            "feature_importances_ trace_ tipping_points_",
+            "penalty trace_ tipping_points_",
         ),
     ],
 )

@@ -16,7 +16,7 @@ def logistic_weights(samples: Samples, columns: Array, ridge: float) -> tuple[fl
     """Return the intercept and the weights of `columns` in the log odds of the second class.
 
     The ridge shrinks the weights but not the intercept, which favours the commoner class. So the
-    intercept and one common scale are fitted again without it, on Platt's smoothed targets.
+    intercept and one common scale are fitted again without it, on slightly smoothed targets.
     """
     count = samples.count
     values, labels, shares = (

@@ -16,7 +16,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.estimators.validation import InputColumns, fit_options, labelled_data
+from sgmlvq.estimators.validation import (
+    InputColumns,
+    fit_options,
+    labelled_data,
+    warn_of_other_orders,
+)
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model
 
@@ -43,6 +48,7 @@ class Classifier(
         given = {f.name: getattr(self, f.name, None) for f in fields(FitOptions)}
         given["transform"] = "none"  # here a method; a Pipeline takes the logarithms
         options = fit_options(given)
+        warn_of_other_orders(X, y=y, sample_weight=sample_weight, groups=groups)
         self._columns, table = InputColumns.learn(self, X)
         data, self.classes_ = labelled_data(table, y, sample_weight, groups, options)
         seed = self.random_state
@@ -56,6 +62,7 @@ class Classifier(
         self._used = np.array([position[name] for name in model.features])
         self.relevances_ = np.zeros(len(self._columns.features))
         self.relevances_[self._used] = model.relevances()
+        self.feature_importances_ = self.relevances_.copy()
         self.prototypes_ = model.prototypes
         self.prototype_labels_ = self.classes_[model.prototype_classes]
         self.temperature_ = model.temperature

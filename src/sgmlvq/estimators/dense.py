@@ -43,7 +43,7 @@ class GMLVQ(Classifier):
     ----------
     classes_, n_features_in_, feature_names_in_
         As everywhere in scikit-learn.
-    relevances_ : ndarray of shape (n_features,)
+    relevances_, feature_importances_ : ndarray of shape (n_features,)
         The diagonal of Λ = ΩᵀΩ, scaled to sum to one.
     omega_ : ndarray of shape (rank, n_columns)
         Ω, on standardised columns.

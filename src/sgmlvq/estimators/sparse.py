@@ -17,6 +17,9 @@ from sgmlvq.model.panel_size import compact_size
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.model.substitutes import substitutes
 
+#: The least importance that `SelectFromModel` keeps of a sparse model.
+_IN_USE = 1e-5
+
 
 class SparseGMLVQ(Classifier):
     """Sparse GMLVQ: the nearest prototype under a learned metric, on a small panel of features.
@@ -78,7 +81,8 @@ class SparseGMLVQ(Classifier):
         With `selector="l0"`, each `level`'s `epoch`, `mcc`, number of `features` and `panel`, and
         whether it was `reached`.
     feature_importances_ : ndarray of shape (n_features,)
-        One for the panel and zero elsewhere, so that `SelectFromModel` gives exactly the panel.
+        The relevances, but at least 1e-5 within the panel. `SelectFromModel` then gives exactly
+        the panel or, with its `max_features`, the most relevant members.
     relevances_, omega_, lambda_, prototypes_, prototype_labels_, temperature_, classes_
         As for `GMLVQ`. Features outside the panel have exactly zero.
 
@@ -90,6 +94,10 @@ class SparseGMLVQ(Classifier):
     >>> len(model.panel_), len(model.at_size(5).panel_)
     (3, 5)
     """
+
+    #: Only for `SelectFromModel`, which knows a sparse model by this word. It then keeps every
+    #: feature in use, and not just those of more than the mean importance.
+    penalty = "l1"
 
     def __init__(
         self,
@@ -192,7 +200,7 @@ class SparseGMLVQ(Classifier):
         self._size, self.panel_ = size, list(self.path_[size])
         compact = compact_size(self.curve_["size"], np.array(self.curve_["brier_skill"]), size)
         self.compact_panel_ = list(self.path_.get(compact, self.panel_))
-        self.feature_importances_ = self.get_support().astype(float)
+        self.feature_importances_ = np.maximum(self.relevances_, _IN_USE * self.get_support())
         members = set(self.panel_)
         self.substitutes_ = {
             name: {other: r for other, r in self._substitutes[name].items() if other not in members}

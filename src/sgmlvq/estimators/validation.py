@@ -1,6 +1,7 @@
 """From what a Python user hands to an estimator, to checked options, tables and labelled data."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,6 +39,21 @@ def plain(name: str, value: Any) -> Any:
 def fit_options(given: Mapping[str, Any]) -> FitOptions:
     """Check an estimator's parameters. None stands for a setting's default."""
     return check(FitOptions, {name: plain(name, v) for name, v in given.items() if v is not None})
+
+
+def warn_of_other_orders(X: Any, **by_sample: Any) -> None:
+    """Warn of pandas objects that name the same samples as `X`, but in another order."""
+    if not hasattr(X, "iloc"):
+        return
+    for name, given in by_sample.items():
+        if not hasattr(given, "iloc") or given.index.equals(X.index):
+            continue
+        if Counter(given.index) == Counter(X.index):
+            warnings.warn(
+                f"The indexes of X and {name} hold the same names in different orders, and rows "
+                f"are paired by position. To pair them by name, pass {name}.loc[X.index].",
+                stacklevel=4,
+            )
 
 
 def _has_text(X: Any) -> bool:

@@ -18,7 +18,8 @@ def probabilities(distances: FloatArray, temperature: float) -> FloatArray:
 def fit_temperature(distances: FloatArray, labels: Array, weights: FloatArray) -> float:
     """Return the T of least log loss on held-out distances.
 
-    The targets are smoothed as in Platt's method, so that T stays positive when no sample is wrong.
+    Of N samples, each one's own class has the target (N + 1) / (N + 2), by Laplace's rule of
+    succession. So T stays positive when no sample is wrong.
     """
     n_classes, doubt = distances.shape[1], 1 / (len(labels) + 2)
     gaps = np.ascontiguousarray((distances - distances.min(axis=1, keepdims=True)).T)
