@@ -111,6 +111,15 @@ class Index:
         fits = re.compile(wildcards(pattern.strip()), re.IGNORECASE).fullmatch
         return [position for position, name in enumerate(self._names) if fits(name)]
 
+    def select(self, name: str) -> list[int]:
+        """Return the positions of a name's matches, or else of those that fit it as a pattern."""
+        return self.matches(name) or (self.like(name) if is_pattern(name) else [])
+
+    def find_some(self, name: str, flag: str) -> list[int]:
+        """Return the one position of a name, or all positions of a pattern. There must be one."""
+        fitting = self.select(name) if is_pattern(name) else []
+        return fitting or [self.find(name, flag)]
+
     def find(self, name: str, flag: str) -> int:
         """Return the one position of a name that the user gave with `flag`."""
         # GEO's two channels give `tissue (ch1)` and `tissue (ch2)`.
@@ -134,13 +143,12 @@ class Index:
         containing = [other for other in some if words.strip() and words in f" {words_of(other)} "]
         return list(dict.fromkeys([*containing[:3], *difflib.get_close_matches(name, some)]))[:4]
 
-    def find_all(self, given: Iterable[str], flag: str, patterns: bool = False) -> list[int]:
-        """Return the positions of a list flag's names. Commas separate, unless part of a name."""
+    def find_all(self, given: Iterable[str], flag: str) -> list[int]:
+        """Return the positions of some names and patterns. Commas separate, unless in a name."""
         found: list[int] = []
         for entry in given:
             for name in [entry] if self.matches(entry) else filter(str.strip, entry.split(",")):
-                like = self.like(name) if patterns and is_pattern(name) else []
-                found += self.matches(name) or like or [self.find(name, flag)]
+                found += self.select(name) or [self.find(name, flag)]
         return found
 
 

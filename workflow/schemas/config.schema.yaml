@@ -427,6 +427,8 @@ $defs:
       samples:
         anyOf:
         - {type: string}
+        - items: {type: string}
+          type: array
         - {type: 'null'}
         default: null
         description: A sample sheet, which is joined to the table by sample name.

@@ -21,6 +21,10 @@ def _leaves(kind: Any) -> list[Any]:
     return [leaf for each in inner for leaf in _leaves(each)] if inner else [kind]
 
 
+def _alone_or_all(context: click.Context, flag: click.Parameter, given: tuple[str, ...]) -> Any:
+    return given[0] if len(given) == 1 else given
+
+
 def _option(setting: Field[Any]) -> Callable[[Command], Command]:
     flag, leaves = "--" + setting.name.replace("_", "-"), _leaves(setting.type)
     text, more = setting.metadata["description"], dict[str, Any]()
@@ -34,6 +38,9 @@ def _option(setting: Field[Any]) -> Callable[[Command], Command]:
     elif isinstance(setting.default, tuple):
         text += " Repeat the flag for more."
         more = {"multiple": True}
+    elif ... in leaves:  # one value or a list
+        text += " Repeat the flag for more."
+        more = {"multiple": True, "callback": _alone_or_all}
     else:  # a number that may also be a word is left to pydantic
         more = {"type": str if choices else leaves[0]}
     if isinstance(setting.default, str | int | float):

@@ -69,7 +69,7 @@ def predict(
         raise InputError("--report scores the model, so it needs the true classes: add --label.")
     model = model / "model.json" if model.is_dir() else model
     out = None if str(out) == "-" else out
-    _check_targets([model, data, reading.samples], [out, summary, report])
+    _check_targets([model, data, *reading.sheets], [out, summary, report])
     saved = SavedModel.read(model)
     positive = class_named(saved.model.classes, positive or saved.positive)
     shares, preprocessing = _shares(prevalence, positive), saved.model.preprocessing

@@ -90,7 +90,7 @@ def run(
         sgmlvq run serum.csv --label diagnosis --out study
     """
     from sgmlvq.evaluation.nested.feasibility import check_study
-    from sgmlvq.evaluation.settings import table_files
+    from sgmlvq.evaluation.settings import table_files, with_files_at
     from sgmlvq.evaluation.splitting import fixed_design
     from sgmlvq.io.files import checksum
     from sgmlvq.io.reading.formats.streams import as_file, is_stream
@@ -101,11 +101,13 @@ def run(
     if "label" not in how_to_read:
         raise InputError("Name the column of classes with --label; `sgmlvq inspect` suggests some.")
     name, given = _dataset_name(data), {**how_to_read, "data": str(data)}
-    files = table_files(given)
-    # The workflow runs in another folder. A stream has no place, and is read only here.
-    places = {key: str(path if is_stream(path) else path.resolve()) for key, path in files.items()}
+
+    def place(path: Path) -> str:
+        # The workflow runs in another folder. A stream has no place, and is read only here.
+        return str(path if is_stream(path) else path.resolve())
+
     config = {"protocol": "nested", "datasets": [name], "nested": study, **design}
-    config["tables"] = {name: given | places}
+    config["tables"] = {name: with_files_at(given, place)}
     required = checked(config).study(name).required
     table = read_table(data, check(ReadOptions, how_to_read), required)
     config = fixed_design(table) | config  # A column of folds sets their number.
@@ -117,7 +119,7 @@ def run(
         f"{settings.n_repeats} × {settings.folds}-fold nested cross-validation.",
         err=True,
     )
-    inputs = {places[key]: checksum(as_file(path)) for key, path in files.items()}
+    inputs = {place(path): checksum(as_file(path)) for _, path in table_files(given)}
     say(launch(config, out, cores, profile, table, inputs))
 
 

@@ -11,7 +11,7 @@ class CohortOptions(Section):
     """How to read any table, for training or for prediction."""
 
     label: str | None = setting(None, "The column, or row, that holds the classes.", "COL")
-    samples: str | None = setting(
+    samples: str | tuple[str, ...] | None = setting(
         None, "A sample sheet, which is joined to the table by sample name.", "SHEET"
     )
     group: str | None = setting(
@@ -48,6 +48,11 @@ class CohortOptions(Section):
     encoding: str | None = setting(
         None, "The text encoding, if it is neither Unicode nor Windows-1252.", "NAME"
     )
+
+    @property
+    def sheets(self) -> tuple[str, ...]:
+        """The sample sheets, whether one was given or a list."""
+        return (self.samples,) if isinstance(self.samples, str) else tuple(self.samples or ())
 
 
 @dataclass(frozen=True, kw_only=True)

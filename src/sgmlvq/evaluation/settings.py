@@ -1,7 +1,7 @@
 """`settings.yaml`: the effective settings of a run, as a configuration that repeats it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,25 @@ from sgmlvq.io.files import DamagedError
 FILE = "settings.yaml"
 
 
-def table_files(table: Mapping[str, Any]) -> dict[str, Path]:
-    """Return those of a table's settings that name a file."""
-    files = {key: Path(table[key]) for key in ("data", "samples", "annotations") if table.get(key)}
-    # Annotations can also be in a worksheet or a column of the table itself.
-    return {
-        key: path for key, path in files.items() if key != "annotations" or os.path.isfile(path)
-    }
+def table_files(table: Mapping[str, Any]) -> list[tuple[str, Path]]:
+    """Return each file that a table's settings name, after the setting's key."""
+    files = []
+    for key in filter(table.get, ("data", "samples", "annotations")):
+        paths = [table[key]] if isinstance(table[key], str) else table[key]
+        # Annotations can also be in a worksheet or a column of the table itself.
+        files += [(key, Path(p)) for p in paths if key != "annotations" or os.path.isfile(p)]
+    return files
+
+
+def with_files_at(table: Mapping[str, Any], place: Callable[[Path], str]) -> dict[str, Any]:
+    """Return a table's settings, with each file's path replaced by `place(path)`."""
+    placed = dict(table)
+    for key in dict(table_files(table)):
+        if isinstance(table[key], str):
+            placed[key] = place(Path(table[key]))
+        else:
+            placed[key] = [place(Path(path)) for path in table[key]]
+    return placed
 
 
 def overrides(settings: Settings, name: str) -> dict[str, Any]:
@@ -48,8 +60,7 @@ def settings_text(settings: Settings, names: tuple[str, ...]) -> str:
     for name in filter(settings.tables.__contains__, names):
         table = {"data": settings.tables[name].data, **plain(settings.reading(name))}
         table |= settings.paper_keys(name) if settings.protocol == "paper" else {}
-        files = {key: path.name for key, path in table_files(table).items()}
-        content["tables"][name] = table | files
+        content["tables"][name] = with_files_at(table, lambda path: path.name)
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 

@@ -39,9 +39,10 @@ class FeatureGroups:
 
 
 def _find_each(index: Index, given: Sequence[str], setting: str) -> list[int]:
-    """Return one position for each name. Commas separate names, unless they are part of one."""
+    """Return the positions of some names and patterns. Commas separate, unless in a name."""
     parts = ([entry] if index.matches(entry) else entry.split(",") for entry in given)
-    return [index.find(name, setting) for names in parts for name in names if name.strip()]
+    names = [name for part in parts for name in part if name.strip()]
+    return [position for name in names for position in index.find_some(name, setting)]
 
 
 def group_features(features: Sequence[str], options: FitOptions) -> FeatureGroups:
@@ -70,10 +71,12 @@ def group_features(features: Sequence[str], options: FitOptions) -> FeatureGroup
     group_of = np.array([*of_feature, *(group for _, group in leaders)], np.intp)
 
     def by_group(given: Mapping[str, float], setting: str, default: FloatArray) -> FloatArray:
-        values = np.full(count, -1.0)
+        named, fitting = np.full(count, -1.0), np.full(count, -1.0)
         for name, value in given.items():  # a bundle is paid for once, at its highest cost
-            group = group_of[index.find(name, setting)]
-            values[group] = max(values[group], value)
+            values = named if index.matches(name) else fitting
+            groups = group_of[index.find_some(name, setting)]
+            values[groups] = np.maximum(values[groups], value)
+        values = np.where(named < 0, fitting, named)  # a name wins over a pattern
         return np.where(values < 0, default, values)
 
     required = np.zeros(count, bool)

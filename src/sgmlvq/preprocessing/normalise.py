@@ -84,9 +84,7 @@ class Normalise:
             left_out += names[assayed][np.all(faint, axis=0)].tolist()
             step = replace(step, pseudo_count=float(1 / shallow))
         index = Index(training.features)
-        asked_for = {
-            names[j] for name in split_lists(options.required) for j in index.matches(name)
-        }
+        asked_for = {names[j] for name in split_lists(options.required) for j in index.select(name)}
         return replace(step, left_out=sorted(set(left_out) - asked_for))
 
     def size_factors(self, table: Table) -> FloatArray:

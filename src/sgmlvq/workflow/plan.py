@@ -75,10 +75,10 @@ class Plan:
     def input_files(self, name: str) -> list[Path]:
         """Return the files that one of the user's tables is read from. They must exist."""
         files = table_files(plain(self.settings.tables[name]))
-        for key, path in files.items():
+        for key, path in files:
             if not path.is_file():
                 raise InputError(f"Bad setting tables.{name}.{key}: there is no file {path}.")
-        return list(files.values())
+        return [path for _, path in files]
 
     def checksums(self, name: str) -> dict[str, str]:
         """Return the checksum of each file that a data set is read from."""

@@ -294,3 +294,20 @@ def test_repeated_visits_are_no_long_table(read):
     rows = [[f"p{i // 2}", ("left", "right")[i % 2], i / 4, i * i / 8, i // 4] for i in range(8)]
     table = read([["patient", "target", "intensity", "crp", "class"], *rows])
     assert table.features == ("target", "intensity", "crp")
+
+
+@pytest.mark.parametrize("with_sheet", [False, True])
+def test_maxquant_s_sums_over_experiments_are_no_samples(read, write, with_sheet):
+    names = ["1 A", "2 A", "1 B", "2 B"]
+    measures = "Reporter intensity corrected", "Reporter intensity"
+    header = [f"{measure} {name}" for measure in measures for name in ["1", "2", *names]]
+    text = f"Protein IDs,{','.join(header)}\na,9,2.75,{A}{',1' * 6}\nb,27,43,{B}{',2' * 6}\n"
+    sheet = write([["sample", "class"], *zip(names, LABELS, strict=True)], "sheet.csv")
+    table = read(text, label=None, samples=str(sheet) if with_sheet else None)
+    assert (table.samples, table.values.tolist()) == (tuple(names), VALUES)
+
+
+def test_maxquant_s_sums_over_silac_channels_are_no_samples(read):
+    header = ",".join(f"Intensity {name}" for name in ["L", "H", "A", "L A", "H A"])
+    table = read(f"Protein IDs,{header}\na,1,2,3,1,2\nb,4,5,9,4,5\n", label=None)
+    assert table.samples == ("L A", "H A")

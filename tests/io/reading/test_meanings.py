@@ -138,3 +138,36 @@ def test_the_first_row_of_costs_is_a_row_like_the_others(write, text, costs):
 def test_a_file_of_costs_keeps_names_that_look_like_numbers(write, header):
     path = write(header + "200.10,1\n300.20,2.5\n")
     assert numbers([str(path)], "--costs") == {"200.10": 1, "300.20": 2.5}
+
+
+def test_alleles_are_a_category_and_no_times(column):
+    table = column(["02:01", "01:01", "24:02", "02:01", "11:01"])
+    assert table.levels == {"a": ("01:01", "02:01", "11:01", "24:02")}
+    assert column(["08:00", "09:30", "10:01", "08:00"]).features == ("b",)
+
+
+@pytest.mark.parametrize("mark", ["[Not Available]", "[Unknown]", "[Not Evaluated]", "'--"])
+def test_a_value_that_was_not_recorded_is_missing(columns, mark):
+    named = {"a": [1.5, mark, 3, 4], "b": ["u", "v", mark, "u"], "class": ["x", "y", "x", mark]}
+    table = columns(named)
+    assert (table.labels, table.levels, table.warnings) == (tuple("xyx"), {"b": ("u", "v")}, ())
+    assert_array_equal(table.values, [[1.5, 0], [nan, 1], [3, nan]])
+    assert f"Read as missing: {mark!r}." in table.notes
+    assert columns(named, classes=("x", mark)).labels == ("x", "x", mark)
+
+
+def test_a_label_that_mixes_yes_and_no_with_0_and_1_gets_a_warning_whose_remedy_works(columns):
+    named = {"a": [1.5, 2, 3, 4, 0.5], "class": ["yes", "no", 1, 0, "unsure"]}
+    (warning,) = columns(named).warnings
+    assert "--recode 'class:no=0'" in warning
+    mended = columns(named, recode=("class:no=0", "class:yes=1"))
+    assert (mended.labels, mended.warnings) == (("1", "0", "1", "0", "unsure"), ())
+
+
+def test_patterns_choose_classes_and_values(columns):
+    named = {
+        "a": [1.5, 2, 3, 4],
+        "site": ["B1", "B2", "B1", "K"],
+        "class": ["t1", "t2", "qc", "t1"],
+    }
+    assert columns(named, classes=("t*",), where=("site=B?",)).labels == ("t1", "t2")

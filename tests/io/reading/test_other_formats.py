@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import lzma
 import sys
 import zipfile
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from xopen import xopen
 
 from sgmlvq.cli.inspect import inspect
 from sgmlvq.config.reading import ReadOptions
@@ -91,6 +93,80 @@ def test_a_stata_file_can_come_in_an_archive(tmp_path):
     with zipfile.ZipFile(tmp_path / "study.zip", "w") as archive:
         archive.write(tmp_path / "table.dta", "table.dta")
     assert read_table(tmp_path / "study.zip", ReadOptions(label="dx")).features == ("a", "b")
+
+
+def test_the_papers_beside_a_table_in_an_archive_are_passed_over(tmp_path):
+    with zipfile.ZipFile(tmp_path / "z", "w") as archive:
+        for name in "README.txt", "run/checksum_sha256.txt", "report.pdf":
+            archive.writestr(name, "Thank you.")
+        archive.writestr("run/npx.csv", CSV)
+    table = read_table(tmp_path / "z", ReadOptions(label="dx"))
+    assert table.features == ("a", "b")
+    assert "'npx.csv'" in table.notes[0]
+
+
+def test_zstandard_needs_no_further_package(tmp_path):
+    with xopen(tmp_path / "table.zst", "wt", threads=0) as file:
+        file.write(CSV)
+    assert read_table(tmp_path / "table.zst", ReadOptions(label="dx")).features == ("a", "b")
+
+
+def test_texts_that_parquet_holds_as_bytes(tmp_path):
+    pytest.importorskip("pyarrow")
+    FRAME.assign(id=[b"p", b"q", b"r", b"s"], dx=["ä".encode(), b"y"] * 2).to_parquet(
+        tmp_path / "t"
+    )
+    table = read_table(tmp_path / "t", ReadOptions(label="dx"))
+    assert (table.samples, table.labels) == (tuple("pqrs"), tuple("äyäy"))
+
+
+@pytest.mark.parametrize("save", ["to_parquet", "to_csv"])
+@pytest.mark.parametrize("index", [[205, 101, 400, 307], range(101, 105)])
+def test_an_unnamed_index_of_numbers_names_the_samples(tmp_path, write, save, index):
+    if save == "to_parquet":
+        pytest.importorskip("pyarrow")
+    getattr(FRAME[["a", "b"]].set_axis(index), save)(tmp_path / "t")
+    sheet = write([["sample", "dx"], *zip(reversed(index), "xxyy", strict=True)], "sheet.csv")
+    alone = read_table(tmp_path / "t", ReadOptions())
+    assert (alone.samples, alone.features) == (tuple(map(str, index)), ("a", "b"))
+    joined = read_table(tmp_path / "t", ReadOptions(label="dx", samples=str(sheet)))
+    assert joined.labels == tuple("yyxx")
+
+
+def test_an_h5ad_file_without_x_is_read_from_its_only_layer(tmp_path):
+    anndata, values = pytest.importorskip("anndata"), FRAME[["a", "b"]].to_numpy()
+    obs, var = FRAME.set_index("id")[["dx"]], pd.DataFrame(index=["a", "b"])
+    anndata.AnnData(None, obs, var, layers={"counts": values}).write_h5ad(tmp_path / "one")
+    assert read_table(tmp_path / "one", ReadOptions()).values.tolist() == values.tolist()
+    anndata.AnnData(None, obs, var, layers={"c": values, "d": values}).write_h5ad(tmp_path / "two")
+    with pytest.raises(InputError, match=r"no matrix X, and several layers \('c', 'd'\)"):
+        read_table(tmp_path / "two", ReadOptions())
+
+
+def test_a_worksheet_is_that_of_the_sheet_or_is_said_to_be_ignored(read, tmp_path):
+    (warning,) = read(CSV, label="dx", worksheet="Data").warnings
+    assert "Ignored --worksheet 'Data'" in warning
+    with pd.ExcelWriter(tmp_path / "design.xlsx") as book:
+        for title, classes in ("Old", "uuvv"), ("New", "vvuu"):
+            FRAME[["id"]].assign(arm=list(classes)).to_excel(book, sheet_name=title, index=False)
+    table = read(CSV, label="arm", samples=str(tmp_path / "design.xlsx"), worksheet="New")
+    assert (table.labels, table.warnings) == (tuple("vvuu"), ())
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lzma.compress])
+@pytest.mark.parametrize(
+    ("start", "cause"),
+    [
+        (b"RDX3\nX\n\0\0\0\3", r"an R data file.*write\.csv"),
+        (b"X\n\0\0\0\3\0\4\5\3", r"an R data file.*write\.csv"),
+        (b"HEADER RECORD*******LIBRARY HEADER", "a SAS file"),
+        (b"ARROW1\0\0", "a Feather file"),
+        (b"table.csv".ljust(257, b"\0") + b"ustar\0", "archive.*unpack it"),
+    ],
+)
+def test_a_known_binary_format_is_refused_by_its_name(read, pack, start, cause):
+    with pytest.raises(InputError, match=cause):
+        read(pack(start + bytes(range(256))))
 
 
 def test_an_archive_with_two_tables_is_refused(tmp_path):

@@ -114,3 +114,12 @@ def test_thousands_that_only_other_columns_prove_are_noted(panel):
     table = panel("id;a;b\np;1.234;0,5\nq;2.125;1,5\n", {"a": None, "b": None})
     assert table.values.tolist() == [[1234, 0.5], [2125, 1.5]]
     assert "Read numbers such as 1.234 as thousands in 'a'." in table.notes
+
+
+def test_a_name_that_two_columns_share_is_a_warning_at_both_ends(read, write):
+    text = "EGFR,EGFR,g,class\n1.5,2,3,x\n4,5.5,6,y\n"
+    new = read_panel(write(text), ReadOptions(), {"EGFR (2)": None})
+    for table in read(text), new:
+        (warning,) = table.warnings
+        assert "ambiguous, since several columns share it: 'EGFR'" in warning
+    assert not read_panel(write(text), ReadOptions(), {"g": None}).warnings

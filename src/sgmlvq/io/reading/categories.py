@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from sgmlvq.core.state import FloatArray
-from sgmlvq.io.reading.cells import ABSENT
-from sgmlvq.names import Index, fold, listed
+from sgmlvq.io.reading.cells import ABSENT, NOT_RECORDED
+from sgmlvq.names import Index, fold, is_pattern, listed
 
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0{1,2}|([+-]?\d+)\.0+")
 _HETEROZYGOUS = re.compile(r"([A-Z])(?![A-Z])(?i:\1)")
@@ -34,7 +34,8 @@ def unify(
     Also return a description of each merger. Levels that the file has `declared` stay as they are.
     """
     if declared:
-        return ["" if text == "?" else text for text in texts], []
+        missing = {"?", *NOT_RECORDED}.difference(spared)
+        return ["" if text in missing else text for text in texts], []
     counts = Counter(texts)
     # In the genotypes AA, Aa and aa the case is all that differs.
     key = _plain if any(map(_HETEROZYGOUS.fullmatch, counts)) else level_key
@@ -60,6 +61,8 @@ def find_levels(levels: list[str], given: Sequence[str], flag: str, lenient: boo
     for entry in given:
         for name in [entry] if index.matches(entry) else filter(str.strip, entry.split(",")):
             same = [level for level in levels if level_key(level) == level_key(name.strip())]
+            if not same and is_pattern(name):
+                same = [levels[k] for k in index.select(name)]
             if same or lenient:
                 # `hid` and `hId` can be two classes, whereas --where sees texts as written.
                 chosen += [name] if name in same and flag == "--classes" else same

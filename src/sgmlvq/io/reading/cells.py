@@ -8,11 +8,21 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+#: How The Cancer Genome Atlas and its successors write that a value was not recorded.
+NOT_RECORDED = frozenset(
+    spell(f"[{words}]")
+    for words in (
+        *("not available", "not applicable", "not evaluated", "not reported"),
+        *("unknown", "pending", "discrepancy"),
+    )
+    for spell in (str.title, str.lower, str.upper)
+) | {"'--"}
 #: Missing in any column. Case counts, since `Na` is sodium and `None` can be a treatment.
 ABSENT = frozenset(
     {"", "?", ".", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "<NA>"}
     | {"NULL", "null", "\\N", "#N/A", "#NA", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"}
     | {"#NAME?", "#NULL!"}
+    | NOT_RECORDED
 )
 #: Missing where it stands among numbers.
 _NO_NUMBER = {*map(str.casefold, ABSENT), "-", "--", "---", "—", "none", "missing", "nil"}
@@ -52,6 +62,10 @@ DATE = re.compile(
     rf"([t ,]+{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
+
+#: An HLA allele. Unlike a time's minutes, its second field is nearly always small, and never 00.
+_ALLELE = re.compile(r"\d{2,3}:0[1-4](:\d{2,3})*")
+_ALLELE_NAME = re.compile(r"hla|allele|d[pqr][ab]\d", re.IGNORECASE)
 
 
 class Kind(Enum):
@@ -155,8 +169,19 @@ def is_number(text: str) -> bool:
     return read_cell(text).kind not in (Kind.MISSING, Kind.WORD)
 
 
+def are_dates(name: str, texts: Sequence[str]) -> bool:
+    """Whether a column's texts are mostly dates or times. Alleles such as `02:01` are not."""
+    dates = [text for text in texts if DATE.fullmatch(text)]
+    alleles = [text for text in dates if _ALLELE.fullmatch(text)]
+    if alleles and (len(alleles) > len(dates) / 2 or _ALLELE_NAME.search(name)):
+        return False
+    return len(dates) > 0.7 * len(texts)
+
+
 def cell_text(cell: object) -> str:
     """Write a value as a spreadsheet shows it: 2, not 2.0."""
+    if isinstance(cell, bytes):  # Some programs do not mark the texts in a Parquet file as such.
+        return cell.decode("utf-8", "backslashreplace").strip()
     if isinstance(cell, float):
         return "" if math.isnan(cell) else str(cell).removesuffix(".0")
     return str(cell).upper() if isinstance(cell, bool) else str(cell).strip()

@@ -13,7 +13,7 @@ from sgmlvq.table import Table
 #: The accepted probability of a false leakage warning on pure noise.
 _CHANCE = 1e-4
 _MAX_CLASSES = 100
-_YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
+_YES, _NO = {"1", "yes", "y", "true", "ja"}, {"0", "no", "n", "false", "nein"}
 
 
 def find_warnings(table: Table) -> list[str]:
@@ -31,13 +31,16 @@ def find_warnings(table: Table) -> list[str]:
 
 
 def _mixed_codings(table: Table) -> list[str]:
-    """Warn of binary columns that are coded in two ways, such as yes/no and 1/0."""
+    """Warn of binary columns and labels that are coded in two ways, such as yes/no and 1/0."""
     columns = {**table.levels, **(table.covariates.levels if table.covariates else {})}
+    if table.labels:
+        columns[table.reading["label"]] = tuple(sorted(set(table.labels)))
     warnings = []
     for name, levels in columns.items():
         keys = set(map(level_key, levels))
-        if keys <= _YES | _NO and max(len(keys & _YES), len(keys & _NO)) > 1:
-            word = next(level for level in levels if not level.isdigit())
+        # One more level, such as `unknown`, may stand beside them.
+        if len(keys - _YES - _NO) <= 1 and max(len(keys & _YES), len(keys & _NO)) > 1:
+            word = next(level for level in levels if level_key(level) in (_YES | _NO) - {"0", "1"})
             rule = f"{name}:{word}={int(level_key(word) in _YES)}"
             warnings.append(
                 f"{name!r} seems to code yes and no in more than one way, and was read as "

@@ -48,6 +48,8 @@ class Grid:
     decimal : the decimal mark, if it is known.
     separator : what separates the fields, if the file is text.
     categorical : the names of the columns that the file declares to be categories.
+    partly_labelled : the names of the numeric columns in which only some codes have a label.
+    worksheet : the worksheet that was read, if the file is a workbook.
     aside : by position, the columns that the format or the layout rules out as features.
     sheet : the file's own sample sheet, with a row for each of `sample_columns`.
     sample_columns : the columns that the format declares to be samples, if features are in rows.
@@ -68,6 +70,8 @@ class Grid:
     decimal: str | None = None
     separator: str = ""
     categorical: set[str] = field(default_factory=set)
+    partly_labelled: set[str] = field(default_factory=set)
+    worksheet: str | None = None
     aside: dict[int, Reason] = field(default_factory=dict)
     sheet: "Grid | None" = None
     sample_columns: Sequence[int] | None = None
@@ -128,6 +132,11 @@ class Grid:
         numbers = self.numbers[row, :200].tolist()
         return [word or cell_text(number) for word, number in zip(words, numbers, strict=True)]
 
+    def counts_rows(self, column: int) -> bool:
+        """Whether a column counts up from 0 or 1."""
+        numbers = self.numbers[:, column]
+        return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
     def place(self, row: int, column: int) -> str:
         """Say where a cell stands in the file."""
         if self.transposed:
@@ -171,6 +180,7 @@ class Grid:
         self.codes = sparse.hstack([left.codes, right.codes], "csc")
         self.words = np.append(self.words, other.words)
         self.categorical |= other.categorical & set(other.names)
+        self.partly_labelled |= other.partly_labelled & set(other.names)
 
 
 class GridBuilder:

@@ -15,6 +15,7 @@ from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
+from sgmlvq.io.reading.cells import NOT_RECORDED
 from sgmlvq.io.reading.checks import find_warnings
 from sgmlvq.io.reading.columns.features import choose_features
 from sgmlvq.io.reading.columns.identifiers import add_groups_from_names, find_identifier
@@ -63,9 +64,10 @@ def training_table(
         raise InputError(f"The table has no feature left to use. {' '.join(grid.notes)}".strip())
     categories = chosen.categories | find_categories(grid, numbers, roles.covariates)
     numbers.report(chosen.columns + roles.covariates, rows)
-    names, repeated = _unique_names(grid)
-    if repeated:
-        grid.notes.append(f"Numbered the columns that share a name: {listed(repeated)}.")
+    names = _unique_names(grid)[0]
+    _warn_of_twins(grid, names, chosen.columns + roles.covariates)
+    if marks := sorted(NOT_RECORDED.intersection(grid.words).difference(options.classes)):
+        grid.notes.append(f"Read as missing: {listed(marks)}.")
 
     def table_of(positions: list[int]) -> Table:
         columns = {names[j]: j for j in positions}
@@ -104,6 +106,8 @@ def read_panel(
     options = ReadOptions(**asdict(options))
     grid = arrange(load(path, options, features, reading), options, features, reading)
     columns = _panel_columns(display_name(path), grid, features)
+    # Value labels that happen to cover these few samples do not make a number a category.
+    grid.categorical -= {grid.names[j] for name, j in columns.items() if features[name] is None}
     recode(grid, options, reading)
     identifier = find_identifier(grid, options, columns.values(), training=False)
     if identifier is None:
@@ -137,6 +141,17 @@ def _unique_names(grid: Grid) -> tuple[list[str], list[str]]:
     return tell_apart([grid.title(j) for j in range(len(grid.names))])
 
 
+def _warn_of_twins(grid: Grid, unique: Sequence[str], used: Iterable[int]) -> None:
+    """Warn if a column that is used can be told from another only by its position."""
+    if twins := dict.fromkeys(grid.title(j) for j in used if unique[j] != grid.title(j)):
+        first = next(iter(twins))
+        grid.warnings.append(
+            f"A name is ambiguous, since several columns share it: {listed(twins)}. They are told "
+            f"apart only by their order, as '{first} (1)' and so on, so predictions are wrong if "
+            "that order differs between the training table and a new one. Give each its own name."
+        )
+
+
 def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, int]:
     names, repeated = _unique_names(grid)
     index = Index(names)
@@ -156,7 +171,9 @@ def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, 
         )
     if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
         grid.notes.append(f"Matched columns, ignoring case, spaces and hyphens: {listed(loose)}.")
-    return {name: columns[0] for name, columns in found.items()}
+    columns = {name: positions[0] for name, positions in found.items()}
+    _warn_of_twins(grid, names, columns.values())
+    return columns
 
 
 def _described(

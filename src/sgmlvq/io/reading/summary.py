@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from sgmlvq.io.reading.categories import level_key, unify
-from sgmlvq.io.reading.cells import DATE
+from sgmlvq.io.reading.cells import are_dates
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.names import LABEL_WORDS, words_of
 from sgmlvq.table import Table
@@ -49,7 +49,7 @@ def likely_labels(grid: Grid) -> dict[str, dict[str, int]]:
         if len(np.unique(grid.numbers[:1000, j])) > _MAX_CLASSES + 1:
             continue
         counts = Counter(filter(None, unify(grid.column(j))[0]))
-        dated = any(map(DATE.fullmatch, counts))
+        dated = are_dates(grid.names[j], list(counts.elements()))
         if 2 <= len(counts) <= min(_MAX_CLASSES, counts.total() / 2) and not dated:
             rank = (j not in named, j not in worded, len(counts), j)
             found.append((rank, grid.names[j], dict(sorted(counts.items()))))

@@ -34,7 +34,7 @@ def choose_features(
     dropped, kept = _dropped_and_kept(grid, roles, options)
     sheet = [j for j, reason in grid.aside.items() if reason is Reason.SHEET]
     index = Index([grid.names[j] for j in sheet])
-    kept |= {sheet[k] for name in split_lists(required) for k in index.matches(name)}
+    kept |= {sheet[k] for name in split_lists(required) for k in index.select(name)}
     identifier = find_identifier(grid, options, ignored={*dropped, *kept})
     taken = {*roles.columns.values(), *roles.covariates, *dropped, identifier}
     free = [j for j in range(len(grid.names)) if j not in taken]
@@ -87,8 +87,8 @@ def _dropped_and_kept(grid: Grid, roles: Roles, options: ReadOptions) -> tuple[s
     index = Index(titles + (grid.annotations.names if grid.annotations is not None else []))
     others = {j: role for role, j in roles.columns.items()}
     others |= dict.fromkeys(roles.covariates, "covariates")
-    dropped = set(index.find_all(options.drop, "--drop", patterns=True)) - set(others)
-    kept = set(Index(titles).find_all(options.keep, "--keep", patterns=True))
+    dropped = set(index.find_all(options.drop, "--drop")) - set(others)
+    kept = set(Index(titles).find_all(options.keep, "--keep"))
     others |= {j: "drop" for name in split_lists(options.drop) for j in index.matches(name)}
     for name in split_lists(options.keep):
         for j in kept.intersection(index.matches(name), others):

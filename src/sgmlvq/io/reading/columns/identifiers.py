@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+import numpy as np
+
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.cells import ABSENT, COMPOUND, DATE, is_number
@@ -23,7 +25,7 @@ def find_identifier(
     edges: list[int] = sorted({*every[:20], *every[-20:]}.difference(ignored))
     index = Index([grid.names[j] for j in edges])
     named = [*options.roles.values(), *split_lists(options.covariates)]
-    taken = {k for name in named for k in index.matches(name)}
+    taken = {k for name in named for k in index.select(name)}
     edges = [j for k, j in enumerate(edges) if k not in taken]
     announced = [j for j in edges if names_subject(grid.names[j])]
     announced.sort(key=lambda j: "sample" not in words_of(grid.names[j]))
@@ -40,7 +42,17 @@ def find_identifier(
             names = set(grid.column(j))
             if len(names) == len(grid) and names.isdisjoint(ABSENT):
                 return j
+    if 0 in edges and _is_numeric_index(grid):
+        return 0
     return None if training else next(iter(announced), None)
+
+
+def _is_numeric_index(grid: Grid) -> bool:
+    """Whether the first column has no header, and holds numeric names rather than row numbers."""
+    numbers = grid.numbers[:, 0]
+    if grid.names[0] or (numbers % 1 != 0).any() or grid.counts_rows(0):
+        return False
+    return len(np.unique(numbers)) == len(grid)
 
 
 def add_groups_from_names(grid: Grid, options: ReadOptions) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.io.reading.cells import ABSENT, COMPOUND, DATE, is_number
+from sgmlvq.io.reading.cells import ABSENT, COMPOUND, are_dates, is_number
 from sgmlvq.io.reading.grid import Grid, Reason
 from sgmlvq.names import listed, names_identifier, words_of
 
@@ -26,7 +26,7 @@ def text_non_feature(name: str, texts: Sequence[str]) -> Reason | None:
     some = [text for text in texts[:FIRST_ROWS] if text in distinct]
     if not distinct:
         return Reason.EMPTY
-    if sum(DATE.fullmatch(text) is not None for text in some) > 0.7 * len(some):
+    if are_dates(name, some):
         return Reason.DATE
     if names_identifier(name) or (len(distinct) == len(texts) > 3) or len(distinct) == filled > 9:
         return Reason.IDENTIFIER

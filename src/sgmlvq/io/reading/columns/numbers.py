@@ -1,5 +1,6 @@
 """Numeric columns, with the words, limits and units that laboratories put among the numbers."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -32,6 +33,7 @@ CONTRADICTS = "has a different decimal mark from the one given with --decimal"
 _TRUTHS = {"true": Cell(Kind.NUMBER, 1.0, 1.0), "false": Cell(Kind.NUMBER, 0.0, 0.0)}
 #: These are read as missing, but may as well mean zero.
 _DOUBTFUL = {"none", "nil"}
+_NO_ANSWER = re.compile(r"missing|unknown|refus|\bknow\b|\bnot\b|\bn/?a\b|no (answer|data)", re.I)
 _SHOWN = 10
 
 
@@ -179,6 +181,7 @@ class NumberReader:
             for j, units in self._mixed_units.items()
             if grid.aside.get(j) is not Reason.SHEET or j in used
         ][:5]
+        grid.warnings += [w for j in columns if self._worded[j] for w in _no_answer(grid, j)][:5]
         words = {word: used_only(found) for word, found in self._words.items()}
         counts = Counter({word: sum(map(len, found.values())) for word, found in words.items()})
         for word, count in counts.most_common(3):
@@ -204,6 +207,21 @@ class NumberReader:
             shown += [f"{listed([texts[row]])} in {grid.place(row, j)}" for row in rows]
         count = f"{counted(total, 'cell')} in {counted(len(found), 'column')}, such as "
         return (count if total > len(shown) else "") + "; ".join(shown)
+
+
+def _no_answer(grid: Grid, column: int) -> list[str]:
+    """Warn of the numbers whose value label, as SPSS and Stata have it, says there is no value."""
+    name = grid.names[column]
+    if name not in grid.partly_labelled:
+        return []
+    rows, codes = grid.texts(column)
+    labels = dict(zip(grid.numbers[rows, column].tolist(), grid.words[codes], strict=True))
+    return [
+        f"{name!r} has the code {code:g} for {label!r}, which was read as a number. If it means "
+        f"that there is no value, use --recode '{name}:{code:g}=missing'."
+        for code, label in labels.items()
+        if _NO_ANSWER.search(label)
+    ]
 
 
 def _is_numeric(column: Column, cells: Sequence[Cell]) -> bool:

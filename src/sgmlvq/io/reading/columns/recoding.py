@@ -11,7 +11,7 @@ from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import level_key
 from sgmlvq.io.reading.cells import ABSENT, plain_number
 from sgmlvq.io.reading.grid import Grid, Reason
-from sgmlvq.names import Index, counted, is_pattern, names_identifier
+from sgmlvq.names import Index, counted, names_identifier
 
 
 class Rule(TypedDict):
@@ -49,6 +49,8 @@ def recode(
         loose = ((keys == _key(rule["old"])) & ~exact)[texts.data] & ~declared
         hit = (grid.words == rule["old"])[texts.data] | loose
         equal = grid.numbers == plain_number(rule["old"])
+        # A declared level goes by its text, and not by the code behind it.
+        equal[texts.row[declared], texts.col[declared]] = False
         if rule["old"] in ABSENT:
             equal = np.isnan(grid.numbers)
             equal[texts.row, texts.col] = np.isin(grid.words, list(ABSENT))[texts.data]
@@ -83,15 +85,13 @@ def _parse(entry: str, grid: Grid, index: Index, options: ReadOptions) -> Rule:
     # Both a column's name and a cell can hold a colon.
     for colon in reversed([i for i, letter in enumerate(old) if letter == ":" and i]):
         name = old[:colon]
-        if found := index.matches(name) or (index.like(name) if is_pattern(name) else []):
+        if found := index.select(name):
             names = [grid.names[j] for j in found]
             return Rule(old=old[colon + 1 :].strip(), new=new, columns=names, spared=[])
     spared = []
     if plain_number(old) == 0:  # In a clinical column, 0 is a true value.
         clinical = [j for j, reason in grid.aside.items() if reason is Reason.SHEET]
-        spared = _names(
-            grid, [*clinical, *index.find_all(options.covariates, "--covariates", True)]
-        )
+        spared = _names(grid, [*clinical, *index.find_all(options.covariates, "--covariates")])
     return Rule(old=old, new=new, columns=None, spared=spared)
 
 

@@ -56,9 +56,7 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
         columns["id"] = grid.key
     if "label" in columns:
         _refuse_cut_label(grid, columns["label"], texts["label"])
-    covariates = list(
-        dict.fromkeys(index.find_all(options.covariates, "--covariates", patterns=True))
-    )
+    covariates = list(dict.fromkeys(index.find_all(options.covariates, "--covariates")))
     if columns.get("label") in covariates:
         raise InputError(f"--label and --covariates name the same column, {label!r}.")
     return Roles(columns, texts, covariates)

@@ -8,8 +8,10 @@ import pandas as pd
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
+from sgmlvq.io.reading.formats.labelled import read_spss, read_stata
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, Reason, from_frame
+from sgmlvq.names import listed
 
 
 def _parquet(source: Source) -> Any:
@@ -19,21 +21,30 @@ def _parquet(source: Source) -> Any:
         limits.check_shape(source.name, file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas()
     unnamed = frame.index.names == [None]
-    if unnamed and frame.index.dtype.kind == "i":  # pandas' row numbers
+    if unnamed and frame.index.dtype.kind == "i" and _has_row_numbers(frame):
         return frame
     return frame.reset_index(names="" if unnamed else None, allow_duplicates=True)
+
+
+def _has_row_numbers(frame: Any) -> bool:
+    """Whether an index of whole numbers counts the rows, or stands beside their names."""
+    first = frame.iloc[:, 0]
+    named = len(frame) > 3 and pd.api.types.infer_dtype(first) == "string" and first.is_unique
+    return bool(named or frame.index.equals(pd.RangeIndex(len(frame))))
 
 
 def _h5ad(source: Source) -> Grid:
     import anndata
 
-    backed = anndata.read_h5ad(source.path, backed="r")
+    data = anndata.read_h5ad(source.path, backed="r")
     try:
-        limits.check_shape(source.name, *backed.shape)
-        data = backed.to_memory()
+        limits.check_shape(source.name, *data.shape)
+        if "X" in data.file:
+            grid = from_frame(data.to_memory().to_df())
+        else:
+            grid = _only_layer(source, data)
     finally:
-        backed.file.close()
-    grid = from_frame(data.to_df())
+        data.file.close()
     sheet = from_frame(data.obs.reset_index(names="sample name", allow_duplicates=True))
     sheet.aside = dict.fromkeys(range(1, len(sheet.names)), Reason.SHEET)
     grid.add_columns(sheet, first=True)
@@ -42,42 +53,24 @@ def _h5ad(source: Source) -> Grid:
     return grid
 
 
-def _spss(source: Source) -> Any:
-    import pyreadstat
-
-    _, header = pyreadstat.read_sav(str(source.path), metadataonly=True)
-    # Some programs leave the number of rows out of the header.
-    limits.check_shape(source.name, header.number_rows or 0, header.number_columns or 0)
-    return _labelled(pd.read_spss(source.path))
-
-
-def _stata(source: Source) -> Any:
-    # A file that was unpacked from an archive still has a name that ends in `.zip`.
-    with pd.read_stata(source.path, iterator=True, compression=None) as file:
-        # pandas does not tell the number of rows, so reading stops one row past the limit.
-        columns = len(file.variable_labels())
-        limits.check_shape(source.name, 1, columns)
-        frame = file.read(min(limits.MAX_ROWS, limits.most_cells() // max(columns, 1)) + 1)
-    limits.check_shape(source.name, *frame.shape)
-    return _labelled(frame)
-
-
-def _labelled(frame: Any) -> Any:
-    """Undo the categorical type of columns in which only some values, such as 999, are labelled."""
-    partly = [
-        name
-        for name, column in frame.select_dtypes("category").items()
-        if not all(isinstance(level, str) for level in column.cat.categories)
-    ]
-    return frame.astype(dict.fromkeys(partly, object))
+def _only_layer(source: Source, data: Any) -> Grid:
+    layers = list(data.layers)
+    if len(layers) != 1:
+        found = f"several layers ({listed(layers)})" if layers else "no layer"
+        raise InputError(
+            f"{source.name} has no matrix X, and {found}: save it with the values in X."
+        )
+    grid = from_frame(data.to_df(layers[0]))
+    grid.notes.append(f"Read the layer {layers[0]!r}, since the file has no matrix X.")
+    return grid
 
 
 #: How a file begins, the name of its format, and its reader.
 _READERS = (
     (rb"PAR1[\0-\x1f]", "Parquet", _parquet),
     (rb"\x89HDF", "h5ad", _h5ad),
-    (rb"\$FL[23]", "SPSS", _spss),
-    (rb"<stata_dta>|[f-s][\x01\x02]\x01\x00", "Stata", _stata),
+    (rb"\$FL[23]", "SPSS", read_spss),
+    (rb"<stata_dta>|[f-s][\x01\x02]\x01\x00", "Stata", read_stata),
 )
 
 
@@ -87,7 +80,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Any:
-    """Return the file as a DataFrame, or as a grid if it has a sample sheet of its own."""
+    """Return the file as a DataFrame, or as a grid if it says more than a DataFrame can."""
     kind, reader = next(each[1:] for each in _READERS if re.match(each[0], source.start))
     try:
         with warnings.catch_warnings(action="ignore"):

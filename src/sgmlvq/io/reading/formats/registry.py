@@ -40,7 +40,11 @@ def load(
     For prediction, `features` are the names that it should hold, and `trained` is what training
     learned about reading.
     """
-    grid = _read(Source(unzipped(as_file(path)), options, features, trained))
+    file = as_file(path)
+    table = unzipped(file)
+    grid = _read(Source(table, options, features, trained))
+    if table != file:
+        grid.notes.insert(0, f"Read {table.name!r}, the one table in the archive.")
     filled = grid.filled
     if not filled.any():
         raise InputError(f"{display_name(path)} has no rows below its header.")

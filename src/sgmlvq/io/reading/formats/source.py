@@ -85,6 +85,24 @@ class Source:
             yield raw, file
 
     @contextmanager
+    def _decompressing(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        try:
+            with self._bytes() as files:
+                yield files
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each compression library has errors of its own.
+            raise InputError(
+                f"{self.name} is cut off or damaged: it cannot be decompressed."
+            ) from error
+
+    @cached_property
+    def decompressed_start(self) -> bytes:
+        """The first bytes of the contents, whether or not the file is compressed."""
+        with self._decompressing() as (_, file):
+            return file.read(512)
+
+    @contextmanager
     def open(self) -> Iterator[IO[str]]:
         """Open the decompressed text, with every kind of line end as a line feed."""
         encoding = self.encoding
@@ -95,19 +113,12 @@ class Source:
     def encoding(self) -> str:
         """The text's encoding. Finding it also checks the limits on size, in little memory."""
         sample = b""
-        try:
-            with self._bytes() as (raw, file):
-                tally = limits.Tally(self.name, self.path.stat().st_size)
-                while block := file.read(_BLOCK):
-                    tally.add(block, raw.tell())
-                    if not sample or (sample.isascii() and not block.isascii()):
-                        sample = block
-        except (InputError, MemoryError):
-            raise
-        except Exception as error:  # Each compression library has errors of its own.
-            raise InputError(
-                f"{self.name} is cut off or damaged: it cannot be decompressed."
-            ) from error
+        with self._decompressing() as (raw, file):
+            tally = limits.Tally(self.name, self.path.stat().st_size)
+            while block := file.read(_BLOCK):
+                tally.add(block, raw.tell())
+                if not sample or (sample.isascii() and not block.isascii()):
+                    sample = block
         if named := self.options.encoding:
             try:
                 "".encode(named)

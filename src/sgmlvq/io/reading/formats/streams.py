@@ -1,6 +1,7 @@
 """Tables that come on standard input, through a pipe or in a ZIP archive, as temporary files."""
 
 import atexit
+import re
 import sys
 import zipfile
 from pathlib import Path, PurePosixPath
@@ -12,6 +13,8 @@ from sgmlvq.io.reading import limits
 from sgmlvq.names import listed
 
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+#: What comes with a table in an archive, as in Olink's.
+_PAPERS = re.compile(r"^(read.?me|licen[cs]e)|checksum|md5|sha256|\.(pdf|md|docx?)$", re.IGNORECASE)
 _saved: dict[Path, Path] = {}
 
 
@@ -55,6 +58,7 @@ def unzipped(path: Path) -> Path:
                 return path
             # macOS adds hidden files to every archive.
             files = [n for n in names if n[-1:] != "/" and PurePosixPath(n).name[:1] != "."]
+            files = [n for n in files if not _PAPERS.search(PurePosixPath(n).name)] or files
             if len(files) != 1:
                 raise InputError(
                     f"{path.name} must hold exactly one table, but holds "
@@ -64,7 +68,7 @@ def unzipped(path: Path) -> Path:
                 path.name, archive.getinfo(files[0]).file_size, path.stat().st_size
             )
             with archive.open(files[0]) as member:
-                return _copy(member, path.name)
+                return _copy(member, Path(files[0]).name)
     except InputError:
         raise
     except Exception as error:  # Each method of compression has errors of its own.

@@ -30,9 +30,36 @@ _KNOWN = (
     (r'\s*(\[\s*)?\{\s*"', "a JSON file", "save it as CSV, or download its text form"),
     (r"\s*<(\?xml|!(?i:doctype)|html)", "an XML or HTML file", "save it as CSV or Excel"),
 )
+#: The same for formats that are not text.
+_BINARY = (
+    (
+        rb"RD[ABX][23]\n|X\n\0\0\0[\x02\x03]|A\n[23]\n\d{6}\n\d{6}\n",
+        "an R data file",
+        "load it in R, and save the table with write.csv()",
+    ),
+    (rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB", "a SAS file", "export it as CSV"),
+    (rb"MATLAB \d\.\d MAT-file", "a MATLAB file", "save the table with writetable()"),
+    (rb"ARROW1\0|FEA1\0", "a Feather file", "save it as Parquet or CSV"),
+    (rb"\x93NUMPY|\x80[\x02-\x05]", "a file of Python objects", "save the table as CSV"),
+    (rb"SQLite format 3\0", "an SQLite database", "export the table as CSV"),
+    (rb"%PDF-", "a PDF file", "save the table as CSV or Excel"),
+    (
+        rb"(?s:.{257})ustar[\0 ]|7z\xbc\xaf|Rar!\x1a",
+        "a tar, 7z or RAR archive",
+        "unpack it, and give the file that you mean",
+    ),
+    (
+        rb"PAR1[\0-\x1f]|\x89HDF|\$FL[23]|<stata_dta>|PK\x03\x04|\xd0\xcf\x11\xe0",
+        "a binary file that was compressed",
+        "decompress it first",
+    ),
+)
 
 
 def _find(source: Source) -> list[tuple[str, str]]:
+    for signature, kind, remedy in _BINARY:
+        if re.match(signature, source.decompressed_start):
+            return [(kind, remedy)]
     start = "".join(line[:20_000] for line in source.head[:10])
     return [(kind, remedy) for pattern, kind, remedy in _KNOWN if re.match(pattern, start)]
 

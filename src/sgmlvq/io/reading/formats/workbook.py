@@ -41,6 +41,7 @@ def read(source: Source) -> Grid:
             "password, or another kind of archive."
         ) from error
     grid = _grid(source, rows)
+    grid.worksheet = title
     if len(book.sheet_names) > 1:
         grid.notes.insert(0, f"Read the worksheet {title!r}; --worksheet chooses another.")
     return grid
@@ -72,7 +73,7 @@ def _choose(source: Source, book: Any) -> tuple[str, Any]:
     sheets = {title: book.get_sheet_by_name(title) for title in titles}
     if len(sheets) > 1:
         holding = [title for title in titles if _holds_label(sheets[title], source)]
-        if options.samples is not None:
+        if options.sheets:
             # The worksheet with the label is then the sample sheet.
             titles = [title for title in titles if title not in holding] or titles
         elif holding:

@@ -9,10 +9,11 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.grid import Grid
+from sgmlvq.io.reading.layouts.links import find_link
 from sgmlvq.io.reading.layouts.long import pivot
 from sgmlvq.io.reading.layouts.non_samples import drop_non_samples
 from sgmlvq.io.reading.layouts.orientation import orient
-from sgmlvq.io.reading.layouts.sample_sheet import attach, find_link, join, rows_in_sheet
+from sgmlvq.io.reading.layouts.sample_sheet import attach, join, rows_in_sheets
 from sgmlvq.io.reading.layouts.vendors import describe_export
 
 
@@ -22,26 +23,38 @@ def arrange(
     features: Mapping[str, Collection[str] | None] | None = None,
     trained: Mapping[str, Any] | None = None,
 ) -> Grid:
-    """Return a grid with a row for each sample, and the sample sheet's columns beside its own.
+    """Return a grid with a row for each sample, and the sample sheets' columns beside its own.
 
     For prediction, `features` are those that the model needs, with their levels, and `trained`
     is what training learned about reading.
     """
-    features, sheet, link = features or {}, None, None
+    features = features or {}
+    sheets = _load_sheets(grid, options, trained)
     grid = pivot(grid, options, features)
     describe_export(grid, options)
-    if options.samples is not None:
-        plain = replace(options, samples=None, worksheet=None, decimal=None)
-        sheet = load(Path(options.samples), plain, trained=trained)
-        link = find_link(grid, sheet, options)
-    orient(grid, link, options, features)
+    links = [find_link(grid, sheet, options) for sheet in sheets]
+    if len({link.key is None for link in links}) > 1:
+        raise InputError(
+            "One sheet of --samples names the table's columns and another its rows: give only "
+            "sheets of samples. Names for the features go with --annotations."
+        )
+    orient(grid, links, options, features)
     if grid.sheet is not None:
         attach(grid, grid.sheet)
     classes = {options.label: trained["classes"]} if trained and options.label else {}
-    in_sheet = rows_in_sheet(grid, sheet, link) if sheet and link else set()
-    drop_non_samples(grid, options.label, {**features, **classes}, in_sheet)
+    drop_non_samples(grid, options.label, {**features, **classes}, rows_in_sheets(grid, links))
     if not len(grid):
         raise InputError("The table holds no sample.")
-    if sheet and link:
-        join(grid, sheet, link, options)
+    if links:
+        join(grid, links, options)
     return grid
+
+
+def _load_sheets(grid: Grid, options: ReadOptions, trained: Mapping[str, Any] | None) -> list[Grid]:
+    """Read the sample sheets. --worksheet is theirs if the table is no workbook."""
+    worksheet = options.worksheet if grid.worksheet is None else None
+    plain = replace(options, samples=None, worksheet=worksheet, decimal=None)
+    sheets = [load(Path(path), plain, trained=trained) for path in options.sheets]
+    if worksheet is not None and all(sheet.worksheet is None for sheet in sheets):
+        grid.warnings.append(f"Ignored --worksheet {worksheet!r}, since no file is a workbook.")
+    return sheets

@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 import numpy as np
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.reading.cells import DATE, Kind, read_cell
 from sgmlvq.io.reading.grid import Grid, Reason, from_rows
-from sgmlvq.io.reading.layouts.sample_sheet import Link
+from sgmlvq.io.reading.layouts.links import Link
 from sgmlvq.names import LABEL_WORDS, Index, fold, is_pattern, listed, split_lists, words_of
 
 #: Names of features stand in this many first columns, or in the last.
@@ -31,16 +32,19 @@ _DECOY_MARKS = {
 _TALLY = re.compile(r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)")
 
 
-def orient(grid: Grid, link: Link | None, options: ReadOptions, features: Collection[str]) -> None:
+def orient(
+    grid: Grid, links: Sequence[Link], options: ReadOptions, features: Collection[str]
+) -> None:
     """Transpose a grid if its format, the sample sheet or the expected names call for that."""
-    if grid.sample_columns is not None or (link is not None and link.key is None):
-        known = set(grid.sample_columns or (link.matched if link else ()))
+    if grid.sample_columns is not None or (links and links[0].key is None):
+        listed_in = (np.flatnonzero(link.rows(grid.names) >= 0).tolist() for link in links)
+        known = set(grid.sample_columns or chain.from_iterable(listed_in))
         naming = _column_with(grid, None, features) if features else None
         _transpose(
             grid, _first_naming_column(grid, known) if naming is None else naming, known, options
         )
     elif (
-        link is None
+        not links
         and grid.key is None
         and (naming := _column_with(grid, options.label, features)) is not None
     ):
