@@ -126,7 +126,7 @@ def run(
             f"{settings.n_repeats} × {settings.folds}-fold nested cross-validation.",
             err=True,
         )
-        files = table_files(given).values()
+        files = [path for _, path in table_files(given)]
         if own := [path for path in files if run_that_owns(path) == out.resolve()]:
             raise InputError(f"The run would replace its own input, {own[0]}: use another --out.")
         read[name] = table, {str(path): checksum(as_file(path)) for path in files}

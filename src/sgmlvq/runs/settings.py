@@ -1,7 +1,7 @@
 """`settings.yaml`: the effective settings of a run, as a configuration that repeats it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +16,35 @@ from sgmlvq.io.files import DamagedError
 FILE = "settings.yaml"
 
 
-def table_files(table: Mapping[str, Any]) -> dict[str, Path]:
-    """Return those of a table's settings that name a file."""
-    files = {key: Path(table[key]) for key in ("data", "samples", "annotations") if table.get(key)}
-    # Annotations can also be in a worksheet or a column of the table itself.
-    return {
-        key: path for key, path in files.items() if key != "annotations" or os.path.isfile(path)
-    }
+def table_files(table: Mapping[str, Any]) -> list[tuple[str, Path]]:
+    """Return each file that a table's settings name, after the setting's key."""
+    files = []
+    for key in filter(table.get, ("data", "samples", "annotations")):
+        paths = [table[key]] if isinstance(table[key], str) else table[key]
+        # Annotations can also be in a worksheet or a column of the table itself.
+        files += [(key, Path(p)) for p in paths if key != "annotations" or os.path.isfile(p)]
+    return files
+
+
+def _with_files_at(table: Mapping[str, Any], place: Callable[[Path], str]) -> dict[str, Any]:
+    """Return a table's settings, with each file's path replaced by `place(path)`."""
+    placed = dict(table)
+    for key in dict(table_files(table)):
+        if isinstance(table[key], str):
+            placed[key] = place(Path(table[key]))
+        else:
+            placed[key] = [place(Path(path)) for path in table[key]]
+    return placed
 
 
 def without_folders(table: Mapping[str, Any]) -> dict[str, Any]:
     """Return a table's settings with only the name of each file."""
-    return {**table, **{key: path.name for key, path in table_files(table).items()}}
+    return _with_files_at(table, lambda path: path.name)
 
 
 def with_absolute_paths(table: Mapping[str, Any]) -> dict[str, Any]:
     """Return a table's settings with the whole path of each file. A pipe keeps its name."""
-    files = table_files(table).items()
-    return {**table, **{key: str(path.resolve()) for key, path in files if path.is_file()}}
+    return _with_files_at(table, lambda path: str(path.resolve() if path.is_file() else path))
 
 
 def overrides(settings: Settings, name: str) -> dict[str, Any]:
