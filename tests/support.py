@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
+from sgmlvq.checks.registry import write_findings
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
 from sgmlvq.io.files import read_json, write_csv, write_json, write_text
@@ -65,6 +66,7 @@ def nested_study(root, made, **config):
     study = Study(root)
     settings = _lay_out(root, study, made, {"protocol": "nested", **config})
     options = settings.study(settings.datasets[0])
+    write_findings(study.table, options, study.findings)
     for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
         fits.write_fold_fit(study.table, options, study.splits(repeat), fold, folder)
     fits.write_final_fit(study.table, options, settings.seed, root)

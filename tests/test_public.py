@@ -16,8 +16,8 @@ from sgmlvq.config.run import Settings
 
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
-STUDY_COLUMNS = "covariates fold-column annotations "
-WORKFLOW = "out repeats folds seed cores profile "
+STUDY_COLUMNS = "covariates scale fold-column annotations "
+WORKFLOW = "config out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
 MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
 FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
@@ -70,7 +70,7 @@ def test_estimators(estimator, arguments, attributes):
 
 def test_transformers():
     assert set(sgmlvq.LogTransformer().get_params()) == {"method"}
-    assert set(sgmlvq.SampleNormalizer().get_params()) == {"references", "keep", "method"}
+    assert set(sgmlvq.SampleNormalizer().get_params()) == {"references", "keep", "scale", "method"}
 
 
 def test_modules():

@@ -43,6 +43,7 @@ class Table:
     clinical : the features that came from the sample sheet or were named by --keep.
     assayed : the features that --scale named, which are no clinical ones whatever their names.
     reading : the decimal mark, units, recode rules and classes, as plain JSON for `read_panel`.
+    left_out : the number of the file's samples that are not in the table, by the reason.
     notes : each decision that the reader took.
     warnings : findings that can spoil a study; a run repeats them in its verdict.
     """
@@ -61,6 +62,7 @@ class Table:
     annotations: dict[str, str] = field(default_factory=dict)
     clinical: tuple[str, ...] = ()
     assayed: tuple[str, ...] = ()
+    left_out: dict[str, int] = field(default_factory=dict)
     reading: dict[str, Any] = field(default_factory=dict)
 
     @cached_property

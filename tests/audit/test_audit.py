@@ -1,16 +1,22 @@
+import copy
+import functools
 import json
+import operator
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from sklearn.naive_bayes import GaussianNB
-from support import command, nested_study, paper_study, planted, vouch_for
+from support import ROOT, command, nested_study, paper_study, planted, vouch_for
 
+from sgmlvq.audit.agreement import DisagreementError, expect
 from sgmlvq.io.files import read_arrays, write_arrays
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report.verdict import verdict
 from sgmlvq.study import baselines, fits
 from sgmlvq.study.baselines.interface import Baseline
+from sgmlvq.study.summary import STATISTICS
 
 PAPER_FOLD, NESTED_FOLD = "paper/planted/folds/repeat-0/fold-1", "folds/repeat-0/fold-1"
 
@@ -169,3 +175,52 @@ def test_the_folds_must_be_those_of_the_fold_column(tmp_path):
 
 def test_a_folder_without_a_run_is_refused(tmp_path):
     assert "holds no run" in command("audit", tmp_path).output
+
+
+FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
+
+
+def keys_of(content, place=()):
+    """The place of each key, within only the first entry of a list."""
+    entries = content.items() if isinstance(content, dict) else enumerate(content[:1])
+    for key, value in entries:
+        if isinstance(key, str):
+            yield *place, key
+        if isinstance(value, dict | list):
+            yield from keys_of(value, (*place, key))
+
+
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
+def test_every_key_of_a_stored_summary_was_promised(stored):
+    path = stored / "nested" / "summary.json"
+    whole = json.loads(path.read_text())
+    for *place, key in keys_of(whole):
+        lacking = copy.deepcopy(whole)
+        del functools.reduce(operator.getitem, place, lacking)[key]
+        with pytest.raises(DisagreementError, match="has no"):
+            expect(path, lacking, whole, int(stored.name[-1]))
+
+
+def test_a_new_statistic_is_audited_and_leaves_earlier_runs_sound(finished, tmp_path, monkeypatch):
+    monkeypatch.setitem(STATISTICS, "half", lambda outcome: {"half": len(outcome.folds) / 2})
+    for earlier in finished, *FORMATS:
+        assert command("audit", earlier / "nested").exit_code == 0
+    nested_study(tmp_path, planted(), folds=2, nested={"baselines": "none"})
+    edit_json(tmp_path / "summary.json", lambda stored: stored.update(half=stored["half"] + 1))
+    vouch_for(tmp_path)
+    assert "half is 2.0, but recomputing gives 1.0" in command("audit", tmp_path).output
+
+
+@pytest.mark.parametrize(
+    ("stored", "fresh", "same"),
+    [
+        ("- 1.50 × [f1]", "- 1.5000000001 × [f1]", True),
+        ("above 1e-05.", "above 0.00001.", True),
+        ("- 1.5 × [f1]", "- 1.6 × [f1]", False),
+        ("- 1.5 × [f1]", "- 1.5 × [f01]", False),
+        (1, True, False),
+    ],
+)
+def test_numbers_are_compared_as_numbers(tmp_path, stored, fresh, same):
+    with nullcontext() if same else pytest.raises(DisagreementError):
+        expect(tmp_path, {"lines": [stored]}, {"lines": [fresh]})

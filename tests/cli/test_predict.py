@@ -1,5 +1,7 @@
 import io
 import json
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -7,10 +9,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from sklearn.metrics import matthews_corrcoef
-from support import as_csv, command, nested_study, planted, results_of
+from support import as_csv, command, launched, nested_study, planted, results_of
 
 from sgmlvq.cli.main import main
 from sgmlvq.config.study import StudyOptions
+from sgmlvq.io.files import checksum, write_json
 from sgmlvq.study.fits import write_final_fit
 
 
@@ -216,6 +219,7 @@ def test_an_unsound_model_is_refused(model, tmp_path, spoil, said):
         (["--prevalence", "sick=0.1"], "no class 'sick'"),
         (["--label", "f5"], "No label is one of the model's classes"),
         (["--out", "new.csv"], "already in use"),
+        (["--out", "calls.XLSX"], "End the name of the predictions with .csv"),
         (["--report", "new.html"], "add --label"),
     ],
 )
@@ -296,3 +300,31 @@ def test_a_runs_own_files_are_not_overwritten(tmp_path):
     assert results_of(root) == before
     for _ in range(2):
         assert command("predict", root, data, "--out", root / "new.csv").exit_code == 0
+
+
+def test_no_output_replaces_a_table_that_the_run_or_this_call_has_read(model, tmp_path):
+    root, train = tmp_path / "study", as_csv(planted(200), tmp_path / "train.csv")
+    shutil.copytree(model.parent, root)
+    write_json(root / "provenance.json", {"inputs": {"train": {str(train): checksum(train)}}})
+    new, moved = (
+        as_csv(planted(seed=1), tmp_path / "new.csv"),
+        shutil.copy(train, tmp_path / "m.csv"),
+    )
+    (tmp_path / "link.csv").hardlink_to(new)
+    before = results_of(tmp_path)
+    for flag, target in ("--out", train), ("--summary", moved), ("--out", tmp_path / "link.csv"):
+        result = command("predict", root, new, flag, target)
+        assert (result.exit_code, "write to another file" in result.output) == (1, True)
+    with new.open("rb") as piped:
+        words = launched("predict", root, "-", "--out", new)
+        assert b"already in use" in subprocess.run(words, stdin=piped, capture_output=True).stderr
+    assert results_of(tmp_path) == before
+
+
+def test_an_empty_column_of_the_size_factor_is_named(tmp_path):
+    old, new = (replace(t, values=np.exp(t.values)) for t in (planted(80), planted(seed=1)))
+    model = trained(tmp_path, old, normalize="total", max_features=1, required=["f0"])
+    new.values[:, 5] = np.nan
+    result = command("predict", model, as_csv(new, tmp_path / "new.csv"))
+    assert result.stdout.count("size factor lacks 'f5'") == 60
+    assert "No sample has a value in 'f5'" in result.stderr

@@ -121,3 +121,28 @@ def test_features_that_hardly_vary_are_refused_before_any_job(tmp_path, flags, s
     result = command("run", data, "--label", "status", "--out", tmp_path / "out", *flags.split())
     assert (result.exit_code, said in result.output) == (1, True), result.output
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        (
+            "run",
+            "nested: {max_feature: 2}\ntables: {a: {data: a.csv, label: status}}",
+            "'max_features'",
+        ),
+        ("run", "tables: {a: {data: a.csv, label: status, positive: ill}}", "no class 'ill'"),
+        ("run", "repeats: 2", "Give a table as DATA"),
+        ("run", "tables: [a.csv]", "must hold keys"),
+        ("run", "tables: {a: [", "not valid YAML"),
+        ("reproduce", "protocol: nested", "give it to `sgmlvq run`"),
+        ("reproduce", "tipping: {window: 1}", "tipping.window"),
+    ],
+)
+def test_a_mistake_in_a_configuration_is_refused(tmp_path, monkeypatch, name, text, said):
+    monkeypatch.chdir(tmp_path)
+    as_csv(planted(), tmp_path / "a.csv")
+    (tmp_path / "mine.yaml").write_text(text)
+    result = command(name, "--config", "mine.yaml", "--out", "out")
+    assert (result.exit_code > 0, said in result.output) == (True, True), result.output
+    assert not (tmp_path / "out").exists()

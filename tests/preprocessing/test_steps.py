@@ -13,13 +13,14 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import planted
 
 from sgmlvq import GMLVQ, LogTransformer, SampleNormalizer, SparseGMLVQ
+from sgmlvq.checks.values import odd_cells, unequal_totals
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.preprocessing.diagnostics import step_notes, value_warnings
 from sgmlvq.preprocessing.normalise import Normalise
+from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.preprocessing.winsorise import Winsorise
 
 
@@ -36,6 +37,11 @@ def counts(samples=120, depth=3.0, effect=1.0, seed=0):
     means[1::2] *= depth
     means[1::2, 0] *= effect
     return replace(table, values=rng.poisson(means).astype(float))
+
+
+def value_warnings(table, options=None):
+    checks = odd_cells, unequal_totals
+    return [found.text for check in checks for found in check(table, options or FitOptions())]
 
 
 def as_frame(table):

@@ -78,3 +78,17 @@ def test_net_benefit_counts_true_and_false_positives():
     treated = expit(log_odds) >= 0.2
     expected = (treated & labels).mean() - (treated & ~labels).mean() / 4
     assert net_benefit(log_odds, labels, labels.mean(), np.array([0.2])) == pytest.approx(expected)
+
+
+def test_the_predictive_values_intervals_allow_for_an_uncertain_prevalence():
+    def study(count, seed):
+        rng = np.random.default_rng(seed)
+        labels = rng.random(count) < 0.3
+        return held_out(rng.normal(size=count) + labels - 0.2, labels)
+
+    large = study(200_000, 0)
+    truth = precision_score(large.labels, large.calls[0])
+    studies = [study(150, seed) for seed in range(1, 201)]
+    found = [predictive_values(held, Bootstrap(held, positive="yes"), 1, None) for held in studies]
+    low, high = np.array([scores["ppv_interval"] for scores in found]).T
+    assert 0.92 <= ((low < truth) & (truth < high)).mean() <= 0.99

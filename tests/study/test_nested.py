@@ -59,6 +59,13 @@ def test_a_wild_cell_is_named_in_the_verdict(tmp_path):
     assert "874 in row 5 (sample 's0-4'), column 'f0'" in verdict(summary)[-1]
 
 
+def test_a_wild_cell_outside_the_panel_is_only_a_note(tmp_path):
+    table = planted()
+    table.values[4, 5] = 874
+    summary = summary_of(tmp_path, table, folds=2, nested={"baselines": "none", "max_features": 2})
+    assert (summary["warnings"], "874 in row 5" in summary["notes"][0]) == ([], True)
+
+
 def test_an_extreme_threshold_does_not_hide_a_signal(tmp_path):
     table = planted(200, 2, markers=1, shift=1.5)
     table.values[1:41:2, 0] = -3.5 + np.linspace(-0.5, 0.5, 20)  # cases that no threshold finds

@@ -93,7 +93,8 @@ def test_the_command_leaves_no_job_behind_and_resumes(slurm, trap, tmp_path):
     os.killpg(process.pid, signal.SIGINT)
     assert process.communicate(timeout=PATIENCE)[0].endswith("Aborted!\n")
     wait_for(lambda: not slurm.queue() and not trap.processes())
-    assert [job[:3] for job in slurm.history()] == [("short", "CANCELLED", "1")] * 2
+    fits = [job[:3] for job in slurm.history() if job[0] != "reading"]
+    assert fits == [("short", "CANCELLED", "1")] * 2
 
     own = yaml.safe_load((PROFILE / "config.yaml").read_bytes()) | {POLLING: 2}
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(own))

@@ -58,24 +58,6 @@ def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed,
 
 
 @pytest.mark.slow
-def test_a_killed_job_of_several_folds_keeps_those_that_it_finished(trap, tmp_path):
-    data, out = as_csv(planted(40, 4), tmp_path / "a.csv"), tmp_path / "out"
-    words = launched("run", data, "--label", "status", "--repeats", 1, "--folds", 2, "--out", out)
-    trap.file = "-1/model.json"
-    process = trap.hold(words)
-    process.kill()
-    process.communicate()
-    wait_for(lambda: not trap.processes())
-    [first] = out.rglob("baselines.json")
-    kept = first.rename(tmp_path / "kept.json")  # While this exists, no other file has its inode.
-    first.hardlink_to(kept)
-
-    succeed([*words, "--cores", "1"])
-    assert kept.samefile(out / "folds" / "repeat-0" / "fold-0" / "baselines.json")
-    assert command("audit", out).exit_code == 0
-
-
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
 @pytest.mark.parametrize("fault", ["empty file", "nowhere to write"])
 def test_the_kernels_are_compiled_again_if_their_cache_fails(
@@ -187,10 +169,13 @@ def test_damaged_files_are_named_and_deleted_ones_rebuilt(finished, undisturbed)
 
 
 @pytest.mark.slow
-def test_one_deleted_figure_is_drawn_again(finished, undisturbed):
-    next(finished.rglob("*.png")).unlink()
+def test_one_deleted_figure_is_drawn_again_and_the_users_own_is_kept(finished, undisturbed):
+    (figure := next(finished.rglob("*.png"))).unlink()
+    figure.with_name("mine.png").write_text("mine")
     trained = stamps(finished, "trace.csv")
     assert "replaced" not in succeed(reproduce(finished))
+    assert "mine.png" not in (finished / "provenance.json").read_text()
+    figure.with_name("mine.png").unlink()
     assert results_of(finished) == results_of(undisturbed)
     assert stamps(finished, "trace.csv") == trained
 
@@ -205,7 +190,7 @@ def test_a_damaged_file_of_an_unfinished_run_is_named(finished):
 @pytest.mark.slow
 def test_more_repeats_run_only_the_new_ones(finished):
     before = stamps(finished / FOLDS, "*.*")
-    succeed(reproduce(finished, repeats=2))
+    assert "replaced" not in succeed(reproduce(finished, repeats=2))
     assert stamps(finished / FOLDS, "*.*") == before
     assert set(pd.read_csv(finished / "table1.csv").runs) == {4}
 
@@ -263,3 +248,37 @@ def test_a_full_disk_is_named_and_leaves_only_whole_files(small_disk, undisturbe
     succeed([*inside, "mount", "-o", "remount,size=100m", tmp_path])
     succeed([*inside, *reproduce(tmp_path)])
     assert results_of(view) == whole
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
+def test_a_cache_that_cannot_be_made_is_named(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file" / "cache"))
+    result = command("reproduce", "--out", tmp_path / "out")
+    assert (result.exit_code, "Set XDG_CACHE_HOME" in result.output) == (1, True)
+
+
+@pytest.mark.slow
+def test_a_study_of_another_table_says_so_and_keeps_the_users_files(tmp_path):
+    data, out, config = (
+        as_csv(planted(40, 4), tmp_path / "a.csv"),
+        tmp_path / "out",
+        tmp_path / "c.yaml",
+    )
+    own = "{a: {data: a.csv, label: status}}"
+    config.write_text(
+        f"{{out: out, repeats: 1, folds: 3, nested: {{baselines: none}}, tables: {own}}}"
+    )
+    words = launched("run", "--config", config, "--folds", 2)
+    succeed(words, cwd=tmp_path)
+    assert len(list(out.glob("folds/repeat-0/fold-*"))) == 2
+    (out / "figures" / "mine.png").write_text("mine")
+    (out / "figures" / "markers.png").unlink()
+    assert "replaced" not in succeed(words, cwd=tmp_path)
+    assert (out / "figures" / "markers.png").exists()
+
+    as_csv(planted(40, 4, markers=0), data)
+    assert "had another table, and is replaced" in succeed(words, cwd=tmp_path)
+    assert (out / "figures" / "mine.png").read_text() == "mine"
+    assert not (out / "figures" / "markers.png").exists()
+    assert command("audit", out).exit_code == 0

@@ -1,13 +1,15 @@
 """Sites that refuse jobs or soon forget them, played by stand-ins for SLURM's commands."""
 
 import os
-import shlex
 import shutil
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 from support import ROOT
-from system.harness import attempt, reproduce, succeed, workflow
+from system.harness import attempt, reproduce, workflow
 
+from sgmlvq.errors import InputError
 from sgmlvq.workflow import cluster
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a shell")
@@ -53,19 +55,29 @@ def test_only_the_folder_that_submitted_jobs_cancels_them(site, tmp_path):
     assert "--name=sgmlvq_1" in (folder / "scancel.calls").read_text()
 
 
+@pytest.mark.parametrize(
+    ("age", "storage", "asking", "remedy"),
+    [
+        (300, "none", "squeue", None),
+        (0, "none", "squeue", None),
+        (60, "slurmdbd", "sacct", None),
+        (10, "slurmdbd", "squeue", None),
+        (60, "slurmdbd", "squeue", "slurm-status-command: sacct"),
+        (60, "none", "sacct", "inside one allocation"),
+        (10, "none", "squeue", "inside one allocation"),
+    ],
+)
+def test_a_site_that_soon_forgets_jobs_needs_accounting(site, age, storage, asking, remedy):
+    said = f"AccountingStorageType   = accounting_storage/{storage}\nMinJobAge    = {age} sec"
+    site(scontrol=f"echo '{said}'")
+    executor = SimpleNamespace(status_command=asking, init_seconds_before_status_checks=10)
+    with pytest.raises(InputError, match=remedy) if remedy else nullcontext():
+        cluster.check_polling(executor)
+
+
 @pytest.mark.slow
-def test_a_finished_job_is_noticed_before_squeue_forgets_it(site, undisturbed, tmp_path):
-    """The job ends just after the third poll, when the executor's own pause would be 40 s."""
-    data = shlex.quote(str(undisturbed / "paper" / "wine" / "data"))
-    finish = f"mkdir -p results/paper/wine results/logs/paper/wine; cp -r {data} results/paper/wine"
-    squeue = f"""
-        if [ ! -e "$0.ended" ]; then
-            echo '7|RUNNING'
-            [ $(wc -l < "$0.calls") -lt 3 ] && exit
-            {finish}; touch results/logs/paper/wine/preprocess.tsv; date +%s > "$0.ended"
-        elif [ $(($(date +%s) - $(cat "$0.ended"))) -lt 30 ]; then echo '7|COMPLETED'
-        else echo '7|FAILED'; fi  # In truth it says nothing, and the run waits for ever.
-    """
-    site(sbatch="echo 7", squeue=squeue, scontrol="echo 'MinJobAge = 30 sec'")
-    target = "results/paper/wine/data/table.json"
-    succeed(workflow(target, "--profile", PROFILE, "--retries", "0"), cwd=tmp_path)
+def test_such_a_site_is_refused_before_the_first_job(site, tmp_path):
+    folder = site(scontrol="echo 'MinJobAge = 60 sec'")
+    run = attempt(workflow("--profile", PROFILE), cwd=tmp_path)
+    assert (run.returncode, "forgets a finished job after 60 s" in run.stdout) == (1, True)
+    assert not (folder / "sbatch.calls").exists()

@@ -134,3 +134,15 @@ def test_a_run_that_stops_before_any_job_gives_the_cause(results, tmp_path):
     run = attempt(reproduce(results, "--profile", tmp_path))
     assert run.returncode == 1
     assert re.search("The workflow stopped early.*invalid choice: 'nowhere'", run.stdout, re.DOTALL)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar(results):
+    (results / "provenance.json").unlink()
+    screen, terminal = os.openpty()
+    subprocess.run(reproduce(results), stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    shown = os.read(screen, 1 << 16).decode()
+    for end in screen, terminal:
+        os.close(end)
+    assert re.search(r"Jobs +\[#+\] +(\d+)/\1", shown)
+    assert "jobs done" not in shown

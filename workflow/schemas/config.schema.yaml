@@ -516,6 +516,12 @@ $defs:
         items: {type: string}
         title: Covariates
         type: array
+      scale:
+        default: []
+        description: Columns to normalise although their names, such as AGE, sound clinical.
+        items: {type: string}
+        title: Scale
+        type: array
       fold_column:
         anyOf:
         - {type: string}

@@ -2,8 +2,8 @@
 
 import yaml
 from job import running
-from sgmlvq.checks import write_findings
 
+from sgmlvq.checks.registry import write_findings
 from sgmlvq.config.run import Settings
 from sgmlvq.study.feasibility import check_study
 

@@ -10,6 +10,7 @@ import click
 
 from sgmlvq.cli.flags import flags
 from sgmlvq.config.checking import check
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.names import listed
 
@@ -33,16 +34,18 @@ def inspect(data: Path, how_to_read: dict[str, Any], as_json: bool) -> None:
 def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
     import numpy as np
 
+    from sgmlvq.checks.registry import findings
     from sgmlvq.io.reading.formats.registry import load
     from sgmlvq.io.reading.layouts.arrange import arrange
     from sgmlvq.io.reading.reader import training_table
     from sgmlvq.io.reading.summary import digest, likely_labels
-    from sgmlvq.preprocessing.diagnostics import value_warnings
 
     grid = arrange(load(data, reading), reading)
     candidates = {"likely_labels": likely_labels(grid)} if reading.label is None else {}
     table = training_table(data, grid, reading)
-    warnings = [*table.warnings, *value_warnings(table)]
+    found = findings(table, FitOptions())
+    notes = [*table.notes, *(each.text for each in found if each.level == "note")]
+    warnings = [*table.warnings, *(each.text for each in found if each.level != "note")]
     return {
         "samples": len(table.samples),
         "features": list(table.features),
@@ -51,7 +54,7 @@ def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
         "covariates": list(table.covariates.features) if table.covariates else [],
         "annotations": table.annotations,
         "missing": int(np.isnan(table.values).sum()),
-        "notes": [*table.notes, *warnings],
+        "notes": [*notes, *warnings],
         "warnings": warnings,
         "digest": digest(table),
         **candidates,

@@ -65,6 +65,9 @@ class ReadOptions(CohortOptions):
         "study tests what the panel adds to them.",
         "COL",
     )
+    scale: Names = setting(
+        (), "Columns to normalise although their names, such as AGE, sound clinical.", "COL"
+    )
     fold_column: str | None = setting(
         None, "The column that assigns each sample to an outer fold.", "COL"
     )

@@ -114,6 +114,8 @@ class SampleNormalizer(_Transformer):
     keep : list of str, optional
         Clinical columns, which are not scaled. Nor are categories, columns with a negative value,
         and those with a name such as `age`.
+    scale : list of str, optional
+        Columns to scale although they have such a name.
 
     Attributes
     ----------
@@ -132,17 +134,24 @@ class SampleNormalizer(_Transformer):
         *,
         references: Sequence[str] | None = None,
         keep: Sequence[str] | None = None,
+        scale: Sequence[str] | None = None,
     ) -> None:
         self.method = method
         self.references = references
         self.keep = keep
+        self.scale = scale
 
     def _fit(self, table: Table) -> Step | None:
         options = fit_options({"normalize": self.method, "references": self.references})
         options = replace(options, normalize="none") if options.references else options
-        kept = Index(table.features, "feature").find_all(plain("keep", self.keep) or (), "keep")
+        index = Index(table.features, "feature")
+
+        def named(argument: str) -> tuple[str, ...]:
+            given = plain(argument, getattr(self, argument)) or ()
+            return tuple(table.features[j] for j in index.find_all(given, argument))
+
         step = Normalise.fit(
-            replace(table, clinical=tuple(table.features[j] for j in kept)), options
+            replace(table, clinical=named("keep"), assayed=named("scale")), options
         )
         self.left_out_ = np.isin(table.features, step.left_out if step else ())
         return step

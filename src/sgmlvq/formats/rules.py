@@ -67,7 +67,7 @@ class _Format1Bootstrap(Bootstrap):
         return max(1, 2_000_000 // samples)
 
     def _imagined(self, held: HeldOut, repeat: int) -> FloatArray:
-        return np.eye(len(held.classes))[np.unique(held.labels)]
+        return np.asarray(np.eye(len(held.classes))[np.unique(held.labels)])
 
 
 class Format1(Format2):

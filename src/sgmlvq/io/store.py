@@ -12,7 +12,7 @@ from sgmlvq.table import Table
 NAMES, VALUES = "table.json", "values.npy"
 _KEYS = ("samples", "features", "levels", "labels", "groups", "batches", "notes", "warnings")
 #: These are written only where a table has them.
-_OPTIONAL = ("folds", "annotations", "clinical", "assayed", "reading")
+_OPTIONAL = ("folds", "annotations", "clinical", "assayed", "left_out", "reading")
 
 
 def _names(table: Table) -> str:

@@ -1,7 +1,6 @@
 """How a new cohort differs from the training samples, and whether it repeats any of them."""
 
 from collections.abc import Mapping
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -113,7 +112,7 @@ def empty_input_warnings(saved: SavedModel, table: Table) -> list[str]:
     empty = np.isnan(table.block(None, table.positions_of(inputs))).all(axis=0)
     # In a few samples, a column that training often lacked too can be empty by chance.
     excused = set(saved.training.patchy if len(table.samples) < _ENOUGH_SAMPLES else ())
-    names = [name for name in compress(inputs, empty) if name not in excused]
+    names = [name for name in np.array(inputs, object)[empty] if name not in excused]
     warning = (
         f"No sample has a value in {listed(names)}, from which the size factor is taken. That can "
         "shift every normalised value, and change the calls."

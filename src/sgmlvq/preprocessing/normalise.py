@@ -9,7 +9,7 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
-from sgmlvq.names import Index, listed, split_lists
+from sgmlvq.names import Index, counted, listed, split_lists
 from sgmlvq.preprocessing.columns import are_counts
 from sgmlvq.table import Role, Table
 
@@ -116,6 +116,19 @@ class Normalise:
     def inputs(self) -> Collection[str]:
         """The features that the size factor is taken from."""
         return self.reference.keys()
+
+    def notes(self) -> list[str]:
+        """Say which features were left out or left unscaled."""
+        references, notes = self.inputs if self.method == "references" else (), []
+        if rare := [name for name in self.left_out if name not in references]:
+            count = counted(len(rare), "feature")
+            notes.append(f"Left out {count} with too few reads to measure: {listed(rare, 5)}.")
+        if self.unscaled:
+            notes.append(
+                f"These clinical columns were not normalised: {listed(self.unscaled)}. To exempt "
+                "another column, name it with --keep."
+            )
+        return notes
 
     def describe(self) -> str:
         """Return a sentence for the report's methods."""

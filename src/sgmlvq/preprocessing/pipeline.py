@@ -50,6 +50,11 @@ def restrict_steps(steps: Sequence[Step], features: Collection[str]) -> tuple[St
     return tuple(kept)
 
 
+def step_notes(steps: Iterable[Step]) -> list[str]:
+    """Say which features normalisation left out or left unscaled."""
+    return [note for step in steps if isinstance(step, Normalise) for note in step.notes()]
+
+
 def steps_to_json(steps: Iterable[Step]) -> list[dict[str, Any]]:
     """Return each step's name and fields."""
     return [{"step": step.name, **vars(step)} for step in steps]

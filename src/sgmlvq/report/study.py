@@ -3,6 +3,7 @@
 from typing import Any
 
 from sgmlvq.io.files import read_json, write_csv, write_json, write_text
+from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.report import verdict
 from sgmlvq.report.page import page
 from sgmlvq.report.section import Results, Section
@@ -46,10 +47,20 @@ SECTIONS: tuple[Section[Results], ...] = (
 )
 
 
+def _notes_and_warnings(outcome: Outcome, summary: dict[str, Any]) -> dict[str, list[str]]:
+    """Return the sentences of `summary.json`. Only a warning can change the conclusion."""
+    notes = [*outcome.table.notes, *step_notes(outcome.prepared.steps or ())]
+    warnings, panel = list(outcome.table.warnings), set(summary["panel"] * summary["signal"])
+    for finding in outcome.findings:
+        aside = finding.features and panel.isdisjoint(finding.features)
+        (notes if aside or finding.level == "note" else warnings).append(finding.text)
+    return {"notes": notes, "warnings": warnings + verdict.warnings(summary)}
+
+
 def write_summary(outcome: Outcome) -> dict[str, Any]:
     """Score a study; write `summary.json`, `panel.csv` and `predictions.csv` into its folder."""
     root, summary = outcome.study.root, summarise(outcome)
-    summary |= verdict.notes_and_warnings(outcome, summary)
+    summary |= _notes_and_warnings(outcome, summary)
     write_csv(root / "predictions.csv", prediction_rows(outcome))
     write_csv(root / "panel.csv", panel_rows(outcome, summary))
     write_json(root / "summary.json", summary)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from sgmlvq.names import annotated, as_class, counted, listed
 from sgmlvq.report.words import model_lines, study_lines, threshold_warnings
 from sgmlvq.study.baselines import ALL_FEATURES, title_of
-from sgmlvq.study.outcome import Outcome
 
 #: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
 _BATCH_LOSS = 0.1
@@ -246,17 +245,6 @@ def warnings(summary: dict[str, Any]) -> list[str]:
             f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
         )
     return found + threshold_warnings(summary)
-
-
-def notes_and_warnings(outcome: "Outcome", summary: dict[str, Any]) -> dict[str, list[str]]:
-    """Return the sentences of `summary.json`."""
-    from sgmlvq.preprocessing.diagnostics import step_notes, value_warnings
-
-    table = outcome.table
-    return {
-        "notes": [*table.notes, *step_notes(outcome.prepared.steps or ())],
-        "warnings": [*table.warnings, *value_warnings(table, outcome.options), *warnings(summary)],
-    }
 
 
 def verdict(summary: dict[str, Any]) -> list[str]:

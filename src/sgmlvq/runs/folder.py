@@ -84,6 +84,11 @@ class Study:
         """The file of the models that each leave one batch out."""
         return self.root / "folds" / "batches.json"
 
+    @property
+    def findings(self) -> Path:
+        """The file of what the checks of the table found."""
+        return self.root / "checks.json"
+
     @cached_property
     def table(self) -> Table:
         """The stored table."""

@@ -11,7 +11,7 @@ from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.screening import screen
 from sgmlvq.names import listed
 from sgmlvq.prediction.predicting import class_named
-from sgmlvq.preprocessing.diagnostics import step_notes
+from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.runs.splitting import outer_folds
 from sgmlvq.study.added_value import covariate_preprocessing
 from sgmlvq.study.baselines import chosen_baselines

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
+from sgmlvq.checks.finding import Finding
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.formats import VERSION
 from sgmlvq.io.files import read_json, reading
@@ -49,6 +50,12 @@ class Outcome:
     def prepared(self) -> LabelledData:
         """The data after the preprocessing steps of the final fit."""
         return self.data.preprocessed(np.arange(len(self.data.labels)))
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """What the checks of the table found."""
+        with reading(self.study.findings):
+            return [Finding(**stored) for stored in read_json(self.study.findings)]
 
     @cached_property
     def final(self) -> StoredFit:

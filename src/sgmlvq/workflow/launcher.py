@@ -89,7 +89,7 @@ def launch(
 
 
 def _check_cache() -> None:
-    """Refuse to start if Snakemake could not make its cache, where it would only give a traceback."""
+    """Refuse to start if Snakemake could not make its cache. It would only give a traceback."""
     folder = user_cache_path("snakemake")
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

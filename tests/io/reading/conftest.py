@@ -1,9 +1,21 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from sgmlvq.checks import samples, values
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.reading.reader import read_table
+
+# The checks that can reveal a misread file. Their warnings count as the reader's here.
+ON_READING = (
+    values.suspect_zeros,
+    samples.duplicates,
+    values.mixed_codings,
+    samples.near_copies,
+    samples.leaks,
+)
 
 
 @pytest.fixture
@@ -23,9 +35,13 @@ def write(tmp_path):
 @pytest.fixture
 def read(write):
     """Read content as a table whose label is `class`, unless the options say otherwise."""
-    return lambda content, **options: read_table(
-        write(content), ReadOptions(**{"label": "class", **options})
-    )
+
+    def read_and_check(content, **options):
+        table = read_table(write(content), ReadOptions(**{"label": "class", **options}))
+        found = (finding.text for check in ON_READING for finding in check(table, FitOptions()))
+        return replace(table, warnings=(*table.warnings, *found))
+
+    return read_and_check
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.io.reading.cells import HUGE, cell_text
+from sgmlvq.names import counted
 
 Positions = Sequence[int] | Array
 
@@ -60,6 +61,7 @@ class Grid:
     empty_lines : the lines of the rows without any value, which were left out.
     row_numbers : after --where, each row's number among all samples.
     unfinished : whether the file's last line lacks its line end.
+    left_out : the number of samples that were left out, by the reason.
     """
 
     names: list[str]
@@ -82,6 +84,7 @@ class Grid:
     empty_lines: Sequence[int] = ()
     row_numbers: Array | None = None
     unfinished: bool = False
+    left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -104,6 +107,11 @@ class Grid:
         filled: Array = ~np.isnan(np.fmax.reduce(self.numbers, axis=1, initial=np.nan))
         filled[self.codes.indices] = True
         return filled
+
+    def leave_out(self, count: int, reason: str, ending: str = ".") -> None:
+        """Count and note samples that are left out."""
+        self.left_out = self.left_out | {reason: count}
+        self.notes.append(f"Left out {counted(count, 'sample')} {reason}{ending}")
 
     def title(self, column: int) -> str:
         """Return a column's name, or its number if the name is blank."""

@@ -15,9 +15,8 @@ from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
-from sgmlvq.io.reading.cells import NOT_RECORDED
-from sgmlvq.io.reading.checks import find_warnings
-from sgmlvq.io.reading.columns.features import choose_features
+from sgmlvq.io.reading.cells import ABSENT, NOT_RECORDED
+from sgmlvq.io.reading.columns.features import Features, choose_features
 from sgmlvq.io.reading.columns.identifiers import add_groups_from_names, find_identifier
 from sgmlvq.io.reading.columns.new_numbers import NewNumberReader
 from sgmlvq.io.reading.columns.numbers import NumberReader
@@ -29,7 +28,7 @@ from sgmlvq.io.reading.columns.roles import (
     refuse_gaps,
     sample_names,
 )
-from sgmlvq.io.reading.columns.types import find_categories, learn_levels, to_table
+from sgmlvq.io.reading.columns.types import find_categories, learn_levels, pick, to_table
 from sgmlvq.io.reading.columns.where import choose_samples
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.streams import display_name
@@ -64,6 +63,7 @@ def training_table(
         raise InputError(f"The table has no feature left to use. {' '.join(grid.notes)}".strip())
     categories = chosen.categories | find_categories(grid, numbers, roles.covariates)
     numbers.report(chosen.columns + roles.covariates, rows)
+    rows = _with_values(grid, roles, chosen, rows)
     names = _unique_names(grid)[0]
     _warn_of_twins(grid, names, chosen.columns + roles.covariates)
     if marks := sorted(NOT_RECORDED.intersection(grid.words).difference(options.classes)):
@@ -78,6 +78,7 @@ def training_table(
         table,
         covariates=table_of(roles.covariates) if roles.covariates else None,
         clinical=tuple(names[j] for j in chosen.clinical),
+        assayed=tuple(names[j] for j in _to_scale(grid, chosen.columns, options)),
         annotations=read_annotations(path, grid, table.features, options),
         reading={
             **numbers.learned(names, chosen.columns),
@@ -88,7 +89,31 @@ def training_table(
     )
     table = _described(table, grid, roles, chosen.identifier, rows)
     del grid.numbers  # Free the memory before the checks allocate theirs.
-    return replace(table, warnings=(*table.warnings, *find_warnings(table)))
+    return table
+
+
+def _with_values(grid: Grid, roles: Roles, chosen: Features, rows: Array) -> Array:
+    """Leave out the samples without any value, which imputation would make look alike."""
+    empty = rows
+    for j in chosen.columns:
+        if j in chosen.categories:
+            empty = empty[[text in ABSENT for text in pick(grid.column(j), empty)]]
+        else:
+            empty = empty[np.isnan(grid.numbers[empty, j])]
+        if not len(empty):
+            return rows
+    if len(empty) == len(rows):
+        raise InputError("None of the samples has a value in any feature.")
+    names = sample_names(grid, roles, chosen.identifier, empty)
+    grid.leave_out(len(empty), "without any value", f": {listed(names, 20)}.")
+    return np.setdiff1d(rows, empty)
+
+
+def _to_scale(grid: Grid, columns: list[int], options: ReadOptions) -> list[int]:
+    if not options.scale:
+        return []
+    index = Index([grid.title(j) for j in columns], "feature")
+    return [columns[k] for k in sorted(set(index.find_all(options.scale, "--scale")))]
 
 
 def read_panel(
@@ -191,6 +216,7 @@ def _described(
         batches=roles.of("batch", rows),
         folds=roles.of("fold-column", rows),
         covariates=table.covariates and replace(table.covariates, samples=samples),
+        left_out=grid.left_out,
         notes=tuple(grid.notes),
         warnings=tuple(grid.warnings),
     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import Settings
 from sgmlvq.io.files import write_text
 from sgmlvq.paper.publishing import compare
@@ -44,6 +45,7 @@ def write_page(
         datasets.append(
             {
                 "title": heading,
+                "warnings": _warnings(tables[number]) if name in settings.tables else [],
                 "charts": {c.name: c for c in paper_charts(tables[number], runs, heading, window)},
                 "pictures": read_pictures(figures[number], PAPER_FIGURES),
                 **_dataset(tables[number], runs),
@@ -58,6 +60,14 @@ def write_page(
         "methods": paper_methods(settings),
     }
     write_text(target, environment({}).get_template("paper.html").render(values))
+
+
+def _warnings(table: Table) -> list[str]:
+    from sgmlvq.checks.registry import findings  # The paper's own data sets are spared its imports.
+
+    found = findings(table, FitOptions())
+    serious = (each.text for each in found if each.level != "note" and not each.features)
+    return [*table.warnings, *serious]
 
 
 def _dataset(table: Table, runs: list[Run]) -> dict[str, Any]:

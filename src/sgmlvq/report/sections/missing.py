@@ -3,7 +3,7 @@
 from sgmlvq.report.section import Results, Section
 
 
-def _applies(results: Results) -> int:
+def _applies(results: Results) -> object:
     return results.summary["missing"] or results.summary["missingness"]["below_detection"]
 
 

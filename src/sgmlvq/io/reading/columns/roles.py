@@ -87,8 +87,10 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
         }
         marks = sorted(written - {""})
         hint = f" If {listed(marks)} is a class, name it in --classes." if marks else ""
-        verb = "Kept" if unlabelled else "Left out"
-        grid.notes.append(f"{verb} {counted(blank, 'sample')} without a label.{hint}")
+        if unlabelled:
+            grid.notes.append(f"Kept {counted(blank, 'sample')} without a label.{hint}")
+        else:
+            grid.leave_out(blank, "without a label", f".{hint}")
     chosen = classes = sorted(set(labels) - {""})
     if not classes and not unlabelled:
         raise InputError(f"The label column {grid.names[column]!r} is empty.")
@@ -96,8 +98,8 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
         # A new cohort need not hold every class.
         chosen = find_levels(classes, options.classes, "--classes", lenient=unlabelled)
         if others := [name for name in classes if name not in chosen]:
-            count = counted(sum(map(set(others).__contains__, labels)), "sample")
-            grid.notes.append(f"Left out {count} of other classes: {listed(others)}.")
+            count = sum(map(set(others).__contains__, labels))
+            grid.leave_out(count, "of other classes", f": {listed(others)}.")
     wanted = {*chosen, ""} if unlabelled else set(chosen)
     rows = np.flatnonzero(np.fromiter(map(wanted.__contains__, labels), bool, len(labels)))
     if not len(rows):

@@ -9,7 +9,7 @@ import numpy as np
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import find_levels
 from sgmlvq.io.reading.grid import Grid, Reason
-from sgmlvq.names import Index, counted, listed
+from sgmlvq.names import Index, listed
 
 
 def choose_samples(grid: Grid, conditions: Sequence[str], lenient: bool) -> None:
@@ -34,6 +34,6 @@ def choose_samples(grid: Grid, conditions: Sequence[str], lenient: bool) -> None
         grid.aside.setdefault(column, Reason.WHERE)
     if not chosen.any():
         raise InputError(f"No sample meets --where {listed(conditions)}.")
-    grid.notes.append(f"Left out {counted(int((~chosen).sum()), 'sample')} because of --where.")
+    grid.leave_out(int((~chosen).sum()), "because of --where")
     grid.keep_rows(np.flatnonzero(chosen))
     grid.row_numbers = np.flatnonzero(chosen) + 1

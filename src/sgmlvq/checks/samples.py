@@ -1,92 +1,46 @@
-"""Warnings on a finished table: duplicates, suspect zeros, mixed codings and label leakage."""
+"""Checks of the samples: duplicates and replicates, and columns that give the label away."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from sgmlvq.checks.finding import Finding
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.io.reading.categories import level_key
 from sgmlvq.names import counted, listed
 from sgmlvq.table import Table
 
 #: The accepted probability of a false leakage warning on pure noise.
 _CHANCE = 1e-4
 _MAX_CLASSES = 100
-_YES, _NO = {"1", "yes", "y", "true", "ja"}, {"0", "no", "n", "false", "nein"}
 
 
-def find_warnings(table: Table) -> list[str]:
-    """Return a sentence for each finding."""
-    values = np.asarray(table.values, dtype=float)
-    warnings = [*_zeros(table, values), *_duplicates(table, values), *_mixed_codings(table)]
-    if table.groups is None and not any("--group" in warning for warning in table.warnings):
-        warnings += _near_copies(values)
-    if table.labels is not None and (leaks := _leaks(table, values)):
-        warnings.append(
-            f"The label is given away by {listed(leaks)}, which alone tells the classes apart, or "
-            "nearly: if it follows from the label, leave it out with --drop."
-        )
-    return warnings
-
-
-def _mixed_codings(table: Table) -> list[str]:
-    """Warn of binary columns and labels that are coded in two ways, such as yes/no and 1/0."""
-    columns = {**table.levels, **(table.covariates.levels if table.covariates else {})}
-    if table.labels:
-        columns[table.reading["label"]] = tuple(sorted(set(table.labels)))
-    warnings = []
-    for name, levels in columns.items():
-        keys = set(map(level_key, levels))
-        # One more level, such as `unknown`, may stand beside them.
-        if len(keys - _YES - _NO) <= 1 and max(len(keys & _YES), len(keys & _NO)) > 1:
-            word = next(level for level in levels if level_key(level) in (_YES | _NO) - {"0", "1"})
-            rule = f"{name}:{word}={int(level_key(word) in _YES)}"
-            warnings.append(
-                f"{name!r} seems to code yes and no in more than one way, and was read as "
-                f"{len(levels)} separate levels ({listed(levels)}). Merge them with a rule for "
-                f"each word, such as --recode {rule!r}."
-            )
-    return warnings[:5]
-
-
-def _zeros(table: Table, values: FloatArray) -> list[str]:
-    """Warn of zeros among intensities, by which MaxQuant and others mean "not quantified"."""
-    step = values.shape[1] // 1000 + 1
-    clinical = {*table.clinical, *table.levels}
-    measured = [j for j in range(0, values.shape[1], step) if table.features[j] not in clinical]
-    some = values[:1000, measured]
-    zeros, others = some == 0, some[np.isfinite(some) & (some != 0)]
-    if zeros.any(axis=0).sum() < 3 or not len(others) or others.min() < 100:
-        return []
-    return [
-        f"About {zeros.mean():.0%} of the cells are 0 while the others are far larger, and they "
-        "were read as true zeros. If 0 means not quantified, as in MaxQuant's output, use "
-        "--recode '0=low' or --recode '0=missing'."
-    ]
-
-
-def _near_copies(values: FloatArray) -> list[str]:
+def near_copies(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Warn if most samples are far closer to one other sample than to their tenth neighbour."""
-    if not 20 <= len(values) <= 2000:
-        return []
+    values, told = table.values, any("--group" in warning for warning in table.warnings)
+    if table.groups is not None or told or not 20 <= len(values) <= 2000:
+        return
     some = values[:, :: values.shape[1] // 300 + 1]
     # Ranks keep a few large values from deciding the distances.
     ranks = pd.DataFrame(some).rank(pct=True).fillna(0.5).to_numpy()
     ranks = ranks[:, ranks.std(axis=0) > 0.25]
     if ranks.shape[1] < 10:
-        return []
+        return
     squares = (ranks**2).sum(axis=1)
     distances = np.partition(squares[:, None] + squares - 2 * ranks @ ranks.T, (1, 10), axis=1)
     close = (distances[:, 1] > 1e-9) & (distances[:, 1] < 0.1 * distances[:, 10])
-    warning = (
-        f"{close.sum():,} of {len(close):,} samples are near copies of another, as technical "
-        "replicates are. Unless --group keeps them together, scores may be far too high."
-    )
-    return [warning] if close.mean() > 0.4 else []
+    if close.mean() > 0.4:
+        yield Finding(
+            f"{close.sum():,} of {len(close):,} samples are near copies of another, as technical "
+            "replicates are. Unless --group keeps them together, scores may be far too high."
+        )
 
 
-def _duplicates(table: Table, values: FloatArray) -> list[str]:
+def duplicates(table: Table, options: FitOptions) -> Iterator[Finding]:
+    """Warn of samples that equal another one in every feature."""
+    values = np.asarray(table.values, float)
     # A weighted sum of some columns finds the few rows that are worth comparing in full.
     some = values[:, :: values.shape[1] // 12 + 1].copy()
     some[~np.isfinite(some)] = 0.0
@@ -100,16 +54,16 @@ def _duplicates(table: Table, values: FloatArray) -> list[str]:
         if first != row and np.isfinite(values[row]).any():
             pairs.append((first, row))
     if not pairs or _equal_by_chance(values):
-        return []
+        return
     if table.groups is not None:
         pairs = [(a, b) for a, b in pairs if table.groups[a] != table.groups[b]]
     shown = "; ".join(f"{table.samples[a]!r} and {table.samples[b]!r}" for a, b in pairs[:5])
-    warning = (
-        f"The table has {counted(len(pairs), 'duplicate sample')}, equal to another in every "
-        f"feature ({shown}{'; and more' if len(pairs) > 5 else ''}): duplicates that are split "
-        "between training and test sets inflate the scores. Remove them, or use --group."
-    )
-    return [warning] if pairs else []
+    if pairs:
+        yield Finding(
+            f"The table has {counted(len(pairs), 'duplicate sample')}, equal to another in every "
+            f"feature ({shown}{'; and more' if len(pairs) > 5 else ''}): duplicates that are split "
+            "between training and test sets inflate the scores. Remove them, or use --group."
+        )
 
 
 def _equal_by_chance(values: FloatArray) -> bool:
@@ -121,6 +75,15 @@ def _equal_by_chance(values: FloatArray) -> bool:
         if expected < 0.05:
             return False
     return True
+
+
+def leaks(table: Table, options: FitOptions) -> Iterator[Finding]:
+    """Warn of a feature that tells the classes apart by itself."""
+    if table.labels is not None and (names := _leaks(table, np.asarray(table.values, float))):
+        yield Finding(
+            f"The label is given away by {listed(names)}, which alone tells the classes apart, or "
+            "nearly: if it follows from the label, leave it out with --drop."
+        )
 
 
 def _leaks(table: Table, values: FloatArray) -> list[str]:

@@ -1,52 +1,33 @@
-"""What a table's values should warn of: wild cells, missing-value codes, and unequal totals."""
+"""Checks of the values: wild cells, codes, suspect zeros, unequal totals and unscaled columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
+from sgmlvq.checks.finding import Finding
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
+from sgmlvq.io.reading.categories import level_key
 from sgmlvq.names import counted, listed
 from sgmlvq.preprocessing.columns import are_counts, blocks
 from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.normalise import Normalise, is_assayed
-from sgmlvq.preprocessing.step import Step
+from sgmlvq.preprocessing.normalise import is_assayed
 from sgmlvq.preprocessing.winsorise import WILD, bulk
 from sgmlvq.stats.significance import kruskal_wallis
-from sgmlvq.table import Table
+from sgmlvq.table import Role, Table
 
 _CODES = (-99999, -9999, -999, -99, -9, 999, 9999, 99999)
 _SHOWN = 5
+_YES, _NO = {"1", "yes", "y", "true", "ja"}, {"0", "no", "n", "false", "nein"}
 #: Totals differ widely if the 90th percentile is this many times the 10th.
 _WIDELY = 3
 #: They differ by class if one class's median is this many times another's, beyond chance.
 _BY_CLASS = 1.3
 
 
-def value_warnings(table: Table, options: FitOptions | None = None) -> list[str]:
-    """Return a sentence for each finding in a raw table, to be fitted with these `options`."""
-    options = options or FitOptions()
-    normalised = options.normalize != "none" or options.references
-    return [*_odd_cells(table, bool(normalised)), *([] if normalised else _unequal_totals(table))]
-
-
-def step_notes(steps: Iterable[Step]) -> list[str]:
-    """Say which features normalisation left out or left unscaled."""
-    notes = []
-    for step in steps:
-        if isinstance(step, Normalise):
-            references = step.inputs if step.method == "references" else ()
-            if rare := [name for name in step.left_out if name not in references]:
-                notes.append(
-                    f"Left out {counted(len(rare), 'feature')} with too few reads to measure: "
-                    f"{listed(rare, _SHOWN)}."
-                )
-            if step.unscaled:
-                notes.append(
-                    f"These clinical columns were not normalised: {listed(step.unscaled)}. To "
-                    "exempt another column, name it with --keep."
-                )
-    return notes
+def _normalised(options: FitOptions) -> bool:
+    return options.normalize != "none" or bool(options.references)
 
 
 def _place(table: Table, row: int, column: int) -> str:
@@ -54,12 +35,12 @@ def _place(table: Table, row: int, column: int) -> str:
     where = f"row {name}" if name == str(row + 1) else f"row {row + 1} (sample {name!r})"
     # A row number would mislead where samples have other numbers, or where rows were left out.
     numbered = name.isdigit() and name != str(row + 1)
-    if numbered or any(note.startswith("Left out") for note in table.notes):
+    if numbered or table.left_out:
         where = f"the row of sample {name!r}"
     return f"{table.values[row, column]:.8g} in {where}, column {table.features[column]!r}"
 
 
-def _odd_cells(table: Table, normalised: bool) -> list[str]:
+def odd_cells(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Name the codes, and the cells that are wild on the scale that suits their feature."""
     codes: list[tuple[int, int]] = []
     wild: list[tuple[float, int, int]] = []
@@ -75,22 +56,22 @@ def _odd_cells(table: Table, normalised: bool) -> list[str]:
         measured = np.isfinite(values) & (values != 0) & ((values == 0).mean(axis=0) < 0.5)
         spans = np.where(measured, np.maximum(scaled - high, low - scaled) / (high - low), 0)
         wild += [(spans[row, j], row, columns[j]) for row, j in np.argwhere(spans > WILD)]
-    warnings = []
     if codes:
         code, first = table.values[codes[0]], "; ".join(_place(table, *at) for at in codes[:_SHOWN])
-        warnings.append(
+        yield Finding(
             f"{counted(len(codes), 'cell')} with what looks like a code for a missing value: "
             f"{first}. If so, add --recode={code:g}=missing."
         )
     # Before normalisation, a shallow or a deep sample is wild in many features at once.
-    if wild and not normalised:
+    if wild and not _normalised(options):
         worst = "; ".join(_place(table, *at) for _, *at in sorted(wild, reverse=True)[:_SHOWN])
-        warnings.append(
+        yield Finding(
             f"The table has {counted(len(wild), 'extreme value')}"
             f"{', of which the most extreme are' if wild[_SHOWN:] else ''}: {worst}. Check for "
-            "typing errors. Such values are capped (winsorised), so they cannot decide the panel."
+            "typing errors. Such values are capped (winsorised), so they cannot decide "
+            "the panel.",
+            features=tuple(dict.fromkeys(table.features[column] for _, _, column in wild)),
         )
-    return warnings
 
 
 def _is_code(values: Array) -> Array:
@@ -104,8 +85,10 @@ def _is_code(values: Array) -> Array:
     return np.asarray(coded & far & others.any(axis=0))
 
 
-def _unequal_totals(table: Table) -> list[str]:
+def unequal_totals(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Warn where sequencing depth or dilution could pass for a difference between samples."""
+    if _normalised(options):
+        return
     assayed = np.flatnonzero(is_assayed(table))
     totals, counts, largest = np.zeros(len(table.values)), True, 0.0
     for _, values in blocks(table, assayed):
@@ -115,7 +98,7 @@ def _unequal_totals(table: Table) -> list[str]:
     # The sum of a few measurements in different units, or of genotypes, means nothing.
     few = len(assayed) < max(10 if counts else 50, len(table.features) / 2)
     if few or (counts and largest <= 2):
-        return []
+        return
     (low, high), found = np.quantile(totals, [0.1, 0.9]), ""
     if high > _WIDELY * low:
         found = f"differ widely (from {totals.min():,.6g} to {totals.max():,.6g})"
@@ -130,9 +113,57 @@ def _unequal_totals(table: Table) -> list[str]:
         ):
             both = " and ".join(f"{medians[name]:,.6g} in {name!r}" for name in ends)
             found = f"differ by class (a median of {both})"
-    warning = (
-        f"The samples' totals {found}. If that is sequencing depth or dilution, it can pass for "
-        "signal or hide one: give `sgmlvq run` --normalize total, --normalize median or "
-        "--references."
+    if found:
+        yield Finding(
+            f"The samples' totals {found}. If that is sequencing depth or dilution, it can pass for "
+            "signal or hide one: give `sgmlvq run` --normalize total, --normalize median or "
+            "--references."
+        )
+
+
+def unscaled_by_name(table: Table, options: FitOptions) -> Iterator[Finding]:
+    """Name the columns that normalisation leaves alone only because of their names."""
+    if names := list(compress(table.features, table.roles == Role.NAMED)):
+        yield Finding(
+            f"Not scaled by --normalize or --references, because the name sounds clinical: "
+            f"{listed(names, len(names))}. If the assay measured it, it would then carry each "
+            "sample's depth or dilution: name it with --scale. If not, --keep confirms that.",
+            "warning" if _normalised(options) else "note",
+        )
+
+
+def mixed_codings(table: Table, options: FitOptions) -> Iterator[Finding]:
+    """Warn of binary columns and labels that are coded in two ways, such as yes/no and 1/0."""
+    columns = {**table.levels, **(table.covariates.levels if table.covariates else {})}
+    if table.labels:
+        columns[table.reading.get("label") or "the label"] = tuple(sorted(set(table.labels)))
+    warnings = []
+    for name, levels in columns.items():
+        keys = set(map(level_key, levels))
+        # One more level, such as `unknown`, may stand beside them.
+        if len(keys - _YES - _NO) <= 1 and max(len(keys & _YES), len(keys & _NO)) > 1:
+            word = next(level for level in levels if level_key(level) in (_YES | _NO) - {"0", "1"})
+            rule = f"{name}:{word}={int(level_key(word) in _YES)}"
+            warnings.append(
+                f"{name!r} seems to code yes and no in more than one way, and was read as "
+                f"{len(levels)} separate levels ({listed(levels)}). Merge them with a rule for "
+                f"each word, such as --recode {rule!r}."
+            )
+    yield from map(Finding, warnings[:5])
+
+
+def suspect_zeros(table: Table, options: FitOptions) -> Iterator[Finding]:
+    """Warn of zeros among intensities, by which MaxQuant and others mean "not quantified"."""
+    values = table.values
+    step = values.shape[1] // 1000 + 1
+    clinical = {*table.clinical, *table.levels}
+    measured = [j for j in range(0, values.shape[1], step) if table.features[j] not in clinical]
+    some = values[:1000, measured]
+    zeros, others = some == 0, some[np.isfinite(some) & (some != 0)]
+    if zeros.any(axis=0).sum() < 3 or not len(others) or others.min() < 100:
+        return
+    yield Finding(
+        f"About {zeros.mean():.0%} of the cells are 0 while the others are far larger, and they "
+        "were read as true zeros. If 0 means not quantified, as in MaxQuant's output, use "
+        "--recode '0=low' or --recode '0=missing'."
     )
-    return [warning] if found else []

@@ -1,0 +1,1 @@
+"""The checks of a table: from its values to findings."""
