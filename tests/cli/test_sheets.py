@@ -13,6 +13,7 @@ from sgmlvq.workflow.plan import Plan
 from sgmlvq.workflow.sources import workflow_home
 
 
+@pytest.mark.slow
 def test_each_command_joins_both_sheets(tmp_path):
     as_csv(planted(40, 4, markers=1, shift=5), tmp_path / "all.csv")
     whole = pd.read_csv(tmp_path / "all.csv")

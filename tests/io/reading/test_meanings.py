@@ -171,3 +171,9 @@ def test_patterns_choose_classes_and_values(columns):
         "class": ["t1", "t2", "qc", "t1"],
     }
     assert columns(named, classes=("t*",), where=("site=B?",)).labels == ("t1", "t2")
+
+
+@pytest.mark.parametrize("code", ["−999", "(999)", "999-", "−999.00"])
+def test_a_rule_finds_its_number_however_it_is_written(column, code):
+    table = column([code, 999, 1.5], recode=("-999=missing",))
+    assert_array_equal(table.values[:3, 0], [nan, 999, 1.5])

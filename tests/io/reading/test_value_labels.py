@@ -84,3 +84,9 @@ def test_the_dates_and_times_of_spss_are_set_aside_however_large(tmp_path):
     assert read_table(path, OPTIONS).features == ("a",)
     chosen = read_table(path, ReadOptions(where=("on=1582-10-15",), keep=("took",)))
     assert chosen.values[:, -1].tolist() == [60, 2 * day]
+
+
+def test_a_stata_version_that_pandas_lacks_is_named_with_the_way_out(read, monkeypatch):
+    monkeypatch.setattr(pd, "__version__", "2.3.3")
+    with pytest.raises(InputError, match=r"Stata 7.*version = 10"):
+        read(b"\x6e\x02\x01\x00")

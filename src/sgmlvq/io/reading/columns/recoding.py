@@ -9,7 +9,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import level_key
-from sgmlvq.io.reading.cells import ABSENT, plain_number
+from sgmlvq.io.reading.cells import ABSENT, Kind, plain_number, read_cell
 from sgmlvq.io.reading.grid import Grid, Reason
 from sgmlvq.names import Index, counted, names_identifier
 
@@ -47,6 +47,7 @@ def recode(
     for rule in rules:
         # Case is ignored, but not between declared levels, or where another rule is exact.
         loose = ((keys == _key(rule["old"])) & ~exact)[texts.data] & ~declared
+        loose |= _spelt_otherwise(grid, plain_number(rule["old"]))[texts.data] & ~declared
         hit = (grid.words == rule["old"])[texts.data] | loose
         equal = grid.numbers == plain_number(rule["old"])
         # A declared level goes by its text, and not by the code behind it.
@@ -69,6 +70,17 @@ def recode(
         number = -np.inf if new == "low" else plain_number(new)
         grid.write(places, number, "" if new == "missing" or np.isfinite(number) else new)
     return own
+
+
+def _spelt_otherwise(grid: Grid, number: float) -> Array:
+    """Return which of the grid's texts stand for a number, as `−999` and `(999)` do for -999."""
+    if np.isnan(number):
+        return np.zeros(len(grid.words), bool)
+    cells = map(read_cell, grid.words)
+    values = [
+        c.value(grid.decimal) if c.kind is Kind.NUMBER and not c.unit else None for c in cells
+    ]
+    return np.asarray(np.array(values, float) == number)
 
 
 def _key(text: str) -> str:
