@@ -55,27 +55,32 @@ def works(commands, folder):
     assert " passed" in succeed([commands / "python", "-m", "pytest", *tests], **here)
 
 
-def test_the_wheel_with_the_oldest_dependencies(tmp_path):
-    succeed([sys.executable, "-m", "build", copy_of_the_project(tmp_path / "source")])
-    [wheel] = (tmp_path / "source" / "dist").glob("*.whl")  # made from the source archive
-    dependencies = declared() | declared("formats")
-    floors = [
+def floors(extra=None):
+    """Return the lowest version of each dependency, as pip takes it."""
+    pins = [
         f"{name}=={bound.version}"
-        for name, needed in dependencies.items()
+        for name, needed in declared(extra).items()
         for bound in needed.specifier
         if bound.operator == ">="
     ]
-    assert len(floors) == len(dependencies)
-    commands = install("3.11", tmp_path / "my env", wheel, *floors)
+    assert len(pins) == len(declared(extra))
+    return pins
+
+
+def test_the_wheel_with_the_oldest_dependencies(tmp_path):
+    succeed([sys.executable, "-m", "build", copy_of_the_project(tmp_path / "source")])
+    [wheel] = (tmp_path / "source" / "dist").glob("*.whl")  # made from the source archive
+    commands = install("3.11", tmp_path / "my env", wheel, *floors())
     shutil.rmtree(tmp_path / "source")
     works(commands, tmp_path / "my study")
-    here, python = {"cwd": tmp_path, "env": ENV}, commands / "python"
-    succeed([python, "-m", "pip", "install", "--no-compile", "openpyxl"], **here)
+
+    # The extra comes afterwards, since it too could hide a dependency that we forgot.
+    here, python = {"cwd": tmp_path, "env": ENV}, [commands / "python", "-m"]
+    extra = *floors(), *floors("formats"), "openpyxl"
+    succeed([*python, "pip", "install", "--no-compile", *extra], **here)
     tests = ROOT / "tests" / "io" / "reading"
     formats = tests / "test_other_formats.py", tests / "test_value_labels.py"
-    assert " passed" in succeed(
-        [python, "-m", "pytest", *formats, "-p", "no:cacheprovider"], **here
-    )
+    assert " passed" in succeed([*python, "pytest", *formats, "-p", "no:cacheprovider"], **here)
 
 
 def test_a_git_address_with_the_newest_dependencies(tmp_path):
