@@ -9,6 +9,14 @@ class AbsentColumnsError(InputError):
     """A table lacks columns that a model needs."""
 
 
+class AbsentTablesError(InputError):
+    """Of several tables, some that a model needs were not given."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"The model needs the table {' and the table '.join(map(repr, names))}.")
+        self.names = names
+
+
 def refusal(error: Exception) -> str:
     """Return a user's mistake, or a refusal by the file system, as one sentence."""
     if not isinstance(error, OSError):

@@ -1,6 +1,7 @@
 """Match the names that users type, make names unique, and list them in messages."""
 
 import difflib
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -15,6 +16,7 @@ _NAME = re.compile(
     r"|(pat|lab|study) (number|no|nr)"
     rf"|({_SUBJECT}) ?(id|name|number|num|no|nr|code( number)?)?"
 )
+_CUT = r"-?\d*\.?\d+"
 LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
 _COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?|(run|injection) order")
 _CLINICAL_WORD = re.compile("age|sex|gender|bmi|weight|height|smok", re.IGNORECASE)
@@ -179,6 +181,25 @@ def is_pattern(name: str) -> bool:
 def wildcards(pattern: str) -> str:
     """Return the regular expression of a pattern. Brackets are literal, as in `tau [ng/L]`."""
     return re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
+
+
+def name_and_file(entry: str) -> tuple[str, str]:
+    """Split a table's `NAME=FILE`. The name is empty if there is none, or if the file is so called."""
+    name, _, file = entry.partition("=")
+    named = file and re.fullmatch(r"\w[\w.-]*", name) and not os.path.exists(entry)
+    return (name, file) if named else ("", entry)
+
+
+def subgroup_cuts(entries: Iterable[str]) -> dict[str, list[float]]:
+    """Return each name in `sex,age=18:65`, with the values at which it is to be cut."""
+    cuts: dict[str, list[float]] = {}
+    for entry in entries:
+        # A comma before a bare number goes on with the same name's values.
+        for part in re.split(rf",(?! *{_CUT} *(?:,|$))", entry):
+            found = re.fullmatch(rf"(.+?) *[=:] *({_CUT}(?: *[:,/] *{_CUT})*) *", part)
+            name, values = found.groups() if found else (part, "")
+            cuts[name.strip()] = sorted(set(map(float, re.findall(_CUT, values))))
+    return {name: at for name, at in cuts.items() if name}
 
 
 def split_lists(given: Iterable[str]) -> list[str]:

@@ -1,9 +1,10 @@
 """The one table type: what the reader returns, and what every fit and prediction takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,10 @@ class Table:
     clinical : the features that came from the sample sheet or were named by --keep.
     assayed : the features that --scale named, which are no clinical ones whatever their names.
     reading : the decimal mark, units, recode rules and classes, as plain JSON for `read_panel`.
+    tables : the names of the tables, if there are several. A feature of one is `NAME:feature`.
+    lacking : for each of those tables, the samples that it does not hold.
+    paired : whether each group is a subject whose samples are compared with each other.
+    subgroups : the columns by which the scores are broken down. No model sees them.
     left_out : the number of the file's samples that are not in the table, by the reason.
     notes : each decision that the reader took.
     warnings : findings that can spoil a study; a run repeats them in its verdict.
@@ -62,6 +67,10 @@ class Table:
     annotations: dict[str, str] = field(default_factory=dict)
     clinical: tuple[str, ...] = ()
     assayed: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()
+    lacking: dict[str, list[str]] = field(default_factory=dict)
+    paired: bool = False
+    subgroups: "Table | None" = None
     left_out: dict[str, int] = field(default_factory=dict)
     reading: dict[str, Any] = field(default_factory=dict)
 
@@ -81,10 +90,32 @@ class Table:
     @cached_property
     def roles(self) -> Array:
         """Each feature's `Role`."""
-        roles = np.where(list(map(names_clinical, self.features)), Role.NAMED, Role.ASSAY)
+        bare = (name.partition(":")[2] or name for name in self.features)
+        named = list(map(names_clinical, bare if self.tables else self.features))
+        roles = np.where(named, Role.NAMED, Role.ASSAY)
         for names, role in (self.clinical, Role.CLINICAL), (self.assayed, Role.ASSAY):
             roles[[self.positions[name] for name in names if name in self.positions]] = role
         return np.where(self.n_levels > 0, Role.CATEGORY, roles)
+
+    @cached_property
+    def sources(self) -> Array:
+        """Each feature's place in `tables`. A column of the sample sheet has their number."""
+        places = {f"{name}:": place for place, name in enumerate(self.tables)}
+        starts = (name[: name.find(":") + 1] for name in self.features)
+        return np.array([places.get(start, len(places)) for start in starts], np.intp)
+
+    def features_of(self, tables: Collection[str]) -> list[str]:
+        """Return the features of these tables."""
+        places = [self.tables.index(name) for name in tables]
+        return list(compress(self.features, np.isin(self.sources, places)))
+
+    def parts(self) -> Iterator["Table"]:
+        """Yield each of several tables by itself, or else the one table."""
+        if not self.tables:
+            yield self
+        for name in self.tables:
+            if features := self.features_of([name]):
+                yield replace(self.take(None, features), tables=(name,))
 
     @cached_property
     def is_complete(self) -> bool:
@@ -121,6 +152,7 @@ class Table:
             batches=picked(self.batches),
             folds=picked(self.folds),
             covariates=self.covariates and self.covariates.take(rows),
+            subgroups=self.subgroups and self.subgroups.take(rows),
             clinical=tuple(filter(set(features).__contains__, self.clinical))
             if self.clinical
             else (),

@@ -6,9 +6,9 @@ import subprocess
 import pandas as pd
 import pytest
 import yaml
-from sgmlvq.evaluation.settings import settings_text
 from support import as_csv, launched, planted
 
+from sgmlvq.runs.settings import settings_text
 from sgmlvq.workflow.plan import Plan
 from sgmlvq.workflow.sources import workflow_home
 

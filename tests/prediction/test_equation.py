@@ -158,14 +158,6 @@ def test_normalising_needs_more_columns_and_a_size_factor(tmp_path, options, inp
     assert (result.exit_code, "'f8'" in result.output, why in result.output) == (1, True, True)
 
 
-def test_a_step_that_cannot_be_written_out_leaves_no_equation(tmp_path):
-    study(tmp_path, planted(), max_features=1)
-    saved = SavedModel.read(tmp_path / "model.json")
-    model = replace(saved.model, preprocessing=replace(saved.model.preprocessing, steps=[object()]))
-    assert equation_of(saved)
-    assert equation_of(replace(saved, model=model)) is None
-
-
 def test_a_class_that_is_a_number_is_called_a_class(tmp_path):
     nested_study(tmp_path, planted(labels=("0", "1") * 30), folds=2, nested={"baselines": ["none"]})
     lines = equation_of(SavedModel.read(tmp_path / "model.json"))["lines"]

@@ -144,7 +144,7 @@ def test_missing_values_are_counted_limited_and_related_to_the_class(tmp_path):
     assert summary["missingness"]["left_out"] == ["f0"]
     assert "f0" not in summary["stability"]["selection_frequency"]
     assert summary["missingness"]["dependent_features"] == ["f1"]
-    assert "Missingness depends on the class" in summary["warnings"][0]
+    assert "Missingness depends on the class" in " ".join(summary["warnings"])
     first = pd.read_csv(tmp_path / "panel.csv").iloc[0]
     assert (first.feature, first.missing_case, first.missing_control) == ("f1", 0, 0.75)
     assert summary["mcc"] > 0.9

@@ -12,7 +12,7 @@ from sgmlvq.io.reading.categories import level_key
 from sgmlvq.names import counted, listed
 from sgmlvq.preprocessing.columns import are_counts, blocks
 from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.normalise import is_assayed
+from sgmlvq.preprocessing.normalise import is_assayed, is_normalised
 from sgmlvq.preprocessing.winsorise import WILD, bulk
 from sgmlvq.stats.significance import kruskal_wallis
 from sgmlvq.table import Role, Table
@@ -24,10 +24,6 @@ _YES, _NO = {"1", "yes", "y", "true", "ja"}, {"0", "no", "n", "false", "nein"}
 _WIDELY = 3
 #: They differ by class if one class's median is this many times another's, beyond chance.
 _BY_CLASS = 1.3
-
-
-def _normalised(options: FitOptions) -> bool:
-    return options.normalize != "none" or bool(options.references)
 
 
 def _place(table: Table, row: int, column: int) -> str:
@@ -63,7 +59,7 @@ def odd_cells(table: Table, options: FitOptions) -> Iterator[Finding]:
             f"{first}. If so, add --recode={code:g}=missing."
         )
     # Before normalisation, a shallow or a deep sample is wild in many features at once.
-    if wild and not _normalised(options):
+    if wild and not is_normalised(table, options):
         worst = "; ".join(_place(table, *at) for _, *at in sorted(wild, reverse=True)[:_SHOWN])
         yield Finding(
             f"The table has {counted(len(wild), 'extreme value')}"
@@ -87,7 +83,7 @@ def _is_code(values: Array) -> Array:
 
 def unequal_totals(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Warn where sequencing depth or dilution could pass for a difference between samples."""
-    if _normalised(options):
+    if is_normalised(table, options):
         return
     assayed = np.flatnonzero(is_assayed(table))
     totals, counts, largest = np.zeros(len(table.values)), True, 0.0
@@ -115,8 +111,8 @@ def unequal_totals(table: Table, options: FitOptions) -> Iterator[Finding]:
             found = f"differ by class (a median of {both})"
     if found:
         yield Finding(
-            f"The samples' totals {found}. If that is sequencing depth or dilution, it can pass for "
-            "signal or hide one: give `sgmlvq run` --normalize total, --normalize median or "
+            f"The samples' totals {found}. If that is sequencing depth or dilution, it can pass "
+            "for signal or hide one: give `sgmlvq run` --normalize total, --normalize median or "
             "--references."
         )
 
@@ -128,7 +124,7 @@ def unscaled_by_name(table: Table, options: FitOptions) -> Iterator[Finding]:
             f"Not scaled by --normalize or --references, because the name sounds clinical: "
             f"{listed(names, len(names))}. If the assay measured it, it would then carry each "
             "sample's depth or dilution: name it with --scale. If not, --keep confirms that.",
-            "warning" if _normalised(options) else "note",
+            "warning" if is_normalised(table, options) else "note",
         )
 
 

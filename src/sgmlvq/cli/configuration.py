@@ -9,6 +9,7 @@ import click
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.names import name_and_file
 
 
 def load(file: Path | None) -> dict[str, Any]:
@@ -46,20 +47,20 @@ def tables(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def of_study(
-    config: Mapping[str, Any], data: str | None, reading: dict[str, Any], study: dict[str, Any]
+    config: Mapping[str, Any], data: tuple[str, ...], reading: dict[str, Any], study: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the configuration of `sgmlvq run`, with only the tables that are to be studied.
 
     `data` takes the settings of the file's table of that name, or of its only table.
     """
     known = tables(config)
-    if data is None:
+    if not data:
         names = config.get("datasets") or list(known)
         names = names if isinstance(names, list) else [names]
     else:
-        names = [_dataset_name(Path(data))]
+        names = [_dataset_name(data)]
         own = next(iter(known.values())) if len(known) == 1 else known.get(names[0], {})
-        known = {names[0]: own | {"data": data}}
+        known = {names[0]: own | {"data": list(data) if data[1:] else data[0]}}
     if not names:
         raise click.UsageError("Give a table as DATA, or name one under `tables` in --config.")
     chosen = {name: known[name] | reading | study for name in known if name in names}
@@ -74,6 +75,8 @@ def of_study(
     }
 
 
-def _dataset_name(data: Path) -> str:
-    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", data.name).lstrip("_.-")[:80]
+def _dataset_name(data: tuple[str, ...]) -> str:
+    names = (name or Path(file).name for name, file in map(name_and_file, data))
+    joined = "_".join(name.partition(".")[0] if data[1:] else name for name in names)
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "_", joined).lstrip("_.-")[:80]
     return name if name and name not in CATALOGUE else "table"

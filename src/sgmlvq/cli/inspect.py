@@ -12,17 +12,18 @@ from sgmlvq.cli.flags import flags
 from sgmlvq.config.checking import check
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.names import listed
+from sgmlvq.names import listed, name_and_file
 
 
 @click.command()
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("data", nargs=-1, required=True)
 @flags(ReadOptions, "how_to_read")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every feature's name.")
-def inspect(data: Path, how_to_read: dict[str, Any], as_json: bool) -> None:
+def inspect(data: tuple[str, ...], how_to_read: dict[str, Any], as_json: bool) -> None:
     """Show how a table is understood. Without --label, list the likely label columns.
 
-    DATA is a file, or - for standard input.
+    DATA is a file, or - for standard input. Several tables, each as FILE or NAME=FILE, are joined
+    by sample name.
     """
     facts = _facts(data, check(ReadOptions, how_to_read))
     text = json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts))
@@ -31,18 +32,24 @@ def inspect(data: Path, how_to_read: dict[str, Any], as_json: bool) -> None:
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
-def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
+def _facts(data: tuple[str, ...], reading: ReadOptions) -> dict[str, Any]:
     import numpy as np
 
     from sgmlvq.checks.registry import findings
     from sgmlvq.io.reading.formats.registry import load
     from sgmlvq.io.reading.layouts.arrange import arrange
     from sgmlvq.io.reading.reader import training_table
+    from sgmlvq.io.reading.study import read_study
     from sgmlvq.io.reading.summary import digest, likely_labels
 
-    grid = arrange(load(data, reading), reading)
-    candidates = {"likely_labels": likely_labels(grid)} if reading.label is None else {}
-    table = training_table(data, grid, reading)
+    candidates = {}
+    if reading.label is None:
+        path = Path(name_and_file(data[0])[1])
+        grid = arrange(load(path, reading), reading)
+        candidates["likely_labels"] = likely_labels(grid)
+    # A large file is read only once.
+    alone = reading.label is None and reading.paired is None and len(data) == 1
+    table = training_table(path, grid, reading) if alone else read_study(data, reading)
     found = findings(table, FitOptions())
     notes = [*table.notes, *(each.text for each in found if each.level == "note")]
     warnings = [*table.warnings, *(each.text for each in found if each.level != "note")]
@@ -52,6 +59,10 @@ def _facts(data: Path, reading: ReadOptions) -> dict[str, Any]:
         "classes": dict(sorted(Counter(table.labels or ()).items())),
         "groups": len(set(table.groups)) if table.groups else None,
         "covariates": list(table.covariates.features) if table.covariates else [],
+        "tables": {
+            name: {"features": len(table.features_of([name])), "lacking": table.lacking[name]}
+            for name in table.tables
+        },
         "annotations": table.annotations,
         "missing": int(np.isnan(table.values).sum()),
         "notes": [*notes, *warnings],
@@ -65,6 +76,7 @@ def _lines(facts: dict[str, Any]) -> list[str]:
     lines = [
         f"Samples:  {facts['samples']:,}",
         f"Features: {len(facts['features']):,} ({_ends(facts['features'])})",
+        *(f"  {name}: {own['features']:,}" for name, own in facts["tables"].items()),
         *([f"Classes:  {_sizes(facts['classes'])}"] if facts["classes"] else []),
         *([f"Groups:   {facts['groups']:,}"] if facts["groups"] else []),
         *([f"Covariates: {listed(facts['covariates'])}"] if facts["covariates"] else []),

@@ -74,12 +74,12 @@ def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @click.command(cls=_HelpInSections, short_help="Find a panel in your table, and evaluate it.")
-@click.argument("data", required=False)
+@click.argument("data", nargs=-1)
 @flags(ReadOptions, "how_to_read")
 @_workflow_options
 @flags(StudyOptions, "study")
 def run(
-    data: str | None,
+    data: tuple[str, ...],
     how_to_read: dict[str, Any],
     config_file: Path | None,
     out: Path | None,
@@ -90,7 +90,8 @@ def run(
 ) -> None:
     """Find a panel in your table, estimate how well it will do, and fit a model.
 
-    DATA is a file, or - for standard input. Only --label and --out are needed:
+    DATA is a file, or - for standard input. Several tables, each as FILE or NAME=FILE, are joined
+    by sample name. Only --label and --out are needed:
 
     \b
         sgmlvq run serum.csv --label diagnosis --out study
@@ -99,7 +100,7 @@ def run(
     """
     from sgmlvq.io.files import checksum
     from sgmlvq.io.reading.formats.streams import as_file
-    from sgmlvq.io.reading.reader import read_table
+    from sgmlvq.io.reading.study import read_study
     from sgmlvq.runs.ownership import run_that_owns
     from sgmlvq.runs.settings import table_files
     from sgmlvq.runs.splitting import fixed_design
@@ -114,9 +115,7 @@ def run(
     # The workflow checks each table too, but by then it may have removed an earlier run's results.
     for name, given in config["tables"].items():
         settings = checked(config)
-        table = read_table(
-            Path(given["data"]), settings.reading(name), settings.study(name).required
-        )
+        table = read_study(given["data"], settings.reading(name), settings.study(name).required)
         config = fixed_design(table) | config  # A column of folds sets their number.
         settings = checked(config)
         for note in (*table.notes, *check_study(table, settings, name)):

@@ -20,6 +20,12 @@ class CohortOptions(Section):
         "such as '(*)_rep*' takes the group from the sample's name.",
         "COL",
     )
+    paired: str | None = setting(
+        None,
+        "The column of subjects who each gave samples of several classes. The model then works on "
+        "differences within a subject. It implies --group.",
+        "COL",
+    )
     batch: str | None = setting(None, "The column of each sample's batch, plate or site.", "COL")
     id: str | None = setting(None, "The column that names the samples.", "COL")
     drop: Names = setting((), "Columns to leave out. Patterns such as '_*' work too.", "COL")
@@ -38,6 +44,12 @@ class CohortOptions(Section):
         "Read a word or code as a number, as low, as missing or as another word, in one column "
         "or in all. The model keeps these rules.",
         "[COL:]OLD=NEW",
+    )
+    subgroups: Names = setting(
+        (),
+        "Also give the scores for each level of these columns. A number is cut at its median, or "
+        "at the values that follow it, as in age=18:65.",
+        "COL[=CUTS]",
     )
     worksheet: str | None = setting(
         None, "The worksheet of a workbook. By default, the one that holds the label.", "NAME"

@@ -29,7 +29,9 @@ REPEATS = {"paper": 10, "nested": 3}
 class TableOptions(ReadOptions, StudyOptions):
     """One of the user's tables: where it is, how to read it, and how to study it."""
 
-    data: str = setting(MISSING, "The path of the table.")
+    data: str | Annotated[tuple[str, ...], MinLen(1)] = setting(
+        MISSING, "The path of the table, or a list of several, each as FILE or NAME=FILE."
+    )
     label: str = setting(MISSING, "The column, or row, that holds the classes.")
 
 
@@ -125,7 +127,9 @@ class Settings(Section):
         for name in filter(self.tables.__contains__, self.datasets):
             unused = [key for key in self.paper_keys(name) if key not in TABLE_KEYS]
             unused += [
-                key for key in ("covariates", "annotations") if getattr(self.tables[name], key)
+                key
+                for key in ("covariates", "annotations", "paired", "subgroups")
+                if getattr(self.tables[name], key)
             ]
             if unused:
                 raise InputError(

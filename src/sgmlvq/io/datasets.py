@@ -20,9 +20,9 @@ def table_of(name: str, source: Mapping[str, Any] | None, downloads: Iterable[Pa
     data, required, read = (reading.pop(key) for key in ("data", "required", "read"))
     if read:
         return load_table(Path(read))
-    from sgmlvq.io.reading.reader import read_table
+    from sgmlvq.io.reading.study import read_study
 
-    return read_table(Path(data), check(ReadOptions, reading), required)
+    return read_study(data, check(ReadOptions, reading), required)
 
 
 def load_dataset(name: str, paths: Mapping[str, Path]) -> Table:

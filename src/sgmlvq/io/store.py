@@ -12,20 +12,30 @@ from sgmlvq.table import Table
 NAMES, VALUES = "table.json", "values.npy"
 _KEYS = ("samples", "features", "levels", "labels", "groups", "batches", "notes", "warnings")
 #: These are written only where a table has them.
-_OPTIONAL = ("folds", "annotations", "clinical", "assayed", "left_out", "reading")
+_OPTIONAL = (
+    "folds",
+    "annotations",
+    "clinical",
+    "assayed",
+    "tables",
+    "lacking",
+    "paired",
+    "left_out",
+    "reading",
+)
+_SIDE_TABLES = ("covariates", "subgroups")
 
 
 def _names(table: Table) -> str:
     content = {key: getattr(table, key) for key in _KEYS}
     content |= {key: getattr(table, key) for key in _OPTIONAL if getattr(table, key)}
-    if known := table.covariates:
-        # JSON has no numbers for NaN and infinity, so those are written as text.
-        values = [[x if np.isfinite(x) else str(x) for x in row] for row in known.values.tolist()]
-        content["covariates"] = {
-            "features": known.features,
-            "levels": known.levels,
-            "values": values,
-        }
+    for key in _SIDE_TABLES:
+        if side := getattr(table, key):
+            # JSON has no numbers for NaN and infinity, so those are written as text.
+            values = [
+                [x if np.isfinite(x) else str(x) for x in row] for row in side.values.tolist()
+            ]
+            content[key] = {"features": side.features, "levels": side.levels, "values": values}
     return json_text(content)
 
 
@@ -34,9 +44,9 @@ def _table(values: Array, stored: dict[str, Any]) -> Table:
         key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()
     }
     fields["levels"] = {name: tuple(known) for name, known in stored["levels"].items()}
-    if known := stored.get("covariates"):
-        values_known = np.array(known.pop("values"), object).astype(float)
-        fields["covariates"] = _table(values_known, known | {"samples": stored["samples"]})
+    for key in filter(stored.get, _SIDE_TABLES):
+        side = stored[key] | {"samples": stored["samples"]}
+        fields[key] = _table(np.array(side.pop("values"), object).astype(float), side)
     return Table(values=values, **fields)
 
 

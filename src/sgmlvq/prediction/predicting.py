@@ -22,6 +22,7 @@ CLOSE = 0.2
 #: How each kind of flag begins.
 TOO_CLOSE, FAR, MISSING, NO_CALL = "too close to call", "far from training", "missing", "no call"
 LACKING = "size factor lacks"
+_NO_MARKER = "every marker is missing"
 _REASONS = 3
 
 
@@ -112,11 +113,18 @@ class Predictions:
 
 def reasons_for_no_call(model: Model, table: Table, rows: Array | None = None) -> list[str]:
     """Return why each sample cannot be predicted, or an empty text if it can."""
-    absent, imputed = np.isnan(raw_values(model, table, rows)), is_missing(model, table, rows)
-    # Only normalisation can lose a value that was measured.
-    causes = [absent.all(axis=1), (imputed & ~absent).any(axis=1)]
-    texts = [f"{NO_CALL}: every marker is missing", f"{NO_CALL}: no size factor to normalise by"]
-    return [str(text) for text in np.select(causes, texts, "")]
+    own = table.take(rows, model.preprocessing.inputs)
+    nothing = np.isnan(raw_values(model, own)).all(axis=1)
+    reasons = [_NO_MARKER * int(each) for each in nothing]
+    for step in model.preprocessing.steps:
+        found = step.no_call(own, model.features)
+        reasons = [first or second for first, second in zip(reasons, found, strict=True)]
+    if own.paired and not own.is_complete:  # A difference needs the partner's value too.
+        lost = is_missing(model, own).all(axis=1)
+        reasons = [
+            reason or _NO_MARKER * int(each) for reason, each in zip(reasons, lost, strict=True)
+        ]
+    return [reason and f"{NO_CALL}: {reason}" for reason in reasons]
 
 
 def flags(saved: SavedModel, table: Table, predictions: Predictions) -> list[str]:

@@ -176,6 +176,7 @@ def validate(
     scores = _scores(held, positive, balance if prevalence else None) if held else {}
     if threshold and positive == saved.positive:
         warnings += _missed_target(threshold.to_summary(), scores)
+    warnings += [text for step in model.preprocessing.steps for text in step.cautions(table)]
     warnings += cohort.empty_input_warnings(saved, table)
     warnings += cohort.overlap_warnings(saved, table, scored >= 0)
     warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))

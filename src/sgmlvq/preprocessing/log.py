@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from math import log
 from typing import ClassVar, Self
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import FloatArray
 from sgmlvq.preprocessing.columns import ROUNDING, blocks, only, present
+from sgmlvq.preprocessing.step import Step
+from sgmlvq.preprocessing.term import Term
 from sgmlvq.table import Table
 
 #: Below this skewness a feature is nearly symmetric, and stays in its own units.
@@ -25,7 +28,7 @@ def _skewness(values: FloatArray) -> FloatArray:
 
 
 @dataclass(frozen=True)
-class Log:
+class Log(Step):
     """Natural logarithms of the features in `floors`.
 
     A feature's floor is half its smallest positive training value. Whatever is lower, such as a
@@ -33,7 +36,6 @@ class Log:
     """
 
     name: ClassVar[str] = "log"
-    inputs: ClassVar[tuple[str, ...]] = ()
     floors: dict[str, float]
     automatic: bool = False
 
@@ -73,8 +75,16 @@ class Log:
 
     def describe(self) -> str:
         """Return a sentence for the report's methods."""
+        if not self.floors:
+            return ""
         which = " whose right skew this reduced" if self.automatic else ""
         return (
             f"Natural logarithms were taken of the non-negative features{which}, with zeros raised "
             "to half the smallest positive training value."
         )
+
+    def written(self, term: Term, form: str) -> Term:
+        """Return the term with its floor and its logarithm."""
+        if (floor := self.floors.get(term.feature)) is None:
+            return term
+        return replace(term, logged=True, lower=floor, below_detection=log(floor))

@@ -1,6 +1,6 @@
 """Each sample is divided by a size factor, which removes its sequencing depth or its dilution."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -11,6 +11,8 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.names import Index, counted, listed, split_lists
 from sgmlvq.preprocessing.columns import are_counts
+from sgmlvq.preprocessing.step import Step
+from sgmlvq.preprocessing.term import Term
 from sgmlvq.table import Role, Table
 
 #: The size factor of `median` in an equation. Of two middle ratios, it takes the geometric mean.
@@ -20,6 +22,8 @@ MEDIAN_RATIO = "exp of the median of ln(value / reference value)"
 ENOUGH_READS = ((5, 0.1), (20, 0.02))
 #: The median ratio uses the features that every sample has, or else this many of the commonest.
 _FEWEST_RATIOS = 20
+#: An equation refers to a list if the size factor is taken from more features than this.
+_MOST_NAMED = 12
 
 
 def is_assayed(table: Table) -> Array:
@@ -32,7 +36,7 @@ def is_assayed(table: Table) -> Array:
 
 
 @dataclass(frozen=True)
-class Normalise:
+class Normalise(Step):
     """Divides every feature but the `unscaled` ones by its sample's size factor.
 
     Attributes
@@ -43,18 +47,23 @@ class Normalise:
     reference : the typical training value of each feature that the size factor is taken from.
     pseudo_count : added to counts after dividing; before it, zeros would still show the depth.
     left_out : features with too few reads to measure, and the references themselves.
+    table : of several tables, the one whose features are scaled.
     """
 
     name: ClassVar[str] = "normalise"
+    by_table: ClassVar[bool] = True
     method: str
     reference: dict[str, float]
     unscaled: list[str]
     pseudo_count: float
     left_out: list[str]
+    table: str | None = None
 
     @classmethod
     def fit(cls, training: Table, options: FitOptions) -> Self | None:
         """Learn the reference and, for counts, which features have enough reads."""
+        table = training.tables[0] if training.tables else None
+        options = _for_table(options, table)
         if options.normalize == "none" and not options.references:
             return None
         if options.normalize != "none" and options.references:
@@ -62,13 +71,18 @@ class Normalise:
         names, assayed = np.array(training.features, object), is_assayed(training)
         if assayed.sum() < max(2, (training.n_levels == 0).sum() / 2):
             raise InputError(
-                "Normalising needs counts or intensities, but most of these features are clinical "
-                "or have negative values, as logarithms do. Leave out --normalize and --references."
+                f"Normalising needs counts or intensities, but most features of {table or 'the table'} are clinical "
+                "or have negative values, as logarithms do. "
+                + (
+                    "Name the tables to normalise, as in --normalize NAME=median."
+                    if table
+                    else "Leave out --normalize and --references."
+                )
             )
         values = training.block(None, np.flatnonzero(assayed))
-        method = "references" if options.references else options.normalize
+        method = "references" if options.references else str(options.normalize)
         reference = _reference(method, names[assayed], values, options)
-        step = cls(method, reference, names[~assayed].tolist(), 0.0, [])
+        step = cls(method, reference, names[~assayed].tolist(), 0.0, [], table)
         left_out = list(reference) if options.references else []
         if are_counts(values):
             factors = step.size_factors(training)
@@ -98,15 +112,54 @@ class Normalise:
     def transform(self, table: Table) -> Table:
         """Return the normalised table. A sample without a size factor has only missing values."""
         values, known = table.values.astype(np.float64), table.positions
-        scaled = np.ones(len(known), bool)
+        scaled = np.array(list(map(self._is_own, table.features)))
         scaled[[known[name] for name in self.unscaled if name in known]] = False
         np.divide(values, self.size_factors(table)[:, None], out=values, where=scaled)
         values += self.pseudo_count * scaled
         values[:, [known[name] for name in self.left_out if name in known]] = np.nan
         return replace(table, values=values)
 
-    def restrict(self, features: Collection[str]) -> Self:
-        """Return the step for these features alone."""
+    def _is_own(self, feature: str) -> bool:
+        return self.table is None or feature.startswith(f"{self.table}:")
+
+    def _scales(self, feature: str) -> bool:
+        return self._is_own(feature) and feature not in self.unscaled
+
+    def no_call(self, table: Table, panel: Sequence[str]) -> list[str]:
+        """Refuse a sample that has a value to be scaled, but no size factor."""
+        scaled = table.block(None, table.positions_of(list(filter(self._scales, panel))))
+        lost = np.isnan(self.size_factors(table)) & ~np.isnan(scaled).all(axis=1)
+        return ["no size factor to normalise by" if each else "" for each in lost]
+
+    @property
+    def symbol(self) -> str:
+        """What an equation calls the size factor."""
+        return "S" if self.table is None else f"S_{self.table}"
+
+    def written(self, term: Term, form: str) -> Term:
+        """Return the term with its size factor and its pseudo-count."""
+        if not self._scales(term.feature):
+            return term
+        return replace(term, quantity=f"{term.quantity} / {self.symbol}", offset=self.pseudo_count)
+
+    def legend(self, form: str) -> list[str]:
+        """Define the size factor."""
+        count, names = len(self.reference), [f"[{name}]" for name in self.reference]
+        if self.method == "references":
+            factor = names[0] if count == 1 else f"({' × '.join(names)})^(1/{count})"
+        elif self.method == "total":
+            total = (
+                " + ".join(names) if count <= _MOST_NAMED else f"sum of the {count} listed features"
+            )
+            factor = f"({total}) / {sum(self.reference.values()):{form}}"
+        else:
+            factor = f"{MEDIAN_RATIO} over the {count} listed features, ignoring zeros"
+        return [f"where {self.symbol} = {factor}"]
+
+    def restrict(self, features: Collection[str]) -> Self | None:
+        """Return the step for these features alone. Another table's need none."""
+        if self.table is not None and not any(map(self._is_own, features)):
+            return None
         unscaled, left_out = (
             [n for n in own if n in features] for own in (self.unscaled, self.left_out)
         )
@@ -142,8 +195,41 @@ class Normalise:
             f" Features were kept if they had at least {enough} of the samples. A pseudo-count, "
             f"equal to one read in a shallow sample ({self.pseudo_count:.3g}), was then added."
         )
-        text = f"Each sample was divided by {by[self.method]}; clinical columns were not scaled."
+        text = f"In {self.table}, each" if self.table else "Each"
+        text += f" sample was divided by {by[self.method]}"
+        text += "; clinical columns were not scaled." if self.unscaled else "."
         return text + counts * (self.pseudo_count > 0)
+
+
+def _for_table(options: FitOptions, table: str | None) -> FitOptions:
+    """Return the method and the references that are meant for one of several tables."""
+    if table is None:
+        return options
+    named = (name.strip() for entry in options.references for name in entry.split(","))
+    references = tuple(name for name in named if name.startswith(f"{table}:"))
+    method = options.normalize
+    method = method.get(table, "none") if isinstance(method, Mapping) else method
+    return replace(options, normalize=method, references=references)
+
+
+def is_normalised(table: Table, options: FitOptions) -> bool:
+    """Return whether these options divide a single table's samples by a size factor."""
+    own = _for_table(options, table.tables[0] if table.tables else None)
+    return own.normalize != "none" or bool(own.references)
+
+
+def check_tables(table: Table, options: FitOptions) -> None:
+    """Refuse a method or a reference for a table that the study does not have."""
+    named = list(options.normalize) if isinstance(options.normalize, Mapping) else []
+    if unknown := [name for name in named if name not in table.tables]:
+        known = f"the tables are {listed(table.tables)}" if table.tables else "there is only one"
+        raise InputError(f"--normalize names the table {listed(unknown)}, but {known}.")
+    if table.tables:
+        index = Index(table.features, "feature")
+        for name in (name.strip() for entry in options.references for name in entry.split(",")):
+            index.find_some(name, "--references")
+            if name.partition(":")[0] not in table.tables:
+                raise InputError(f"--references needs the table of {name!r}, as in NAME:{name}.")
 
 
 def _reference(

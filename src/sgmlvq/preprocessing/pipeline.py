@@ -10,15 +10,17 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.formats.models import unused_floors, upgraded_preprocessing
+from sgmlvq.preprocessing.batches import CorrectBatches
 from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise
+from sgmlvq.preprocessing.pairs import CentreSubjects
 from sgmlvq.preprocessing.scaler import Scaler
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.winsorise import Winsorise
 from sgmlvq.table import Levels, Table
 
 #: The steps, in the order in which they apply.
-STEPS: tuple[type[Step], ...] = (Normalise, Log, Winsorise)
+STEPS: tuple[type[Step], ...] = (Normalise, Log, Winsorise, CorrectBatches, CentreSubjects)
 
 
 def fit_steps(
@@ -28,9 +30,10 @@ def fit_steps(
     steps: list[Step] = []
     training = table if np.array_equal(rows, np.arange(len(table.values))) else table.take(rows)
     for kind in kinds:
-        if step := kind.fit(training, options):
-            steps.append(step)
-            training = step.transform(training)
+        parts = training.parts() if kind.by_table else [training]
+        learned = [step for part in parts if (step := kind.fit(part, options))]
+        training = apply_steps(learned, training)
+        steps += learned
     return tuple(steps)
 
 
@@ -45,14 +48,20 @@ def restrict_steps(steps: Sequence[Step], features: Collection[str]) -> tuple[St
     """Return the steps with only what they need to give `features`."""
     needed, kept = set(features), list[Step]()
     for step in reversed(steps):
-        kept.insert(0, step.restrict(needed))
-        needed.update(kept[0].inputs)
+        if own := step.restrict(needed):
+            kept.insert(0, own)
+            needed.update(own.inputs)
     return tuple(kept)
+
+
+def normalisations(steps: Iterable[Step]) -> list[Normalise]:
+    """Return the steps that divide each sample by a size factor."""
+    return [step for step in steps if isinstance(step, Normalise)]
 
 
 def step_notes(steps: Iterable[Step]) -> list[str]:
     """Say which features normalisation left out or left unscaled."""
-    return [note for step in steps if isinstance(step, Normalise) for note in step.notes()]
+    return [note for step in normalisations(steps) for note in step.notes()]
 
 
 def steps_to_json(steps: Iterable[Step]) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from math import exp, inf, log
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import FloatArray
 from sgmlvq.preprocessing.columns import blocks, only
+from sgmlvq.preprocessing.step import Step
+from sgmlvq.preprocessing.term import Term
 from sgmlvq.table import Table
 
 #: A cell is wild if it lies this many spans beyond the bulk, which is the middle 90% of a column.
@@ -36,14 +39,13 @@ def bulk(values: FloatArray, labels: Collection[str] | None) -> tuple[FloatArray
 
 
 @dataclass(frozen=True)
-class Winsorise:
+class Winsorise(Step):
     """Keeps each feature in `bounds` within its lower and upper bound, of which one may be None.
 
     Only a feature with a wild training cell has a bound, and only on that side.
     """
 
     name: ClassVar[str] = "winsorise"
-    inputs: ClassVar[tuple[str, ...]] = ()
     bounds: dict[str, list[float | None]]
 
     @classmethod
@@ -80,3 +82,13 @@ class Winsorise:
             "Outliers were winsorised. A value was an outlier if it lay outside its feature's "
             f"5th to 95th percentile range by more than {WILD:g} times the width of that range."
         )
+
+    def written(self, term: Term, form: str) -> Term:
+        """Return the term with its bounds, in the units that it has before any logarithm."""
+        lower, upper = (
+            exp(bound) if term.logged and bound is not None else bound
+            for bound in self.bounds.get(term.feature, (None, None))
+        )
+        term = replace(term, lower=max(term.lower, -inf if lower is None else lower))
+        term = replace(term, upper=inf if upper is None else upper)
+        return replace(term, below_detection=log(term.lower)) if term.logged else term

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from matplotlib.figure import Figure
 
-from sgmlvq.prediction.equation import normalisation_of
+from sgmlvq.preprocessing.pipeline import normalisations
 from sgmlvq.study.outcome import Outcome
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ class Results:
     @property
     def normalised(self) -> bool:
         """Whether the model divides each sample by a size factor."""
-        return normalisation_of(self.outcome.final.saved.model) is not None
+        return bool(normalisations(self.outcome.final.saved.model.preprocessing.steps))
 
 
 @dataclass(frozen=True)

@@ -12,28 +12,35 @@ from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.io.files import DamagedError
+from sgmlvq.names import name_and_file
 
 FILE = "settings.yaml"
+_FILE_KEYS = ("data", "samples", "annotations")
 
 
 def table_files(table: Mapping[str, Any]) -> list[tuple[str, Path]]:
     """Return each file that a table's settings name, after the setting's key."""
-    files = []
-    for key in filter(table.get, ("data", "samples", "annotations")):
-        paths = [table[key]] if isinstance(table[key], str) else table[key]
-        # Annotations can also be in a worksheet or a column of the table itself.
-        files += [(key, Path(p)) for p in paths if key != "annotations" or os.path.isfile(p)]
-    return files
+    return [(key, Path(file)) for key in _FILE_KEYS for _, file in _entries(table, key)]
+
+
+def _entries(table: Mapping[str, Any], key: str) -> list[tuple[str, str]]:
+    """Return the files under a key, each after the name that it was given, if any."""
+    given = table.get(key) or []
+    entries = list(map(str, given if isinstance(given, list | tuple) else [given]))
+    if key == "annotations":  # They can also be in a worksheet or a column of the table itself.
+        entries = list(filter(os.path.isfile, entries))
+    return [name_and_file(entry) if key == "data" else ("", entry) for entry in entries]
 
 
 def _with_files_at(table: Mapping[str, Any], place: Callable[[Path], str]) -> dict[str, Any]:
     """Return a table's settings, with each file's path replaced by `place(path)`."""
     placed = dict(table)
-    for key in dict(table_files(table)):
-        if isinstance(table[key], str):
-            placed[key] = place(Path(table[key]))
-        else:
-            placed[key] = [place(Path(path)) for path in table[key]]
+    for key in _FILE_KEYS:
+        entries = [
+            f"{name}=" * bool(name) + place(Path(file)) for name, file in _entries(table, key)
+        ]
+        if entries:
+            placed[key] = entries if isinstance(table[key], list | tuple) else entries[0]
     return placed
 
 
@@ -44,7 +51,7 @@ def without_folders(table: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_absolute_paths(table: Mapping[str, Any]) -> dict[str, Any]:
     """Return a table's settings with the whole path of each file. A pipe keeps its name."""
-    return _with_files_at(table, lambda path: str(path.resolve() if path.is_file() else path))
+    return _with_files_at(table, lambda path: str(path.absolute() if path.is_file() else path))
 
 
 def overrides(settings: Settings, name: str) -> dict[str, Any]:

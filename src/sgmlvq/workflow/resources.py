@@ -1,11 +1,13 @@
 """What a job asks of a cluster, and which jobs go together. Both follow from the table's size."""
 
 from collections.abc import Callable
+from functools import cache
 from math import ceil
-from pathlib import Path
 from typing import Any
 
+from sgmlvq.config.checking import plain
 from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.runs.settings import table_files
 from sgmlvq.workflow.plan import Plan
 
 #: Memory in MB and time in minutes. Each has a fixed part, and a part for each million cells.
@@ -26,16 +28,24 @@ class Needs:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
+        self._cells = cache(self._count_cells)
 
-    def _cells(self, name: str) -> int:
+    def _count_cells(self, name: str) -> int:
         if name in CATALOGUE:
             samples, features = CATALOGUE[name].shape
             return samples * features
         if name in self._plan.read:
             return int(self._plan.read[name]["cells"])
         # This is an upper estimate: a cell takes two bytes of text, or less if it is compressed.
-        path = Path(self._plan.settings.tables[name].data)
-        return path.stat().st_size * (1 if path.suffix in (".csv", ".tsv", ".txt") else 4) // 2
+        files = [
+            path
+            for key, path in table_files(plain(self._plan.settings.tables[name]))
+            if key == "data"
+        ]
+        return sum(
+            path.stat().st_size * (1 if path.suffix in (".csv", ".tsv", ".txt") else 4) // 2
+            for path in files
+        )
 
     def of(self, kind: str, times: int = 1) -> dict[str, Callable[[Any, int], int]]:
         """Return the resources of a job that does this kind of work so many times in a row.

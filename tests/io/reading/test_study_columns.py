@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.reader import read_table
-from sgmlvq.io.store import holds, load_table, save_table
+from sgmlvq.io.store import load_table, save_table
 
 TABLE = "id,M1,M2,crp\ns1,1.5,7,<LOD\ns2,2.5,3,\ns3,0.5,9,4.5\n"
 SHEET = "id,class,sex,bmi,part\ns3,x,f,31,B\ns1,x,m,22,A\ns2,y,f,27,B\n"
@@ -25,7 +25,6 @@ def test_the_columns_of_a_study_are_read_stored_and_taken(read, write, sheet, tm
     options = {"covariates": ("crp,sex",), "fold_column": "part", "annotations": names}
     table = read(TABLE, samples=sheet, keep=("bmi",), **options)
     save_table(table, tmp_path)
-    assert holds(tmp_path, table)
     part = load_table(tmp_path).take(np.array([1, 0]))
     assert (part.features, part.clinical) == (("M1", "M2", "bmi"), ("bmi",))
     assert (part.folds, part.annotations) == (("B", "A"), {"M1": "xylose"})

@@ -61,6 +61,7 @@ class Grid:
     empty_lines : the lines of the rows without any value, which were left out.
     row_numbers : after --where, each row's number among all samples.
     unfinished : whether the file's last line lacks its line end.
+    listed_as : the name that a sample sheet has for each sample.
     left_out : the number of samples that were left out, by the reason.
     """
 
@@ -84,6 +85,7 @@ class Grid:
     empty_lines: Sequence[int] = ()
     row_numbers: Array | None = None
     unfinished: bool = False
+    listed_as: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -15,8 +15,8 @@ from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
-from sgmlvq.io.reading.cells import ABSENT, NOT_RECORDED
-from sgmlvq.io.reading.columns.features import Features, choose_features
+from sgmlvq.io.reading.cells import NOT_RECORDED
+from sgmlvq.io.reading.columns.features import choose_features
 from sgmlvq.io.reading.columns.identifiers import add_groups_from_names, find_identifier
 from sgmlvq.io.reading.columns.new_numbers import NewNumberReader
 from sgmlvq.io.reading.columns.numbers import NumberReader
@@ -28,7 +28,8 @@ from sgmlvq.io.reading.columns.roles import (
     refuse_gaps,
     sample_names,
 )
-from sgmlvq.io.reading.columns.types import find_categories, learn_levels, pick, to_table
+from sgmlvq.io.reading.columns.subgroups import read_subgroups
+from sgmlvq.io.reading.columns.types import find_categories, learn_levels, to_table
 from sgmlvq.io.reading.columns.where import choose_samples
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.streams import display_name
@@ -63,7 +64,6 @@ def training_table(
         raise InputError(f"The table has no feature left to use. {' '.join(grid.notes)}".strip())
     categories = chosen.categories | find_categories(grid, numbers, roles.covariates)
     numbers.report(chosen.columns + roles.covariates, rows)
-    rows = _with_values(grid, roles, chosen, rows)
     names = _unique_names(grid)[0]
     _warn_of_twins(grid, names, chosen.columns + roles.covariates)
     if marks := sorted(NOT_RECORDED.intersection(grid.words).difference(options.classes)):
@@ -84,29 +84,14 @@ def training_table(
             **numbers.learned(names, chosen.columns),
             "recode": rules,
             "label": grid.names[roles.columns["label"]] if options.label else None,
+            "batch": options.batch,
+            "paired": options.paired,
             "classes": sorted(set(roles.of("label", rows) or ())),
         },
     )
-    table = _described(table, grid, roles, chosen.identifier, rows)
+    table = _described(table, grid, roles, chosen.identifier, rows, options)
     del grid.numbers  # Free the memory before the checks allocate theirs.
     return table
-
-
-def _with_values(grid: Grid, roles: Roles, chosen: Features, rows: Array) -> Array:
-    """Leave out the samples without any value, which imputation would make look alike."""
-    empty = rows
-    for j in chosen.columns:
-        if j in chosen.categories:
-            empty = empty[[text in ABSENT for text in pick(grid.column(j), empty)]]
-        else:
-            empty = empty[np.isnan(grid.numbers[empty, j])]
-        if not len(empty):
-            return rows
-    if len(empty) == len(rows):
-        raise InputError("None of the samples has a value in any feature.")
-    names = sample_names(grid, roles, chosen.identifier, empty)
-    grid.leave_out(len(empty), "without any value", f": {listed(names, 20)}.")
-    return np.setdiff1d(rows, empty)
 
 
 def _to_scale(grid: Grid, columns: list[int], options: ReadOptions) -> list[int]:
@@ -125,11 +110,22 @@ def read_panel(
     """Read exactly `features`, each as training did: as numbers (None), or with these levels.
 
     Other columns are ignored. Samples without a label are kept, with the label "". `reading` is
-    the training table's field of that name. Without it, as for a model of format 1, the units
-    and the decimal mark are inferred from the new file.
+    the training table's field of that name. Without it, the units and the decimal mark are
+    inferred from the new file.
     """
     options = ReadOptions(**asdict(options))
     grid = arrange(load(path, options, features, reading), options, features, reading)
+    return panel_table(path, grid, options, features, reading)
+
+
+def panel_table(
+    path: Path,
+    grid: Grid,
+    options: ReadOptions,
+    features: Mapping[str, tuple[str, ...] | None],
+    reading: Mapping[str, Any] | None,
+) -> Table:
+    """Return the table that `read_panel` describes, from a grid with a row for each sample."""
     columns = _panel_columns(display_name(path), grid, features)
     # Value labels that happen to cover these few samples do not make a number a category.
     grid.categorical -= {grid.names[j] for name, j in columns.items() if features[name] is None}
@@ -151,7 +147,7 @@ def read_panel(
     for column in numeric:
         numbers.convert(column, force=True)
     numbers.report(list(numeric), rows)
-    return _described(to_table(grid, rows, columns, levels), grid, roles, identifier, rows)
+    return _described(to_table(grid, rows, columns, levels), grid, roles, identifier, rows, options)
 
 
 def _restore_empty_rows(grid: Grid) -> None:
@@ -202,7 +198,12 @@ def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, 
 
 
 def _described(
-    table: Table, grid: Grid, roles: Roles, identifier: int | None, rows: Array
+    table: Table,
+    grid: Grid,
+    roles: Roles,
+    identifier: int | None,
+    rows: Array,
+    options: ReadOptions,
 ) -> Table:
     """Add what is known about each sample, and the reader's notes and warnings."""
     if grid.empty_lines:
@@ -216,6 +217,8 @@ def _described(
         batches=roles.of("batch", rows),
         folds=roles.of("fold-column", rows),
         covariates=table.covariates and replace(table.covariates, samples=samples),
+        paired=options.paired is not None,
+        subgroups=read_subgroups(grid, rows, samples, options),
         left_out=grid.left_out,
         notes=tuple(grid.notes),
         warnings=tuple(grid.warnings),

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sgmlvq.prediction.equation import needed_columns, normalisation_of
+from sgmlvq.prediction.equation import needed_columns
+from sgmlvq.preprocessing.pipeline import normalisations
 from sgmlvq.report.section import Results, Section
 
 
@@ -10,7 +11,7 @@ def _values(results: Results) -> dict[str, Any]:
     model = results.outcome.final.saved.model
     return {
         "needed": needed_columns(model),
-        "step": normalisation_of(model),
+        "normalisations": normalisations(model.preprocessing.steps),
         "levels": model.preprocessing.levels,
     }
 

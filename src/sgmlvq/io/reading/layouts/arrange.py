@@ -22,14 +22,15 @@ def arrange(
     options: ReadOptions,
     features: Mapping[str, Collection[str] | None] | None = None,
     trained: Mapping[str, Any] | None = None,
+    sheet: Grid | None = None,
 ) -> Grid:
     """Return a grid with a row for each sample, and the sample sheets' columns beside its own.
 
     For prediction, `features` are those that the model needs, with their levels, and `trained`
-    is what training learned about reading.
+    is what training learned about reading. A `sheet` stands in for those of --samples.
     """
     features = features or {}
-    sheets = _load_sheets(grid, options, trained)
+    sheets = _load_sheets(grid, options, trained) if sheet is None else [sheet]
     grid = pivot(grid, options, features)
     describe_export(grid, options)
     links = [find_link(grid, sheet, options) for sheet in sheets]

@@ -33,7 +33,7 @@ class Link(NamedTuple):
 
     def rows(self, samples: Sequence[str]) -> Array:
         """Return the sheet's row for each of the table's sample names, or -1."""
-        return _match(samples, self.names)
+        return match_names(samples, self.names)
 
 
 def find_link(grid: Grid, sheet: Grid, options: ReadOptions) -> Link:
@@ -139,7 +139,7 @@ def _loose(name: str) -> str:
     return name.lstrip("0") or "0" if name.isdigit() else fold(name)
 
 
-def _match(ours: Sequence[str], theirs: Sequence[str]) -> Array:
+def match_names(ours: Sequence[str], theirs: Sequence[str]) -> Array:
     """Return each sample's row in the sheet, or -1. A loose match must be the only one."""
     found = {name: row for row, name in enumerate(theirs) if name}
     alone, unclaimed = set(ours) - found.keys(), found.keys() - set(ours)

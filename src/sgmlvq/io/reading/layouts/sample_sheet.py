@@ -55,6 +55,10 @@ def _aligned(grid: Grid, link: Link, needed: Sequence[str]) -> Grid:
         f"Joined {counted(int((rows >= 0).sum()), 'sample')} to the sheet by its column "
         f"{sheet.names[link.sheet_key]!r}."
     )
+    written, samples = sheet.column(link.sheet_key), grid.column(link.key or 0)
+    grid.listed_as = {
+        samples[k]: written[row] for k, row in enumerate(rows) if row >= 0
+    } | grid.listed_as
     met = {theirs[row] for row in rows if row >= 0}
     if absent := [name for name in theirs if name and name not in met]:
         count = counted(len(absent), "sample")

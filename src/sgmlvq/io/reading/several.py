@@ -1,0 +1,221 @@
+"""Read each of several tables as it would be read alone, with the flags that concern it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
+from sgmlvq.io.reading.annotations import read_annotations
+from sgmlvq.io.reading.columns.identifiers import find_identifier
+from sgmlvq.io.reading.formats.registry import load
+from sgmlvq.io.reading.grid import Grid, Reason, from_rows
+from sgmlvq.io.reading.joining import Part, join_tables
+from sgmlvq.io.reading.layouts.arrange import arrange
+from sgmlvq.io.reading.reader import panel_table, training_table
+from sgmlvq.names import Index, listed, split_lists, subgroup_cuts
+from sgmlvq.table import Table
+
+Entries = Sequence[tuple[str, Path]]
+Features = Mapping[str, tuple[str, ...] | None]
+#: The settings that name one column, and those that list columns, of any of the tables.
+_SINGLE = ("label", "group", "paired", "batch", "fold_column", "id")
+_LISTS = ("drop", "keep", "scale", "covariates", "subgroups", "where", "recode")
+
+
+def name_of(path: Path) -> str:
+    """Return the name of a table that was given none: its file's, without the endings."""
+    return re.sub(r"[^\w-]+", "_", path.name.partition(".")[0]).strip("_-") or "table"
+
+
+def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str]) -> Table:
+    """Read several tables for training, and join them."""
+    paths = {name or name_of(path): path for name, path in entries}
+    if len({name.casefold() for name in paths}) < len(entries):
+        raise InputError("Two tables have the same name: name each with NAME=FILE.")
+    gone = [name for name in paths if f"{name}:*" in split_lists(options.drop)]
+    if len(gone) == len(paths):
+        raise InputError("--drop leaves no table.")
+    grids = {name: arrange(load(path, options), options) for name, path in paths.items()}
+    if options.label and not options.sheets:
+        _turn_to_the_labels(grids, paths, options)
+    parts = []
+    for name, own in _divided(options, grids).items():
+        grid = grids.pop(name)
+        key, sheet = _key(name, grid, own), _sheet_columns(grid)
+        listed_samples = grid.column(key)
+        own = replace(own, drop=() if name in gone else own.drop, annotations=None)
+        try:
+            table = training_table(paths[name], grid, own, required)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        with suppress(InputError):  # The names may be those of another table's features.
+            found = (
+                read_annotations(paths[name], grid, table.features, options)
+                if options.annotations
+                else {}
+            )
+            table = replace(table, annotations=table.annotations | found)
+        if name in gone:  # It may still hold the label, or a covariate.
+            table = table.take(None, [each for each in table.features if each in sheet])
+        parts.append(Part(name, table, listed_samples, grid.listed_as, sheet))
+    joined = join_tables(parts, training=True)
+    if options.annotations and not joined.annotations:
+        raise InputError(f"--annotations {options.annotations!r} names no feature of any table.")
+    readings = {part.name: part.table.reading for part in parts if part.name not in gone}
+    reading = {"tables": readings, "batch": options.batch, "paired": options.paired}
+    return replace(joined, reading=reading)
+
+
+def read_panels(
+    entries: Entries, options: ReadOptions, features: Features, readings: Mapping[str, Any]
+) -> Table:
+    """Read a model's features from several tables. A file without a known name is recognised."""
+    wanted: dict[str, dict[str, tuple[str, ...] | None]] = {name: {} for name in readings}
+    of_sheet = {}
+    for feature, levels in features.items():
+        table, _, bare = feature.partition(":")
+        if table in wanted:
+            wanted[table][bare] = levels
+        else:
+            of_sheet[feature] = levels
+    if unknown := [name for name, _ in entries if name and name not in readings]:
+        raise InputError(f"The model knows the tables {listed(readings)}, not {listed(unknown)}.")
+
+    def arranged(name: str, path: Path) -> Grid:
+        grid = load(path, options, wanted[name], readings[name])
+        return arrange(grid, options, wanted[name], readings[name])
+
+    paths = {name or name_of(path): path for name, path in entries}
+    grids = {name: arranged(name, path) for name, path in paths.items() if name in readings}
+    for other in [name for name in paths if name not in readings]:
+        candidates = [name for name in wanted if wanted[name] and name not in grids]
+        fitting = {name: arranged(name, paths[other]) for name in candidates}
+        fitting = {name: grid for name, grid in fitting.items() if _holds(grid, wanted[name])}
+        if len(fitting) > 1:
+            raise InputError(f"{paths[other]} could be {listed(fitting)}: name it with NAME=FILE.")
+        # A table that the model does not need may still hold the label.
+        name, grid = (
+            fitting.popitem() if fitting else (other, arrange(load(paths[other], options), options))
+        )
+        grids[name], paths[name] = grid, paths[other]
+    if absent := [name for name in wanted if wanted[name] and name not in grids]:
+        raise AbsentTablesError(absent)
+    parts = []
+    for name, own in _divided(options, grids).items():
+        grid, index = grids[name], Index(grids[name].names)
+        shared = {feature: of_sheet[feature] for feature in of_sheet if index.matches(feature)}
+        columns = wanted.get(name, {}) | shared
+        if columns or own.roles.keys() - {"id"} or own.subgroups or own.where:
+            samples = grid.column(_key(name, grid, own)) if len(grids) > 1 else []
+            table = panel_table(paths[name], grid, own, columns, readings.get(name))
+            parts.append(Part(name, table, samples or table.samples, grid.listed_as, set(shared)))
+    if absent := [name for name in of_sheet if not any(name in part.of_sheet for part in parts)]:
+        raise AbsentColumnsError(f"No table has {listed(absent)}, which the model needs.")
+    return join_tables(parts, training=False)
+
+
+def _holds(grid: Grid, features: Features) -> bool:
+    """Whether a grid has most of these columns. Reading it will name any that it lacks."""
+    index = Index(grid.names)
+    return sum(bool(index.matches(name)) for name in features) > len(features) / 2
+
+
+def _key(name: str, grid: Grid, options: ReadOptions) -> int:
+    """Return the column of sample names, without which a table could be joined only by position."""
+    if (key := find_identifier(grid, options)) is None:
+        raise InputError(
+            f"The table {name!r} has no column with a name of its own for each sample, and tables "
+            "are never joined by position. Add one, or name it with --id."
+        )
+    return key
+
+
+def _sheet_columns(grid: Grid) -> set[str]:
+    return {grid.names[j] for j, reason in grid.aside.items() if reason is Reason.SHEET}
+
+
+def _turn_to_the_labels(
+    grids: dict[str, Grid], paths: Mapping[str, Path], options: ReadOptions
+) -> None:
+    """Without a sample sheet, make one of the table with the label, which orients the others."""
+    found = {name: Index(grid.names).matches(options.label or "") for name, grid in grids.items()}
+    for name in [name for name in grids if found[name]][:1]:
+        grid = grids[name]
+        columns = grid.column(_key(name, grid, options)), grid.column(found[name][0])
+        for other in (other for other in grids if not found[other]):
+            sheet = from_rows(
+                [options.id or "sample", options.label or ""], list(zip(*columns, strict=True))
+            )
+            try:
+                grids[other] = arrange(load(paths[other], options), options, sheet=sheet)
+            except InputError as error:
+                raise InputError(
+                    f"{other} cannot be joined to {name}, as its sheet. {error}"
+                ) from None
+
+
+def _divided(options: ReadOptions, grids: Mapping[str, Grid]) -> dict[str, ReadOptions]:
+    """Give each table the settings whose columns it has. `NAME:column` is for one table alone.
+
+    What no table has goes to the first, whose reader says so.
+    """
+    indices = {name: Index(grid.names) for name, grid in grids.items()}
+    own: dict[str, dict[str, Any]] = {
+        name: dict.fromkeys(_SINGLE) | dict.fromkeys(_LISTS, ()) for name in grids
+    }
+
+    def takers(entry: str, key: str) -> dict[str, str]:
+        table, _, rest = entry.partition(":")
+        if rest and (named := Index(list(grids)).select(table)):
+            candidates = {list(grids)[place]: rest for place in named}
+        else:
+            candidates = dict.fromkeys(grids, entry)
+        having = {
+            name: text for name, text in candidates.items() if _concerns(indices[name], text, key)
+        }
+        return having or dict(list(candidates.items())[:1])
+
+    for key in _SINGLE:
+        for name, text in (
+            takers(getattr(options, key), key).items() if getattr(options, key) else ()
+        ):
+            own[name][key] = text
+    for key in _LISTS:
+        for entry in _entries_of(options, key, indices):
+            for name, text in takers(entry, key).items():
+                own[name][key] += (text,)
+    return {
+        name: replace(options, **given, classes=options.classes if given["label"] else ())
+        for name, given in own.items()
+    }
+
+
+def _entries_of(options: ReadOptions, key: str, indices: Mapping[str, Index]) -> list[str]:
+    """Return a list's entries with one column in each. Commas separate, unless in a name."""
+    given: Sequence[str] = getattr(options, key)
+    if key == "subgroups":
+        return [
+            f"{name}={':'.join(map(str, at))}".rstrip("=")
+            for name, at in subgroup_cuts(given).items()
+        ]
+    entries = []
+    for entry in given:
+        spellings = entry, entry.partition(":")[2]
+        whole = key in ("where", "recode") or any(
+            index.matches(s) for index in indices.values() for s in spellings if s
+        )
+        entries += [entry] if whole else filter(str.strip, entry.split(","))
+    return entries
+
+
+def _concerns(index: Index, entry: str, key: str) -> bool:
+    """Whether a table has the column that an entry names. A rule without one is for every table."""
+    if key in ("where", "subgroups"):
+        entry = re.split("!?=", entry)[0].strip()
+    elif key == "recode":
+        entry = entry.rpartition("=")[0].rpartition(":")[0].partition(",")[0] or "*"
+    return "(*)" in entry or bool(index.select(entry))

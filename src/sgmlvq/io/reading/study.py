@@ -1,0 +1,92 @@
+"""Read a whole study, of one table or of several, for training or for prediction."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.config.reading import CohortOptions, ReadOptions
+from sgmlvq.core.state import Array
+from sgmlvq.errors import InputError
+from sgmlvq.io.reading import several
+from sgmlvq.io.reading.reader import read_panel, read_table
+from sgmlvq.names import counted, fold, listed, name_and_file
+from sgmlvq.table import Table
+
+
+def read_study(
+    data: str | Sequence[str], options: ReadOptions, required: Sequence[str] = ()
+) -> Table:
+    """Read the tables of a study, and leave out the samples that no model could learn from.
+
+    Each entry of `data` is a file, or `NAME=FILE`. A column of the sample sheet that is `required`
+    becomes a feature.
+    """
+    entries, options = _entries(data), _with_group(options)
+    if len(entries) > 1:
+        table = several.read_tables(entries, options, required)
+    else:
+        table = read_table(entries[0][1], options, required)
+    # Imputation would make such samples look alike, and like the class that has most of them.
+    empty = np.isnan(np.fmax.reduce(table.values, axis=1))
+    table = _without(table, empty, "without any value")
+    if table.paired and table.labels and table.groups:
+        classes = Counter(group for group, _ in set(zip(table.groups, table.labels, strict=True)))
+        alone = np.array([classes[group] < 2 for group in table.groups])
+        if alone.all():
+            raise InputError(
+                f"No subject of --paired {options.paired!r} has samples of more than one class. "
+                "If the column only says which samples belong together, use --group."
+            )
+        table = _without(table, alone, "without a partner of another class")
+    return table
+
+
+def read_cohort(
+    data: Sequence[str],
+    options: CohortOptions,
+    features: Mapping[str, tuple[str, ...] | None],
+    reading: Mapping[str, Any] | None,
+) -> Table:
+    """Read a model's `features` from new tables, as `read_panel` does from one."""
+    entries, given = _entries(data), _with_group(ReadOptions(**asdict(options)))
+    if reading and "tables" in reading:
+        return several.read_panels(entries, given, features, reading["tables"])
+    if len(entries) > 1:
+        raise InputError(
+            "The model was trained on one table, so give one. A sample sheet goes with --samples."
+        )
+    return read_panel(entries[0][1], given, features, reading)
+
+
+def _entries(data: str | Sequence[str]) -> list[tuple[str, Path]]:
+    given = [data] if isinstance(data, str) else data
+    return [(name, Path(file)) for name, file in map(name_and_file, given)]
+
+
+def _with_group(options: ReadOptions) -> ReadOptions:
+    if options.paired is None:
+        return options
+    if options.group is not None and fold(options.group) != fold(options.paired):
+        raise InputError("--paired keeps each subject's samples together: leave out --group.")
+    return replace(options, group=options.paired)
+
+
+def _without(table: Table, mask: Array, reason: str) -> Table:
+    """Leave out the samples in `mask`, and name them."""
+    if not mask.any():
+        return table
+    if mask.all():
+        raise InputError(f"The table has only samples {reason}.")
+    names = [table.samples[row] for row in np.flatnonzero(mask)]
+    subjects = dict.fromkeys(np.array(table.groups)[mask].tolist()) if table.paired else ()
+    whose = f", of the subjects {listed(subjects, 20)}" if subjects else ""
+    note = f"Left out {counted(len(names), 'sample')} {reason}: {listed(names, 20)}{whose}."
+    return replace(
+        table.take(np.flatnonzero(~mask)),
+        left_out=table.left_out | {reason: len(names)},
+        notes=(*table.notes, note),
+    )

@@ -1,0 +1,136 @@
+"""Each batch's offset is removed, without a look at any label."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.errors import InputError
+from sgmlvq.names import counted, listed
+from sgmlvq.preprocessing.columns import blocks, means_by, only, present
+from sgmlvq.preprocessing.step import Step
+from sgmlvq.preprocessing.term import Term
+from sgmlvq.table import Role, Table, numbered
+
+#: A new batch needs this many samples. Its offset is then off by a third of a standard deviation.
+FEWEST = 10
+
+
+@dataclass(frozen=True)
+class CorrectBatches(Step):
+    """Moves each batch's mean to that of all training samples. Clinical columns are left alone.
+
+    Attributes
+    ----------
+    batches : the batches of training. Any other is new, and is centred on its own samples.
+    means : each feature's training mean.
+    offsets : for each feature, how far each of `batches` lay from that mean.
+    """
+
+    name: ClassVar[str] = "correct_batches"
+    batches: list[str]
+    means: dict[str, float]
+    offsets: dict[str, list[float]]
+
+    @classmethod
+    def fit(cls, training: Table, options: FitOptions) -> Self | None:
+        """Learn each batch's offset."""
+        if not options.correct_batches:
+            return None
+        if training.batches is None:
+            raise InputError("--correct-batches needs --batch, which names the column of batches.")
+        means, offsets = dict[str, float](), dict[str, list[float]]()
+        members = numbered(training.batches)
+        for columns, values in blocks(training, np.flatnonzero(training.roles == Role.ASSAY)):
+            overall = np.nan_to_num(means_by(values, 0 * members)[0][0])
+            shifts = np.nan_to_num(means_by(values, members)[0] - overall)
+            names = [training.features[column] for column in columns]
+            means.update(zip(names, overall.tolist(), strict=True))
+            offsets.update(zip(names, shifts.T.tolist(), strict=True))
+        return cls(sorted(set(training.batches)), means, offsets)
+
+    def transform(self, table: Table) -> Table:
+        """Return the table without the offsets. A value below detection stays one."""
+        columns, means = present(table, self.means)
+        if not len(columns):
+            return table
+        names, members = np.unique(_batches(table), return_inverse=True)
+        values, known = table.values.astype(np.float64), present(table, self.offsets)[1]
+        offsets: FloatArray = np.zeros((len(names), len(columns)))
+        for number, name in enumerate(names.tolist()):
+            if name in self.batches:
+                offsets[number] = known[:, self.batches.index(name)]
+            else:
+                own = values[np.ix_(members == number, columns)]
+                offsets[number] = np.nan_to_num(
+                    means_by(own, np.zeros(len(own), np.intp))[0] - means
+                )
+        values[:, columns] -= offsets[members]
+        return replace(table, values=values)
+
+    def restrict(self, features: Collection[str]) -> Self:
+        """Return the step for these features alone."""
+        return replace(self, means=only(self.means, features), offsets=only(self.offsets, features))
+
+    def _new(self, table: Table) -> Counter[str]:
+        return Counter(name for name in _batches(table).tolist() if name not in self.batches)
+
+    def no_call(self, table: Table, panel: Sequence[str]) -> list[str]:
+        """Refuse the samples of a new batch that has too few to be centred."""
+        new = self._new(table) if self.means else Counter()
+        reasons = {
+            name: f"its new batch has fewer than {FEWEST} samples"
+            for name in new
+            if new[name] < FEWEST
+        }
+        if "" in new:
+            reasons[""] = "its batch is missing"
+        return [reasons.get(name, "") for name in _batches(table).tolist()]
+
+    def cautions(self, table: Table) -> list[str]:
+        """Say which batches are centred on their own samples, and what that assumes."""
+        new = self._new(table)
+        names = [name for name in new if name and new[name] >= FEWEST]
+        caution = (
+            f"Training never saw {listed(names)}, so each such batch was centred on its own "
+            "samples. That assumes a mix of classes like that of training. In a batch of mostly "
+            "one class, many calls will be wrong."
+        )
+        return [caution] if names and self.means else []
+
+    def describe(self) -> str:
+        """Return a sentence for the report's methods."""
+        return (
+            f"Without using the labels, each feature's mean in each of the {len(self.batches)} "
+            "batches was moved to its mean in all training samples. A batch that training had not "
+            f"seen was centred on its own samples, if it had at least {counted(FEWEST, 'sample')}."
+        )
+
+    def written(self, term: Term, form: str) -> Term:
+        """Return the term with its batch's offset."""
+        if term.feature not in self.means:
+            return term
+        below = None if term.logged else term.below_detection
+        around = (*term.around, ("(", f" - B[{term.feature}])"))
+        return replace(term, around=around, below_detection=below)
+
+    def legend(self, form: str) -> list[str]:
+        """List the offsets."""
+        lines = ["where B[x] is the offset of the sample's batch:"] if self.means else []
+        for name, offsets in self.offsets.items():
+            known = zip(self.batches, offsets, strict=True)
+            lines.append(
+                f"  B[{name}] = {', '.join(f'{offset:{form}} in {batch}' for batch, offset in known)}; "
+                f"in a new batch, its own mean minus {self.means[name]:{form}}"
+            )
+        return lines
+
+
+def _batches(table: Table) -> Array:
+    if table.batches is None:
+        raise InputError("The model corrects each batch's offset: name their column with --batch.")
+    return np.array(table.batches)
