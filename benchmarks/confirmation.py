@@ -1,0 +1,198 @@
+"""How many confirmed markers are true, and how many false: python benchmarks/confirmation.py."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import l1_min_c
+from tables import standardised
+from threadpoolctl import threadpool_limits
+
+from sgmlvq import SparseGMLVQ
+from sgmlvq.core.state import Array
+from sgmlvq.stats.confirmation import confirmed
+
+FEATURES, MARKERS, BLOCK = 500, 5, 10
+#: The correlation within a block.
+CORRELATION = 0.7
+
+
+@dataclass(frozen=True)
+class Study:
+    """A simulated table. A column is false if its block holds none of the true `markers`."""
+
+    values: Array
+    labels: Array
+    markers: Array
+    block: int = BLOCK
+    groups: Array | None = None
+    batches: Array | None = None
+
+
+def background(rng: Generator, count: int, block: int = BLOCK) -> Array:
+    """Return standard normal values that correlate within blocks."""
+    shared = np.repeat(rng.normal(size=(count, FEATURES // block)), block, axis=1)
+    return CORRELATION**0.5 * shared + (1 - CORRELATION) ** 0.5 * rng.normal(size=shared.shape)
+
+
+def planted(rng: Generator, block: int = BLOCK) -> tuple[Array, Array]:
+    """Return the true markers, each in a block of its own, and their signs."""
+    blocks = rng.choice(FEATURES // block, MARKERS, replace=False)
+    return block * blocks + rng.integers(block, size=MARKERS), rng.choice([-1.0, 1.0], MARKERS)
+
+
+def shifted(rng: Generator, values: Array, labels: Array, by: float, **design: Array) -> Study:
+    """Return a study in which each marker is shifted in one class. The classes take turns."""
+    markers, signs = planted(rng)
+    turn = np.arange(MARKERS) % (labels.max() + 1)
+    values[:, markers] += by * signs * (labels[:, None] == turn)
+    return Study(values, labels, markers, **design)
+
+
+def causes(rng: Generator, count: int, block: int = BLOCK) -> Study:
+    """The markers set the log odds."""
+    values = background(rng, count, block)
+    markers, signs = planted(rng, block)
+    labels = rng.random(count) < expit(1.2 * values[:, markers] @ signs)
+    return Study(values, labels.astype(int), markers, block)
+
+
+def effects(rng: Generator, count: int, classes: int = 2) -> Study:
+    """The class shifts the markers."""
+    return shifted(rng, background(rng, count), np.arange(count) % classes, 0.9)
+
+
+def noise(rng: Generator) -> Study:
+    """No marker is true, so the false share is the share of studies that confirm any."""
+    return Study(background(rng, 100), np.arange(100) % 2, np.array([], int))
+
+
+def groups(rng: Generator) -> Study:
+    """Each of 50 patients gives one to five samples, which are much alike."""
+    patient = np.repeat(np.arange(50), rng.integers(1, 6, 50))
+    values = 0.9 * background(rng, 50)[patient] + 0.45 * background(rng, len(patient))
+    return shifted(rng, values, patient % 2, 1.2, groups=patient)
+
+
+def pairs(rng: Generator) -> Study:
+    """Each of 40 patients gives a sample of each class."""
+    patient = np.arange(80) // 2
+    values = background(rng, 40)[patient] + background(rng, 80)
+    return shifted(rng, values, np.arange(80) % 2, 1.2, groups=patient)
+
+
+def batches(rng: Generator) -> Study:
+    """Four batches have offsets of their own, and from a fifth to four fifths of cases."""
+    batch = np.arange(120) // 30
+    labels = np.arange(120) % 30 < 6 * (batch + 1)
+    values = background(rng, 120) + 0.7 * rng.normal(size=(4, FEATURES))[batch]
+    return shifted(rng, values, labels.astype(int), 0.9, batches=batch)
+
+
+def counts(rng: Generator, fold: float = 6.0) -> Study:
+    """Overdispersed counts, most of them zero, of 25 cases and 125 controls."""
+    labels, markers = (np.arange(150) < 25).astype(int), planted(rng, 1)[0]
+    means = np.tile(np.exp(rng.normal(-1.5, 1.5, FEATURES)), (150, 1))
+    means[:, markers] = np.where(labels, fold, 1.0)[:, None]
+    values = rng.poisson(means * rng.gamma(0.5, 2.0, means.shape)).astype(float)
+    return Study(values, labels, markers[: MARKERS * (fold != 1)], 1)
+
+
+def curved(rng: Generator) -> Study:
+    """Of 30 features, two act by their product and one by its square. No class mean differs."""
+    values, markers = rng.normal(size=(300, 30)), rng.choice(30, 3, replace=False)
+    first, second, third = values[:, markers].T
+    labels = rng.random(300) < expit(4 * first * second + 1.5 * (third**2 - 1))
+    return Study(values, labels.astype(int), markers, 1)
+
+
+#: The first five are the main ones, over which the true markers are averaged.
+DESIGNS: dict[str, Callable[[Generator], Study]] = {
+    "independent, 100": partial(causes, count=100, block=1),
+    "causes, 100": partial(causes, count=100),
+    "causes, 200": partial(causes, count=200),
+    "effects, 100": partial(effects, count=100),
+    "effects, 200": partial(effects, count=200),
+    "noise": noise,
+    "three classes": partial(effects, count=150, classes=3),
+    "groups": groups,
+    "pairs": pairs,
+    "batches": batches,
+    "counts": counts,
+    "counts, noise": partial(counts, fold=1.0),
+    "non-linear": curved,
+}
+#: The peer knows two classes, a linear boundary and independent samples.
+PEER_DESIGNS = list(DESIGNS)[:6]
+
+
+def ours(study: Study, level: float) -> dict[str, Array]:
+    """Return the columns of the default panel, and those of them that are confirmed."""
+    model = SparseGMLVQ(random_state=0).fit(study.values, study.labels, groups=study.groups)
+    panel = model.get_support(indices=True)
+    bends = len(model.prototype_labels_) > len(model.classes_)
+    mask = confirmed(
+        study.values, panel, study.labels, level, study.groups, study.batches, curved=bends
+    )
+    return {"panel": panel, "confirmed": panel[mask]}
+
+
+def stabl(study: Study, subsamples: int = 50) -> dict[str, Array]:
+    """Return what the rule of Stabl (Hédou et al. 2024) selects. It takes no level.
+
+    Each feature gets a shuffled decoy. Lassos on half-samples give each a frequency, and the
+    threshold is the one with the lowest (decoys + 1) / selected.
+    """
+    rng, labels = np.random.default_rng(0), study.labels
+    values, _ = standardised(study.values, study.values)
+    values = np.hstack([values, rng.permuted(values, axis=0)])
+    strengths = l1_min_c(values, labels, loss="log") * np.geomspace(1, 100, 10)
+    chosen = np.zeros((len(strengths), values.shape[1]))
+    for _ in range(subsamples):
+        rows = rng.permutation(len(labels))[: len(labels) // 2]
+        for k, strength in enumerate(strengths):
+            lasso = LogisticRegression(C=strength, l1_ratio=1, solver="liblinear", random_state=0)
+            chosen[k] += lasso.fit(values[rows], labels[rows]).coef_[0] != 0
+    real, decoys = np.split(chosen.max(axis=0) / subsamples, 2)
+    thresholds = np.arange(10, 100)[:, None] / 100
+    bounds = ((decoys > thresholds).sum(axis=1) + 1) / (real > thresholds).sum(axis=1).clip(1)
+    return {"Stabl's rule": np.flatnonzero(real > thresholds[bounds.argmin()])}
+
+
+def judged(study: Study, columns: Array) -> tuple[int, float]:
+    """Return the number of true blocks among the columns, and the share of false columns."""
+    blocks, true = columns // study.block, study.markers // study.block
+    return np.isin(true, blocks).sum(), np.isin(blocks, true, invert=True).sum() / max(
+        len(blocks), 1
+    )
+
+
+def main() -> None:
+    """Print the true markers found and the false share, with their standard errors."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=40, help="simulations of each design")
+    parser.add_argument("--seed", type=int, default=0, help="of the data; tune on other seeds")
+    parser.add_argument("--fdr", type=float, default=0.1, help="the level")
+    parser.add_argument("--peer", action="store_true", help="add Stabl's rule, where it applies")
+    given, rows = parser.parse_args(), []
+    with threadpool_limits(1):
+        for number, name in enumerate(PEER_DESIGNS if given.peer else DESIGNS):
+            for run in range(given.runs):
+                study = DESIGNS[name](np.random.default_rng([given.seed, number, run]))
+                found = ours(study, given.fdr) | (stabl(study) if given.peer else {})
+                rows += [(key, name, *judged(study, columns)) for key, columns in found.items()]
+    results = pd.DataFrame(rows, columns=["method", "design", "true", "false share"])
+    five = results[results["design"].isin(list(DESIGNS)[:5])].assign(design="the five main ones")
+    for method, part in pd.concat([results, five]).groupby("method"):
+        table = part.groupby("design", sort=False)[["true", "false share"]].agg(["mean", "sem"])
+        print(method, table.to_string(float_format="{:.3f}".format), sep="\n", end="\n\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,181 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from sgmlvq.stats.confirmation import confirmed, mostly_mixed, within_group_p_values
+
+
+def best(values, labels, count=8):
+    """A panel that was chosen on the labels, as any is."""
+    return np.argsort(-np.abs((labels - labels.mean()) @ stats.zscore(values)))[:count]
+
+
+def share_with_a_claim(make, runs=60):
+    claims = 0
+    for seed in range(runs):
+        values, labels, design = make(np.random.default_rng(seed))
+        values = values[:, values.std(axis=0) > 0]
+        claims += confirmed(values, best(values, labels), labels, 0.1, **design).any()
+    return claims / runs
+
+
+def plain(rng):
+    return rng.normal(size=(60, 200)), np.arange(60) % 2, {}
+
+
+def replicates(rng):
+    groups = np.arange(120) // 4
+    values = rng.normal(size=(30, 200))[groups] + 0.3 * rng.normal(size=(120, 200))
+    return values, groups % 2, {"groups": groups}
+
+
+def plates(rng):
+    batches = np.arange(80) // 40
+    labels = (np.arange(80) % 40 < 8 + 24 * batches).astype(int)
+    values = rng.normal(size=(80, 200)) + 2 * rng.normal(size=(2, 200))[batches]
+    return values, labels, {"batches": batches}
+
+
+def centred_pairs(rng):
+    halves = rng.normal(size=(20, 200))
+    return np.vstack([halves, -halves]), np.arange(40) // 20, {"groups": np.arange(40) % 20}
+
+
+def pairs_across_plates(rng):
+    labels = np.arange(60) % 2
+    batches = np.where(np.arange(60) < 44, labels, 0)
+    values = rng.normal(size=(60, 200)) + 2 * rng.normal(size=(2, 200))[batches]
+    return values, labels, {"groups": np.arange(60) // 2, "batches": batches}
+
+
+def rare_counts(rng):
+    return rng.poisson(0.03, (100, 300)).astype(float), (np.arange(100) < 12).astype(int), {}
+
+
+@pytest.mark.parametrize(
+    "make", [plain, replicates, plates, centred_pairs, pairs_across_plates, rare_counts]
+)
+def test_noise_is_seldom_confirmed(make):
+    # Three standard errors above the level.
+    assert share_with_a_claim(make) <= 0.22
+
+
+@pytest.mark.parametrize("make", [replicates, plates, centred_pairs])
+def test_that_noise_would_be_confirmed_without_its_design(make):
+    assert share_with_a_claim(lambda rng: (*make(rng)[:2], {}), 10) >= 0.8
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_true_markers_are_confirmed_and_their_companions_are_not(n_classes):
+    values, labels = np.random.default_rng(0).normal(size=(120, 500)), np.arange(120) % n_classes
+    values[:, 7] += 2 * (labels == 0)
+    values[:, 3] -= 2 * (labels == n_classes - 1)
+    assert confirmed(values, [7, 20, 3, 21], labels, 0.1).tolist() == [True, False, True, False]
+
+
+def test_one_member_passes_where_its_t_test_times_the_columns_meets_the_level():
+    values, labels = np.random.default_rng(1).normal(size=(60, 50)), np.arange(60) % 2
+    values[:, 0] += labels
+    scores = stats.norm.ppf(stats.rankdata(values[:, 0]) / 61)
+    charged = 50 * stats.ttest_ind(scores[::2], scores[1::2]).pvalue
+    assert confirmed(values, [0], labels, 1.001 * charged).all()
+    assert not confirmed(values, [0], labels, 0.999 * charged).any()
+
+
+def test_a_marker_that_only_cancels_noise_is_confirmed_beside_its_partner():
+    values, labels = np.random.default_rng(2).normal(size=(100, 300)), np.arange(100) % 2
+    values[:, 0] = 0.3 * values[:, 0] + values[:, 1] + 1.5 * labels
+    assert confirmed(values, [0, 1], labels, 0.1).all()
+    assert not confirmed(values, [1], labels, 0.1).any()
+
+
+def test_a_small_table_does_not_pay_for_a_large_one():
+    values, labels = np.zeros((40, 20_000)), np.arange(40) % 2
+    values[:, 0] = values[:, 10] = np.repeat(stats.norm.ppf(np.arange(1, 21) / 21), 2) + labels
+    sources = np.arange(20_000) >= 5
+    assert not confirmed(values, [0, 10], labels, 0.1).any()
+    assert confirmed(values, [0, 10], labels, 0.1, sources=sources).tolist() == [True, False]
+
+
+def test_pairs_are_compared_within_themselves_whether_centred_or_not():
+    rng, labels, groups = np.random.default_rng(3), np.arange(40) % 2, np.arange(40) // 2
+    values = rng.normal(size=(40, 100)) + 20 * rng.normal(size=(20, 100))[groups]
+    values[:, 0] += 2.5 * labels
+    centred = values - (values[::2] + values[1::2])[groups] / 2
+    for table in (values, centred):
+        assert confirmed(table, [0, 1], labels, 0.1, groups).tolist() == [True, False]
+    assert not confirmed(values, [0, 1], labels, 0.1).any()
+
+
+def test_a_curved_model_has_its_products_and_squares_tested():
+    values = np.random.default_rng(4).normal(size=(300, 30))
+    labels = values[:, 0] * values[:, 1] + 0.5 * values[:, 2] ** 2 > 0.4
+    assert confirmed(values, [0, 1, 2, 3], labels, 0.1, curved=True).tolist() == [1, 1, 1, 0]
+    assert not confirmed(values, [0, 1, 2, 3], labels, 0.1).any()
+
+
+def test_rounding_does_not_break_ties():
+    rng, labels = np.random.default_rng(5), np.arange(60) // 30
+    values = rng.integers(2, size=(60, 5)) + 1.0
+    values[:, 0] = 1
+    nudged = values + 1e-15 * labels[:, None]
+    assert not confirmed(nudged, np.arange(5), labels, 0.1).any()
+
+
+LABELS = np.arange(20) % 2
+
+
+@pytest.mark.parametrize("curved", [False, True])
+@pytest.mark.parametrize(
+    ("column", "labels", "design"),
+    [
+        (np.ones(20), LABELS, {}),
+        (np.arange(20), np.zeros(20, int), {}),
+        (LABELS, LABELS, {"batches": LABELS}),
+        (LABELS, LABELS, {"groups": LABELS}),
+        (LABELS, LABELS, {"groups": np.zeros(20, int)}),
+        (LABELS, LABELS, {"batches": np.arange(20)}),
+        (LABELS, LABELS, {"groups": np.arange(20) // 2, "batches": LABELS}),
+        (LABELS[:2], LABELS[:2], {}),
+        (LABELS[:4], LABELS[:4], {}),
+        (LABELS[:8], LABELS[:8], {"groups": np.arange(8) // 2}),
+    ],
+)
+def test_a_design_without_evidence_confirms_nothing(column, labels, design, curved):
+    values = np.tile(column[:, None], 3).astype(float)
+    assert not confirmed(values, [0, 1], labels, 0.1, curved=curved, **design).any()
+
+
+def test_an_empty_panel_has_an_empty_mask():
+    assert confirmed(np.ones((20, 3)), [], LABELS, 0.1).shape == (0,)
+
+
+def test_mostly_mixed_counts_groups():
+    assert mostly_mixed(np.array([0, 1, 0, 1, 0, 0, 0, 0]), np.array([0, 0, 1, 1, 2, 2, 2, 2]))
+    assert not mostly_mixed(np.array([0, 1, 0, 0]), np.array([0, 0, 1, 1]))
+    assert not mostly_mixed(LABELS, None)
+
+
+def test_within_groups_two_values_get_mcnemars_test():
+    before, after = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [12, 3, 5, 4], axis=0).T
+    values = np.concatenate([before, after])[:, None].astype(float)
+    found = within_group_p_values(values, np.arange(48) // 24, np.arange(48) % 24)
+    assert found == pytest.approx([stats.chi2.sf((12 - 3) ** 2 / (12 + 3), 1)])
+
+
+def test_within_groups_rankings_get_friedmans_test():
+    rankings = np.array([*itertools.permutations(range(3)), *[(0, 1, 2)] * 5], float)
+    found = within_group_p_values(rankings.reshape(-1, 1), np.arange(33) % 3, np.arange(33) // 3)
+    assert found == pytest.approx([stats.friedmanchisquare(*rankings.T).pvalue])
+
+
+def test_within_groups_missing_values_and_copies_add_nothing():
+    values, groups = np.random.default_rng(6).normal(size=(20, 3)), np.arange(20) // 2
+    values[:2, 0], values[5, 0], values[::2, 1], values[:, 2] = np.nan, -np.inf, np.nan, groups
+    found = within_group_p_values(values, LABELS, groups)
+    assert np.isnan(found).tolist() == [False, True, True]
+    for rows in (np.arange(2, 20), np.tile(np.arange(20), 3)):
+        again = within_group_p_values(values[rows], LABELS[rows], groups[rows])
+        assert again[0] == pytest.approx(found[0])
