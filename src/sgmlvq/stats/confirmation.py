@@ -14,8 +14,8 @@ from sgmlvq.core.state import Array, FloatArray
 
 #: The second test is a second chance for noise, so it gets this share of the level. With all of
 #: it, the false share among 500 independent features and 100 samples is .13 for .10.
-_SECOND_SHARE = 0.75
-#: Markers that help only together pass only together. A longer wait lets a large panel's noise in.
+_SECOND_SHARE = 0.85
+#: Markers may pass only together. Waiting for more than this many lets a large panel's noise in.
 _PATIENCE = 3
 #: What is left of a column of scores is rounding, if its sum of squares is below this.
 _NOTHING = 1e-9
@@ -155,12 +155,14 @@ def _mantel_haenszel(means: FloatArray, present: Array) -> FloatArray:
 class _Tests:
     """Columns and class indicators, each less what is already accounted for.
 
-    `free` is their degrees of freedom, and `floor` the least p-value that shuffling could give.
+    `free` is their degrees of freedom. With shuffled labels, the statistic of each class and column
+    would have `skewness`, and no p-value could be below `floor`.
     """
 
     columns: FloatArray
     classes: FloatArray
     free: int
+    skewness: FloatArray
     floor: float
 
     def given(self, j: int) -> "_Tests":
@@ -173,13 +175,11 @@ class _Tests:
         """Return each column's p-value for the class that it best tells from the rest."""
         if self.free < 2:
             return np.ones(self.columns.shape[1])
-        columns, classes = _unit(self.columns), _unit(self.classes)
-        r = np.clip(classes.T @ columns, -1, 1)
+        r = np.clip(_unit(self.classes).T @ _unit(self.columns), -1, 1)
         student = special.betainc((self.free - 1) / 2, 0.5, 1 - r**2)
         # A sparse column and a small class make one tail heavier than Student's. A gamma
-        # distribution with the skewness of the shuffled statistic allows for that.
-        cubes = [np.einsum("ij,ij,ij->j", part, part, part) for part in (classes, columns)]
-        skewness = np.sign(r) * np.outer(*cubes) * self.free**0.5
+        # distribution with the shuffled statistic's skewness allows for that.
+        skewness = np.sign(r) * self.skewness
         z = stats.norm.isf(np.maximum(student, _LEAST) / 2)
         p_values = np.maximum(2 * stats.pearson3.sf(z, np.maximum(skewness, 0)), student)
         return np.asarray(np.minimum(len(r) * np.maximum(p_values.min(axis=0), self.floor), 1))
@@ -239,12 +239,11 @@ class _Design:
         classes = self.labels[:, None] == np.arange(n_classes if n_classes > 2 else 1)
         counts = stats.contingency.crosstab(self.strata, self.labels).count
         shuffles = special.gammaln(counts.sum(axis=1) + 1).sum() - special.gammaln(counts + 1).sum()
-        return _Tests(
-            self._residuals(self.averaging @ scores),
-            self._residuals(classes.astype(float)),
-            len(self.strata) - len(counts) - self.nuisance.shape[1],
-            max(2 * float(np.exp(-shuffles)), _LEAST),
-        )
+        floor = max(2 * float(np.exp(-shuffles)), _LEAST)
+        free = len(self.strata) - len(counts) - self.nuisance.shape[1]
+        columns, classes = self._residuals(self.averaging @ scores), self._residuals(1.0 * classes)
+        cubes = [(np.square(unit) * unit).sum(axis=0) for unit in (_unit(classes), _unit(columns))]
+        return _Tests(columns, classes, free, np.outer(*cubes) * np.sqrt(free), floor)
 
     def _residuals(self, cells: FloatArray) -> FloatArray:
         centred = _centred(cells, self.strata)
