@@ -184,10 +184,17 @@ def wildcards(pattern: str) -> str:
 
 
 def name_and_file(entry: str) -> tuple[str, str]:
-    """Split a table's `NAME=FILE`. The name is empty if there is none, or if the file is so called."""
+    """Split a table's `NAME=FILE`. The name is empty if there is none."""
     name, _, file = entry.partition("=")
     named = file and re.fullmatch(r"\w[\w.-]*", name) and not os.path.exists(entry)
     return (name, file) if named else ("", entry)
+
+
+def table_name(entry: str) -> str:
+    """Return the name of one of several tables: the given one, or its file's without the endings."""
+    name, file = name_and_file(entry)
+    stem = os.path.basename(file).partition(".")[0]
+    return name or re.sub(r"[^\w-]+", "_", stem).strip("_-") or "table"
 
 
 def subgroup_cuts(entries: Iterable[str]) -> dict[str, list[float]]:

@@ -102,6 +102,84 @@ rule fit_without_batches:
         "../scripts/fit_without_batches.py"
 
 
+rule fit_without_table:
+    """Learn a final model that does without one of several tables."""
+    input:
+        table=TABLE,
+        checked=CHECKED,
+        stamp=stamps.of("fit_without_table", study_options, settings.seed, dataset=DATASETS),
+    output:
+        model=STUDY / "without/{table}/model.json",
+        path=STUDY / "without/{table}/path.json",
+    log:
+        LOGS / DATASET / "fit-without-{table}.log",
+    benchmark:
+        LOGS / DATASET / "fit-without-{table}.tsv"
+    group:
+        needs.group
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs.of("training"),
+    params:
+        options=study_options,
+        seed=settings.seed,
+    script:
+        "../scripts/fit_without_table.py"
+
+
+rule refit:
+    """Fit the folds of one repeat again: on fewer samples, or on fewer tables."""
+    input:
+        table=TABLE,
+        splits=STUDY / "folds/repeat-{repeat}/splits.json",
+        checked=CHECKED,
+        stamp=stamps.of("refit", study_options, dataset=DATASETS),
+    output:
+        refits=STUDY / "folds/repeat-{repeat}/{kind,learning_curve|tables}.json",
+    log:
+        LOGS / DATASET / "{kind}-repeat-{repeat}.log",
+    benchmark:
+        LOGS / DATASET / "{kind}-repeat-{repeat}.tsv"
+    group:
+        needs.group
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs.of("training", times=refits_in_job),
+    params:
+        options=study_options,
+        folds=settings.folds,
+    script:
+        "../scripts/refit.py"
+
+
+rule permute:
+    """Repeat the first cross-validation on shuffled labels."""
+    input:
+        table=TABLE,
+        checked=CHECKED,
+        stamp=stamps.of("permute", study_options, settings.folds, settings.seed, dataset=DATASETS),
+    output:
+        fits=STUDY / "permutations/{number,[0-9]+}.json",
+    log:
+        LOGS / DATASET / "permutation-{number}.log",
+    benchmark:
+        LOGS / DATASET / "permutation-{number}.tsv"
+    group:
+        needs.group
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs.of("training", times=len(FOLDS)),
+    params:
+        options=study_options,
+        folds=settings.folds,
+        seed=settings.seed,
+    script:
+        "../scripts/permute.py"
+
+
 rule summarise:
     """Score the held-out predictions, draw the figures and write the report."""
     input:

@@ -11,13 +11,33 @@ JOB_FOLDS = FOLDS if needs.all_small() else ["{fold}"]
 FIT_LOG = "fit-repeat-{repeat}" + ("" if needs.all_small() else "-fold-{fold}")
 
 
+def fit_settings(name):
+    """Return the settings without those that no fit depends on, so that they rerun none."""
+    options = settings.study(name)
+    unused = {"permutations": 0, "learning_curve": False}
+    unused |= {} if options.confirmed_only else {"fdr": type(options).fdr}
+    tables = {name: replace(settings.tables[name], **unused)} if name in settings.tables else {}
+    return replace(settings, repeats=1, nested=replace(settings.nested, **unused), tables=tables)
+
+
 def study_options(wildcards):
-    return plain(settings.study(plan.dataset(wildcards)))
+    name = plan.dataset(wildcards)
+    return plain(fit_settings(name).study(name))
 
 
 def first_repeat(wildcards):
-    """Return the settings with one repeat, so that adding repeats does not run the check again."""
-    return settings_text(replace(settings, repeats=1), (plan.dataset(wildcards),))
+    name = plan.dataset(wildcards)
+    return settings_text(fit_settings(name), (name,))
+
+
+def several_tables(name):
+    return settings.tables[name].several if name in settings.tables else []
+
+
+def refits_in_job(wildcards):
+    """Return how many fits a job of the rule `refit` has."""
+    each = 2 * len(several_tables(plan.dataset(wildcards))) if wildcards.kind == "tables" else 3
+    return each * len(FOLDS)
 
 
 def fits_of(name):
@@ -26,6 +46,13 @@ def fits_of(name):
     patterns += [FOLD / file for file in FOLD_FILES]
     if name in settings.tables and settings.tables[name].batch:
         patterns.append(STUDY / "folds/batches.json")
+    options = settings.study(name)
+    patterns += [STUDY / f"permutations/{number}.json" for number in range(options.permutations)]
+    if options.learning_curve:
+        patterns.append(STUDY / "folds/repeat-{repeat}/learning_curve.json")
+    for table in several_tables(name):
+        patterns += [STUDY / "without" / table / file for file in FOLD_FILES[:2]]
+        patterns.append(STUDY / "folds/repeat-{repeat}/tables.json")
     return list(dict.fromkeys(expand(patterns, dataset=name, repeat=REPEATS, fold=FOLDS)))
 
 

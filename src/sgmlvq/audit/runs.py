@@ -10,7 +10,14 @@ import numpy as np
 
 from sgmlvq.audit import paper
 from sgmlvq.audit.agreement import expect_rows
-from sgmlvq.audit.study import check_batch_fits, check_fit, check_fold, check_summary
+from sgmlvq.audit.study import (
+    check_batch_fits,
+    check_findings,
+    check_fit,
+    check_fold,
+    check_further_fits,
+    check_summary,
+)
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.formats.rules import outcome_of
@@ -109,6 +116,8 @@ def _recompute_nested(root: Path, settings: Settings, result: Audit) -> None:
         check_fit(outcome, root, np.arange(len(outcome.table.samples)))
         if outcome.table.batches is not None:
             check_batch_fits(outcome)
+        check_further_fits(outcome)
+        check_findings(outcome)
     result.checked.append(_folds_checked(root, settings, "the held-out samples"))
     if len(result.problems) > earlier:
         return  # Scores from faulty folds would only repeat the same problems.
@@ -116,5 +125,5 @@ def _recompute_nested(root: Path, settings: Settings, result: Audit) -> None:
         check_summary(outcome)
     result.checked.append(
         f"{root}: summary.json, panel.csv and predictions.csv follow from the folds. The baselines "
-        "were scored from their stored predictions."
+        "and any further cross-validations were scored from their stored predictions."
     )

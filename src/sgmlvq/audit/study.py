@@ -6,18 +6,22 @@ import numpy as np
 
 from sgmlvq.audit.agreement import DisagreementError, expect, expect_rows
 from sgmlvq.audit.folds import check_apart, check_preprocessing, check_split
+from sgmlvq.checks.registry import VOIDING
 from sgmlvq.core.state import Array
 from sgmlvq.formats.promises import is_promised
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.preprocessing.pipeline import Preprocessing
-from sgmlvq.runs.folder import sample_rows, split_rows
+from sgmlvq.runs.folder import planned_split, sample_names, sample_rows, split_rows
 from sgmlvq.study.added_value import covariate_options
 from sgmlvq.study.operating_point import learn_threshold, target_of
 from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.permutation import shuffled_table
 from sgmlvq.study.records import StoredFit
+from sgmlvq.study.refits import subsets
 from sgmlvq.study.summary import panel_rows, prediction_rows, summarise
+from sgmlvq.table import numbered
 
 
 def check_fit(outcome: Outcome, folder: Path, train: Array) -> StoredFit:
@@ -63,6 +67,45 @@ def check_batch_fits(outcome: Outcome) -> None:
             if stored["model"] is not None:
                 preprocessing = Model.from_json(stored["model"]).preprocessing
                 check_preprocessing(path, [preprocessing], table, train, outcome.options)
+
+
+def check_further_fits(outcome: Outcome) -> None:
+    """Check which samples, labels and tables the further analyses used."""
+    study, settings, table = outcome.study, outcome.settings, outcome.table
+    for number in range(outcome.options.permutations):
+        path, drawn = (
+            study.permutation(number),
+            shuffled_table(table, settings.folds, settings.seed, number),
+        )
+        with reading(path):
+            stored = read_json(path)
+            expect(path, {"labels": stored["labels"]}, {"labels": numbered(drawn.labels).tolist()})
+            for fold in range(settings.folds):
+                held = np.array(stored["fold"]) == fold
+                check_apart(study, path, np.flatnonzero(~held), np.flatnonzero(held))
+    for repeat in range(settings.n_repeats if outcome.options.learning_curve else 0):
+        path = study.refits(repeat, "learning_curve")
+        with reading(path):
+            for fold, stored in enumerate(read_json(path)):
+                train, _, seed = planned_split(table, study.splits(repeat), fold)
+                for share, rows in subsets(outcome.data, train, seed).items():
+                    expect(
+                        path,
+                        {"train": stored[share]["train"]},
+                        {"train": sample_names(table, rows)},
+                    )
+    for name in table.tables if table.tables[1:] else ():
+        model = check_fit(outcome, study.without(name), np.arange(len(table.samples))).saved.model
+        if not set(table.features_of([name])).isdisjoint(model.preprocessing.inputs):
+            raise DisagreementError(study.without(name) / "model.json", f"it uses {name!r}")
+
+
+def check_findings(outcome: Outcome) -> None:
+    """Look again for the signs of a table that was prepared with the label."""
+    if is_promised(outcome.version, "summary.json", "prepared_with_label"):
+        stored = sum(finding.level == "void" for finding in outcome.findings)
+        fresh = sum(1 for check in VOIDING for _ in check(outcome.table, outcome.options))
+        expect(outcome.study.findings, {"void findings": stored}, {"void findings": fresh})
 
 
 def check_summary(outcome: Outcome) -> None:

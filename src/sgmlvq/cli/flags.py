@@ -25,10 +25,20 @@ def _alone_or_all(context: click.Context, flag: click.Parameter, given: tuple[st
     return given[0] if len(given) == 1 else given
 
 
+def _one_or_by_name(given: tuple[str, ...], flag: str) -> str | dict[str, str] | None:
+    if any("=" in entry for entry in given):
+        return dict(pairs((part for entry in given for part in entry.split(",")), flag))
+    return given[-1] if given else None
+
+
 def _option(setting: Field[Any]) -> Callable[[Command], Command]:
     flag, leaves = "--" + setting.name.replace("_", "-"), _leaves(setting.type)
     text, more = setting.metadata["description"], dict[str, Any]()
-    if (choices := [leaf for leaf in leaves if isinstance(leaf, str)]) and leaves[0] in choices:
+    if setting.type is bool:
+        return click.option(flag, is_flag=True, default=None, help=text)
+    if setting.metadata["flag"].startswith("[NAME=]"):
+        more = {"multiple": True, "callback": lambda _, __, given: _one_or_by_name(given, flag)}
+    elif (choices := [leaf for leaf in leaves if isinstance(leaf, str)]) and leaves[0] in choices:
         more = {"type": click.Choice(choices)}
     elif setting.default_factory is dict and float in leaves:
         text += " Repeat the flag, or give a table of names and numbers."

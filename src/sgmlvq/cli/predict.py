@@ -1,6 +1,7 @@
 """`sgmlvq predict`: apply a saved model to new samples, and score it where they have labels."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +11,12 @@ from sgmlvq.cli.flags import flags
 from sgmlvq.cli.pairs import numbers
 from sgmlvq.config.checking import check
 from sgmlvq.config.reading import CohortOptions
-from sgmlvq.errors import AbsentColumnsError, InputError
-from sgmlvq.names import annotated, as_class, counted
+from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
+from sgmlvq.names import name_and_file
 
 if TYPE_CHECKING:
     from sgmlvq.prediction.saved import SavedModel
-    from sgmlvq.prediction.validation import Validation
+    from sgmlvq.table import Table
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 #: Endings that promise a format which `predict` does not write.
@@ -27,7 +28,7 @@ _NOT_TEXT = (
 
 @click.command()
 @click.argument("model", type=click.Path(path_type=Path))
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("data", nargs=-1, required=True)
 @flags(CohortOptions, "how_to_read")
 @click.option("--out", metavar="FILE", type=_FILE, help="Write the predictions to this CSV file.")
 @click.option("--summary", metavar="FILE", type=_FILE, help="Write scores and shifts as JSON.")
@@ -47,7 +48,7 @@ _NOT_TEXT = (
 @click.option("--explain", is_flag=True, help="Add the markers that drove each decision.")
 def predict(
     model: Path,
-    data: Path,
+    data: tuple[str, ...],
     how_to_read: dict[str, Any],
     out: Path | None,
     summary: Path | None,
@@ -58,34 +59,31 @@ def predict(
 ) -> None:
     """Predict new samples with a run's model.json. With --label, score the model on them.
 
-    MODEL is a model.json or its folder. DATA is a file, or - for standard input.
+    MODEL is a model.json or its folder. DATA is a file, or - for standard input. A model of
+    several tables takes those that it needs, each as FILE or NAME=FILE.
     """
     from sgmlvq.io.files import csv_text, json_text
     from sgmlvq.io.reading.formats.streams import display_name
-    from sgmlvq.io.reading.reader import read_panel
-    from sgmlvq.prediction.equation import needed_columns
     from sgmlvq.prediction.predicting import class_named
     from sgmlvq.prediction.saved import SavedModel
     from sgmlvq.prediction.validation import validate
+    from sgmlvq.report.terminal import cohort_lines
     from sgmlvq.runs.ownership import cross_validated
 
     reading = check(CohortOptions, how_to_read)
     if report and not reading.label:
         raise InputError("--report scores the model, so it needs the true classes: add --label.")
+    if reading.subgroups and not reading.label:
+        raise InputError("--subgroups scores the model, so it needs the true classes: add --label.")
     model = model / "model.json" if model.is_dir() else model
     out = None if str(out) == "-" else out
-    _check_targets(model, [data, *reading.sheets], [out, summary, report])
+    files = [Path(name_and_file(entry)[1]) for entry in data]
+    _check_targets(model, [*files, *reading.sheets], [out, summary, report])
     saved = SavedModel.read(model)
     positive = class_named(saved.model.classes, positive or saved.positive)
-    shares, preprocessing = _shares(prevalence, positive), saved.model.preprocessing
-    columns = {name: preprocessing.levels.get(name) for name in preprocessing.inputs}
-    try:
-        table = read_panel(data, reading, columns, saved.how_read)
-    except AbsentColumnsError as error:
-        sheet = "" if reading.samples else " If they are in a sample sheet, add --samples."
-        raise InputError(f"{error}{sheet} {needed_columns(saved.model)}") from None
+    shares, table = _shares(prevalence, positive), _read(model, saved, data, reading)
     study = cross_validated(model, saved)
-    result = validate(saved, table, shares, positive, explain, study)
+    result = validate(saved, table, shares, positive, explain, study, reading.subgroups)
     _write(out, csv_text(result.rows))
     if summary:
         _write(summary, json_text(result.summary))
@@ -93,9 +91,9 @@ def predict(
         from sgmlvq.report.validation import Cohort, validation_page
 
         cohort = Cohort(saved, result, study, reweighted=bool(shares))
-        _write(report, validation_page(cohort, display_name(data)))
+        _write(report, validation_page(cohort, ", ".join(map(display_name, files))))
     # Standard output carries either the CSV or these messages, never both.
-    click.echo("\n".join(_findings(result, saved)), err=out is None)
+    click.echo("\n".join(cohort_lines(result, saved)), err=out is None)
 
 
 def _check_targets(
@@ -148,36 +146,39 @@ def _write(path: Path | None, text: str) -> None:
         write_text(path.resolve() if path.is_symlink() else path, text)
 
 
-def _findings(result: "Validation", saved: "SavedModel") -> list[str]:
-    """Return the lines for the terminal."""
-    from sgmlvq.report.verdict import scores_in_words, shares
-    from sgmlvq.report.words import clinical_lines, threshold_in_words
+def _read(
+    model: Path, saved: "SavedModel", data: tuple[str, ...], options: CohortOptions
+) -> "Table":
+    """Read what the model needs from new tables, or say what they lack."""
+    from sgmlvq.io.reading.study import read_cohort
+    from sgmlvq.prediction.equation import needed_columns
+    from sgmlvq.preprocessing.batches import CorrectBatches
 
-    summary = result.summary
-    lines = [f"Note: {note}" for note in summary["notes"]]
-    lines.append(
-        f"Predicted {counted(summary['samples'], 'sample')}, {result.flagged}."
-        f" Probabilities assume the class balance {shares(summary['class_balance'])}."
-    )
-    if summary["operating_point"]:
-        lines.append(threshold_in_words(summary["operating_point"], saved.positive))
-    if "scored" in summary:
-        lines.append(f"Scored on {counted(summary['scored'], 'sample')}, with 95% intervals:")
-        scores = scores_in_words(summary, summary["positive"]) + clinical_lines(summary)
-        lines += [f"  {line}" for line in scores]
-        recalls = (
-            "{}: {:.2f} ({:.2f} to {:.2f})".format(as_class(name), summary["recall"][name], *ends)
-            for name, ends in summary["recall_interval"].items()
-        )
-        # Of two classes, the recalls are the sensitivity and the specificity.
-        if summary["positive"] is None or len(saved.model.classes) > 2:
-            lines.append(f"  Recall of {', '.join(recalls)}.")
-        lines.append("Marker shifts from training:")
-        for marker in summary["markers"]:
-            shift = "unknown" if marker["shift"] is None else f"{marker['shift']:+z.2f} SD"
-            name = annotated(marker["feature"], saved.annotations)
-            lines.append(
-                f"  {name!r}: shift {shift}, missing {marker['missing']:.0%} "
-                f"(training {marker['missing_in_training']:.0%})"
-            )
-    return lines + [f"Warning: {warning}" for warning in summary["warnings"]]
+    preprocessing, trained = saved.model.preprocessing, saved.how_read or {}
+    if not preprocessing.features:
+        raise InputError("The study confirmed no marker, so its model has none to predict from.")
+    if options.paired and not trained.get("paired"):
+        raise InputError("The model was not trained with --paired: use --group instead.")
+    # The columns of subjects and batches are by default those of training.
+    if trained.get("paired"):
+        options = replace(options, paired=options.paired or options.group or trained["paired"])
+    if any(isinstance(step, CorrectBatches) for step in preprocessing.steps):
+        options = replace(options, batch=options.batch or trained.get("batch"))
+    columns = {name: preprocessing.levels.get(name) for name in preprocessing.inputs}
+    try:
+        return read_cohort(data, options, columns, saved.how_read)
+    except AbsentColumnsError as error:
+        sheet = "" if options.samples else " If they are in a sample sheet, add --samples."
+        raise InputError(f"{error}{sheet} {needed_columns(saved.model)}") from None
+    except AbsentTablesError as error:
+        others = (model.parent / "without" / name / "model.json" for name in error.names)
+        usable = [path for path in others if path.is_file() and not _needs(path, error.names)]
+        hint = f" Without it, use the model {usable[0]}." if usable else ""
+        raise InputError(f"{error} Give it as NAME=FILE.{hint}") from None
+
+
+def _needs(model: Path, tables: list[str]) -> bool:
+    from sgmlvq.prediction.saved import SavedModel
+
+    inputs = SavedModel.read(model).model.preprocessing.inputs
+    return any(name.partition(":")[0] in tables for name in inputs)

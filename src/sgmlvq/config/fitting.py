@@ -10,6 +10,7 @@ from sgmlvq.config.declare import (
     Count,
     Names,
     Nullable,
+    OpenShare,
     Positive,
     PrototypesPerClass,
     Section,
@@ -17,6 +18,8 @@ from sgmlvq.config.declare import (
     setting,
 )
 from sgmlvq.config.l0 import L0Options
+
+Normalisation = Literal["none", "total", "median"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,12 @@ class FitOptions(Section):
         "se, at most one standard error.",
         "SHARE",
     )
+    fdr: OpenShare = setting(
+        0.1, "The false discovery rate at which the panel's markers are confirmed.", "SHARE"
+    )
+    confirmed_only: bool = setting(
+        False, "Deliver a panel of only the confirmed markers, and any required ones.", ""
+    )
     selector: str = setting(
         "auto",
         "How panels are found: forward selection, backward elimination, or l0, the paper's "
@@ -41,17 +50,21 @@ class FitOptions(Section):
     class_weight: Nullable[Literal["balanced"] | dict[Any, Positive]] = setting(
         None, "Give all classes the same weight. A configuration can also weigh each class.", ""
     )
-    normalize: Literal["none", "total", "median"] = setting(
+    normalize: Normalisation | dict[str, Normalisation] = setting(
         "none",
         "Remove each sample's sequencing depth or dilution: divide it by its total, or by its "
-        "median ratio to a training reference. Clinical columns are not scaled.",
-        "",
+        "median ratio to a training reference. Clinical columns are not scaled. Of several tables, "
+        "each can have its own method.",
+        "[NAME=]none|total|median",
     )
     references: Names = setting(
         (), "Divide each sample by these features instead, such as housekeeping genes.", "A,B"
     )
     transform: Literal["auto", "none", "log"] = setting(
         "auto", "Take logarithms of the skewed features, of none, or of all non-negative ones.", ""
+    )
+    correct_batches: bool = setting(
+        False, "Remove each batch's offset, without using the labels. It needs --batch.", ""
     )
     impute: Literal["median", "minimum"] = setting(
         "median", "The training value that fills in for a missing one.", ""

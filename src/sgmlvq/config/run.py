@@ -21,6 +21,7 @@ from sgmlvq.config.paper import (
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError
+from sgmlvq.names import split_lists, table_name
 
 REPEATS = {"paper": 10, "nested": 3}
 
@@ -33,6 +34,13 @@ class TableOptions(ReadOptions, StudyOptions):
         MISSING, "The path of the table, or a list of several, each as FILE or NAME=FILE."
     )
     label: str = setting(MISSING, "The column, or row, that holds the classes.")
+
+    @property
+    def several(self) -> list[str]:
+        """The names of the tables in `data`, if there are several that `drop` does not empty."""
+        names = [] if isinstance(self.data, str) else map(table_name, self.data)
+        kept = [name for name in names if f"{name}:*" not in split_lists(self.drop)]
+        return kept if kept[1:] else []
 
 
 def _with_inherited(given: Mapping[str, Any], protocol: str) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """The settings of a study under the nested protocol, beyond those of a single fit."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Ge, Le
 
 from sgmlvq.config.declare import Names, Nullable, OpenShare, setting
 from sgmlvq.config.fitting import FitOptions
@@ -32,4 +35,13 @@ class StudyOptions(FitOptions):
         "The methods to compare with: all (the default), none (the quickest), or any of "
         "all_features, l1_logistic and random_forest.",
         "NAME",
+    )
+    permutations: Annotated[int, Ge(0), Le(100_000)] = setting(
+        0,
+        "Repeat one cross-validation this many times on shuffled labels, for a p-value. Raising it "
+        "runs only the new ones.",
+        "N",
+    )
+    learning_curve: bool = setting(
+        False, "Also train on a quarter, half and three quarters of each training fold.", ""
     )

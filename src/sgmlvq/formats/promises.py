@@ -38,7 +38,10 @@ _ADDED: dict[int, dict[str, str]] = {
         "panel.csv": _MARKER_2,
     },
     3: {
-        "summary.json": "no_call",
+        "summary.json": "no_call prepared_with_label confirmed fdr selector label cohort paired "
+        "subgroups tables learning_curve permutation",
+        "summary.json markers": "confirmed",
+        "panel.csv": "confirmed",
     },
 }
 

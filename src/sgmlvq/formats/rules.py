@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.checks.finding import Finding
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.formats import VERSION
@@ -33,6 +34,8 @@ class Format2(Outcome):
     """A study of release 0.2."""
 
     version = 2
+    # A marker's test took the samples of one group and different classes for independent ones.
+    compares_within_groups = False
 
     @cached_property
     def table(self) -> Table:
@@ -40,6 +43,11 @@ class Format2(Outcome):
         table = self.study.table
         named = (name for name in table.features if _CLINICAL_WORD.fullmatch(words_of(name)))
         return replace(table, clinical=(*table.clinical, *named))
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Nothing: no check could void a study."""
+        return []
 
     def no_call(self, model: Model, rows: Array) -> list[str]:
         """Return no reason: every held-out sample was called, even one without any value."""

@@ -1,6 +1,6 @@
 """A frozen model on a new table: its predictions, its scores, and how the cohort differs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,9 @@ from sgmlvq.names import counted, listed
 from sgmlvq.prediction import cohort, predicting
 from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.prediction.subgroups import subgroup_scores
 from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
+from sgmlvq.stats.design import ordered_pairs
 from sgmlvq.stats.intervals import Bootstrap, HeldOut, log_odds
 from sgmlvq.table import Table, numbered
 
@@ -148,10 +150,12 @@ def validate(
     positive: str | None,
     explain: bool,
     study: Mapping[str, Any] | None = None,
+    subgroups: Sequence[str] = (),
 ) -> Validation:
     """Predict every sample of `table`, and score those that have a label and get a call.
 
-    `study` is the summary of the study that made the model, if it is at hand.
+    `study` is the summary of the study that made the model, if it is at hand. `subgroups` are
+    the entries of that flag.
     """
     model, threshold = saved.model, saved.threshold
     balance = predicting.class_balance(model, prevalence)
@@ -174,6 +178,11 @@ def validate(
     if prevalence:
         warnings += _prevalence_warnings(saved, table, balance, predictions, called)
     scores = _scores(held, positive, balance if prevalence else None) if held else {}
+    if held and table.paired:
+        scores["paired"] = ordered_pairs(held)
+    if held and table.subgroups:
+        columns = table.subgroups.take(np.flatnonzero(scored >= 0))
+        scores["subgroups"] = subgroup_scores(columns, subgroups, held, 1.0, positive)
     if threshold and positive == saved.positive:
         warnings += _missed_target(threshold.to_summary(), scores)
     warnings += [text for step in model.preprocessing.steps for text in step.cautions(table)]

@@ -122,11 +122,10 @@ class CorrectBatches(Step):
         """List the offsets."""
         lines = ["where B[x] is the offset of the sample's batch:"] if self.means else []
         for name, offsets in self.offsets.items():
-            known = zip(self.batches, offsets, strict=True)
-            lines.append(
-                f"  B[{name}] = {', '.join(f'{offset:{form}} in {batch}' for batch, offset in known)}; "
-                f"in a new batch, its own mean minus {self.means[name]:{form}}"
-            )
+            pairs = zip(self.batches, offsets, strict=True)
+            known = ", ".join(f"{offset:{form}} in {batch}" for batch, offset in pairs)
+            new = f"in a new batch, its own mean minus {self.means[name]:{form}}"
+            lines.append(f"  B[{name}] = {known}; {new}")
         return lines
 
 

@@ -70,14 +70,13 @@ class Normalise(Step):
             raise InputError("Give either --normalize or --references: each scales the samples.")
         names, assayed = np.array(training.features, object), is_assayed(training)
         if assayed.sum() < max(2, (training.n_levels == 0).sum() / 2):
+            remedy = "Leave out --normalize and --references."
+            if table:
+                remedy = "Name the tables to normalise, as in --normalize NAME=median."
             raise InputError(
-                f"Normalising needs counts or intensities, but most features of {table or 'the table'} are clinical "
-                "or have negative values, as logarithms do. "
-                + (
-                    "Name the tables to normalise, as in --normalize NAME=median."
-                    if table
-                    else "Leave out --normalize and --references."
-                )
+                f"Normalising needs counts or intensities, but most features of "
+                f"{table or 'the table'} are clinical or have negative values, as logarithms do. "
+                f"{remedy}"
             )
         values = training.block(None, np.flatnonzero(assayed))
         method = "references" if options.references else str(options.normalize)

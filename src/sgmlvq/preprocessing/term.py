@@ -12,7 +12,7 @@ class Term:
 
     Attributes
     ----------
-    missing, below_detection : what the coefficient multiplies in those cases, if that is a constant.
+    missing, below_detection : what the coefficient multiplies in those cases, if it is fixed.
     around : the texts that stand before and after all that, from the inside out.
     """
 

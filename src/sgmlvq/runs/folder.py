@@ -18,7 +18,8 @@ from sgmlvq.table import Table
 PAPER_FIGURES = ("figure1", "size", "selection", "relevance_matrix", "takeover")
 STUDY_FIGURES = (
     "size", "confusion", "roc", "calibration", "undecided", "cost", "markers", "panel", "space",
-    "relevance_matrix", "takeover", "precision_recall", "decision_curve", "batches",
+    "relevance_matrix", "takeover", "precision_recall", "decision_curve", "batches", "figure1",
+    "permutation", "learning_curve",
 )  # fmt: skip
 #: Every study has the first few of those.
 ALWAYS_DRAWN = 5
@@ -97,6 +98,18 @@ class Study:
     def splits(self, repeat: int) -> Path:
         """Return the file that gives each sample's fold in this repeat."""
         return self.root / "folds" / f"repeat-{repeat}" / "splits.json"
+
+    def refits(self, repeat: int, kind: str) -> Path:
+        """Return the file of a repeat's further fits: `learning_curve` or `tables`."""
+        return self.splits(repeat).with_name(f"{kind}.json")
+
+    def permutation(self, number: int) -> Path:
+        """Return the file of one cross-validation on shuffled labels."""
+        return self.root / "permutations" / f"{number}.json"
+
+    def without(self, table: str) -> Path:
+        """Return the folder of the final model that does without one of several tables."""
+        return self.root / "without" / table
 
     def fold(self, repeat: int, fold: int) -> Path:
         """Return a fold's folder."""

@@ -13,7 +13,7 @@ from sgmlvq.runs import provenance, settings
 _OWN = (
     "summary.json", "panel.csv", "predictions.csv", "model.json", "path.json", "report.html",
     settings.FILE, provenance.FILE, "data", "figures", "folds", "logs", ".sgmlvq",
-    "checks.json",
+    "checks.json", "permutations", "without",
 )  # fmt: skip
 
 

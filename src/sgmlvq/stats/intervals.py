@@ -67,6 +67,21 @@ class HeldOut:
         by_repeat = np.broadcast_to(values, self.scored.shape) if values.ndim == 1 else values
         return np.asarray(by_repeat[self.scored])
 
+    def take(self, rows: Array) -> "HeldOut":
+        """Return the predictions of some samples, without their batches."""
+        groups = (
+            None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        )
+        return HeldOut(
+            self.classes,
+            self.labels[rows],
+            self.probabilities[:, rows],
+            groups,
+            log_odds=self.ranking[:, rows],
+            predicted=self.calls[:, rows],
+            called=self.scored[:, rows],
+        )
+
     def confusion(self) -> FloatArray:
         """Return each repeat's matrix of true by predicted classes."""
         return confusion(self.labels, self.calls, len(self.classes), self.scored)

@@ -38,7 +38,8 @@ def compact_panel(outcome: Outcome) -> dict[str, Any]:
 def curve(outcome: Outcome, bootstrap: Bootstrap) -> list[dict[str, Any]]:
     """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
     points, folds = [], outcome.folds
-    for size, model in outcome.final.models.items():
+    for size in filter(None, outcome.final.models):  # An empty panel is no point of the curve.
+        model = outcome.final.models[size]
         ours = replace(outcome.held_out(size), batches=None)
         scores, scored = bootstrap.scores(ours), [fold.scored_size(size) for fold in folds]
         point: dict[str, Any] = {"size": size}

@@ -1,5 +1,6 @@
 """Everything about a nested study that can be refused before a job starts."""
 
+from collections import Counter
 from collections.abc import Iterable
 from itertools import product
 
@@ -11,15 +12,21 @@ from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.screening import screen
 from sgmlvq.names import listed
 from sgmlvq.prediction.predicting import class_named
+from sgmlvq.prediction.subgroups import levels_of
+from sgmlvq.preprocessing.normalise import check_tables
 from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.runs.splitting import outer_folds
 from sgmlvq.study.added_value import covariate_preprocessing
 from sgmlvq.study.baselines import chosen_baselines
 from sgmlvq.study.operating_point import check_target
+from sgmlvq.study.permutation import check_permutations
+from sgmlvq.study.refits import check_learning_curve
 from sgmlvq.table import Table
 
 #: With this many usable features, no training fold is left without one.
 _PLENTY = 100
+#: Centring a smaller batch would remove most of what sets its samples apart.
+_FEWEST_IN_BATCH = 5
 
 
 def check_study(table: Table, settings: Settings, name: str) -> list[str]:
@@ -33,6 +40,7 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
     chosen_baselines(settings.study(name).baselines)
     class_named(data.classes, settings.study(name).positive)
     check_target(settings.study(name))
+    _check_requests(data, settings, name)
     if table.batches is not None and len(set(table.batches)) < 2:
         raise InputError(f"All samples are in the batch {table.batches[0]!r}: leave out --batch.")
     if table.covariates is not None:
@@ -52,6 +60,29 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
                 "left. Add features or samples, or raise the budget."
             ) from None
     return step_notes(data.steps or ())
+
+
+def _check_requests(data: LabelledData, settings: Settings, name: str) -> None:
+    """Refuse a further analysis that this table does not allow."""
+    table, options = data.table, settings.study(name)
+    check_tables(table, options)
+    if options.permutations:
+        check_permutations(table, settings.folds, settings.seed)
+    if options.learning_curve:
+        check_learning_curve(data, settings.folds)
+    if table.subgroups:
+        for column, levels in levels_of(table.subgroups, settings.reading(name).subgroups).items():
+            if sum(members.any() for members in levels.values()) < 2:
+                raise InputError(f"--subgroups finds all samples in one level of {column!r}.")
+    if (
+        options.correct_batches
+        and table.batches
+        and max(Counter(table.batches).values()) < _FEWEST_IN_BATCH
+    ):
+        raise InputError(
+            "--correct-batches estimates each batch's offset from its samples, but no batch has "
+            f"even {_FEWEST_IN_BATCH}. If they are subjects, use --paired."
+        )
 
 
 def check_required(data: LabelledData, usable: Iterable[str]) -> None:

@@ -12,6 +12,7 @@ from sgmlvq.model.substitutes import substitutes
 from sgmlvq.names import annotated
 from sgmlvq.prediction.equation import coefficient_of, equation_of
 from sgmlvq.prediction.reference import raw_values
+from sgmlvq.stats.confirmation import within_group_p_values
 from sgmlvq.stats.intervals import auc
 from sgmlvq.stats.significance import dummies, kruskal_wallis, q_values, unit_means
 from sgmlvq.study.outcome import Outcome
@@ -23,9 +24,11 @@ def markers(outcome: Outcome) -> dict[str, Any]:
     """Describe each member of the final panel, the most relevant first."""
     data, saved = outcome.prepared, outcome.final.saved
     model, labels = saved.model, data.labels
+    if not model.features:
+        return {"markers": []}
     related = substitutes(data, np.arange(len(labels)), model.features)
     absent, relevances = np.isnan(raw_values(model, outcome.table)), model.relevances()
-    rates, equation = _q_values(data), equation_of(saved)
+    rates, equation = _q_values(data, outcome.compares_within_groups), equation_of(saved)
     described = []
     for name in outcome.panel:
         j = model.features.index(name)
@@ -45,7 +48,7 @@ def markers(outcome: Outcome) -> dict[str, Any]:
         }
         if equation:
             marker["coefficient"], marker["term"] = coefficient_of(equation, name)
-        described.append(marker)
+        described.append(marker | {"confirmed": name in outcome.confirmed})
     return {"markers": described}
 
 
@@ -107,13 +110,21 @@ def _separation(
     return direction, area
 
 
-def _q_values(data: LabelledData) -> FloatArray:
+def _q_values(data: LabelledData, within_groups: bool) -> FloatArray:
     """Return each feature's Benjamini-Hochberg q-value for a difference between the classes.
 
     Measurements get a Kruskal-Wallis test, and categories a χ² test. A group's samples of one class
-    count as one observation. Features that cannot be tested are not counted, and get 1.
+    count as one observation. `within_groups` compares the classes within each group instead.
     """
     table = data.table
+    if within_groups and data.groups is not None:
+        p_values = within_group_p_values(table.values, data.labels, data.groups)
+        for name, levels in table.levels.items():  # Its best level stands for a category.
+            codes = table.values[:, [table.positions[name]]]
+            marks = np.where(np.isnan(codes), np.nan, codes == np.arange(len(levels)))
+            best = np.fmin.reduce(within_group_p_values(marks, data.labels, data.groups))
+            p_values[table.positions[name]] = np.minimum(best * max(len(levels) - 1, 1), 1)
+        return q_values(p_values)
     width = _CELLS_AT_ONCE // len(data.labels) + 1
     p_values = np.empty(len(table.features))
     for start in range(0, len(p_values), width):

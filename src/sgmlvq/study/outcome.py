@@ -1,8 +1,9 @@
 """A finished nested study: the final fit, and every sample's out-of-fold predictions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,16 @@ from sgmlvq.checks.finding import Finding
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.formats import VERSION
 from sgmlvq.io.files import read_json, reading
+from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import Predictions, logits_of, reasons_for_no_call
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.runs.folder import Study, read_split
 from sgmlvq.runs.settings import read_settings
+from sgmlvq.stats.confirmation import mostly_mixed
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
-from sgmlvq.stats.stability import frequencies
+from sgmlvq.stats.stability import frequencies, nogueira
 from sgmlvq.study.records import StoredFit, StoredFold, baseline_panels, fold_predictions
 from sgmlvq.table import Table, numbered
 
@@ -83,6 +86,27 @@ class Outcome:
     def selection_frequency(self) -> dict[str, float]:
         """The share of the folds that selected each feature."""
         return frequencies([fold.model().features for fold in self.folds])
+
+    def stability_of(self, panels: Iterable[Iterable[str]]) -> float:
+        """Return Nogueira's index. Required features are in every panel, so they do not count."""
+        panels, is_required = [list(panel) for panel in panels], self.data.is_required
+        selected = set().union(*panels)
+        candidates = max(self.final.path["all_features"]["usable"], len(selected))
+        chosen = [list(filterfalse(is_required, panel)) for panel in panels]
+        return nogueira(chosen, candidates - sum(map(is_required, selected)))
+
+    @cached_property
+    def confirmed(self) -> list[str]:
+        """The markers of the final panel that are confirmed, the most relevant first."""
+        stored = self.final.path.get("tested")  # The panel before --confirmed-only cut it down.
+        model = Model.from_json(stored) if stored else self.final.saved.model
+        passed = confirmed_features(self.prepared, np.arange(len(self.data.labels)), model)
+        return [name for name in self.panel if name in passed]
+
+    @property
+    def compares_within_groups(self) -> bool:
+        """Whether a marker's test compares the classes within each group."""
+        return mostly_mixed(self.data.labels, self.data.groups)
 
     @property
     def baselines(self) -> list[str]:

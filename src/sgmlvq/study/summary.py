@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,13 @@ import numpy as np
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.preprocessing.columns import only
 from sgmlvq.runs.folder import sample_names
-from sgmlvq.stats.stability import nogueira
-from sgmlvq.study import confounders
+from sgmlvq.study import cohort, confounders, refits
 from sgmlvq.study.added_value import added_value
 from sgmlvq.study.comparison import compact_panel, compare_baselines, curve, shows_signal
 from sgmlvq.study.markers import markers, panel_row
 from sgmlvq.study.operating_point import clinical_findings, model_findings
 from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.permutation import permutation
 
 
 def headline(outcome: Outcome) -> dict[str, Any]:
@@ -27,10 +26,12 @@ def headline(outcome: Outcome) -> dict[str, Any]:
     signal = shows_signal(scores)
     if final.saved.threshold and not signal:  # an extreme threshold lowers any model's MCC
         signal = shows_signal(outcome.bootstrap.scores(replace(held, predicted=None)))
+    void = any(finding.level == "void" for finding in outcome.findings)
     return {
         "format_version": outcome.version,
         "dataset": outcome.name,
-        "signal": signal,
+        "signal": signal and not void and bool(outcome.panel),
+        "prepared_with_label": void,
         "panel": outcome.panel,
         "size": final.size,
         "cost": final.costs[final.size],
@@ -49,14 +50,10 @@ def headline(outcome: Outcome) -> dict[str, Any]:
 
 def stability(outcome: Outcome) -> dict[str, Any]:
     """Return how far the folds agree on the panel."""
-    frequency, is_required = outcome.selection_frequency, outcome.data.is_required
-    # Required features are in every panel, so they say nothing about the selection's stability.
-    panels = [list(filterfalse(is_required, fold.model().features)) for fold in outcome.folds]
-    candidates = max(outcome.final.path["all_features"]["usable"], len(frequency))
     found = {
-        "nogueira": nogueira(panels, candidates - sum(map(is_required, frequency))),
+        "nogueira": outcome.stability_of(fold.model().features for fold in outcome.folds),
         "fold_sizes": [fold.fit.size for fold in outcome.folds],
-        "selection_frequency": frequency,
+        "selection_frequency": outcome.selection_frequency,
     }
     return {"stability": found}
 
@@ -65,6 +62,9 @@ def stability(outcome: Outcome) -> dict[str, Any]:
 #: The audit calls only those whose key a run has, or should have.
 STATISTICS: dict[str, Callable[[Outcome], Mapping[str, Any]]] = {
     "signal": headline,
+    "confirmed": lambda outcome: {"confirmed": outcome.confirmed, "fdr": outcome.options.fdr},
+    "selector": lambda outcome: {"selector": outcome.final.path["selector"]},
+    "cohort": cohort.cohort,
     "missingness": confounders.missingness,
     "batches": confounders.batches,
     "markers": markers,
@@ -75,6 +75,11 @@ STATISTICS: dict[str, Callable[[Outcome], Mapping[str, Any]]] = {
     "operating_point": clinical_findings,
     "equation": model_findings,
     "added_value": added_value,
+    "paired": cohort.paired,
+    "subgroups": cohort.subgroups,
+    "tables": refits.tables,
+    "learning_curve": refits.learning_curve,
+    "permutation": permutation,
 }
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from sgmlvq.config.checking import check
+from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.io.store import load_table
 from sgmlvq.table import Table
@@ -35,6 +37,10 @@ class Job:
     def table(self) -> Table:
         """Load the input named `table`."""
         return load_table(self.input.table[0].parent)
+
+    def options(self) -> StudyOptions:
+        """Return the parameter named `options`."""
+        return check(StudyOptions, self.params.options)
 
 
 @contextmanager

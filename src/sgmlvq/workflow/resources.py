@@ -47,7 +47,9 @@ class Needs:
             for path in files
         )
 
-    def of(self, kind: str, times: int = 1) -> dict[str, Callable[[Any, int], int]]:
+    def of(
+        self, kind: str, times: int | Callable[[Any], int] = 1
+    ) -> dict[str, Callable[[Any, int], int]]:
         """Return the resources of a job that does this kind of work so many times in a row.
 
         They fit the largest table that the job touches, and double with each retry.
@@ -59,9 +61,13 @@ class Needs:
             fixed, by_cells = _AMOUNTS[kind][resource]
             return ceil((fixed + by_cells * cells / 1e6) * 2.0 ** (attempt - 1))
 
+        def runtime(wildcards: Any, attempt: int) -> int:
+            count = times(wildcards) if callable(times) else times
+            return count * amount("runtime", wildcards, attempt)
+
         return {
             "mem_mb": lambda wildcards, attempt: amount("mem_mb", wildcards, attempt),
-            "runtime": lambda wildcards, attempt: times * amount("runtime", wildcards, attempt),
+            "runtime": runtime,
         }
 
     def all_small(self) -> bool:

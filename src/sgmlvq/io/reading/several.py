@@ -16,7 +16,7 @@ from sgmlvq.io.reading.grid import Grid, Reason, from_rows
 from sgmlvq.io.reading.joining import Part, join_tables
 from sgmlvq.io.reading.layouts.arrange import arrange
 from sgmlvq.io.reading.reader import panel_table, training_table
-from sgmlvq.names import Index, listed, split_lists, subgroup_cuts
+from sgmlvq.names import Index, listed, split_lists, subgroup_cuts, table_name
 from sgmlvq.table import Table
 
 Entries = Sequence[tuple[str, Path]]
@@ -26,14 +26,9 @@ _SINGLE = ("label", "group", "paired", "batch", "fold_column", "id")
 _LISTS = ("drop", "keep", "scale", "covariates", "subgroups", "where", "recode")
 
 
-def name_of(path: Path) -> str:
-    """Return the name of a table that was given none: its file's, without the endings."""
-    return re.sub(r"[^\w-]+", "_", path.name.partition(".")[0]).strip("_-") or "table"
-
-
 def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str]) -> Table:
     """Read several tables for training, and join them."""
-    paths = {name or name_of(path): path for name, path in entries}
+    paths = {name or table_name(str(path)): path for name, path in entries}
     if len({name.casefold() for name in paths}) < len(entries):
         raise InputError("Two tables have the same name: name each with NAME=FILE.")
     gone = [name for name in paths if f"{name}:*" in split_lists(options.drop)]
@@ -59,6 +54,11 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
                 else {}
             )
             table = replace(table, annotations=table.annotations | found)
+        if name not in gone and sheet.issuperset(table.features):
+            raise InputError(
+                f"The table {name!r} has no feature of its own. If it only describes the "
+                "samples, give it with --samples."
+            )
         if name in gone:  # It may still hold the label, or a covariate.
             table = table.take(None, [each for each in table.features if each in sheet])
         parts.append(Part(name, table, listed_samples, grid.listed_as, sheet))
@@ -66,7 +66,8 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
     if options.annotations and not joined.annotations:
         raise InputError(f"--annotations {options.annotations!r} names no feature of any table.")
     readings = {part.name: part.table.reading for part in parts if part.name not in gone}
-    reading = {"tables": readings, "batch": options.batch, "paired": options.paired}
+    label = next(filter(None, (part.table.reading["label"] for part in parts)), None)
+    reading = {"tables": readings, "label": label, "batch": options.batch, "paired": options.paired}
     return replace(joined, reading=reading)
 
 
@@ -89,7 +90,7 @@ def read_panels(
         grid = load(path, options, wanted[name], readings[name])
         return arrange(grid, options, wanted[name], readings[name])
 
-    paths = {name or name_of(path): path for name, path in entries}
+    paths = {name or table_name(str(path)): path for name, path in entries}
     grids = {name: arranged(name, path) for name, path in paths.items() if name in readings}
     for other in [name for name in paths if name not in readings]:
         candidates = [name for name in wanted if wanted[name] and name not in grids]

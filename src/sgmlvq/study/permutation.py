@@ -1,0 +1,72 @@
+"""The permutation test: the study's first cross-validation again, on shuffled labels."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.errors import InputError
+from sgmlvq.io.files import read_json, reading, write_json
+from sgmlvq.model.data import LabelledData
+from sgmlvq.runs.splitting import outer_folds
+from sgmlvq.stats.design import shuffled
+from sgmlvq.stats.intervals import auc, log_odds
+from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.refits import called, refit
+from sgmlvq.table import Table, numbered
+
+_TRIES = 50
+
+
+def shuffled_table(table: Table, folds: int, seed: int, number: int) -> Table:
+    """Return the table of one permutation. Like the study's own, it can be cross-validated."""
+    classes, labels = np.unique(table.labels or (), return_inverse=True)
+    rng = np.random.RandomState([seed, number])  # numpy never changes this stream
+    for _ in range(_TRIES):
+        drawn = shuffled(labels, numbered(table.groups), numbered(table.batches), rng)
+        found = replace(table, labels=tuple(classes[drawn].tolist()))
+        with suppress(InputError):
+            outer_folds(found, folds, seed)
+            return found
+    raise InputError("--permutations finds no shuffle of the labels that these folds can score.")
+
+
+def check_permutations(table: Table, folds: int, seed: int) -> None:
+    """Refuse a design in which shuffling changes nothing."""
+    if all(shuffled_table(table, folds, seed, k).labels == table.labels for k in range(_TRIES)):
+        raise InputError(
+            "--permutations shuffles the labels within each batch, but the batches already decide "
+            "every label. Leave the flag out."
+        )
+
+
+def write_permutation(
+    table: Table, options: StudyOptions, folds: int, seed: int, number: int, target: Path
+) -> None:
+    """Cross-validate on shuffled labels, and write them with each fold's predictions."""
+    table = shuffled_table(table, folds, seed, number)
+    data, assigned = LabelledData.of(table, options), outer_folds(table, folds, seed)
+    splits = ((np.flatnonzero(assigned != k), np.flatnonzero(assigned == k)) for k in range(folds))
+    fits = [refit(table, data, train, test, seed) for train, test in splits]
+    write_json(target, {"labels": data.labels.tolist(), "fold": assigned.tolist(), "fits": fits})
+
+
+def permutation(outcome: Outcome) -> dict[str, Any]:
+    """Return the first repeat's AUC, those on shuffled labels, and the p-value."""
+    if not (count := outcome.options.permutations):
+        return {"permutation": None}
+    held, null = outcome.held_out(), []
+    observed = auc(held.labels[held.scored[0]], held.ranking[0, held.scored[0]])
+    for path in map(outcome.study.permutation, range(count)):
+        stored = read_json(path)
+        with reading(path):
+            labels = np.array(stored["labels"])[np.argsort(stored["fold"], kind="stable")]
+            logits = np.vstack([fit["logits"] for fit in stored["fits"]])
+            kept = np.concatenate(list(map(called, stored["fits"])))
+            null.append(auc(labels[kept], log_odds(logits[kept])))
+    as_high = sum(area >= observed - 1e-9 for area in null)
+    found = {"p_value": (as_high + 1) / (count + 1), "permutations": count, "as_high": as_high}
+    return {"permutation": found | {"auc": observed, "null": null}}

@@ -1,0 +1,194 @@
+"""Further cross-validations that keep only their predictions: on fewer samples, or fewer tables.
+
+Each repeats the whole fit, selection included, and is scored on the study's own held-out folds.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.core.state import Array
+from sgmlvq.errors import InputError
+from sgmlvq.io.files import read_json, reading, write_json
+from sgmlvq.model.data import LabelledData, NothingUsableError
+from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.model.splits import groups_by_class
+from sgmlvq.prediction.predicting import logits_of, reasons_for_no_call
+from sgmlvq.runs.folder import planned_split, sample_names
+from sgmlvq.stats.design import ordered_within_classes
+from sgmlvq.stats.intervals import HeldOut
+from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.records import StoredFold
+from sgmlvq.table import Table
+
+#: The learning curve's shares of the training samples. Its last point is the study itself.
+SHARES = (0.25, 0.5, 0.75)
+#: A doubling of the samples that gains less AUC than this has not helped.
+_FLAT = 0.01
+
+
+def refit(table: Table, data: LabelledData, train: Array, test: Array, seed: int) -> dict[str, Any]:
+    """Fit on `train`, and return the panel and what it says about `test`, rows of the raw `table`."""
+    try:
+        fit = fit_sparse(data, train, seed)
+    except NothingUsableError:
+        return {"panel": [], "logits": [[0] * len(data.classes)] * len(test), "no_call": []}
+    model = fit.models[fit.size]
+    return {
+        "panel": list(model.features),
+        "logits": logits_of(model, table, test).round(6).tolist(),
+        "no_call": [
+            k for k, reason in enumerate(reasons_for_no_call(model, table, test)) if reason
+        ],
+    }
+
+
+def called(stored: Mapping[str, Any]) -> Array:
+    """Return a mask of the held-out samples that a stored `refit` calls."""
+    return np.isin(np.arange(len(stored["logits"])), stored["no_call"], invert=True)
+
+
+def subsets(data: LabelledData, train: Array, seed: int) -> dict[str, Array]:
+    """Return each share of the training rows, in whole groups. Each holds the smaller ones."""
+    groups = None if data.groups is None else data.groups[train]
+    strata = ordered_within_classes(data.labels[train], groups, np.random.RandomState(seed))
+    found = {}
+    for share in SHARES:
+        kept = [rows for own in strata for rows in own[: ceil(share * len(own))]]
+        found[f"{share:g}"] = np.sort(train[np.concatenate(kept)])
+    return found
+
+
+def check_learning_curve(data: LabelledData, folds: int) -> None:
+    """Refuse a learning curve whose first point would have a single sample of some class."""
+    least = int(groups_by_class(data.labels, data.groups).min())
+    if least - ceil(least / folds) <= 1 / SHARES[0]:
+        unit = "samples" if data.groups is None else "groups"
+        raise InputError(
+            f"--learning-curve trains on a quarter of each training fold, and the smallest class "
+            f"has only {least} {unit}, too few for that. Leave the flag out."
+        )
+
+
+def _by_share(
+    table: Table, data: LabelledData, train: Array, test: Array, seed: int
+) -> dict[str, Any]:
+    return {
+        share: {"train": sample_names(table, rows), **refit(table, data, rows, test, seed)}
+        for share, rows in subsets(data, train, seed).items()
+    }
+
+
+def _by_table(
+    table: Table, data: LabelledData, train: Array, test: Array, seed: int
+) -> dict[str, Any]:
+    prepared = data.preprocessed(train)
+
+    @cache  # Of two tables, one alone is the same as all but the other.
+    def on(sources: frozenset[int]) -> dict[str, Any]:
+        return refit(
+            table, prepared.using(np.isin(table.sources, list(sources))), train, test, seed
+        )
+
+    every, found = frozenset(table.sources.tolist()), {}
+    for place, name in enumerate(table.tables):
+        found[f"only {name}"], found[f"without {name}"] = (
+            on(frozenset([place])),
+            on(every - {place}),
+        )
+    return found
+
+
+_KINDS = {"learning_curve": _by_share, "tables": _by_table}
+
+
+def write_refits(
+    table: Table, options: StudyOptions, splits: Path, folds: int, target: Path
+) -> None:
+    """Write the refits of each fold of one repeat. The file's name says of which kind they are."""
+    data = LabelledData.of(table, options)
+    if target.stem == "learning_curve":
+        check_learning_curve(data, folds)
+    planned = (planned_split(table, splits, fold) for fold in range(folds))
+    write_json(target, [_KINDS[target.stem](table, data, *split) for split in planned])
+
+
+def _stored(outcome: Outcome, kind: str) -> Callable[[str], tuple[HeldOut, list[Any]]]:
+    """Read one kind of refits. Return a function from a refit's name to its predictions and folds."""
+    files = [outcome.study.refits(repeat, kind) for repeat in range(outcome.settings.n_repeats)]
+    stored = list(map(read_json, files))
+
+    def named(name: str) -> tuple[HeldOut, list[Any]]:
+        def own(fold: StoredFold) -> Any:
+            return stored[fold.repeat][fold.fold][name]
+
+        with reading(files[0]):
+            logits = outcome.out_of_fold(lambda fold: np.array(own(fold)["logits"], float))
+            held = outcome.scored(logits, outcome.out_of_fold(lambda fold: called(own(fold))))
+            return replace(held, batches=None), list(map(own, outcome.folds))
+
+    return named
+
+
+def _scores(outcome: Outcome, held: HeldOut) -> dict[str, Any]:
+    scores = outcome.bootstrap.scores(held)
+    return {key: scores[key] for key in ("mcc", "mcc_interval", "auc", "auc_interval")}
+
+
+def _lead(outcome: Outcome, other: HeldOut) -> dict[str, Any]:
+    """Return the study's scores minus `other`'s, without a threshold, on samples that both call."""
+    both = outcome.held_out().scored & other.scored
+    ours = replace(outcome.held_out(), predicted=None, batches=None, called=both)
+    return outcome.bootstrap.difference(ours, replace(other, called=both))
+
+
+def learning_curve(outcome: Outcome) -> dict[str, Any]:
+    """Return the scores and the stability at each share, and whether they still rise."""
+    if not outcome.options.learning_curve:
+        return {"learning_curve": None}
+    stored, points = _stored(outcome, "learning_curve"), []
+
+    def point(
+        share: float, sizes: Sequence[int], held: HeldOut, panels: Sequence[Sequence[str]]
+    ) -> dict[str, Any]:
+        found = {"share": share, "samples": float(np.mean(sizes)), **_scores(outcome, held)}
+        return found | {"stability": outcome.stability_of(panels)}
+
+    for share in SHARES:
+        held, folds = stored(f"{share:g}")
+        sizes, panels = [len(fold["train"]) for fold in folds], [fold["panel"] for fold in folds]
+        points.append(point(share, sizes, held, panels))
+    sizes = [len(outcome.data.labels) - len(fold.test) for fold in outcome.folds]
+    panels = [fold.model().features for fold in outcome.folds]
+    points.append(point(1.0, sizes, replace(outcome.held_out(), predicted=None), panels))
+    gain = _lead(outcome, stored("0.5")[0])
+    helps: bool | None = gain["auc"] >= _FLAT
+    if helps and gain["auc_interval"][0] <= 0:
+        helps = None  # The gain may be chance.
+    found = {"points": points, "auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
+    return {"learning_curve": found | {"more_samples_help": helps}}
+
+
+def tables(outcome: Outcome) -> dict[str, Any]:
+    """Return each table's markers, its scores alone, and what the study loses without it."""
+    table = outcome.table
+    if len(table.tables) < 2:
+        return {"tables": None}
+    stored, found, samples = _stored(outcome, "tables"), {}, set(table.samples)
+    for name in table.tables:
+        own, without = set(table.features_of([name])), stored(f"without {name}")[0]
+        found[name] = {
+            "features": len(own),
+            "lacking": [sample for sample in table.lacking[name] if sample in samples],
+            "markers": [marker for marker in outcome.panel if marker in own],
+            "alone": _scores(outcome, stored(f"only {name}")[0]),
+            "without": _scores(outcome, without),
+            "loss": _lead(outcome, without),
+        }
+    return {"tables": found}
