@@ -25,6 +25,8 @@ from sgmlvq.runs.settings import read_settings, settings_text
 from sgmlvq.runs.splitting import write_outer_folds
 from sgmlvq.study import fits
 from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.permutation import write_permutation
+from sgmlvq.study.refits import write_refits
 from sgmlvq.table import Table
 
 ROOT = Path(__file__).parents[1]
@@ -52,7 +54,8 @@ def as_csv(made, path):
 
 
 def _lay_out(root, study, made, config):
-    own = {"datasets": ["planted"], "tables": {"planted": {"data": "p.csv", "label": "status"}}}
+    reading = {"data": "p.csv", "label": "status", **config.pop("reading", {})}
+    own = {"datasets": ["planted"], "tables": {"planted": reading}}
     settings = Settings.of({"repeats": 1, "folds": 3, **own, **config})
     write_text(root / "settings.yaml", settings_text(settings, settings.datasets))
     save_table(made, study.data)
@@ -72,6 +75,15 @@ def nested_study(root, made, **config):
     fits.write_final_fit(study.table, options, settings.seed, root)
     if made.batches:
         fits.write_batch_fits(study.table, options, settings.seed, study.batch_fits)
+    for name in made.tables:
+        fits.write_fit_without(study.table, options, settings.seed, name, study.without(name))
+    for kind in ["tables"] * bool(made.tables) + ["learning_curve"] * options.learning_curve:
+        for repeat in range(settings.n_repeats):
+            target = study.refits(repeat, kind)
+            write_refits(study.table, options, study.splits(repeat), settings.folds, target)
+    for number in range(options.permutations):
+        design = settings.folds, settings.seed, number
+        write_permutation(study.table, options, *design, study.permutation(number))
     write_summary(Outcome(root))
     return study
 

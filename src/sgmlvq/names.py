@@ -191,7 +191,7 @@ def name_and_file(entry: str) -> tuple[str, str]:
 
 
 def table_name(entry: str) -> str:
-    """Return the name of one of several tables: the given one, or its file's without the endings."""
+    """Return a table's name: the one that it was given, or its file's without the endings."""
     name, file = name_and_file(entry)
     stem = os.path.basename(file).partition(".")[0]
     return name or re.sub(r"[^\w-]+", "_", stem).strip("_-") or "table"

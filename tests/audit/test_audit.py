@@ -13,7 +13,7 @@ from support import ROOT, command, nested_study, paper_study, planted, vouch_for
 from sgmlvq.audit.agreement import DisagreementError, expect
 from sgmlvq.io.files import read_arrays, write_arrays
 from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.report.verdict import verdict
+from sgmlvq.report.terminal import verdict
 from sgmlvq.study import baselines, fits
 from sgmlvq.study.baselines.interface import Baseline
 from sgmlvq.study.summary import STATISTICS

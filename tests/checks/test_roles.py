@@ -9,7 +9,7 @@ from support import as_csv, command, nested_study, planted
 
 from sgmlvq.io.files import read_json
 from sgmlvq.names import names_clinical
-from sgmlvq.report.verdict import verdict
+from sgmlvq.report.terminal import verdict
 
 
 @pytest.mark.parametrize(

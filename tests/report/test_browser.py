@@ -6,7 +6,7 @@ import pytest
 
 from sgmlvq.io.files import read_json
 from sgmlvq.names import annotated
-from sgmlvq.report.verdict import with_interval
+from sgmlvq.report.words import with_interval
 
 pytestmark = pytest.mark.browser
 QUIET = (

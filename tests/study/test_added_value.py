@@ -8,7 +8,7 @@ from support import command, nested_study, planted
 
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.report.verdict import verdict
+from sgmlvq.report.terminal import verdict
 from sgmlvq.study.feasibility import check_study
 from sgmlvq.table import Table
 

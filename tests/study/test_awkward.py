@@ -11,7 +11,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import read_json
 from sgmlvq.report import page
-from sgmlvq.report.verdict import verdict
+from sgmlvq.report.terminal import verdict
 from sgmlvq.study.feasibility import check_study
 from sgmlvq.table import Table
 

@@ -9,7 +9,7 @@ from support import nested_study, planted
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.reading.reader import read_table
-from sgmlvq.report.verdict import verdict
+from sgmlvq.report.terminal import verdict
 from sgmlvq.stats.stability import nogueira
 
 

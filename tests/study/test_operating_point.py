@@ -14,7 +14,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import read_json, write_json
 from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.report.verdict import verdict
+from sgmlvq.report.terminal import verdict
 from sgmlvq.study.feasibility import check_study
 from sgmlvq.study.outcome import Outcome
 

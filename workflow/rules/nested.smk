@@ -58,7 +58,7 @@ rule fit_final:
     input:
         table=TABLE,
         checked=CHECKED,
-        stamp=stamps.of("fit_final", study_options, settings.seed, dataset=DATASETS),
+        stamp=stamps.of("fit_final", study_options, settings.seed, redo=lost(L0_FILES), dataset=DATASETS),
     output:
         model=STUDY / "model.json",
         path=STUDY / "path.json",
@@ -186,11 +186,7 @@ rule summarise:
         table=TABLE,
         settings=STUDY / "settings.yaml",
         fits=lambda wildcards: fits_of(plan.dataset(wildcards)),
-        stamp=stamps.of(
-            "summarise",
-            redo=lambda wildcards: guard.lacks_figures(plan.root(plan.dataset(wildcards))),
-            dataset=DATASETS,
-        ),
+        stamp=stamps.of("summarise", redo=lost(figure_files(Path("figures"), STUDY_FIGURES)), dataset=DATASETS),
     output:
         summary=shown(STUDY / "summary.json", "summary"),
         panel=shown(STUDY / "panel.csv", "summary"),

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sgmlvq.runs.folder import ALWAYS_DRAWN, FOLD_FILES, STUDY_FIGURES
+from sgmlvq.runs.folder import ALWAYS_DRAWN, FOLD_FILES, L0_FILES, STUDY_FIGURES
 
 CHECKED = STUDY / "checks.json"
 
@@ -28,6 +28,10 @@ def study_options(wildcards):
 def first_repeat(wildcards):
     name = plan.dataset(wildcards)
     return settings_text(fit_settings(name), (name,))
+
+
+def lost(files):
+    return lambda wildcards: guard.lacks(plan.root(plan.dataset(wildcards)), files)
 
 
 def several_tables(name):

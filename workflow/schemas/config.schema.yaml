@@ -12,8 +12,13 @@ $defs:
         enum: [rational, gaussian]
         title: Penalty
         type: string
-      width: {default: 0.1, description: The width of the smooth l0 term., exclusiveMinimum: 0, title: Width,
-        type: number}
+      width:
+        anyOf:
+        - {exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+        title: Width
       learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
           Rate, type: number}
       batch_size:
@@ -46,6 +51,14 @@ $defs:
         exclusiveMinimum: 0, title: Alpha, type: number}
       refit: {default: true, description: 'Train Omega again on each panel. The paper keeps it frozen,
           which false does too.', title: Refit, type: boolean}
+      solver:
+        default: auto
+        description: lbfgs converges at each gamma. adam trains by epochs, as the paper does, and alone
+          uses the keys from slope to alpha, apart from penalty, width and levels. auto is adam if one
+          of those keys is changed or refit is false, and otherwise lbfgs.
+        enum: [auto, lbfgs, adam]
+        title: Solver
+        type: string
     title: L0Options
     type: object
   PaperOptions:
@@ -60,8 +73,13 @@ $defs:
         enum: [rational, gaussian]
         title: Penalty
         type: string
-      width: {default: 0.1, description: The width of the smooth l0 term., exclusiveMinimum: 0, title: Width,
-        type: number}
+      width:
+        anyOf:
+        - {exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+        title: Width
       learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
           Rate, type: number}
       batch_size:
@@ -139,9 +157,13 @@ $defs:
         description: Choose the smallest panel that loses at most this share of the best inner MCC or,
           with se, at most one standard error.
         title: Tolerance
-      selector: {default: auto, description: 'How panels are found: forward selection, backward elimination,
-          or l0, the paper''s penalty. auto is forward with one prototype a class, and backward with several.',
-        title: Selector, type: string}
+      fdr: {default: 0.1, description: The false discovery rate at which the panel's markers are confirmed.,
+        exclusiveMaximum: 1, exclusiveMinimum: 0, title: Fdr, type: number}
+      confirmed_only: {default: false, description: 'Deliver a panel of only the confirmed markers, and
+          any required ones.', title: Confirmed Only, type: boolean}
+      selector: {default: auto, description: 'How panels are found: forward adds one feature at a time;
+          backward drops the least relevant features; l0 raises the paper''s penalty. auto is forward
+          with one prototype a class, and backward with several.', title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}
@@ -152,12 +174,18 @@ $defs:
         description: Give all classes the same weight. A configuration can also weigh each class.
         title: Class Weight
       normalize:
+        anyOf:
+        - enum: [none, total, median]
+          type: string
+        - additionalProperties:
+            enum: [none, total, median]
+            type: string
+          type: object
         default: none
         description: 'Remove each sample''s sequencing depth or dilution: divide it by its total, or by
-          its median ratio to a training reference. Clinical columns are not scaled.'
-        enum: [none, total, median]
+          its median ratio to a training reference. Clinical columns are not scaled. Of several tables,
+          each can have its own method.'
         title: Normalize
-        type: string
       references:
         default: []
         description: Divide each sample by these features instead, such as housekeeping genes.
@@ -170,6 +198,8 @@ $defs:
         enum: [auto, none, log]
         title: Transform
         type: string
+      correct_batches: {default: false, description: 'Remove each batch''s offset, without using the labels.
+          It needs --batch.', title: Correct Batches, type: boolean}
       impute:
         default: median
         description: The training value that fills in for a missing one.
@@ -216,14 +246,15 @@ $defs:
           type: array
         - {type: 'null'}
         default: null
-        description: One number, or a list by class. By default, inner cross-validation chooses.
+        description: The prototypes of each class. A configuration can also give a list by class. By default,
+          inner cross-validation chooses.
         title: Prototypes Per Class
       rank:
         anyOf:
         - {minimum: 1, type: integer}
         - {type: 'null'}
         default: null
-        description: The number of rows of Omega. By default it follows from the number of classes.
+        description: The number of rows of Omega. By default it follows from the number of prototypes.
         title: Rank
       regularization:
         anyOf:
@@ -270,6 +301,11 @@ $defs:
         items: {type: string}
         title: Baselines
         type: array
+      permutations: {default: 0, description: 'Repeat one cross-validation this many times on shuffled
+          labels, for a p-value. Raising it runs only the new ones.', maximum: 100000, minimum: 0, title: Permutations,
+        type: integer}
+      learning_curve: {default: false, description: 'Also train on a quarter, half and three quarters
+          of each training fold.', title: Learning Curve, type: boolean}
     title: StudyOptions
     type: object
   TableOptions:
@@ -292,9 +328,13 @@ $defs:
         description: Choose the smallest panel that loses at most this share of the best inner MCC or,
           with se, at most one standard error.
         title: Tolerance
-      selector: {default: auto, description: 'How panels are found: forward selection, backward elimination,
-          or l0, the paper''s penalty. auto is forward with one prototype a class, and backward with several.',
-        title: Selector, type: string}
+      fdr: {default: 0.1, description: The false discovery rate at which the panel's markers are confirmed.,
+        exclusiveMaximum: 1, exclusiveMinimum: 0, title: Fdr, type: number}
+      confirmed_only: {default: false, description: 'Deliver a panel of only the confirmed markers, and
+          any required ones.', title: Confirmed Only, type: boolean}
+      selector: {default: auto, description: 'How panels are found: forward adds one feature at a time;
+          backward drops the least relevant features; l0 raises the paper''s penalty. auto is forward
+          with one prototype a class, and backward with several.', title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}
@@ -305,12 +345,18 @@ $defs:
         description: Give all classes the same weight. A configuration can also weigh each class.
         title: Class Weight
       normalize:
+        anyOf:
+        - enum: [none, total, median]
+          type: string
+        - additionalProperties:
+            enum: [none, total, median]
+            type: string
+          type: object
         default: none
         description: 'Remove each sample''s sequencing depth or dilution: divide it by its total, or by
-          its median ratio to a training reference. Clinical columns are not scaled.'
-        enum: [none, total, median]
+          its median ratio to a training reference. Clinical columns are not scaled. Of several tables,
+          each can have its own method.'
         title: Normalize
-        type: string
       references:
         default: []
         description: Divide each sample by these features instead, such as housekeeping genes.
@@ -323,6 +369,8 @@ $defs:
         enum: [auto, none, log]
         title: Transform
         type: string
+      correct_batches: {default: false, description: 'Remove each batch''s offset, without using the labels.
+          It needs --batch.', title: Correct Batches, type: boolean}
       impute:
         default: median
         description: The training value that fills in for a missing one.
@@ -369,14 +417,15 @@ $defs:
           type: array
         - {type: 'null'}
         default: null
-        description: One number, or a list by class. By default, inner cross-validation chooses.
+        description: The prototypes of each class. A configuration can also give a list by class. By default,
+          inner cross-validation chooses.
         title: Prototypes Per Class
       rank:
         anyOf:
         - {minimum: 1, type: integer}
         - {type: 'null'}
         default: null
-        description: The number of rows of Omega. By default it follows from the number of classes.
+        description: The number of rows of Omega. By default it follows from the number of prototypes.
         title: Rank
       regularization:
         anyOf:
@@ -423,6 +472,11 @@ $defs:
         items: {type: string}
         title: Baselines
         type: array
+      permutations: {default: 0, description: 'Repeat one cross-validation this many times on shuffled
+          labels, for a p-value. Raising it runs only the new ones.', maximum: 100000, minimum: 0, title: Permutations,
+        type: integer}
+      learning_curve: {default: false, description: 'Also train on a quarter, half and three quarters
+          of each training fold.', title: Learning Curve, type: boolean}
       label: {description: 'The column, or row, that holds the classes.', title: Label, type: string}
       samples:
         anyOf:
@@ -441,6 +495,14 @@ $defs:
         description: The column that says which samples belong together, such as one patient's. A pattern
           such as '(*)_rep*' takes the group from the sample's name.
         title: Group
+      paired:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+        description: The column of subjects who each gave samples of several classes. The model then works
+          on differences within a subject. It implies --group.
+        title: Paired
       batch:
         anyOf:
         - {type: string}
@@ -486,6 +548,13 @@ $defs:
           or in all. The model keeps these rules.
         items: {type: string}
         title: Recode
+        type: array
+      subgroups:
+        default: []
+        description: Also give the scores for each level of these columns. A number is cut at its median,
+          or at the values that follow it, as in age=18:65.
+        items: {type: string}
+        title: Subgroups
         type: array
       worksheet:
         anyOf:
@@ -537,7 +606,14 @@ $defs:
         description: 'Display names for the features: a table, a worksheet of the data''s workbook, or
           a column of a table with features in rows.'
         title: Annotations
-      data: {description: The path of the table., title: Data, type: string}
+      data:
+        anyOf:
+        - {type: string}
+        - items: {type: string}
+          minItems: 1
+          type: array
+        description: The path of the table, or a list of several, each as FILE or NAME=FILE.
+        title: Data
     required: [label, data]
     title: TableOptions
     type: object

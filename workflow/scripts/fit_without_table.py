@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.study.fits import write_final_fit
+from sgmlvq.study.fits import write_fit_without
 
 with running(snakemake) as job:
     folder = job.output.model.parent
-    write_final_fit(job.table(), job.options(), job.params.seed, folder, job.wildcards.table)
+    write_fit_without(job.table(), job.options(), job.params.seed, job.wildcards.table, folder)

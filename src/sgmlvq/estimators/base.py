@@ -59,7 +59,7 @@ class Classifier(
     def _adopt(self, model: Model) -> None:
         self._model = model
         position = {name: index for index, name in enumerate(self._columns.features)}
-        self._used = np.array([position[name] for name in model.features])
+        self._used = np.array([position[name] for name in model.features], np.intp)
         self.relevances_ = np.zeros(len(self._columns.features))
         self.relevances_[self._used] = model.relevances()
         self.feature_importances_ = self.relevances_.copy()

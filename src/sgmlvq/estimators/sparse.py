@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.estimators.base import Classifier
+from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.panel_size import compact_size
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.model.substitutes import substitutes
@@ -56,6 +57,11 @@ class SparseGMLVQ(Classifier):
         Lists of features that come together and are paid for once, each under a name.
     priors : dict, optional
         Prior importance by feature or bundle. Others have 1.
+    fdr : float, default=0.1
+        The false discovery rate at which the panel's members are confirmed.
+    confirmed_only : bool, default=False
+        Keep only the confirmed and the required members. If there is none, the model warns, and
+        gives every sample the class shares of training.
     n_jobs : int, optional
         Threads for the inner folds. The result is the same for any number.
     verbose : bool, default=False
@@ -65,6 +71,9 @@ class SparseGMLVQ(Classifier):
     ----------
     panel_ : list of str
         The chosen features, in the order of the columns.
+    confirmed_ : list of str
+        Those that are confirmed at the rate `fdr`. One may stand in for a correlated feature.
+        After `at_size`, those of the first panel's that the new one has too.
     compact_panel_ : list of str
         The smallest panel that the inner folds found nearly as good.
     path_ : dict
@@ -117,6 +126,8 @@ class SparseGMLVQ(Classifier):
         budget: float | None = None,
         bundles: Mapping[str, Sequence[str]] | None = None,
         priors: Mapping[str, float] | None = None,
+        fdr: float = FitOptions.fdr,
+        confirmed_only: bool = False,
         n_jobs: int | None = None,
         verbose: bool = False,
         random_state: Any = None,
@@ -136,6 +147,8 @@ class SparseGMLVQ(Classifier):
         self.budget = budget
         self.bundles = bundles
         self.priors = priors
+        self.fdr = fdr
+        self.confirmed_only = confirmed_only
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
@@ -176,14 +189,17 @@ class SparseGMLVQ(Classifier):
             "standard_error": tuning.errors.tolist(),
             "brier_skill": tuning.skill.tolist(),
         }
-        self._record, self._window = fit.record, data.options.l0.window
+        self.selector_, self._record = fit.selector, fit.record
         self.trace_ = fit.record and fit.record.trace_table()
         self.tipping_points_ = fit.record and fit.record.point_table()
         self._substitutes = substitutes(data, rows, set().union(*self.path_.values()))
+        self._confirmed = confirmed_features(data, rows, fit.tested or fit.models[fit.size])
         self._choose(fit.size)
+        if not self.panel_:
+            warnings.warn("No marker is confirmed, so the model can only guess.", stacklevel=2)
         if absent := data.required_but_absent(self.panel_):
             warnings.warn(f"Required, but constant and so left out: {absent}.", stacklevel=2)
-        if fit.size < (data.options.max_features or 0) and self.budget is None:
+        if fit.size < (data.options.max_features or 0) and self.budget is None and not fit.tested:
             warnings.warn(
                 f"max_features is {self.max_features}, but the panel has {fit.size}: the other "
                 "features are constant or mostly missing, or there are no more.",
@@ -201,6 +217,7 @@ class SparseGMLVQ(Classifier):
         compact = compact_size(self.curve_["size"], np.array(self.curve_["brier_skill"]), size)
         self.compact_panel_ = list(self.path_.get(compact, self.panel_))
         self.feature_importances_ = np.maximum(self.relevances_, _IN_USE * self.get_support())
+        self.confirmed_ = [name for name in self.panel_ if name in self._confirmed]
         members = set(self.panel_)
         self.substitutes_ = {
             name: {other: r for other, r in self._substitutes[name].items() if other not in members}

@@ -114,13 +114,15 @@ class Predictions:
 def reasons_for_no_call(model: Model, table: Table, rows: Array | None = None) -> list[str]:
     """Return why each sample cannot be predicted, or an empty text if it can."""
     own = table.take(rows, model.preprocessing.inputs)
-    nothing = np.isnan(raw_values(model, own)).all(axis=1)
+    if not model.features:  # It guesses, and is scored for that.
+        return [""] * len(own.values)
+    nothing: Any = np.isnan(raw_values(model, own)).all(axis=1)
     reasons = [_NO_MARKER * int(each) for each in nothing]
     for step in model.preprocessing.steps:
         found = step.no_call(own, model.features)
         reasons = [first or second for first, second in zip(reasons, found, strict=True)]
     if own.paired and not own.is_complete:  # A difference needs the partner's value too.
-        lost = is_missing(model, own).all(axis=1)
+        lost: Any = is_missing(model, own).all(axis=1)
         reasons = [
             reason or _NO_MARKER * int(each) for reason, each in zip(reasons, lost, strict=True)
         ]

@@ -25,7 +25,7 @@ def levels_of(columns: Table, entries: Iterable[str]) -> dict[str, dict[str, Arr
 
     `entries` are those of --subgroups, which may say where to cut a column.
     """
-    index, cuts = Index(columns.features), {}
+    index, cuts = Index(columns.features), dict[int, list[float]]()
     for name, at in subgroup_cuts(entries).items():
         # Of several tables, one may have been named in front of the column.
         cuts |= dict.fromkeys(index.select(name) or index.select(name.partition(":")[2]), at)

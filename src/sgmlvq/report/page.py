@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 from sgmlvq import __version__
 from sgmlvq.core.state import Array
 from sgmlvq.names import annotated, counted
+from sgmlvq.report import claims, words
 from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.prototypes import measured
 from sgmlvq.report.section import Section, T
@@ -46,8 +47,16 @@ def environment(annotations: Mapping[str, str]) -> Environment:
     templates.filters |= {"counted": counted, "flags": flags, "percent": percent}
     templates.filters["named"] = lambda name: annotated(name, annotations)
     templates.filters["measured"] = measured
+    templates.filters["sentences"] = lambda text: re.split(
+        r"(?<=[.:]) (?=[A-Z-])", text, maxsplit=1
+    )
     templates.filters["two"] = "{:z.2f}".format
-    templates.globals |= {"version": __version__, "citation": CITATION}
+    templates.globals |= {
+        "version": __version__,
+        "citation": CITATION,
+        "words": words,
+        "claims": claims,
+    }
     templates.globals["parts"] = templates.get_template("parts.html").module
     return templates
 

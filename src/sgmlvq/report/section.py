@@ -57,6 +57,7 @@ class Section(Generic[T]):
     applies : whether the page has this section.
     charts : its figures.
     values : more values for the template.
+    folded : whether few readers need it, so that only its link's text shows until it is opened.
     """
 
     name: str
@@ -65,3 +66,4 @@ class Section(Generic[T]):
     applies: Callable[[T], object] = lambda results: True
     charts: Callable[[T], Iterable[Chart]] = lambda results: ()
     values: Callable[[T], Mapping[str, Any]] = lambda results: {}
+    folded: bool = False

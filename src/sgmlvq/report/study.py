@@ -1,22 +1,21 @@
 """The figures and the page of a nested study."""
 
+from collections.abc import Callable
 from typing import Any
 
-from sgmlvq.io.files import read_json, write_csv, write_json, write_text
+from sgmlvq.io.files import csv_text, read_json, write_csv, write_json, write_text
 from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.report import verdict
 from sgmlvq.report.page import page
 from sgmlvq.report.section import Results, Section
 from sgmlvq.report.sections import (
-    added_value,
-    answer,
-    baselines,
     batches,
+    cohort,
     equation,
     errors,
     folds,
+    further,
     methods,
-    missing,
     model,
     operating_point,
     panel,
@@ -25,36 +24,81 @@ from sgmlvq.report.sections import (
 )
 from sgmlvq.runs.folder import STUDY_FIGURES, figure_files
 from sgmlvq.runs.settings import title
+from sgmlvq.study.baselines import title_of
 from sgmlvq.study.outcome import Outcome
 from sgmlvq.study.summary import panel_rows, prediction_rows, summarise
 
+_EMPTY_PANEL = "feature,relevance,selection_frequency,required,confirmed\n"
+
+
+def _has(key: str) -> Callable[[Results], object]:
+    """Return a test for a key of the summary. No score is shown where all are void."""
+    return lambda results: results.summary[key] and not results.summary["prepared_with_label"]
+
+
+def _has_gaps(results: Results) -> object:
+    return results.summary["missing"] or results.summary["missingness"]["below_detection"]
+
+
 #: The sections, in the order of the page. The first one is its first screen.
 SECTIONS: tuple[Section[Results], ...] = (
-    answer.SECTION,
-    added_value.SECTION,
-    size.SECTION,
-    baselines.SECTION,
+    Section("answer", "The answer", "study/answer.html"),
     panel.SECTION,
-    model.SECTION,
-    equation.SECTION,
+    Section("tables", "Tables", "study/tables.html", _has("tables")),
+    Section("added-value", "Added value", "study/added_value.html", _has("added_value")),
+    size.SECTION,
+    Section(
+        "penalty",
+        "The penalty",
+        "study/penalty.html",
+        lambda results: results.summary["selector"] == "l0",
+        further.penalty_charts,
+    ),
     errors.SECTION,
     operating_point.SECTION,
+    Section("subgroups", "Subgroups", "subgroups.html", _has("subgroups")),
+    Section(
+        "permutation",
+        "Chance",
+        "study/permutation.html",
+        _has("permutation"),
+        further.permutation_charts,
+    ),
+    Section(
+        "learning-curve",
+        "More samples",
+        "study/learning_curve.html",
+        _has("learning_curve"),
+        further.learning_charts,
+    ),
     batches.SECTION,
-    missing.SECTION,
+    equation.SECTION,
+    cohort.SECTION,
+    methods.SECTION,
+    Section(
+        "baselines",
+        "Comparison with other methods",
+        "study/baselines.html",
+        _has("comparisons"),
+        values=lambda results: {"title_of": title_of},
+        folded=True,
+    ),
+    model.SECTION,
+    Section("missing", "Missing values", "study/missing.html", _has_gaps, folded=True),
     folds.SECTION,
     reading.SECTION,
-    methods.SECTION,
 )
 
 
 def _notes_and_warnings(outcome: Outcome, summary: dict[str, Any]) -> dict[str, list[str]]:
     """Return the sentences of `summary.json`. Only a warning can change the conclusion."""
     notes = [*outcome.table.notes, *step_notes(outcome.prepared.steps or ())]
-    warnings, panel = list(outcome.table.warnings), set(summary["panel"] * summary["signal"])
-    for finding in outcome.findings:
+    warnings, panel = list[str](), set(summary["panel"] * summary["signal"])
+    for finding in outcome.findings:  # Those that void the study come first.
         aside = finding.features and panel.isdisjoint(finding.features)
         (notes if aside or finding.level == "note" else warnings).append(finding.text)
-    return {"notes": notes, "warnings": warnings + verdict.warnings(summary)}
+    warnings += [*outcome.table.warnings, *verdict.warnings(summary)]
+    return {"notes": notes, "warnings": warnings}
 
 
 def write_summary(outcome: Outcome) -> dict[str, Any]:
@@ -62,7 +106,7 @@ def write_summary(outcome: Outcome) -> dict[str, Any]:
     root, summary = outcome.study.root, summarise(outcome)
     summary |= _notes_and_warnings(outcome, summary)
     write_csv(root / "predictions.csv", prediction_rows(outcome))
-    write_csv(root / "panel.csv", panel_rows(outcome, summary))
+    write_text(root / "panel.csv", csv_text(panel_rows(outcome, summary)) or _EMPTY_PANEL)
     write_json(root / "summary.json", summary)
     return dict(read_json(root / "summary.json"))
 

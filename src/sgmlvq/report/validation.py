@@ -15,8 +15,7 @@ from sgmlvq.report.page import page
 from sgmlvq.report.section import Chart, Section
 from sgmlvq.report.sections.errors import calibration_chart, roc_chart
 from sgmlvq.report.sections.operating_point import clinical_charts
-from sgmlvq.report.verdict import shares
-from sgmlvq.report.words import SCORES, cells, threshold_in_words
+from sgmlvq.report.words import SCORES, cells, shares, threshold_in_words
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,12 @@ SECTIONS: tuple[Section[Cohort], ...] = (
     Section("scores", "Scores", "validation/scores.html", values=_scores),
     Section(
         "errors", "Errors", "validation/errors.html", lambda cohort: cohort.validation.held, _charts
+    ),
+    Section(
+        "subgroups",
+        "Subgroups",
+        "subgroups.html",
+        lambda cohort: "subgroups" in cohort.validation.summary,
     ),
     Section(
         "markers",

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from sgmlvq.names import annotated, as_class, counted, listed
-from sgmlvq.report.words import model_lines, study_lines, threshold_warnings
+from sgmlvq.config.fitting import SELECTORS
+from sgmlvq.names import annotated, counted, listed
+from sgmlvq.report.words import shares, threshold_warnings, with_interval
 from sgmlvq.study.baselines import ALL_FEATURES, title_of
 
 #: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
@@ -19,12 +20,6 @@ class NoSignal(NamedTuple):
     explanation: str
 
 
-def with_interval(scores: Mapping[str, Any], key: str, digits: int = 2) -> str:
-    """Return a score and its 95% interval."""
-    low, high = scores[f"{key}_interval"]
-    return f"{scores[key]:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"
-
-
 def markers_listed(summary: dict[str, Any], names: Iterable[str], most: int = 8) -> str:
     """Quote the first few markers, each followed by its display name, and count the rest."""
     every, annotations = list(names), summary["annotations"]
@@ -32,31 +27,37 @@ def markers_listed(summary: dict[str, Any], names: Iterable[str], most: int = 8)
     return ", ".join(shown) + (f" and {len(every) - most:,} more" if every[most:] else "")
 
 
-def _percentage(share: float) -> str:
-    """Format a share with as many decimals as keep it from rounding to 0% or 100%."""
-    decimals, gap = 1 if share < 0.095 else 0, 100 * min(share, 1 - share)
-    while gap > 1e-7 and round(gap, decimals) == 0:
-        decimals += 1
-    return f"{share:.{decimals}%}"
+def outcome_name(summary: dict[str, Any]) -> str:
+    """Name what is told apart, as in `abm: 1 against 0`."""
+    classes, positive = list(summary["classes"]), summary["positive"]
+    if len(classes) == 2:
+        first = positive or classes[int(classes[0].isdigit())]  # A 1 is usually the event.
+        which = f"{first} against {classes[classes[0] == first]}"
+    else:
+        which = ", ".join(classes) if len(classes) <= 5 else f"{len(classes)} classes"
+    return f"{summary['label']}: {which}" if summary["label"] else which
 
 
-def shares(by_class: Mapping[str, float]) -> str:
-    """Return a percentage for each class."""
-    return ", ".join(f"{as_class(name)}: {_percentage(by_class[name])}" for name in by_class)
+def confirmation(summary: dict[str, Any]) -> str:
+    """Say how many of the panel's markers are confirmed."""
+    count, size = len(summary["confirmed"]), len(summary["panel"])
+    rate = f"at a false discovery rate of {100 * summary['fdr']:g}%"
+    if size == 1:
+        text = (
+            f"This marker is confirmed, {rate}."
+            if count
+            else f"This marker is not confirmed, {rate}; it may be chance."
+        )
+    else:
+        text = f"{count} of these {size} markers {'is' if count == 1 else 'are'} confirmed, {rate}"
+        text += "." if count == size else f"; {'the others' if count else 'each'} may be chance."
+    return text + " A confirmed marker may stand in for a correlated one." * bool(count)
 
 
-def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:
-    """Return the scores that the samples allow, each with its interval."""
-    lines = []
-    if "mcc" in scores:
-        named = {"mcc": "MCC", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
-        lines.append(", ".join(f"{named[key]} {with_interval(scores, key)}" for key in named) + ".")
-    if rates := [key for key in ("sensitivity", "specificity") if key in scores]:
-        both = ", ".join(f"{key} {with_interval(scores, key)}" for key in rates)
-        lines.append(f"For {as_class(positive)}: {both}.")
-    if "mcc_within_batches" in scores:
-        lines.append(f"Within batches: MCC {with_interval(scores, 'mcc_within_batches')}.")
-    return lines
+def method(summary: dict[str, Any]) -> str:
+    """Name the model and the selector that ran."""
+    selector = summary["selector"]
+    return f"GMLVQ on a panel from the selector {selector}, which {SELECTORS[selector]}."
 
 
 def _unmixed_classes(summary: dict[str, Any]) -> list[str]:
@@ -71,6 +72,23 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
     mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc")
     no_finding = "The selected features are not a finding."
     mix_classes = "To find out, measure samples of every class in the same batches."
+    if summary["prepared_with_label"]:
+        return NoSignal(
+            "The table was prepared with the label",
+            "The table seems to have been prepared with the label, so no score says anything about "
+            f"new samples. {no_finding}",
+            "A step that saw every sample's class leaves traces of it in the values, which no "
+            "cross-validation can take out. Even pure noise then scores well. Run the study again "
+            "on the values as they were measured.",
+        )
+    if not summary["panel"]:
+        return NoSignal(
+            "No marker is confirmed",
+            f"No marker is confirmed at a false discovery rate of {100 * summary['fdr']:g}%, so "
+            f"--confirmed-only delivers no panel. The folds' confirmed markers reach MCC {mcc}.",
+            "A panel may predict although no single marker can be told from chance. To see, run "
+            "the study without that flag.",
+        )
     if len(_unmixed_classes(summary)) == len(summary["classes"]):
         return NoSignal(
             "Class and batch cannot be told apart",
@@ -103,12 +121,12 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
             "The classes can be told apart overall, but not among the samples of one batch. So the "
             f"scores may measure the batch, and nothing else. {mix_classes}",
         )
+    rare = 2 * min(summary["classes"].values()) < max(summary["classes"].values())
     if summary["auc_interval"][0] > 0.5 and not summary["batches"]:
         return NoSignal(
             "The ranking is better than chance, but the predicted classes are not",
             f"The panel ranks unseen samples better than chance, with AUC {auc}, but the MCC of "
-            f"its predicted classes, {mcc}, {chance}. If a class is rare, try "
-            "--class-weight balanced.",
+            f"its predicted classes, {mcc}, {chance}." + " Try --class-weight balanced." * rare,
             "A model that seldom predicts a rare class can still rank its samples well.",
         )
     return NoSignal(
@@ -245,24 +263,3 @@ def warnings(summary: dict[str, Any]) -> list[str]:
             f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
         )
     return found + threshold_warnings(summary)
-
-
-def verdict(summary: dict[str, Any]) -> list[str]:
-    """Return the lines that end a run."""
-    if summary["signal"]:
-        lines = [f"Panel of {summary['size']}: {markers_listed(summary, summary['panel'], 20)}."]
-        first, *more = scores_in_words(summary, summary["positive"])
-        lines += [f"On unseen samples, with 95% intervals: {first}", *more, *study_lines(summary)]
-        lines += [scored_sizes(summary), added_value(summary), against_baselines(summary)]
-        lines += [compact_panel(summary), stability(summary)]
-        lines.append(f"Probabilities assume the class balance {shares(summary['class_balance'])}.")
-        lines += model_lines(summary)
-    else:
-        lines = [no_signal(summary).verdict, added_value(summary)]
-    if summary["batches"] and summary["batches"]["leave_one_out_mcc"] is not None:
-        lines.append(f"Leave-one-batch-out MCC: {summary['batches']['leave_one_out_mcc']:z.2f}.")
-    if summary["missing"]:
-        left_out = len(summary["missingness"]["left_out"])
-        sparse = f" Left out as mostly missing: {counted(left_out, 'feature')}." if left_out else ""
-        lines.append(f"Missing values: {summary['missing']:,}, imputed inside each fold.{sparse}")
-    return [*filter(None, lines)] + [f"Warning: {warning}" for warning in summary["warnings"]]

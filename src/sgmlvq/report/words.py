@@ -8,10 +8,8 @@ from sgmlvq import __version__
 from sgmlvq.config.run import Settings
 from sgmlvq.names import as_class, counted
 
-#: The terminal shows an equation of up to this many terms. The report shows any.
-_MOST_TERMS = 8
 #: The scores that are written as percentages.
-_SHARES = ("balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
+_SHARES = ("balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "ordered")
 
 
 def written(scores: Mapping[str, Any], key: str) -> tuple[str, str]:
@@ -62,33 +60,6 @@ def clinical_lines(scores: Mapping[str, Any]) -> list[str]:
     values = _sentence(scores, {"ppv": "PPV", "npv": "NPV"})
     predictive = values and f"At a prevalence of {100 * scores['prevalence']:.3g}%: {values}"
     return [line for line in (predictive, calibration_in_words(scores)) if line]
-
-
-def study_lines(summary: Mapping[str, Any]) -> list[str]:
-    """Return the verdict's lines on the operating point, if the study has a positive class."""
-    lines = clinical_lines(summary) if summary["positive"] else []
-    if point := summary["operating_point"]:
-        lines.insert(
-            0,
-            f"{threshold_in_words(point, summary['positive'])} The scores above are at each "
-            f"fold's own threshold. Without one, MCC is {point['mcc_without_threshold']:z.2f}, and "
-            "that is the figure to compare with other methods and sizes.",
-        )
-    return lines
-
-
-def model_lines(summary: Mapping[str, Any]) -> list[str]:
-    """Return the verdict's lines on the final model: its equation, and the columns it needs."""
-    lines, equation = [], summary["equation"]
-    if equation and len(equation["terms"]) <= _MOST_TERMS:
-        lines = ["The model, where [x] is the value in the column x:"]
-        lines += [f"  {line}" for line in equation["lines"]]
-    if (needed := len(summary["inputs"])) > len(summary["panel"]):
-        lines.append(
-            f"Prediction needs {needed:,} columns: the panel, and those that normalise a sample. "
-            "The report lists them, and so does summary.json under `inputs`."
-        )
-    return lines
 
 
 def threshold_warnings(summary: Mapping[str, Any]) -> list[str]:
@@ -163,3 +134,36 @@ def by_name(values: Mapping[str, float], most: int = 8) -> str:
     """List the first few names with their values."""
     shown = ", ".join(f"{name} {value:g}" for name, value in list(values.items())[:most])
     return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")
+
+
+def with_interval(scores: Mapping[str, Any], key: str, digits: int = 2) -> str:
+    """Return a score and its 95% interval."""
+    low, high = scores[f"{key}_interval"]
+    return f"{scores[key]:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"
+
+
+def _percentage(share: float) -> str:
+    """Format a share with as many decimals as keep it from rounding to 0% or 100%."""
+    decimals, gap = 1 if share < 0.095 else 0, 100 * min(share, 1 - share)
+    while gap > 1e-7 and round(gap, decimals) == 0:
+        decimals += 1
+    return f"{share:.{decimals}%}"
+
+
+def shares(by_class: Mapping[str, float]) -> str:
+    """Return a percentage for each class."""
+    return ", ".join(f"{as_class(name)}: {_percentage(by_class[name])}" for name in by_class)
+
+
+def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:
+    """Return the scores that the samples allow, each with its interval."""
+    lines = []
+    if "mcc" in scores:
+        named = {"mcc": "MCC", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
+        lines.append(", ".join(f"{named[key]} {with_interval(scores, key)}" for key in named) + ".")
+    if rates := [key for key in ("sensitivity", "specificity") if key in scores]:
+        both = ", ".join(f"{key} {with_interval(scores, key)}" for key in rates)
+        lines.append(f"For {as_class(positive)}: {both}.")
+    if "mcc_within_batches" in scores:
+        lines.append(f"Within batches: MCC {with_interval(scores, 'mcc_within_batches')}.")
+    return lines

@@ -25,11 +25,18 @@ STUDY_FIGURES = (
 ALWAYS_DRAWN = 5
 #: The files of a nested study's outer fold. The final fit has the first two.
 FOLD_FILES = ("model.json", "path.json", "split.json", "predictions.csv", "baselines.json")
+#: What the final fit leaves of an l0 penalty.
+L0_FILES = ("trace.csv", "tipping.json")
 
 
 def figure_files(folder: Path, names: Iterable[str]) -> list[Path]:
     """Return the files of these figures: each as PNG and SVG, and its caption."""
     return [folder / f"{name}.{ending}" for name in names for ending in ("png", "svg", "txt")]
+
+
+def optional_files(root: Path) -> list[Path]:
+    """Return the files that a study has only if its results call for them."""
+    return [*figure_files(root / "figures", STUDY_FIGURES), *(root / name for name in L0_FILES)]
 
 
 def sample_names(table: Table, rows: Array) -> list[str]:

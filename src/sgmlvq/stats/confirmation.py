@@ -26,22 +26,22 @@ _CELLS_AT_ONCE = 1 << 20
 
 def confirmed(
     values: Array,
-    members: Array,
+    searched: FloatArray,
     labels: Array,
     level: float,
     groups: Array | None = None,
     batches: Array | None = None,
-    sources: Array | None = None,
     curved: bool = False,
 ) -> Array:
     """Say which members of a panel are confirmed.
 
     Parameters
     ----------
-    values : ndarray of shape (n_samples, n_columns)
-        All columns that were searched, with no value missing. Only the members' are read.
-    members : ndarray of shape (n_members,)
-        The panel's column numbers.
+    values : ndarray of shape (n_samples, n_members)
+        The panel's columns, with no value missing.
+    searched : ndarray of shape (n_members,)
+        Among how many columns each was found. Of several tables, each gets an equal share of the
+        level, so that is its own table's width times the number of tables.
     labels : ndarray of shape (n_samples,)
         The classes.
     level : float
@@ -51,8 +51,6 @@ def confirmed(
         differences within a group count.
     batches : ndarray of shape (n_samples,), optional
         Only differences within a batch count.
-    sources : ndarray of shape (n_columns,), optional
-        Each column's table. Every table gets an equal share of the level.
     curved : bool, default=False
         Whether the boundary may bend. Half the level then goes to squares and products.
 
@@ -60,22 +58,16 @@ def confirmed(
     -------
     ndarray of bool, of shape (n_members,)
     """
-    members = np.asarray(members, np.intp)
-    if not len(members) or len(np.unique(labels)) < 2:
-        return np.zeros(len(members), bool)
-    tables = np.zeros(values.shape[1], np.intp) if sources is None else _numbered(sources)
-    sizes = np.bincount(tables)
-    # Among how many each member was found.
-    searched = len(sizes) * sizes[tables[members]].astype(float)
-
+    if not values.shape[1] or len(np.unique(labels)) < 2:
+        return np.zeros(values.shape[1], bool)
     design = _Design.of(labels, groups, batches)
-    scores = design.scores(np.asarray(values[:, members], float))
+    scores = design.scores(np.asarray(values, float))
     tests = design.tests(scores)
     p_values = tests.p_values()
     charged = p_values * searched
     if curved:
         level /= 2
-        for j in range(len(members)):
+        for j in range(values.shape[1]):
             bent = design.tests(scores * scores[:, [j]]).p_values()
             charged[j] = min(charged[j], (bent * searched).min() * searched[j])
             p_values[j] = min(p_values[j], bent.min())

@@ -41,7 +41,7 @@ def covariate_preprocessing(covariates: Table, rows: Array, options: FitOptions)
 
 def required_columns(model: Model, data: LabelledData) -> Array:
     """Return which of a model's standardised columns come from required features."""
-    required = np.array([data.is_required(name) for name in model.features])
+    required = np.array([data.is_required(name) for name in model.features], bool)
     return np.asarray(required[model.preprocessing.column_to_feature])
 
 
@@ -68,7 +68,11 @@ def _contrasts(logits: FloatArray) -> FloatArray:
 
 def fit_added_value(data: LabelledData, fit: SparseFit, train: Array) -> dict[str, Any] | None:
     """Fit the models on the training rows of the raw `data`, if there are known predictors."""
-    covariates, chosen, smallest = data.table.covariates, fit.models[fit.size], min(fit.models)
+    covariates, chosen, smallest = (
+        data.table.covariates,
+        fit.models[fit.size],
+        min(filter(None, fit.models)),
+    )
     if covariates is None and not data.options.required:
         return None
     # The smallest panel holds just the required features, if there are any.

@@ -9,7 +9,7 @@ import numpy as np
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData, NothingUsableError
-from sgmlvq.model.screening import screen
+from sgmlvq.model.search import screen
 from sgmlvq.names import listed
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.subgroups import levels_of

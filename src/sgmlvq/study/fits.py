@@ -19,7 +19,7 @@ from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.columns import only
 from sgmlvq.preprocessing.pipeline import restrict_steps, steps_to_json
-from sgmlvq.runs.folder import planned_split, sample_names, write_split
+from sgmlvq.runs.folder import L0_FILES, planned_split, sample_names, write_split
 from sgmlvq.stats.intervals import log_odds
 from sgmlvq.study.added_value import fit_added_value
 from sgmlvq.study.baselines import ALL_FEATURES, BASELINES, chosen_baselines
@@ -56,9 +56,15 @@ def _fit(
     options: StudyOptions,
     with_dense: bool = True,
     every_size: bool = False,
+    features: Array | None = None,
 ) -> _Fit:
-    """Learn from `rows` alone, and write `model.json` and `path.json`."""
+    """Learn from `rows` alone, and write `model.json` and `path.json`.
+
+    `features` is a mask of those that may be used, by default all.
+    """
     prepared = data.preprocessed(rows)
+    if features is not None:
+        prepared = prepared.using(features)
     fit = fit_sparse(prepared, rows, seed)
     model, tuning = fit.models[fit.size], fit.tuning
     sizes = {fit.size, fit.compact_size, min(fit.models), max(fit.models), *tuning.sizes}
@@ -80,6 +86,8 @@ def _fit(
         "size": fit.size,
         "compact_size": fit.compact_size,
         "selector": fit.selector,
+        "methods": fit.methods,
+        "tested": fit.tested and fit.tested.to_json(),
         "prototypes_per_class": prototypes,
         "regularization": fit.regularization,
         "inner": {
@@ -136,7 +144,7 @@ def _baselines(
     held = np.vstack(list(data.held_out(training, test)))
     column_to_feature = training.scaler.column_to_feature
     del training  # a second copy of a wide table would double the job's memory
-    widths = {size: fit.sparse.models[size].omega.shape[1] for size in fit.sizes}
+    widths = {size: max(fit.sparse.models[size].omega.shape[1], 1) for size in fit.sizes}
     sizes = list(dict.fromkeys([widths[fit.sparse.size], *widths.values()]))
     weights = data.weights(train) / data.weights(train).mean()
 
@@ -185,10 +193,26 @@ def write_fold_fit(
 
 
 def write_final_fit(table: Table, options: StudyOptions, seed: int, folder: Path) -> None:
-    """Fit the model that users keep, on all samples."""
+    """Fit the model that users keep, on all samples. An l0 penalty leaves its course there too."""
     data = LabelledData.of(table, options)
     fit = _fit(data, np.arange(len(data.labels)), seed, folder, options).sparse
     check_required(data, fit.models[fit.size].features)
+    for name in L0_FILES:
+        (folder / name).unlink(missing_ok=True)
+    if fit.record:
+        trace = fit.record.trace_table()
+        rows = (dict(zip(trace, row, strict=True)) for row in zip(*trace.values(), strict=True))
+        write_csv(folder / "trace.csv", rows)
+        points = [point | {"window": fit.record.window} for point in fit.record.point_table()]
+        write_json(folder / "tipping.json", points)
+
+
+def write_fit_without(
+    table: Table, options: StudyOptions, seed: int, name: str, folder: Path
+) -> None:
+    """Fit a final model that does without one of several tables."""
+    data, others = LabelledData.of(table, options), table.sources != table.tables.index(name)
+    _fit(data, np.arange(len(data.labels)), seed, folder, options, False, features=others)
 
 
 def write_batch_fits(table: Table, options: StudyOptions, seed: int, target: Path) -> None:

@@ -34,7 +34,7 @@ _FLAT = 0.01
 
 
 def refit(table: Table, data: LabelledData, train: Array, test: Array, seed: int) -> dict[str, Any]:
-    """Fit on `train`, and return the panel and what it says about `test`, rows of the raw `table`."""
+    """Fit on `train`; return the panel, and what it says about the rows `test` of the raw table."""
     try:
         fit = fit_sparse(data, train, seed)
     except NothingUsableError:
@@ -120,7 +120,7 @@ def write_refits(
 
 
 def _stored(outcome: Outcome, kind: str) -> Callable[[str], tuple[HeldOut, list[Any]]]:
-    """Read one kind of refits. Return a function from a refit's name to its predictions and folds."""
+    """Read one kind of refits; return a function from a name to its predictions and its folds."""
     files = [outcome.study.refits(repeat, kind) for repeat in range(outcome.settings.n_repeats)]
     stored = list(map(read_json, files))
 

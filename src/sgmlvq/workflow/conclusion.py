@@ -36,7 +36,7 @@ def conclusion(plan: Plan) -> str:
         if not (root / provenance.FILE).exists():  # Snakemake was asked for single files.
             continue
         if plan.nested:
-            from sgmlvq.report.verdict import verdict
+            from sgmlvq.report.terminal import verdict
 
             lines = [] if plan.flat else [root.name]
             lines += verdict(read_json(root / "summary.json"))

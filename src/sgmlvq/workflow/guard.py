@@ -58,11 +58,11 @@ def verify(root: Path) -> None:
         )
 
 
-def lacks_figures(root: Path) -> bool:
-    """Return whether a figure was deleted. Snakemake knows only those that every study has."""
+def lacks(root: Path, files: Collection[Path]) -> bool:
+    """Return whether a finished run has lost one of these files, which Snakemake does not know."""
     with suppress(FileNotFoundError, InputError):  # `verify` reports a damaged provenance.
         listed = provenance.recorded_checksums(root)
-        return any(path.parent == root / "figures" and not path.exists() for path in listed)
+        return any(root / file in listed and not (root / file).exists() for file in files)
     return False
 
 

@@ -94,7 +94,7 @@ def join_tables(parts: Sequence[Part], training: bool) -> Table:
     if not kept.any():
         raise InputError("No sample is left once the tables are joined.")
     lacking = {
-        part.name: [samples[row] for row in np.setdiff1d(np.flatnonzero(kept), at)]
+        part.name: [samples[row] for row in np.setdiff1d(np.flatnonzero(kept), at).tolist()]
         for part, at in zip(parts, rows, strict=True)
         if own[part.name]
     }
@@ -131,7 +131,7 @@ def _all_samples(parts: Sequence[Part]) -> tuple[list[str], list[dict[str, int]]
             )
         new = np.flatnonzero(found < 0)
         found[new] = len(samples) + np.arange(len(new))
-        samples += [names[row] for row in new]
+        samples += [names[row] for row in new.tolist()]
         places.append(dict(zip(part.listed, found.tolist(), strict=True)))
     return samples, places
 

@@ -78,9 +78,9 @@ def read_panels(
     wanted: dict[str, dict[str, tuple[str, ...] | None]] = {name: {} for name in readings}
     of_sheet = {}
     for feature, levels in features.items():
-        table, _, bare = feature.partition(":")
-        if table in wanted:
-            wanted[table][bare] = levels
+        source, _, bare = feature.partition(":")
+        if source in wanted:
+            wanted[source][bare] = levels
         else:
             of_sheet[feature] = levels
     if unknown := [name for name, _ in entries if name and name not in readings]:
@@ -203,7 +203,7 @@ def _entries_of(options: ReadOptions, key: str, indices: Mapping[str, Index]) ->
             f"{name}={':'.join(map(str, at))}".rstrip("=")
             for name, at in subgroup_cuts(given).items()
         ]
-    entries = []
+    entries: list[str] = []
     for entry in given:
         spellings = entry, entry.partition(":")[2]
         whole = key in ("where", "recode") or any(

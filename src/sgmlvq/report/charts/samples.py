@@ -91,17 +91,26 @@ def marker_levels(
     ax.legend(bars, texts, ncols=2, fontsize="small", handlelength=0.8, columnspacing=1, **place)
 
 
+def two_values(table: Table, name: str) -> list[float]:
+    """Return the values of a numeric column that has just two, such as 0 and 1, and else none."""
+    column = table.values[:, table.positions[name]]
+    values = np.unique(column[~np.isnan(column)])
+    return values.tolist() if len(values) == 2 and np.isfinite(values).all() else []
+
+
 def marker_grid(
     table: Table, markers: Sequence[str], members: Array, names: Sequence[str], figure: Figure
 ) -> None:
     """Draw the first markers' values, split into the classes or the batches that `names` lists."""
     shown = markers[: 12 if len(names) <= 8 else 6]
-    across = 2 if len(shown) == 4 else min(len(shown), 3)
+    across = 4 if len(shown) in (4, 7, 8) or len(shown) > 9 else min(len(shown), 3)
     down = -(-len(shown) // across)
-    titles = wrapped((annotated(marker, table.annotations) for marker in shown), 26)
+    titles = wrapped(
+        (annotated(marker, table.annotations) for marker in shown), 78 // max(across, 3)
+    )
     breaks = [max(text.count("\n") for text in texts) for texts in (titles, wrapped(names))]
     each = 0.9 + 0.125 * (breaks[0] + len(names) * (1 + breaks[1]))
-    each += 0.3 * any(marker in table.levels for marker in shown)
+    each += 0.3 * any(marker in table.levels or two_values(table, marker) for marker in shown)
     figure.set_size_inches(figure.get_figwidth() if shown[1:] else 4.5, down * each)
     figure.set_layout_engine("constrained", h_pad=0.07, w_pad=0.07)
     for place, (marker, title) in enumerate(zip(shown, titles, strict=True)):
@@ -109,6 +118,9 @@ def marker_grid(
         values = np.asarray(table.values[:, table.positions[marker]], float)
         if marker in table.levels:
             marker_levels(ax, values, table.levels[marker], members, names)
+        elif both := two_values(table, marker):
+            codes = np.where(np.isnan(values), np.nan, values == both[1])
+            marker_levels(ax, codes, [f"{value:g}" for value in both], members, names)
         else:
             marker_values(ax, values, members, names)
         ax.set_title(title, fontsize=8)

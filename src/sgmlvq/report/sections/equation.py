@@ -4,6 +4,7 @@ from typing import Any
 
 from sgmlvq.prediction.equation import needed_columns
 from sgmlvq.preprocessing.pipeline import normalisations
+from sgmlvq.report.charts.samples import two_values
 from sgmlvq.report.section import Results, Section
 
 
@@ -12,6 +13,7 @@ def _values(results: Results) -> dict[str, Any]:
     return {
         "needed": needed_columns(model),
         "normalisations": normalisations(model.preprocessing.steps),
+        "two_valued": [name for name in model.features if two_values(results.outcome.table, name)],
         "levels": model.preprocessing.levels,
     }
 

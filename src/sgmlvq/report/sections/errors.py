@@ -12,8 +12,7 @@ from sgmlvq.prediction.predicting import CLOSE
 from sgmlvq.report.canvas import NARROW
 from sgmlvq.report.charts import performance
 from sgmlvq.report.section import Chart, Results, Section
-from sgmlvq.report.verdict import with_interval
-from sgmlvq.report.words import calibration_in_words
+from sgmlvq.report.words import calibration_in_words, with_interval
 from sgmlvq.stats.clinical import balancing_weights, event_class
 from sgmlvq.stats.intervals import HeldOut
 

@@ -22,7 +22,9 @@ def _values(results: Results) -> dict[str, Any]:
 def _row(fold: StoredFold, lowest: float) -> dict[str, Any]:
     inner = fold.fit.path["inner"]
     sizes, scores = inner["size"], np.array(inner["mcc"])
-    *across, chosen = scaled(np.log([*sizes, fold.fit.size]), np.log(sizes[0]), np.log(sizes[-1]))
+    *across, chosen = scaled(
+        np.log([*sizes, max(fold.fit.size, 1)]), np.log(sizes[0]), np.log(sizes[-1])
+    )
     return {
         "repeat": fold.repeat,
         "fold": fold.fold,
@@ -37,4 +39,4 @@ def _row(fold: StoredFold, lowest: float) -> dict[str, Any]:
     }
 
 
-SECTION = Section("folds", "Folds", "study/folds.html", values=_values)
+SECTION = Section("folds", "Each fold", "study/folds.html", values=_values, folded=True)

@@ -4,21 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from sgmlvq.config.fitting import FitOptions
-from sgmlvq.model.panel_size import NEARLY, TYPICAL_SIZE
-from sgmlvq.model.tuning import INNER_FOLDS
-from sgmlvq.names import counted, listed
+from sgmlvq.model.panel_size import NEARLY
+from sgmlvq.names import as_class, counted, listed
 from sgmlvq.report.section import Results, Section
-from sgmlvq.report.verdict import scored_sizes
+from sgmlvq.report.sections.cohort import cohort_rows, flow
 from sgmlvq.report.words import METHOD, by_name, design, prototypes, threshold_method
 from sgmlvq.stats.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.study.baselines import title_of
 from sgmlvq.study.outcome import Outcome
 
-_SELECTORS = {
-    "forward": "by forward selection, without the l0 penalty of Kaden et al.",
-    "backward": "by backward elimination, without the l0 penalty of Kaden et al.",
-    "l0": "by the rising smooth l0 penalty of Kaden et al.",
-}
+#: The table of the cohort has any further rows.
+_MOST_DESCRIBED = 10
 
 
 def _preprocessing(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
@@ -61,23 +57,6 @@ def _constraints(options: FitOptions) -> list[str]:
     return lines
 
 
-def _size_rule(options: FitOptions) -> str:
-    if options.max_features:
-        return f"The panel's size was set to {options.max_features} beforehand."
-    inner = f"an inner cross-validation of up to {INNER_FOLDS} folds"
-    if options.tolerance is None:
-        return (
-            f"The panel's size was chosen by the Brier score in {inner}, combined with a prior "
-            f"centred on the number of features that differed by class (at most {TYPICAL_SIZE}), "
-            "as the posterior mean of the log size."
-        )
-    within = "one standard error" if options.tolerance == "se" else f"{100 * options.tolerance:g}%"
-    return (
-        f"The panel's size was the smallest within {within} of the best Matthews correlation "
-        f"coefficient (MCC) in {inner}."
-    )
-
-
 def _added_value(summary: dict[str, Any]) -> list[str]:
     if (added := summary["added_value"]) is None:
         return []
@@ -93,52 +72,96 @@ def _added_value(summary: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _values(results: Results) -> dict[str, str]:
-    outcome, summary = results.outcome, results.summary
-    options, path = outcome.data.options, outcome.final.path
-    counts, rank = path["prototypes_per_class"], len(outcome.final.saved.model.omega)
-    groups = summary["groups"]
-    folds = design(outcome.settings)
-    if outcome.table.folds:
-        folds = f"cross-validation over {outcome.settings.folds} folds given with the data"
+def _participants(results: Results) -> list[str]:
+    summary, table = results.summary, results.outcome.table
+    widths = (f"{name}: {found['features']:,}" for name, found in (summary["tables"] or {}).items())
     lines = [
-        f"A panel was selected from {counted(summary['features'], 'feature')}, measured in "
-        f"{summary['samples']:,} samples of {len(summary['classes'])} classes, by {METHOD}.",
-        *_preprocessing(outcome, summary),
-        "Features were ranked by their between-class variance, and from the best of them a panel "
-        f"of each size was selected {_SELECTORS[path['selector']]}",
-        "GMLVQ was then trained on each panel."
-        if path["selector"] != "l0" or options.l0.refit
-        else "",
-        *_constraints(options),
-        _size_rule(options),
+        flow(summary),
+        f"The outcome was {summary['label']}." if summary["label"] else "",
+        f"The candidates were {counted(summary['features'], 'feature')}"
+        + f", in tables that were joined by sample name ({', '.join(widths)})"
+        * bool(summary["tables"])
+        + ".",
+    ]
+    for name, found in (summary["tables"] or {}).items():
+        if found["lacking"]:
+            lines.append(f"The table {name} lacked {counted(len(found['lacking']), 'sample')}.")
+    if summary["groups"]:
+        lines.append(
+            f"The samples came from {summary['groups']:,} {'subjects' if table.paired else 'groups'}."
+        )
+    if rows := cohort_rows(results)[:_MOST_DESCRIBED]:
+        described = "; ".join(f"{name}: {' and '.join(cells)}" for name, cells in rows)
+        lines.append(
+            f"In {' and '.join(map(as_class, summary['classes']))}, the medians (quartiles) or "
+            f"counts were {described}."
+        )
+    return lines
+
+
+def _model(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
+    path, rank = outcome.final.path, len(outcome.final.saved.model.omega)
+    return [
+        f"A panel was selected with {METHOD}.",
+        *path["methods"],
+        *_constraints(outcome.options),
         f"A smaller panel counted as nearly as good if its inner Brier skill score was at most "
         f"{NEARLY:g} lower."
         if summary["compact_size"] < summary["size"]
         else "",
         *threshold_method(summary),
-        f"Performance was estimated by {folds}, with preprocessing, tuning, "
-        "selection and the calibration of probabilities repeated inside each training fold.",
-        scored_sizes(summary),
-        f"None of the {groups:,} groups of samples was split between folds." if groups else "",
+        f"The final model was fitted on all samples, with "
+        f"{prototypes(path['prototypes_per_class'])}, "
+        f"a mapping of rank {rank} and a regularisation of {path['regularization']:.2g}.",
+        "Each marker was tested on normal scores of its ranks, alone and then beside those already "
+        f"confirmed, at a false discovery rate of {100 * summary['fdr']:g}% among all features. "
+        "Simulations, and no proof, show that this holds the rate after selection.",
+    ]
+
+
+def _evaluation(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
+    groups, folds = summary["groups"], design(outcome.settings)
+    if outcome.table.folds:
+        folds = f"cross-validation over {outcome.settings.folds} folds given with the data"
+    permutations = outcome.options.permutations
+    optional = {
+        "groups": "No group of samples was split between folds.",
+        "no_call": "Held-out samples for which a model made no call were not scored.",
+        "batches": "Each batch was also left out in turn, and the MCC had to exceed chance within "
+        "batches.",
+        "baselines": f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were scored "
+        "on the same folds, after the same preprocessing and with equal panel sizes where they "
+        "select features, and compared by paired intervals.",
+        "tables": "The fit was repeated on the same folds with each table alone, and without it.",
+        "subgroups": f"Scores were also computed by {', '.join(summary['subgroups'] or ())}.",
+        "learning_curve": "For a learning curve, the fit was repeated on a quarter, half and three "
+        "quarters of each fold's training samples.",
+        "permutation": f"The first cross-validation was repeated on {permutations:,} shuffles of the "
+        "labels that kept groups and batches, and p was (b + 1) / (N + 1), where b of the N "
+        "shuffles reached its AUC.",
+    }
+    return [
+        f"Performance was estimated by {folds}, with preprocessing, tuning, selection and the "
+        "calibration of probabilities repeated inside each training fold.",
         f"The 95% intervals come from {DRAWS:,} draws of a Bayesian bootstrap over "
         f"{'groups' if groups else 'samples'}, widened {CROSS_VALIDATED:g}-fold since folds share "
         "training data.",
-        "Each batch was also left out in turn, and the MCC had to exceed chance within batches."
-        if summary["batches"]
-        else "",
-        f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were scored on the same "
-        "folds, after the same preprocessing and with equal panel sizes where they select "
-        "features, and compared by paired intervals."
-        if summary["baselines"]
-        else "",
+        *(text for key, text in optional.items() if summary[key]),
         *_added_value(summary),
         "The stability of the folds' panels was measured by the index of Nogueira, Sechidis and "
         "Brown.",
-        f"The final model was fitted on all samples, with {prototypes(counts)}, a mapping of rank "
-        f"{rank} and a regularisation of {path['regularization']:.2g}.",
     ]
-    return {"text": " ".join(filter(None, lines))}
+
+
+def _values(results: Results) -> dict[str, list[str]]:
+    outcome, summary = results.outcome, results.summary
+    paragraphs = (
+        _participants(results),
+        _preprocessing(outcome, summary),
+        _model(outcome, summary),
+        _evaluation(outcome, summary),
+    )
+    return {"paragraphs": [" ".join(filter(None, lines)) for lines in paragraphs]}
 
 
 SECTION = Section("methods", "Methods", "study/methods.html", values=_values)

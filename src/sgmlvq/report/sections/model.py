@@ -65,5 +65,11 @@ def _values(results: Results) -> dict[str, Any]:
 
 
 SECTION = Section(
-    "model", "The model", "study/model.html", lambda r: r.summary["signal"], _charts, _values
+    "model",
+    "How the model decides: prototypes and relevance matrix",
+    "study/model.html",
+    lambda r: r.summary["signal"],
+    _charts,
+    _values,
+    folded=True,
 )

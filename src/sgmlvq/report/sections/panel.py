@@ -17,20 +17,24 @@ _MOST_BARS = 25
 
 def _charts(results: Results) -> Iterator[Chart]:
     summary, data = results.summary, results.outcome.data
+    paired = data.table.paired
+    table = results.outcome.prepared.table if paired else data.table
     yield Chart(
         "markers",
         "Values by class",
-        "The most relevant markers, in the table's own units. A dot is a measured sample, and a "
-        "box spans the quartiles, with a line at the median. A marker whose classes overlap can "
-        "still help in combination with others."
+        "A dot is a measured sample, and a box spans the quartiles, with a line at the median. A "
+        "marker whose classes overlap can still help in combination with others."
         + " The values are not normalised, so they also reflect each sample's depth or dilution."
-        * results.normalised,
+        * (results.normalised and not paired)
+        + " Each value is shown after preprocessing, as its difference from its subject's mean."
+        * paired,
         (WIDE, 3),
-        partial(samples.marker_grid, data.table, summary["panel"], data.labels, data.classes),
+        partial(samples.marker_grid, table, summary["panel"], data.labels, data.classes),
     )
     markers = summary["markers"][:_MOST_BARS]
     if len(markers) == 1:
         return
+    # The first screen has these numbers, so this one is only written to its files.
     yield Chart(
         "panel",
         "Relevance and selection frequency",

@@ -19,4 +19,6 @@ def _values(results: Results) -> dict[str, str | None]:
     }
 
 
-SECTION = Section("reading", "The table", "study/reading.html", values=_values)
+SECTION = Section(
+    "reading", "How the table was read", "study/reading.html", values=_values, folded=True
+)

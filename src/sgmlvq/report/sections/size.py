@@ -18,7 +18,7 @@ from sgmlvq.study.baselines import ALL_FEATURES, title_of
 def _charts(results: Results) -> Iterator[Chart]:
     options, draw = results.outcome.data.options, partial(_curves, results.summary)
     caption = "Held-out MCC and AUC by panel size. Where they flatten, more markers add little."
-    yield Chart("size", "Scores by panel size", caption, (WIDE, 3.3), partial(draw, "size"))
+    yield Chart("size", "Scores by panel size", caption, (WIDE, 2.9), partial(draw, "size"))
     if options.costs or options.budget is not None:
         caption = "Held-out MCC and AUC by cost. The baselines choose without regard to cost."
         yield Chart("cost", "Scores by cost", caption, (WIDE, 3.3), partial(draw, "mean_cost"))

@@ -18,7 +18,7 @@ def read_subgroups(
     """Return the columns that --subgroups names, as they are. Scoring cuts the numeric ones."""
     if not options.subgroups:
         return None
-    index, cuts = Index(grid.names), {}
+    index, cuts = Index(grid.names), dict[int, list[float]]()
     for name, at in subgroup_cuts(options.subgroups).items():
         cuts |= dict.fromkeys(index.find_some(name, "--subgroups"), at)
     # A copy keeps this from changing how the features are read, or what is said about them.
