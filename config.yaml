@@ -31,8 +31,8 @@ paper:
   slope: 4.0
   # The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).
   penalty: rational
-  # The width of the smooth l0 term.
-  width: 0.1
+  # The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+  width: null
   # Adam's step size.
   learning_rate: 0.01
   # The samples in one step; null is all of them.
@@ -82,8 +82,9 @@ nested:
   # Choose the smallest panel that loses at most this share of the best inner MCC or, with se, at
   # most one standard error.
   tolerance: null
-  # How panels are found: forward selection, backward elimination, or l0, the paper's penalty. auto
-  # is forward with one prototype a class, and backward with several.
+  # How panels are found: forward adds one feature at a time; backward drops the least relevant
+  # features; l0 raises the paper's penalty. auto is forward with one prototype a class, and
+  # backward with several.
   selector: auto
   # Give all classes the same weight. A configuration can also weigh each class.
   class_weight: null
@@ -108,9 +109,10 @@ nested:
   bundles: {}
   # The prior importance of a feature or bundle. Others have 1.
   priors: {}
-  # One number, or a list by class. By default, inner cross-validation chooses.
+  # The prototypes of each class. A configuration can also give a list by class. By default, inner
+  # cross-validation chooses.
   prototypes_per_class: null
-  # The number of rows of Omega. By default it follows from the number of classes.
+  # The number of rows of Omega. By default it follows from the number of prototypes.
   rank: null
   # Lambda. By default it follows from the numbers of samples and features.
   regularization: null
@@ -120,8 +122,8 @@ nested:
     slope: 4.0
     # The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).
     penalty: rational
-    # The width of the smooth l0 term.
-    width: 0.1
+    # The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+    width: null
     # Adam's step size.
     learning_rate: 0.01
     # The samples in one step; null is all of them.
@@ -144,6 +146,10 @@ nested:
     alpha: 0.01
     # Train Omega again on each panel. The paper keeps it frozen, which false does too.
     refit: true
+    # lbfgs converges at each gamma. adam trains by epochs, as the paper does, and alone uses the
+    # keys from slope to alpha, apart from penalty, width and levels. auto is adam if one of those
+    # keys is changed or refit is false, and otherwise lbfgs.
+    solver: auto
   # The class to detect, for which sensitivity and specificity are given.
   positive: null
   # Set the threshold for the positive class so that it gives this specificity, such as 0.95.

@@ -86,7 +86,7 @@ def l0_path(estimator: SparseGMLVQ, *, ax: Axes | None = None) -> Axes:
     if not isinstance(estimator, SparseGMLVQ) or (record := estimator._record) is None:
         raise InputError('Only a SparseGMLVQ with selector="l0" trains with the l0 penalty.')
     ax = _axes(ax)
-    curves.training_path(ax, record.trace, record.sizes, record.point_table(), estimator._window)
+    curves.training_path(ax, record.trace, record.sizes, record.point_table(), record.window)
     return ax
 
 

@@ -12,8 +12,13 @@ $defs:
         enum: [rational, gaussian]
         title: Penalty
         type: string
-      width: {default: 0.1, description: The width of the smooth l0 term., exclusiveMinimum: 0, title: Width,
-        type: number}
+      width:
+        anyOf:
+        - {exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+        title: Width
       learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
           Rate, type: number}
       batch_size:
@@ -46,6 +51,14 @@ $defs:
         exclusiveMinimum: 0, title: Alpha, type: number}
       refit: {default: true, description: 'Train Omega again on each panel. The paper keeps it frozen,
           which false does too.', title: Refit, type: boolean}
+      solver:
+        default: auto
+        description: lbfgs converges at each gamma. adam trains by epochs, as the paper does, and alone
+          uses the keys from slope to alpha, apart from penalty, width and levels. auto is adam if one
+          of those keys is changed or refit is false, and otherwise lbfgs.
+        enum: [auto, lbfgs, adam]
+        title: Solver
+        type: string
     title: L0Options
     type: object
   PaperOptions:
@@ -60,8 +73,13 @@ $defs:
         enum: [rational, gaussian]
         title: Penalty
         type: string
-      width: {default: 0.1, description: The width of the smooth l0 term., exclusiveMinimum: 0, title: Width,
-        type: number}
+      width:
+        anyOf:
+        - {exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+        description: The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+        title: Width
       learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
           Rate, type: number}
       batch_size:
@@ -139,9 +157,9 @@ $defs:
         description: Choose the smallest panel that loses at most this share of the best inner MCC or,
           with se, at most one standard error.
         title: Tolerance
-      selector: {default: auto, description: 'How panels are found: forward selection, backward elimination,
-          or l0, the paper''s penalty. auto is forward with one prototype a class, and backward with several.',
-        title: Selector, type: string}
+      selector: {default: auto, description: 'How panels are found: forward adds one feature at a time;
+          backward drops the least relevant features; l0 raises the paper''s penalty. auto is forward
+          with one prototype a class, and backward with several.', title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}
@@ -216,14 +234,15 @@ $defs:
           type: array
         - {type: 'null'}
         default: null
-        description: One number, or a list by class. By default, inner cross-validation chooses.
+        description: The prototypes of each class. A configuration can also give a list by class. By default,
+          inner cross-validation chooses.
         title: Prototypes Per Class
       rank:
         anyOf:
         - {minimum: 1, type: integer}
         - {type: 'null'}
         default: null
-        description: The number of rows of Omega. By default it follows from the number of classes.
+        description: The number of rows of Omega. By default it follows from the number of prototypes.
         title: Rank
       regularization:
         anyOf:
@@ -292,9 +311,9 @@ $defs:
         description: Choose the smallest panel that loses at most this share of the best inner MCC or,
           with se, at most one standard error.
         title: Tolerance
-      selector: {default: auto, description: 'How panels are found: forward selection, backward elimination,
-          or l0, the paper''s penalty. auto is forward with one prototype a class, and backward with several.',
-        title: Selector, type: string}
+      selector: {default: auto, description: 'How panels are found: forward adds one feature at a time;
+          backward drops the least relevant features; l0 raises the paper''s penalty. auto is forward
+          with one prototype a class, and backward with several.', title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}
@@ -369,14 +388,15 @@ $defs:
           type: array
         - {type: 'null'}
         default: null
-        description: One number, or a list by class. By default, inner cross-validation chooses.
+        description: The prototypes of each class. A configuration can also give a list by class. By default,
+          inner cross-validation chooses.
         title: Prototypes Per Class
       rank:
         anyOf:
         - {minimum: 1, type: integer}
         - {type: 'null'}
         default: null
-        description: The number of rows of Omega. By default it follows from the number of classes.
+        description: The number of rows of Omega. By default it follows from the number of prototypes.
         title: Rank
       regularization:
         anyOf:

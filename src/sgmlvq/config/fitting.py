@@ -18,6 +18,13 @@ from sgmlvq.config.declare import (
 )
 from sgmlvq.config.l0 import L0Options
 
+#: The selectors, each with its help. Each is the module of its name in `sgmlvq.selection`.
+SELECTORS = {
+    "forward": "adds one feature at a time",
+    "backward": "drops the least relevant features",
+    "l0": "raises the paper's penalty",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class FitOptions(Section):
@@ -34,9 +41,9 @@ class FitOptions(Section):
     )
     selector: str = setting(
         "auto",
-        "How panels are found: forward selection, backward elimination, or l0, the paper's "
-        "penalty. auto is forward with one prototype a class, and backward with several.",
-        "[auto|forward|backward|l0]",
+        f"How panels are found: {'; '.join(map(' '.join, SELECTORS.items()))}. "
+        "auto is forward with one prototype a class, and backward with several.",
+        f"[{'|'.join(['auto', *SELECTORS])}]",
     )
     class_weight: Nullable[Literal["balanced"] | dict[Any, Positive]] = setting(
         None, "Give all classes the same weight. A configuration can also weigh each class.", ""
@@ -71,10 +78,15 @@ class FitOptions(Section):
         dict, "The prior importance of a feature or bundle. Others have 1.", "NAME=WEIGHT"
     )
     prototypes_per_class: Nullable[PrototypesPerClass] = setting(
-        None, "One number, or a list by class. By default, inner cross-validation chooses."
+        None,
+        "The prototypes of each class. A configuration can also give a list by class. By default, "
+        "inner cross-validation chooses.",
+        "N",
     )
     rank: Nullable[Count] = setting(
-        None, "The number of rows of Omega. By default it follows from the number of classes."
+        None,
+        "The number of rows of Omega. By default it follows from the number of prototypes.",
+        "M",
     )
     regularization: Nullable[Amount] = setting(
         None, "Lambda. By default it follows from the numbers of samples and features."

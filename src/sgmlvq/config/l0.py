@@ -29,7 +29,9 @@ class Phases(Section):
     penalty: Literal["rational", "gaussian"] = setting(
         "rational", "The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2))."
     )
-    width: Positive = setting(0.1, "The width of the smooth l0 term.")
+    width: Nullable[Positive] = setting(
+        None, "The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian."
+    )
     learning_rate: Positive = setting(0.01, "Adam's step size.")
     batch_size: Nullable[Count] = setting(32, "The samples in one step; null is all of them.")
     max_epochs: Epochs = setting(500, "The most epochs of each of the first two phases.")
@@ -45,6 +47,11 @@ class Phases(Section):
     gamma_step: Annotated[float, Ge(1e-6)] = setting(
         0.0002, "How much gamma, the weight of the penalty, rises in each epoch of phase 3."
     )
+
+    @property
+    def l0_width(self) -> float:
+        """The width in force. A narrow Gaussian term is flat at s = 1, and so removes nothing."""
+        return self.width or {"rational": 0.1, "gaussian": 0.5}[self.penalty]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,3 +84,17 @@ class L0Options(TippingTest, Phases):
     refit: bool = setting(
         True, "Train Omega again on each panel. The paper keeps it frozen, which false does too."
     )
+    solver: Literal["auto", "lbfgs", "adam"] = setting(
+        "auto",
+        "lbfgs converges at each gamma. adam trains by epochs, as the paper does, and alone uses "
+        "the keys from slope to alpha, apart from penalty, width and levels. auto is adam if one "
+        "of those keys is changed or refit is false, and otherwise lbfgs.",
+    )
+
+    @property
+    def by_epochs(self) -> bool:
+        """Whether the solver is Adam."""
+        if self.solver != "auto":
+            return self.solver == "adam"
+        shared = {name: getattr(self, name) for name in ("penalty", "width", "levels")}
+        return self != L0Options(**shared)

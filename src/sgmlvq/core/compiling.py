@@ -29,10 +29,10 @@ def _signatures() -> dict[str, tuple[Any, ...]]:
 
     reals, matrix, indices = float32[::1], float32[:, ::1], int32[::1]
     return {
-        "run_epochs": (
-            matrix, indices, reals, int32[:, ::1], int64, indices, indices, reals, indices,
-            matrix, reals, matrix, reals, reals, int64, float64[:, ::1],
-            float64, float64, float64, boolean, float64, boolean, boolean, float64,
+        "run_epoch": (
+            matrix, indices, reals, indices, int64, indices, indices, reals, indices,
+            matrix, reals, matrix, reals, reals, int64, float64[::1],
+            float64, float64, float64, boolean, float64, boolean, float64,
         ),
         "embed": (matrix, indices, matrix, boolean, matrix),
         "cluster": (matrix, indices, reals, matrix, indices, int64),
@@ -82,7 +82,7 @@ def _cached(module: ModuleType) -> ModuleType:
     if not _load(module):
         from filelock import FileLock
 
-        folder = Path(module.run_epochs.stats.cache_path)
+        folder = Path(module.run_epoch.stats.cache_path)
         with FileLock(folder / "compiling.lock"):
             if not _load(module):
                 print("sgmlvq: compiling its kernels, once (about 20 s)", file=sys.stderr)

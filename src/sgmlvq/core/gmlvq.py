@@ -1,32 +1,44 @@
-"""GMLVQ on given features: initialise, and train on the full batch."""
+"""How every delivered model is trained: one objective, minimised by L-BFGS."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.cluster.vq import vq
+from scipy.optimize import Bounds, minimize
 
-from sgmlvq.core.class_balance import restore_odds, tempered
-from sgmlvq.core.initialisation import (
-    MOST_CORRELATED,
-    diagonal_omega,
-    discriminant_omega,
-    initialise,
-    logistic_model,
+from sgmlvq.core import equations
+from sgmlvq.core.state import Array, FloatArray, Parameters, Samples
+
+#: β. It bounds the log odds that training can fit, so 4 would shortchange a rare class.
+SLOPE = 8.0
+#: L-BFGS stops when a step gains less than this. Probabilities then repeat to three decimals.
+EXACT = 1e-11
+#: Enough for a model that is only compared: it scores the same, in a third of the steps.
+ROUGH = 1e-3
+#: Several prototypes a class give kinks and many minima. Less takes far longer, for no gain.
+_SEVERAL = 1e-4
+#: The least λ. It keeps μ defined, and the covariance of collinear columns invertible.
+LEAST_NOISE = 1e-3
+#: Curved boundaries bend in more directions than there are classes.
+_CURVED_RANK = 8
+#: Whitening saves steps, but takes a square matrix of the columns.
+_MOST_WHITENED = 256
+#: One round of k-means gives a worse start; more than these change nothing.
+_ROUNDS = 5
+
+#: From two arrays to a value, and its gradient by each.
+Function = Callable[[FloatArray, FloatArray], tuple[float, FloatArray, FloatArray]]
+
+DESCRIPTION = (
+    "GMLVQ was then trained on each panel, by minimising a regularised softplus of its relative "
+    "distance difference with L-BFGS."
 )
-from sgmlvq.core.state import Array, Parameters, Samples
-from sgmlvq.core.training import Objective, descend
-
-#: Non-linear decision boundaries bend in more directions than there are classes.
-_MULTI_PROTOTYPE_RANK = 8
-DIAGONAL_STEP = 0.15
-#: Several prototypes a class train on this many samples, and only end on all of them.
-_ENOUGH_SAMPLES = 10_000
-#: The ridge of the logistic start, in units of λ.
-_LOGISTIC_RIDGE = 0.1
 
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """The prototypes of each class, λ, and the rank of Ω (None: it follows from the classes)."""
+    """The prototypes of each class, λ, and the rank of Ω (None: it follows from the prototypes)."""
 
     prototypes_per_class: tuple[int, ...]
     regularization: float
@@ -37,34 +49,73 @@ class Hyperparameters:
         """Whether any class has several prototypes."""
         return max(self.prototypes_per_class) > 1
 
-    @property
-    def objective(self) -> Objective:
-        """The objective that trains such a model."""
-        return Objective(regularization=self.regularization)
 
+class Objective:
+    """E_GMLVQ = Σ w f(μ) with the softplus f, as a function of Ω and the prototypes.
 
-def initial_model(
-    samples: Samples,
-    features: Array,
-    hyperparameters: Hyperparameters,
-    seed: int,
-    weights: Array | None = None,
-) -> Parameters:
-    """Return a model on `features` that is ready to train.
-
-    Ω starts from Fisher's discriminants or, with several prototypes a class, from the diagonal
-    metric `weights` where that is given.
+    `model` gives the columns, the prototypes' classes, and whether Ω is diagonal.
     """
-    columns, _ = samples.columns_of(features)
-    several, per_class = hyperparameters.multi_prototype, hyperparameters.prototypes_per_class
-    usual = max(samples.n_classes - 1, _MULTI_PROTOTYPE_RANK if several else 1)
-    rank = min(hyperparameters.rank or usual, len(columns))
-    if several and weights is not None:
-        omega = diagonal_omega(samples, features, weights, rank, per_class, seed)
-    else:
-        ridge, noise = hyperparameters.regularization, 0.5 if several else 0.05
-        omega = discriminant_omega(samples, columns, ridge, rank, noise, seed)
-    return initialise(samples, features, omega / np.linalg.norm(omega), per_class, seed)
+
+    def __init__(self, samples: Samples, model: Parameters, regularization: float) -> None:
+        self._values = samples.values[model.columns].astype(np.float64)
+        self._weights = samples.weights.astype(np.float64)
+        self._own = samples.labels.astype(np.intp) * samples.count + np.arange(samples.count)
+        self._regularization = max(regularization, LEAST_NOISE)
+        self._diagonal = model.diagonal
+        ends = np.cumsum(np.bincount(model.classes))
+        self._spans = [slice(*pair) for pair in zip([0, *ends[:-1]], ends, strict=True)]
+
+    def __call__(
+        self, omega: FloatArray, prototypes: FloatArray
+    ) -> tuple[float, FloatArray, FloatArray]:
+        """Return E, and its gradients by Ω and by the prototypes."""
+        several = len(prototypes) > len(self._spans)
+        embedded = equations.embed(self._values, omega, self._diagonal)
+        distances = nearest = equations.distance(embedded, prototypes)
+        if several:
+            nearest = np.array([distances[span].min(axis=0) for span in self._spans])
+        plus = nearest.take(self._own)
+        noise = equations.noise(omega, self._regularization)
+        losses, by_mu = equations.softplus_loss(equations.mu(plus, nearest, noise), SLOPE)
+
+        by_mu *= self._weights
+        by_plus, by_nearest, by_noise = equations.mu_gradient(plus, nearest, noise, by_mu)
+        by_nearest.ravel()[self._own] += by_plus.sum(axis=0)
+        by_distance = distances if several else by_nearest
+        if several:  # Only the nearest prototype of each class has a gradient.
+            for span, least, gradient in zip(self._spans, nearest, by_nearest, strict=True):
+                np.multiply(distances[span] == least, gradient, out=by_distance[span])
+        by_embedded, by_prototypes = equations.distance_gradient(embedded, prototypes, by_distance)
+        by_omega = equations.embed_gradient(self._values, by_embedded, self._diagonal)
+        by_omega += by_noise * equations.noise_gradient(omega, self._regularization)
+        return float(losses @ self._weights), by_omega, by_prototypes
+
+
+def minimise(
+    function: Function,
+    first: FloatArray,
+    second: FloatArray,
+    tolerance: float,
+    non_negative: bool = False,
+) -> tuple[float, FloatArray, FloatArray]:
+    """Run L-BFGS from two arrays; return the least value, and the arrays that give it.
+
+    `non_negative` keeps the first array from falling below zero.
+    """
+
+    def parts(point: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return point[: first.size].reshape(first.shape), point[first.size :].reshape(second.shape)
+
+    def flat(point: FloatArray) -> tuple[float, FloatArray]:
+        value, by_first, by_second = function(*parts(point))
+        return value, np.concatenate([by_first, by_second], axis=None)
+
+    start, bounds = np.concatenate([first, second], axis=None), None
+    if non_negative:
+        bounds = Bounds(np.where(np.arange(len(start)) < first.size, 0, -np.inf))
+    options = {"ftol": tolerance, "gtol": 0}
+    found = minimize(flat, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return float(found.fun), *parts(found.x)
 
 
 def fit_gmlvq(
@@ -72,39 +123,111 @@ def fit_gmlvq(
     features: Array,
     hyperparameters: Hyperparameters,
     seed: int,
-    weights: Array | None = None,
+    tolerance: float = EXACT,
 ) -> Parameters:
-    """Train GMLVQ afresh on `features` alone."""
+    """Minimise the objective on `features`, from Fisher's discriminants of the classes' centres.
+
+    K prototypes differ in at most K - 1 directions, so any further rows of Ω are zero.
+    """
+    per_class, regularization = hyperparameters.prototypes_per_class, hyperparameters.regularization
+    model = Parameters.blank(samples, features, per_class)
+    values = samples.values[model.columns]
     if hyperparameters.multi_prototype:
-        fewer = samples.thinned(_ENOUGH_SAMPLES, seed)
-        model = initial_model(fewer, features, hyperparameters, seed, weights)
-        descend(fewer, model, hyperparameters.objective, epochs=60, step=0.15)
-        if fewer is not samples:
-            descend(samples, model, hyperparameters.objective, epochs=8, step=0.03)
-        return model
-    narrow = len(samples.columns_of(features)[0]) <= MOST_CORRELATED
-    if samples.n_classes == 2 and hyperparameters.rank in (None, 1) and narrow:
-        ridge = max(_LOGISTIC_RIDGE * hyperparameters.regularization, 1e-4)
-        if start := logistic_model(samples, features, ridge, seed):
-            # The objective counts errors, so longer training would spoil the ranking.
-            descend(samples, start, hyperparameters.objective, epochs=3, step=0.02)
-            return start
-    reweighted = tempered(samples)
-    model = initial_model(reweighted, features, hyperparameters, seed)
-    descend(reweighted, model, hyperparameters.objective, epochs=30, step=0.05)
-    restore_odds(samples, model)
-    return model
+        # k-means needs a metric that ignores the noise.
+        metric = np.abs(fit_diagonal(samples, features, hyperparameters, seed)[1].omega) + 1e-9
+        centres = _k_means(samples, values * metric.T, per_class, seed) / metric
+    else:
+        centres = samples.class_means(values)
+    usual = min(len(centres) - 1, max(samples.n_classes - 1, _CURVED_RANK))
+    rank = min(hyperparameters.rank or usual, len(values))
+    used = min(rank, len(centres) - 1)
+
+    basis = _whitening(values, samples.weights, regularization)
+    whitened = np.dot(centres - centres.mean(axis=0), basis.T)
+    corners, spreads, axes = np.linalg.svd(whitened, full_matrices=False)
+    start = (spreads[:, None] * axes)[:used]
+    if used == len(centres) - 1 and not hyperparameters.multi_prototype:
+        # Far apart, the prototypes give the discriminants' log odds. From the class means, training
+        # can reach a second minimum, in which μ falls again and ranks the samples backwards.
+        prototypes = SLOPE * corners[:, :used]
+    else:
+        start /= np.linalg.norm(start) or 1.0
+        prototypes = centres @ np.dot(start, basis).T
+    objective = Objective(samples, model, regularization)
+
+    def on_whitened(omega: FloatArray, points: FloatArray) -> tuple[float, FloatArray, FloatArray]:
+        value, by_omega, by_prototypes = objective(np.dot(omega, basis), points)
+        return value, np.dot(by_omega, basis.T), by_prototypes
+
+    start[0, 0] += not start.any()  # Classes of equal means have no discriminant.
+    _, omega, prototypes = minimise(on_whitened, start, prototypes, _attainable(model, tolerance))
+    padding = np.eye(rank, used)
+    return replace(model, omega=padding @ np.dot(omega, basis), prototypes=prototypes @ padding.T)
 
 
 def fit_diagonal(
-    samples: Samples, features: Array, hyperparameters: Hyperparameters, seed: int, epochs: int
+    samples: Samples,
+    features: Array,
+    hyperparameters: Hyperparameters,
+    seed: int,
+    tolerance: float = ROUGH,
 ) -> tuple[float, Parameters]:
-    """Train a diagonal Ω on `features`; return the objective's value and the model."""
-    ones = np.ones((1, len(samples.columns_of(features)[0])))
-    per_class, objective = hyperparameters.prototypes_per_class, hyperparameters.objective
-    model = initialise(samples, features, ones, per_class, seed, diagonal=True)
+    """Minimise the objective with a diagonal Ω; return its value and the model."""
+    per_class = hyperparameters.prototypes_per_class
+    model = Parameters.blank(samples, features, per_class, diagonal=True)
+    values = samples.values[model.columns]
     if hyperparameters.multi_prototype:
-        return descend(samples, model, objective, epochs, DIAGONAL_STEP), model
-    loss = descend(tempered(samples), model, objective, epochs, DIAGONAL_STEP)
-    restore_odds(samples, model)
-    return loss, model
+        model.omega = np.full((1, len(values)), len(values) ** -0.5)
+        model.prototypes = _k_means(samples, values, per_class, seed) * model.omega
+    else:  # Far apart, as above. A column's weight in the log odds is shared between Ω and them.
+        means = samples.class_means(values)
+        means -= means.mean(axis=0)
+        root = np.sqrt(np.linalg.norm(means, axis=0, keepdims=True)) + 1e-9
+        model.omega = root / np.linalg.norm(root)
+        model.prototypes = SLOPE * means / root / np.linalg.norm(root)
+    return train_on(samples, model, hyperparameters.regularization, tolerance)
+
+
+def train_on(
+    samples: Samples, model: Parameters, regularization: float, tolerance: float = ROUGH
+) -> tuple[float, Parameters]:
+    """Minimise the objective from where `model` stands; return its value and the new model."""
+    objective = Objective(samples, model, regularization)
+    value, omega, prototypes = minimise(
+        objective, model.omega, model.prototypes, _attainable(model, tolerance)
+    )
+    return value, replace(model, omega=omega, prototypes=prototypes)
+
+
+def _attainable(model: Parameters, tolerance: float) -> float:
+    """Return the tolerance to train to."""
+    return max(tolerance, _SEVERAL) if len(model.classes) > model.classes[-1] + 1 else tolerance
+
+
+def _whitening(values: Array, weights: Array, regularization: float) -> FloatArray:
+    """Return the matrix that gives the columns, with their noise λ, a covariance of one.
+
+    For many columns it is a single number, which ignores their correlations.
+    """
+    if len(values) > _MOST_WHITENED:
+        return np.array((len(values) + regularization) ** -0.25)
+    values = values.astype(np.float64)
+    covariance = (values * weights) @ values.T
+    covariance += max(regularization, LEAST_NOISE) * np.eye(len(values))
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)))
+
+
+def _k_means(samples: Samples, values: Array, per_class: tuple[int, ...], seed: int) -> FloatArray:
+    """Return prototypes by columns: the k-means of each class."""
+    rng, found = np.random.default_rng(seed), []
+    for label, count in enumerate(per_class):
+        own = np.ascontiguousarray(values[:, samples.labels == label].T, np.float64)
+        centres = own[np.resize(rng.permutation(len(own)), count)]
+        for _ in range(_ROUNDS):
+            members = vq(own, centres, check_finite=False)[0] == np.arange(count)[:, None]
+            sizes = members.sum(axis=1, keepdims=True)
+            centres = np.where(sizes > 0, members @ own / np.maximum(sizes, 1), centres)
+        found.append(centres)
+    centres = np.vstack(found)
+    # The gradient needs a single nearest prototype, so no two may coincide.
+    return np.asarray(centres * rng.normal(1, 1e-6, centres.shape))

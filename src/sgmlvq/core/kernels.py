@@ -1,4 +1,4 @@
-"""The compiled epoch loop: the objective of sparse GMLVQ, its gradient, and Adam.
+"""The paper's epochs, compiled: the functions of `sgmlvq.core.equations` fused with Adam.
 
 Everything jitted lives here, since numba's cache only notices edits to the defining file. Data
 are float32 and laid out columns by samples, so each inner loop runs along the samples on vector
@@ -253,24 +253,12 @@ def _squared_norm(array: Float32Array) -> np.float32:
 
 @_kernel
 def _adam(
-    parameters: Float32Array,
-    gradient: Float32Array,
-    moments: Float32Array,
-    rate: float,
-    step: int,
-    relative: bool,
+    parameters: Float32Array, gradient: Float32Array, moments: Float32Array, rate: float, step: int
 ) -> None:
-    """Take one step. A relative step has one scale for the whole block, and length `rate`."""
+    """Take one step."""
     mean, square = moments[: len(parameters)], moments[len(parameters) :]
     keep, forget = f32(MOMENTUM), f32(1 - MOMENTUM)
     length = f32(rate / (1 - MOMENTUM**step))
-    if relative:
-        square[0] = keep * square[0] + forget * _squared_norm(gradient)
-        length /= np.sqrt(square[0] / f32(1 - MOMENTUM**step)) + TINY
-        for i in range(len(parameters)):
-            mean[i] = keep * mean[i] + forget * gradient[i]
-            parameters[i] -= length * mean[i]
-        return
     unbias = f32(1 / (1 - MEMORY**step))
     for i in range(len(parameters)):
         mean[i] = keep * mean[i] + forget * gradient[i]
@@ -302,11 +290,11 @@ def _penalise(
 
 
 @_kernel
-def run_epochs(
+def run_epoch(
     values: Float32Array,
     labels: Int32Array,
     sample_weights: Float32Array,
-    orders: Int32Array,
+    order: Int32Array,
     batch_size: int,
     columns: Int32Array,
     column_to_feature: Int32Array,
@@ -325,14 +313,13 @@ def run_epochs(
     gaussian: bool,
     width: float,
     diagonal: bool,
-    relative: bool,
     held_norm: float,
 ) -> tuple[float, int]:
-    """Train in place, an epoch for each row of `rates`; return the last loss and the step count.
+    """Train in place for one epoch; return its mean loss and the step count.
 
-    The objective is (1 - γ) · mean sigmoid(μ) + γ · Σ factor · g(r), equation 2. A row of `rates`
+    The objective is (1 - γ) · mean sigmoid(μ) + γ · Σ factor · g(r), equation 2. `rates`
     holds the step sizes of Ω, r and the prototypes. `gradients` is left holding the last batch's,
-    in that order. With no `orders`, a batch is all samples and nothing is copied.
+    in that order. With no `order`, a batch is all samples and nothing is copied.
     """
     rank, n_columns = prototypes.shape[1], len(columns)
     flat_omega, flat_prototypes = omega.reshape(-1), prototypes.reshape(-1)
@@ -341,9 +328,9 @@ def run_epochs(
     by_sqrt_s = gradients[first:second]
     by_prototypes = gradients[second:].reshape(prototypes.shape)
 
-    whole = len(orders) == 0
+    whole = len(order) == 0
     size = values.shape[1] if whole else batch_size
-    n_batches = 1 if whole else -(-orders.shape[1] // batch_size)
+    n_batches = 1 if whole else -(-len(order) // batch_size)
     batch, batch_columns, batch_labels, batch_weights = values, columns, labels, sample_weights
     if not whole:
         batch, batch_columns = np.zeros((n_columns, size), f32), np.zeros_like(columns)
@@ -355,70 +342,66 @@ def run_epochs(
     weights, scales = np.zeros(omega.shape, f32), np.zeros(n_columns, f32)
 
     loss = 0.0
-    for epoch in range(len(rates)):
-        loss = 0.0
-        for number in range(n_batches):
-            share = 1.0
-            if not whole:
-                members = orders[epoch, number * batch_size : (number + 1) * batch_size]
-                share = len(members) / orders.shape[1]
-                batch_weights.fill(ZERO)
-                for i in range(len(members)):
-                    batch_labels[i] = labels[members[i]]
-                    batch_weights[i] = sample_weights[members[i]] / share
-                for j in range(n_columns):
-                    for i in range(len(members)):
-                        batch[j, i] = values[np.uint32(columns[j]), np.uint32(members[i])]
-
+    for number in range(n_batches):
+        share = 1.0
+        if not whole:
+            members = order[number * batch_size : (number + 1) * batch_size]
+            share = len(members) / len(order)
+            batch_weights.fill(ZERO)
+            for i in range(len(members)):
+                batch_labels[i] = labels[members[i]]
+                batch_weights[i] = sample_weights[members[i]] / share
             for j in range(n_columns):
-                root = sqrt_s[np.uint32(column_to_feature[j])]
-                scales[j] = root * root
+                for i in range(len(members)):
+                    batch[j, i] = values[np.uint32(columns[j]), np.uint32(members[i])]
+
+        for j in range(n_columns):
+            root = sqrt_s[np.uint32(column_to_feature[j])]
+            scales[j] = root * root
+        for k in range(len(omega)):
+            for j in range(n_columns):
+                weights[k, j] = omega[k, j] * scales[j]
+        embed(batch, batch_columns, weights, diagonal, embedded)
+        _find_nearest(embedded, batch_labels, prototypes, classes, work, winners)
+        floor = f32(2 * regularization * _squared_norm(weights.reshape(-1)))
+        mean, by_floor = _margins(work, batch_weights, floor, f32(slope))
+        _embedding_gradient(embedded, prototypes, work, winners, by_prototypes)
+        _omega_gradient(batch, batch_columns, embedded, diagonal, by_omega)
+
+        shrink = f32(4 * regularization * by_floor)
+        for k in range(len(omega)):
+            for j in range(n_columns):
+                by_omega[k, j] += shrink * weights[k, j]
+
+        keep = f32(1 - gamma)
+        loss += share * float(keep * mean)
+        if rates[1] > 0 or gamma > 0:
+            by_sqrt_s.fill(ZERO)
             for k in range(len(omega)):
                 for j in range(n_columns):
-                    weights[k, j] = omega[k, j] * scales[j]
-            embed(batch, batch_columns, weights, diagonal, embedded)
-            _find_nearest(embedded, batch_labels, prototypes, classes, work, winners)
-            floor = f32(2 * regularization * _squared_norm(weights.reshape(-1)))
-            mean, by_floor = _margins(work, batch_weights, floor, f32(slope))
-            _embedding_gradient(embedded, prototypes, work, winners, by_prototypes)
-            _omega_gradient(batch, batch_columns, embedded, diagonal, by_omega)
+                    f = np.uint32(column_to_feature[j])
+                    by_sqrt_s[f] += keep * TWO * sqrt_s[f] * by_omega[k, j] * omega[k, j]
+            loss += (
+                share
+                * gamma
+                * _penalise(sqrt_s, penalty_factors, gamma, gaussian, width, by_sqrt_s)
+            )
+        for k in range(len(omega)):
+            for j in range(n_columns):
+                by_omega[k, j] = keep * (by_omega[k, j] * scales[j])
+        for i in range(second, len(gradients)):
+            gradients[i] *= keep
 
-            shrink = f32(4 * regularization * by_floor)
-            for k in range(len(omega)):
-                for j in range(n_columns):
-                    by_omega[k, j] += shrink * weights[k, j]
-
-            keep = f32(1 - gamma)
-            loss += share * float(keep * mean)
-            if rates[epoch, 1] > 0 or gamma > 0:
-                by_sqrt_s.fill(ZERO)
-                for k in range(len(omega)):
-                    for j in range(n_columns):
-                        f = np.uint32(column_to_feature[j])
-                        by_sqrt_s[f] += keep * TWO * sqrt_s[f] * by_omega[k, j] * omega[k, j]
-                loss += (
-                    share
-                    * gamma
-                    * _penalise(sqrt_s, penalty_factors, gamma, gaussian, width, by_sqrt_s)
-                )
-            for k in range(len(omega)):
-                for j in range(n_columns):
-                    by_omega[k, j] = keep * (by_omega[k, j] * scales[j])
-            for i in range(second, len(gradients)):
-                gradients[i] *= keep
-
-            steps += 1
-            for block in range(3):
-                parameters = flat_omega if block == 0 else sqrt_s if block == 1 else flat_prototypes
-                start = 0 if block == 0 else first if block == 1 else second
-                stop, rate = start + len(parameters), rates[epoch, block]
-                if rate > 0:
-                    if relative:
-                        rate *= np.sqrt(_squared_norm(parameters))
-                    state = moments[2 * start : 2 * stop]
-                    _adam(parameters, gradients[start:stop], state, rate, steps, relative)
-            if held_norm > 0:
-                factor = f32(held_norm) / (np.sqrt(_squared_norm(flat_prototypes)) + TINY)
-                for i in range(len(flat_prototypes)):
-                    flat_prototypes[i] *= factor
+        steps += 1
+        for block in range(3):
+            parameters = flat_omega if block == 0 else sqrt_s if block == 1 else flat_prototypes
+            start = 0 if block == 0 else first if block == 1 else second
+            stop, rate = start + len(parameters), rates[block]
+            if rate > 0:
+                state = moments[2 * start : 2 * stop]
+                _adam(parameters, gradients[start:stop], state, rate, steps)
+        if held_norm > 0:
+            factor = f32(held_norm) / (np.sqrt(_squared_norm(flat_prototypes)) + TINY)
+            for i in range(len(flat_prototypes)):
+                flat_prototypes[i] *= factor
     return loss, steps

@@ -1,4 +1,4 @@
-"""What training works on: samples in the kernels' layout, and a model's parameters."""
+"""What training works on: samples, and a model's parameters."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,40 +11,36 @@ Int32Array = NDArray[np.int32]
 FloatArray = NDArray[np.float64]
 Array = NDArray[Any]
 
-#: Samples are padded to a multiple of this, with weight zero, so that no loop has a scalar tail.
-LANES = 32
-
-
-def blank_values(n_columns: int, n_samples: int) -> Float32Array:
-    """Return zeros in the layout of `Samples.values`."""
-    length = -(-n_samples // LANES) * LANES
-    return np.zeros((n_columns, length), np.float32)
-
 
 @dataclass(frozen=True)
 class Samples:
     """Standardised, labelled samples.
 
-    `values` is columns by padded samples. Feature f spans the columns `starts[f]` to
-    `starts[f + 1]`. The weights sum to one, and the first `count` samples are real.
+    `values` is columns by samples. Feature f spans the columns `starts[f]` to `starts[f + 1]`. The
+    labels run from 0 to `n_classes` - 1, and the weights sum to one.
     """
 
     values: Float32Array
     starts: Int32Array
     labels: Int32Array
     weights: Float32Array
-    count: int
     n_classes: int
 
     @classmethod
-    def of(cls, values: Float32Array, starts: Array, labels: Array, weights: Array) -> "Samples":
-        """Pad `labels` (0 to C - 1) and `weights` to fit `values`, which `blank_values` made."""
-        padded_labels = np.zeros(values.shape[1], np.int32)
-        padded_weights = np.zeros(values.shape[1], np.float32)
-        count = len(labels)
-        padded_labels[:count], padded_weights[:count] = labels, weights / weights.sum()
-        n_classes = int(labels.max()) + 1
-        return cls(values, starts.astype(np.int32), padded_labels, padded_weights, count, n_classes)
+    def of(cls, values: Array, starts: Array, labels: Array, weights: Array) -> "Samples":
+        """Convert the arrays to their types, and scale the weights."""
+        return cls(
+            np.ascontiguousarray(values, np.float32),
+            starts.astype(np.int32),
+            labels.astype(np.int32),
+            (weights / weights.sum()).astype(np.float32),
+            int(labels.max()) + 1,
+        )
+
+    @property
+    def count(self) -> int:
+        """How many samples there are."""
+        return len(self.labels)
 
     @property
     def n_features(self) -> int:
@@ -54,6 +50,11 @@ class Samples:
     def class_weights(self) -> Float32Array:
         """Return, classes by samples, each sample's weight in its own class's row."""
         return np.asarray((self.labels == np.arange(self.n_classes)[:, None]) * self.weights)
+
+    def class_means(self, values: Array) -> FloatArray:
+        """Return, classes by rows, the weighted means of each row of `values`."""
+        members = self.class_weights().astype(np.float64)
+        return np.asarray(members @ values.T / members.sum(axis=1, keepdims=True))
 
     def columns_of(self, features: Array) -> tuple[Int32Array, Int32Array]:
         """Return the columns of `features`, and for each its feature's place in `features`."""
@@ -68,19 +69,7 @@ class Samples:
 
     def take(self, rows: Array) -> "Samples":
         """Return a copy of some samples, among which every class must be."""
-        values = blank_values(len(self.values), len(rows))
-        values[:, : len(rows)] = self.values[:, rows]
-        return Samples.of(values, self.starts, self.labels[rows], self.weights[rows])
-
-    def thinned(self, most: int, seed: int) -> "Samples":
-        """Return about `most` random samples, weighted so that each class keeps its share."""
-        if self.count <= most:
-            return self
-        order = np.random.default_rng(seed).permutation(self.count)
-        by_class = (order[self.labels[order] == label] for label in range(self.n_classes))
-        fewer = self.take(np.concatenate([rows[: -(-most // self.n_classes)] for rows in by_class]))
-        factors = self.class_weights().sum(axis=1) / fewer.class_weights().sum(axis=1)
-        return replace(fewer, weights=fewer.weights * factors[fewer.labels])
+        return Samples.of(self.values[:, rows], self.starts, self.labels[rows], self.weights[rows])
 
     def head(self, n_features: int) -> "Samples":
         """Return a view of the first `n_features` features."""
@@ -100,18 +89,28 @@ class Parameters:
     features: Array
     columns: Int32Array
     column_to_feature: Int32Array
-    omega: Float32Array
-    sqrt_s: Float32Array
-    prototypes: Float32Array
+    omega: Array
+    sqrt_s: Array
+    prototypes: Array
     classes: Int32Array
     diagonal: bool = False
     moments: Float32Array | None = None
     steps: int = 0
 
+    @classmethod
+    def blank(
+        cls, samples: Samples, features: Array, per_class: tuple[int, ...], diagonal: bool = False
+    ) -> "Parameters":
+        """Return a model on `features` with s = 1, and as yet no Ω and no prototypes."""
+        columns, column_to_feature = samples.columns_of(features)
+        classes = np.repeat(np.arange(len(per_class), dtype=np.int32), per_class)
+        sqrt_s, empty = np.ones(len(features), np.float32), np.empty((0, 0))
+        return cls(features, columns, column_to_feature, empty, sqrt_s, empty, classes, diagonal)
+
     @property
-    def mapping(self) -> Float32Array:
+    def mapping(self) -> Array:
         """Ω with s multiplied into its columns, equation 1."""
-        return self.omega * (self.sqrt_s * self.sqrt_s)[self.column_to_feature]
+        return np.asarray(self.omega * (self.sqrt_s * self.sqrt_s)[self.column_to_feature])
 
     def relevances(self) -> FloatArray:
         """Return each feature's part of the diagonal of Λ."""

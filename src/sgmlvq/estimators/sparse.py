@@ -176,7 +176,7 @@ class SparseGMLVQ(Classifier):
             "standard_error": tuning.errors.tolist(),
             "brier_skill": tuning.skill.tolist(),
         }
-        self._record, self._window = fit.record, data.options.l0.window
+        self.selector_, self._record = fit.selector, fit.record
         self.trace_ = fit.record and fit.record.trace_table()
         self.tipping_points_ = fit.record and fit.record.point_table()
         self._substitutes = substitutes(data, rows, set().union(*self.path_.values()))

@@ -1,4 +1,4 @@
-"""Labelled data, and the training sets that are cut from it for the kernels."""
+"""Labelled data, and the training sets that are cut from it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.core.state import Array, FloatArray, Samples, blank_values
+from sgmlvq.config.fitting import SELECTORS, FitOptions
+from sgmlvq.core.state import Array, FloatArray, Samples
 from sgmlvq.errors import InputError
 from sgmlvq.model.feature_groups import FeatureGroups, group_features
 from sgmlvq.names import listed
@@ -82,12 +82,9 @@ class LabelledData:
                 )
             options = replace(options, class_weight=weight)
         prototypes_by_class(options.prototypes_per_class or 1, len(classes))
-        if options.selector != "auto":
-            from sgmlvq.selection.path import SELECTORS  # with scipy, which the paper's jobs spare
-
-            if options.selector not in SELECTORS:
-                known = listed(["auto", *SELECTORS])
-                raise InputError(f"selector must be one of {known}, not {options.selector!r}.")
+        if options.selector not in ("auto", *SELECTORS):
+            known = listed(["auto", *SELECTORS])
+            raise InputError(f"selector must be one of {known}, not {options.selector!r}.")
         given = table.groups if groups is None else groups
         members = None if given is None else np.unique(given, return_inverse=True)[1]
         weights = np.ones(len(codes)) if sample_weights is None else sample_weights
@@ -160,10 +157,10 @@ class LabelledData:
         features = of_feature.argsort(kind="stable")
         if feature_groups is not None:
             features = self.feature_groups.features_of(feature_groups)
-        values = blank_values(np.maximum(self.table.n_levels[features], 1).sum(), len(rows))
+        values = np.empty((np.maximum(self.table.n_levels[features], 1).sum(), len(rows)), "f4")
         scalers, filled = [], 0
         for scaler, block in self.standardised(rows, features, for_new_rows):
-            values[filled : filled + block.shape[1], : len(rows)] = block.T
+            values[filled : filled + block.shape[1]] = block.T
             filled += block.shape[1]
             scalers.append(scaler)
         if not filled:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.core.equations import embed
 from sgmlvq.core.state import (
     Array,
     FloatArray,
@@ -14,7 +15,6 @@ from sgmlvq.core.state import (
     class_distances,
     prototype_distances,
 )
-from sgmlvq.core.training import embed
 from sgmlvq.model.calibration import probabilities
 from sgmlvq.model.data import LabelledData, TrainingSet
 from sgmlvq.preprocessing.pipeline import Preprocessing
@@ -107,10 +107,32 @@ def project(values: FloatArray, omega: FloatArray, diagonal: bool) -> FloatArray
 
 
 def normalised(samples: Samples, trained: Parameters) -> tuple[FloatArray, FloatArray]:
-    """Return Ω ∘ s and the prototypes at the scale at which one temperature fits every fold."""
-    embedded = embed(samples.values, trained).ravel()
-    spread = float(np.sqrt(embedded @ embedded / samples.count)) or 1.0
-    return trained.mapping.astype(float) / spread, trained.prototypes.astype(float) / spread
+    """Return Ω ∘ s and the prototypes in a form that classifies alike, and compares between folds.
+
+    The samples get a total variance of one, and the prototypes come near their classes' means.
+    """
+    omega, prototypes = trained.mapping.astype(float), trained.prototypes.astype(float)
+    embedded = embed(samples.values[trained.columns], omega, trained.diagonal)
+    spread = float(np.sqrt(np.vdot(embedded, embedded) / samples.count)) or 1.0
+    if len(prototypes) == samples.n_classes:
+        prototypes = _drawn_in(prototypes, samples.class_means(embedded))
+    return omega / spread, prototypes / spread
+
+
+def _drawn_in(prototypes: FloatArray, means: FloatArray) -> FloatArray:
+    """Return the prototypes as near to the class means as they can be without moving a boundary.
+
+    Training leaves them far outside the data where classes overlap. Moving them all by one factor
+    towards a point that is equally far from each only scales the differences of the distances.
+    """
+    edges = prototypes[1:] - prototypes[0]
+    offset, _, rank, _ = np.linalg.lstsq(edges, np.square(edges).sum(axis=1) / 2)
+    if rank < len(edges):  # There is no such point.
+        return prototypes
+    centre = prototypes[0] + offset
+    spokes = prototypes - centre
+    factor = np.vdot(means - centre, spokes) / np.vdot(spokes, spokes)
+    return np.asarray(centre + factor * spokes) if 0 < factor < 1 else prototypes
 
 
 def held_out_distances(

@@ -1,22 +1,22 @@
-"""The candidates that tuning compares, and each one's selection path through some rows."""
+"""The screen of a table's features, and a candidate's selection path through the best of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sgmlvq.core.gmlvq import Hyperparameters
-from sgmlvq.core.state import Array
-from sgmlvq.model.data import LabelledData, TrainingSet, prototypes_by_class
-from sgmlvq.model.screening import screen_with_scores
-from sgmlvq.model.splits import inner_splits
-from sgmlvq.selection.interface import Problem
-from sgmlvq.selection.path import SelectionPath
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.model.data import LabelledData, NothingUsableError, TrainingSet
+from sgmlvq.model.splits import INNER_FOLDS, inner_splits, subsample
+from sgmlvq.selection.path import Problem, SelectionPath
 
-#: The prototypes a class that tuning tries after one, each only if the one before has won.
-MORE_PROTOTYPES = (4, 16)
-SAMPLES_PER_PROTOTYPE = 10
-#: λ in units of log(features) / samples.
-REGULARIZATION = 20.0
+#: λ in units of log(features) / (samples × classes). Half or twice this scores nearly the same.
+REGULARIZATION = 120.0
+#: The bounds on how many features a selector searches. More would mostly add false positives.
+FEWEST_SEARCHED, MOST_SEARCHED = 128, 512
+#: More samples than this hardly change what tuning chooses, or where many prototypes lie.
+MOST_SAMPLES = 5_000
 
 
 @dataclass(frozen=True)
@@ -25,20 +25,6 @@ class Candidate:
 
     prototypes_per_class: tuple[int, ...]
     cost_weighted: bool = True
-
-
-def prototype_choices(data: LabelledData, rows: Array) -> list[tuple[int, ...]]:
-    """Return the numbers of prototypes that are worth trying, fewest first."""
-    n_classes = len(data.classes)
-    if data.options.prototypes_per_class is not None:
-        return [prototypes_by_class(data.options.prototypes_per_class, n_classes)]
-    supported = np.bincount(data.labels[rows]) // SAMPLES_PER_PROTOTYPE
-    choices = [(1,) * n_classes]
-    for count in MORE_PROTOTYPES:
-        per_class = tuple(np.clip(supported, 1, count).tolist())
-        if max(per_class) >= 2 * max(choices[-1]):
-            choices.append(per_class)
-    return choices
 
 
 def hyperparameters_for(
@@ -54,8 +40,47 @@ def hyperparameters_for(
         weights = data.sample_weights[rows]
         effective_samples = weights.sum() ** 2 / (weights @ weights)
         regularization = REGULARIZATION * np.log(max(n_features, 2))
-        regularization /= effective_samples * len(per_class) * max(per_class)
+        regularization /= effective_samples * len(per_class) * np.sqrt(max(per_class))
     return Hyperparameters(per_class, float(regularization), data.options.rank)
+
+
+def screen(data: LabelledData, rows: Array) -> Array:
+    """Return the usable feature groups: the required ones, then the others, best first.
+
+    A group is ranked by its variance between classes. It takes the best of its ranks for all
+    classes together and for each class alone, so that one easy class cannot fill the shortlist.
+    Where penalty factors differ, its rank for its factor counts as well.
+    """
+    n_classes, constraints = len(data.classes), data.constraints
+    members = (data.labels[rows] == np.arange(n_classes)[:, None]) * data.weights(rows)
+    shares = members.sum(axis=1) / members.sum()
+    contrasts = members / members.sum(axis=1, keepdims=True) - members.sum(axis=0) / members.sum()
+    sources, means = [], []
+    for scaler, block in data.standardised(rows, np.arange(len(data.table.features))):
+        sources.append(scaler.column_to_feature)
+        means.append(contrasts @ block)
+    column_to_group = data.feature_groups.of_feature[np.concatenate(sources)]
+    squares = np.square(np.hstack(means))
+    by_column = np.vstack([shares @ squares, *(squares if n_classes > 2 else ())])
+
+    groups, places = np.unique(column_to_group, return_inverse=True)
+    scores = np.zeros((len(by_column), len(groups)))
+    for best, row in zip(scores, by_column, strict=True):
+        np.maximum.at(best, places, row)
+    required = constraints.required[groups]
+    usable = required | constraints.addable(groups[required].tolist())[groups]
+    if not usable.any():
+        raise NothingUsableError
+    groups, scores, required = groups[usable], scores[:, usable], required[usable]
+    penalty_factors = np.where(required, 1.0, constraints.penalty_factors()[groups])
+    if np.ptp(penalty_factors) > 0:
+        scores = np.vstack([scores, scores / penalty_factors])
+    ranks = _ranks(scores)
+    return np.asarray(groups[np.lexsort((ranks[0], ranks.min(axis=0), ~required))])
+
+
+def _ranks(scores: FloatArray) -> Array:
+    return np.argsort(np.argsort(-scores, axis=-1, kind="stable"), axis=-1)
 
 
 class Search:
@@ -63,30 +88,36 @@ class Search:
 
     def __init__(self, data: LabelledData, rows: Array, seed: int) -> None:
         self._data, self._rows, self._seed = data, rows, seed
-        self.order, self.explained = screen_with_scores(data, rows)
+        self.order = screen(data, rows)
 
-    def path(self, candidate: Candidate, largest: int = 0) -> tuple[TrainingSet, SelectionPath]:
-        """Return the training set, and its path, which reaches at least the size `largest`."""
+    def path(
+        self, candidate: Candidate, sizes: Collection[int]
+    ) -> tuple[TrainingSet, SelectionPath]:
+        """Return the training set, and its path, which has the `sizes` as far as it can."""
         data, rows, per_class = self._data, self._rows, candidate.prototypes_per_class
         hyperparameters = hyperparameters_for(data, rows, per_class, len(self.order))
-        several = hyperparameters.multi_prototype
-        # With few samples, a longer candidate list mostly adds false positives. Non-linear models
-        # search further, since class means say less about their features; the more classes there
-        # are, the more those means say.
-        widest = min(2 * len(rows), 2048 // len(per_class)) if several else len(rows) // 2
-        n_searched = max(128, min(widest, 1024))
-        n_searched += int(data.constraints.required[self.order].sum())
-        training = data.training_set(rows, self.order[: max(n_searched, largest)])
-        constraints = replace(training.constraints, cost_weighted=candidate.cost_weighted)
-        problem = Problem(
-            training.samples, constraints, hyperparameters, data.options, self._seed, self._split
-        )
         if (selector := data.options.selector) == "auto":
-            selector = "backward" if several else "forward"
-        return training, SelectionPath(selector, problem, n_searched)
+            selector = "backward" if hyperparameters.multi_prototype else "forward"
+        if hyperparameters.multi_prototype:
+            rows = subsample(data.labels, data.groups, rows, MOST_SAMPLES, self._seed)
+        n_searched = int(np.clip(len(rows), FEWEST_SEARCHED, MOST_SEARCHED))
+        n_searched += int(data.constraints.required[self.order].sum())
+        training = data.training_set(rows, self.order[: max(n_searched, *sizes)])
 
-    def _split(self) -> tuple[Array, Array]:
-        """Return four fifths of the rows and the other fifth, by their places among the rows."""
-        data, rows = self._data, self._rows
-        groups = None if data.groups is None else data.groups[rows]
-        return inner_splits(data.labels[rows], groups, np.arange(len(rows)), 5, self._seed)[0]
+        def split() -> tuple[Array, Array]:
+            groups, places = (
+                None if data.groups is None else data.groups[rows],
+                np.arange(len(rows)),
+            )
+            return inner_splits(data.labels[rows], groups, places, INNER_FOLDS, self._seed)[0]
+
+        problem = Problem(
+            training.samples,
+            replace(training.constraints, cost_weighted=candidate.cost_weighted),
+            hyperparameters,
+            data.options,
+            self._seed,
+            range(min(sizes), max(sizes) + 1),
+            split,
+        )
+        return training, SelectionPath(selector, problem, n_searched)

@@ -5,31 +5,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sgmlvq.core import gmlvq
 from sgmlvq.core.state import Array
-from sgmlvq.model.data import LabelledData
+from sgmlvq.model import panel_size
+from sgmlvq.model.data import LabelledData, TrainingSet
 from sgmlvq.model.frozen import Model, freeze
-from sgmlvq.model.panel_size import (
-    compact_size,
-    differential,
-    posterior_size,
-    prior_size,
-    tolerated_size,
-)
 from sgmlvq.model.search import Search
 from sgmlvq.model.tuning import Tuning, tune
-from sgmlvq.selection.interface import L0Record
+from sgmlvq.selection.l0 import L0Record
+from sgmlvq.selection.path import SelectionPath, selector_named
 
 #: Every size up to this one gets a model, whichever size was asked for.
 EVERY_SIZE = 20
-_MOST_COMPARED = 256
 
 
 @dataclass(frozen=True)
 class SparseFit:
     """A model and its cost in money for each size, and how they came about.
 
-    `size` is the chosen size, and `compact_size` the smallest that is nearly as good. The panels
-    of `record`, which only the selector `l0` leaves, hold the features' names.
+    `size` is the chosen size, and `compact_size` the smallest that is nearly as good. `selector`
+    is the one that ran, and `methods` has the sentences of a methods paragraph. The panels of
+    `record`, which only the selector `l0` leaves, hold the features' names.
     """
 
     size: int
@@ -40,6 +36,7 @@ class SparseFit:
     selector: str
     regularization: float
     record: L0Record | None
+    methods: tuple[str, ...]
 
 
 def fit_sparse(
@@ -57,46 +54,61 @@ def fit_sparse(
     search = Search(data, rows, seed)
     say(f"screened {len(search.order):,} usable features")
     tuning = tune(data, rows, len(search.order), seed, n_jobs, say)
-    wanted = data.options.max_features or _choose_size(data, rows, search, tuning)
-    training, path = search.path(tuning.candidate, wanted)
+    wanted = panel_size.choose_size(data, rows, tuning)
+    sizes = {*range(1, EVERY_SIZE + 1), *tuning.sizes, wanted}
+    training, path = search.path(tuning.candidate, sizes)
     models, costs = {}, {}
-    for size in sorted(set(map(path.nearest, (*range(1, EVERY_SIZE + 1), *tuning.sizes, wanted)))):
+    for size in sorted(set(map(path.nearest, sizes))):
         models[size] = freeze(data, training, path.model(size), tuning.temperature(size))
         costs[size] = float(np.sum(training.constraints.costs[path.panel(size)]))
     say(f"trained panels of up to {max(models)}")
 
+    size = path.nearest(wanted)
+    return SparseFit(
+        size,
+        path.nearest(panel_size.compact_size(tuning.sizes, tuning.skill, size)),
+        models,
+        costs,
+        tuning,
+        path.selector,
+        path.problem.hyperparameters.regularization,
+        _record(data, training, path, tuning),
+        _methods(data, len(search.order), path, tuning),
+    )
+
+
+def _record(
+    data: LabelledData, training: TrainingSet, path: SelectionPath, tuning: Tuning
+) -> L0Record | None:
+    """Return the course of the l0 penalty, if there was one."""
+    if path.selection.run is None:
+        return None
+    record = L0Record.of(*path.selection.run, tuning.l0_scores, data.options.l0)
     features = np.array(data.table.features, object)
 
     def names(panel: Array) -> Array:
         columns = training.samples.columns_of(panel)[0]
         return np.asarray(features[np.unique(training.scaler.column_to_feature[columns])])
 
-    size = path.nearest(wanted)
-    return SparseFit(
-        size,
-        path.nearest(compact_size(tuning.sizes, tuning.skill, size)),
-        models,
-        costs,
-        tuning,
-        path.selector,
-        path.problem.hyperparameters.regularization,
-        path.record and replace(path.record, panels=list(map(names, path.record.panels))),
-    )
+    return replace(record, panels=list(map(names, record.panels)))
 
 
-def _choose_size(data: LabelledData, rows: Array, search: Search, tuning: Tuning) -> int:
-    """Return the size that `tolerance` allows, or else the one that the default rule gives."""
-    if (tolerance := data.options.tolerance) is not None:
-        best = tuning.scores.argmax()
-        loss = tuning.errors[best] if tolerance == "se" else tolerance * abs(tuning.scores[best])
-        return tolerated_size(tuning.sizes, tuning.scores, loss)
-    extra, required = data.constraints.extra_required, data.constraints.required
-    found = search.order[differential(search.explained, len(rows), len(data.classes))]
-    found = np.concatenate([np.flatnonzero(required), found[~required[found]][:_MOST_COMPARED]])
-    training = data.training_set(
-        rows, found if len(found) else search.order[:1], for_new_rows=False
-    )
-    prior = prior_size(training.samples, training.constraints.required)
-    independent = len(rows if data.groups is None else np.unique(data.groups[rows]))
-    sizes = np.maximum(np.array(tuning.sizes) - extra, 1)
-    return extra + posterior_size(sizes, tuning.skill, prior, independent)
+def _methods(
+    data: LabelledData, n_usable: int, path: SelectionPath, tuning: Tuning
+) -> tuple[str, ...]:
+    """Return what the fit did, in its order. A step that did nothing says nothing."""
+    lines = []
+    if path.n_searched < n_usable:
+        lines.append(
+            "Features were ranked by their between-class variance, and the best "
+            f"{path.n_searched:,} were searched."
+        )
+    lines.append(selector_named(path.selector).describe(data.options))
+    if not path.selection.models:
+        lines.append(gmlvq.DESCRIPTION)
+    if tuning.compared:
+        lines.append("The number of prototypes a class was chosen by inner cross-validation.")
+    if not path.problem.hyperparameters.multi_prototype:
+        lines.append("With one prototype a class, the model is equivalent to a linear classifier.")
+    lines.append(panel_size.describe(data.options))
+    return tuple(lines)

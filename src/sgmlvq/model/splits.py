@@ -6,6 +6,9 @@ import numpy as np
 
 from sgmlvq.core.state import Array
 
+#: The usual number. A small class means fewer.
+INNER_FOLDS = 5
+#: A subsample keeps at least this many of the smallest class, so that its scores still count.
 _FEWEST_KEPT = 250
 
 

@@ -1,4 +1,4 @@
-"""Inner cross-validation: which candidate, which panel size, and at what temperature."""
+"""Inner cross-validation: which candidate, how each panel size does, and at what temperature."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,24 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 from joblib import Parallel, delayed
 
+from sgmlvq.core.gmlvq import ROUGH
 from sgmlvq.core.metrics import brier_skill, confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.calibration import fit_temperature, probabilities
-from sgmlvq.model.data import LabelledData, NothingUsableError
+from sgmlvq.model.data import LabelledData, NothingUsableError, prototypes_by_class
 from sgmlvq.model.frozen import held_out_distances
-from sgmlvq.model.search import Candidate, Search, prototype_choices
-from sgmlvq.model.splits import inner_splits, subsample
+from sgmlvq.model.search import MOST_SAMPLES, Candidate, Search
+from sgmlvq.model.splits import INNER_FOLDS, inner_splits, subsample
+from sgmlvq.selection.backward import TRIED
 
-INNER_FOLDS = 5
-#: More samples than this would hardly change what tuning chooses.
-MOST_SAMPLES = 10_000
 #: The panel sizes that are scored. They never depend on the size that was asked for.
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
-#: Several prototypes a class must beat one by this many standard errors.
-CLEARLY = 1.5
-_NEGLIGIBLE = 0.005
-#: One fold with this many held-out samples is enough to give up a candidate that lags.
-_ENOUGH_TO_JUDGE = 500
+#: The prototypes a class that are tried after one, each only if the one before has won.
+MORE_PROTOTYPES = (4, 16)
+#: With fewer samples, a prototype follows their noise.
+SAMPLES_PER_PROTOTYPE = 10
+#: The standard errors by which a candidate must beat the plain one, which is easier to read.
+CLEARLY = 2.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Tuning:
     """The chosen candidate, and how its panels of each size did out of fold.
 
     `scores` is the MCC, and `errors` its standard error. `skill` is the share of the Brier score of
-    guessing that the probabilities remove, which sees ranking as well as errors.
+    guessing that the probabilities remove, which sees ranking as well as errors. `l0_scores` has
+    each fold's MCC at each step of an l0 penalty. `compared` says whether there was a choice of
+    prototypes.
     """
 
     candidate: Candidate
@@ -42,6 +44,8 @@ class Tuning:
     temperatures: FloatArray
     splits: list[tuple[Array, Array]]
     distances: FloatArray
+    l0_scores: list[FloatArray]
+    compared: bool
 
     def out_of_fold(self, size: int) -> tuple[Array, FloatArray]:
         """Return the rows that the inner folds held out, and their logits at the nearest size."""
@@ -55,42 +59,60 @@ class Tuning:
 
 
 class _Fold:
-    """One inner fold, screened when it is first used."""
+    """One inner fold, which trains each candidate and size only once."""
 
-    def __init__(self, data: LabelledData, train: Array, test: Array, seed: int) -> None:
-        self._data, self._train, self.test, self._seed = data, train, test, seed
-        self._search: Search | None = None
+    def __init__(
+        self, data: LabelledData, train: Array, test: Array, weights: FloatArray, seed: int
+    ) -> None:
+        self._data, self._test, self._weights = data, test, weights
+        self._distances: dict[tuple[Candidate, int], FloatArray] = {}
+        self.l0_scores: dict[Candidate, FloatArray] = {}
+        try:
+            self._search: Search | None = Search(data, train, seed)
+        except NothingUsableError:
+            self._search = None
 
     def distances(self, candidate: Candidate, sizes: Sequence[int]) -> FloatArray:
         """Return sizes by held-out samples by classes."""
-        try:
-            self._search = self._search or Search(self._data, self._train, self._seed)
-        except NothingUsableError:
-            return np.zeros((len(sizes), len(self.test), len(self._data.classes)))
-        training, path = self._search.path(candidate)
-        blocks = list(self._data.held_out(training, self.test))
-        return np.array([held_out_distances(training, path.model(size), blocks) for size in sizes])
+        if self._search is None:
+            return np.zeros((len(sizes), len(self._test), len(self._data.classes)))
+        missing = [size for size in sizes if (candidate, size) not in self._distances]
+        if missing:
+            training, path = self._search.path(candidate, missing)
+            blocks = list(self._data.held_out(training, self._test))
+            for size in missing:
+                model = path.model(size, ROUGH)
+                self._distances[candidate, size] = held_out_distances(training, model, blocks)
+            if path.selection.run and not self._data.options.l0.by_epochs:
+                history = path.selection.run[0]
+                values = np.vstack(blocks)[:, : len(history.column_to_feature)]
+                self.l0_scores[candidate] = history.scores(values, self._data.labels[self._test])
+        return np.array([self._distances[candidate, size] for size in sizes])
+
+    def matrices(self, candidate: Candidate, sizes: Sequence[int]) -> FloatArray:
+        """Return a confusion matrix for each size."""
+        predicted, data = self.distances(candidate, sizes).argmin(axis=2), self._data
+        return confusion(data.labels[self._test], predicted, len(data.classes), self._weights)
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """A candidate's held-out distances and confusion matrices: a list by fold, each by size."""
-
-    candidate: Candidate
-    distances: list[FloatArray]
-    matrices: list[FloatArray]
-
-    def scores(self, n_folds: int | None = None) -> FloatArray:
-        """Return the MCC by size, pooled over the first `n_folds` folds."""
-        return mcc(np.sum(self.matrices[:n_folds], axis=0))
-
-    def left_out(self) -> FloatArray:
-        """Return, folds by sizes, the pooled MCC without each fold."""
-        return mcc(np.sum(self.matrices, axis=0) - self.matrices)
-
-
-def _jackknife(left_out: FloatArray) -> FloatArray:
+def jackknife(matrices: FloatArray, score: Callable[[FloatArray], FloatArray]) -> FloatArray:
+    """Return the standard error of a `score` of summed matrices, by leaving out each in turn."""
+    left_out = np.array([score(each) for each in matrices.sum(axis=0) - matrices])
     return np.asarray(np.sqrt((len(left_out) - 1) * left_out.var(axis=0)))
+
+
+def prototype_choices(data: LabelledData, rows: Array) -> list[tuple[int, ...]]:
+    """Return the numbers of prototypes that are worth trying, fewest first."""
+    n_classes = len(data.classes)
+    if data.options.prototypes_per_class is not None:
+        return [prototypes_by_class(data.options.prototypes_per_class, n_classes)]
+    supported = np.bincount(data.labels[rows]) // SAMPLES_PER_PROTOTYPE
+    choices = [(1,) * n_classes]
+    for count in MORE_PROTOTYPES:
+        per_class = tuple(np.clip(supported, 1, count).tolist())
+        if max(per_class) >= 2 * max(choices[-1]):
+            choices.append(per_class)
+    return choices
 
 
 def tune(
@@ -101,66 +123,64 @@ def tune(
     n_jobs: int | None,
     say: Callable[[str], None],
 ) -> Tuning:
-    """Cross-validate the simplest candidate, and each more complex one while those clearly win."""
+    """Cross-validate the plainest candidate, and each more complex one while those win."""
     tuned = subsample(data.labels, data.groups, rows, MOST_SAMPLES, seed)
     splits = inner_splits(data.labels, data.groups, tuned, INNER_FOLDS, seed)
-    folds = [_Fold(data, train, test, seed) for train, test in splits]
-    sizes = tuple(sorted({min(size + data.constraints.extra_required, n_usable) for size in SIZES}))
-    has_budget = data.options.budget is not None
-    # A budget is a ceiling, so only the best panel under it counts.
-    merit = np.max if has_budget else np.mean
+    folds = [_Fold(data, train, test, data.weights(test, rows), seed) for train, test in splits]
+    extra = data.constraints.extra_required
+    sizes = tuple(sorted({min(size + extra, n_usable) for size in SIZES}))
 
-    def one(number: int, candidate: Candidate) -> tuple[FloatArray, FloatArray]:
-        distances, test = folds[number].distances(candidate, sizes), folds[number].test
-        prototypes = list(candidate.prototypes_per_class)
-        say(f"inner fold {number + 1} of {len(folds)}, prototypes {prototypes}")
-        predicted, weights = distances.argmin(axis=2), data.weights(test, rows)
-        return distances, confusion(data.labels[test], predicted, len(data.classes), weights)
+    def matrices(candidate: Candidate, sizes: Sequence[int], n_folds: int) -> FloatArray:
+        """Return confusion matrices, by fold and size."""
 
-    def advance(trial: _Trial, n_folds: int = len(folds)) -> _Trial:
-        numbers = range(len(trial.matrices), min(n_folds, len(folds)))
-        work = (delayed(one)(number, trial.candidate) for number in numbers)
-        for distances, matrices in Parallel(n_jobs, require="sharedmem")(work):
-            trial.distances.append(distances)
-            trial.matrices.append(matrices)
-        return trial
+        def one(number: int) -> FloatArray:
+            prototypes = list(candidate.prototypes_per_class)
+            say(f"inner fold {number + 1} of {len(folds)}, prototypes {prototypes}")
+            return folds[number].matrices(candidate, sizes)
 
+        return np.array(Parallel(n_jobs, require="sharedmem")(map(delayed(one), range(n_folds))))
+
+    def lead(pair: FloatArray) -> FloatArray:
+        """Return how far the first of two candidates leads, each at its best size."""
+        first, second = mcc(pair).max(axis=1)
+        return np.asarray(first - second)
+
+    def beats(rival: Candidate, best: Candidate, sizes: Sequence[int], errors: float) -> bool:
+        """Return whether `rival` leads by so many standard errors. It is given up if it lags."""
+        for n_folds in 1, len(folds):
+            pairs = np.stack([matrices(each, sizes, n_folds) for each in (rival, best)], axis=1)
+            if lead(pairs.sum(axis=0)) < 0:
+                return False
+        return bool(lead(pairs.sum(axis=0)) > errors * jackknife(pairs, lead))
+
+    plain, *others = map(Candidate, prototype_choices(data, rows))
+    best = plain
+    matrices(plain, sizes, len(folds))  # All sizes come from one path, so ask for them at once.
+    # One size is enough to compare prototypes, and backward elimination reaches this one quickly.
+    judged = [min(TRIED + extra, n_usable)]
+    for rival in others:
+        if not beats(rival, best, judged, CLEARLY if best == plain else 0):
+            break
+        best = rival
+    unweighted = replace(best, cost_weighted=False)
+    if data.options.budget is not None and beats(unweighted, best, sizes, CLEARLY):
+        best = unweighted
+
+    by_fold = matrices(best, sizes, len(folds))
+    distances = np.concatenate([fold.distances(best, sizes) for fold in folds], axis=1)
     held = np.concatenate([test for _, test in splits])
     labels, weights = data.labels[held], data.weights(held, rows)
-
-    def calibrate(trial: _Trial) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Return, by size, the held-out distances, their temperature and the Brier skill."""
-        distances = np.concatenate(trial.distances, axis=1)
-        temperatures = np.array([fit_temperature(each, labels, weights) for each in distances])
-        calibrated = map(probabilities, distances, temperatures)
-        skill = np.array([brier_skill(labels, each, weights) for each in calibrated])
-        return distances, temperatures, skill
-
-    def challenge(best: _Trial, candidate: Candidate, errors: float) -> _Trial:
-        """Return the candidate's trial if it leads by so many standard errors, and else `best`."""
-        early = 1 if len(folds[0].test) >= _ENOUGH_TO_JUDGE else 2
-        trial = advance(_Trial(candidate, [], []), early)
-        if merit(trial.scores()) < merit(best.scores(early)):  # It lags, so give it up early.
-            return best
-        lead = merit(advance(trial).scores()) - merit(best.scores())
-        error = _jackknife(merit(trial.left_out(), axis=1) - merit(best.left_out(), axis=1))
-        if lead <= errors * error + _NEGLIGIBLE * (errors > 0):
-            return best
-        # A few lucky calls can raise the MCC. A clearly better model has better probabilities too.
-        lucky = errors > 0 and merit(calibrate(trial)[2]) <= merit(calibrate(best)[2])
-        return best if lucky else trial
-
-    first, *others = prototype_choices(data, rows)
-    best = advance(_Trial(Candidate(first), [], []))
-    for number, per_class in enumerate(others):
-        best = challenge(best, Candidate(per_class), 0 if number else CLEARLY)
-        if best.candidate.prototypes_per_class != per_class:
-            break
-    if has_budget:
-        best = challenge(best, replace(best.candidate, cost_weighted=False), 1)
-
-    distances, temperatures, skill = calibrate(best)
-    errors = _jackknife(best.left_out())
+    temperatures = np.array([fit_temperature(each, labels, weights) for each in distances])
+    calibrated = map(probabilities, distances, temperatures)
     return Tuning(
-        best.candidate, sizes, best.scores(), errors, skill, temperatures, splits, distances
+        best,
+        sizes,
+        mcc(by_fold.sum(axis=0)),
+        jackknife(by_fold, mcc),
+        np.array([brier_skill(labels, each, weights) for each in calibrated]),
+        temperatures,
+        splits,
+        distances,
+        [fold.l0_scores.get(best, np.zeros(1)) for fold in folds],
+        bool(others),
     )

@@ -38,8 +38,8 @@ def paper_methods(settings: Settings) -> str:
         f"In phase 1, GMLVQ ran until its cost converged, for at most {plan.max_epochs} epochs; "
         f"the mean validation MCC of its last {test.window} epochs is oMCC.",
         "In phase 2, Ω was frozen and the sparseness vector s was trained until MCC converged.",
-        f"In phase 3, the weight γ of a smooth l0 penalty ({plan.penalty}, width {plan.width:g}) "
-        f"rose by {plan.gamma_step:g} an epoch until "
+        f"In phase 3, the weight γ of a smooth l0 penalty ({plan.penalty}, width "
+        f"{plan.l0_width:g}) rose by {plan.gamma_step:g} an epoch until "
         + (f"{last} left." if stop is None else f"D{stop:g} was crossed."),
         f"The tipping points {', '.join(f'D{level:g}' for level in test.levels)} are the first "
         f"windows of {test.window} epochs in which the validation MCC was more than that "

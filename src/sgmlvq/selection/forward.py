@@ -7,18 +7,23 @@ regulariser stands for. It has a closed form, which scores every candidate at on
 import numpy as np
 from scipy.special import log_ndtr
 
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.gmlvq import LEAST_NOISE
 from sgmlvq.core.state import FloatArray, Samples
-from sgmlvq.selection.interface import Panel, Problem, Selection
+from sgmlvq.selection.path import Problem, Selection
 
-#: Selection ends after this many steps.
+#: Each step costs more than the last, and beyond this many the screen's order is as good.
 MOST_STEPS = 64
-#: Panels up to this size are improved by swaps; in larger ones no single member matters enough.
-SWAPPED = 8
-#: A swap must beat the member that it replaces by this share, or it would chase noise.
-MARGIN = 0.05
-#: Keeps the covariance of collinear columns invertible, whatever λ is.
-LEAST_RIDGE = 1e-3
-_HEAVIEST = 5
+#: The ridge of the covariances in units of λ. More would favour copies of one marker.
+RIDGE = 0.25
+
+
+def describe(options: FitOptions) -> str:
+    """Return the methods paragraph's sentence."""
+    return (
+        "A panel of each size was selected by forward selection on the regularised Mahalanobis "
+        "distance between the classes, without the l0 penalty of Kaden et al."
+    )
 
 
 class _Separation:
@@ -31,11 +36,7 @@ class _Separation:
         means = samples.values @ (members.T / shares)
         self._values = samples.values - means[:, samples.labels]
         self._weighted = self._values * samples.weights
-        # Heavy tails, as rare events have, make covariances less certain in proportion to their
-        # kurtosis, and so the ridge grows with it.
-        squares = np.square(samples.values)
-        kurtosis = float(np.mean(np.square(squares) @ samples.weights))
-        self._ridge = max(regularization * np.clip(kurtosis / 3, 1, _HEAVIEST), LEAST_RIDGE)
+        self._ridge = max(RIDGE * regularization, LEAST_NOISE)
         self._variances = np.einsum("ji,ji->j", self._weighted, self._values) + self._ridge
         first, second = np.triu_indices(samples.n_classes, 1)
         self._contrasts = means[:, first] - means[:, second]
@@ -85,7 +86,7 @@ class _Separation:
         return np.asarray(-np.expm1(after - before) @ errors)
 
 
-def forward_selection(problem: Problem) -> Selection:
+def select(problem: Problem) -> Selection:
     """Return panels of rising size, from the required features on, while any can be added."""
     constraints, required = problem.constraints, problem.constraints.required
     separation = _Separation(problem.samples, problem.hyperparameters.regularization)
@@ -102,13 +103,9 @@ def forward_selection(problem: Problem) -> Selection:
         return np.where(addable, np.where(addable, gain, 0) / factors, -np.inf)
 
     panel: list[int] = np.flatnonzero(required).tolist()
-    fixed, panels = len(panel), [Panel(np.array(panel))] if panel else []
-    while len(panels) < MOST_STEPS and constraints.addable(panel).any():
+    panels = [np.array(panel)] if panel else []
+    largest = min(problem.sizes[-1], len(panel) + MOST_STEPS)
+    while len(panel) < largest and constraints.addable(panel).any():
         panel.append(int(merits(panel).argmax()))
-        for member in panel[fixed:-1] if len(panel) - fixed <= SWAPPED else ():
-            rest = [feature for feature in panel if feature != member]
-            values = merits(rest)
-            if values.max() > (1 + MARGIN) * values[member]:
-                panel = [*rest, int(values.argmax())]
-        panels.append(Panel(np.sort(panel)))
+        panels.append(np.sort(panel))
     return Selection(panels)

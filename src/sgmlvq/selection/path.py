@@ -1,26 +1,69 @@
-"""The selection path: a panel of every size, and a model trained on each."""
+"""What a selector takes and gives, and the path of panels and models that is made of it.
 
-from dataclasses import replace
+A selector is a module of this package with `select(problem) -> Selection` and
+`describe(options) -> str`, and a line in `sgmlvq.config.fitting.SELECTORS`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from importlib import import_module
 from itertools import takewhile
+from typing import Protocol, cast
 
 import numpy as np
 
-from sgmlvq.core.gmlvq import fit_gmlvq
-from sgmlvq.core.state import Array, Parameters
-from sgmlvq.selection.backward import backward_elimination
-from sgmlvq.selection.forward import forward_selection
-from sgmlvq.selection.interface import Problem, Selector
-from sgmlvq.selection.l0 import l0_selection
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.gmlvq import EXACT, Hyperparameters, fit_gmlvq
+from sgmlvq.core.state import Array, Parameters, Samples
+from sgmlvq.selection.constraints import Constraints
+from sgmlvq.selection.history import History, Trace
 
-SELECTORS: dict[str, Selector] = {
-    "forward": forward_selection,
-    "backward": backward_elimination,
-    "l0": l0_selection,
-}
+
+@dataclass(frozen=True)
+class Problem:
+    """Training samples whose features are in the screen's order, and what a panel must obey."""
+
+    samples: Samples
+    constraints: Constraints
+    hyperparameters: Hyperparameters
+    options: FitOptions
+    seed: int
+    #: The panel sizes that are wanted. A selector may stop once it has passed them.
+    sizes: range
+    #: Returns training and validation rows of `samples`, which keep each group whole.
+    split: Callable[[], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Panels of consecutive, rising sizes, each with its features' numbers in the samples.
+
+    Every panel holds the required features, and the first keeps to the budget. A size that has an
+    entry in `models` is not trained again. `run` is the course of an l0 penalty.
+    """
+
+    panels: list[Array]
+    models: dict[int, Parameters] = field(default_factory=dict)
+    run: tuple[History, Trace] | None = None
+
+
+class Selector(Protocol):
+    """The functions of a selector's module."""
+
+    def select(self, problem: Problem) -> Selection:
+        """Find the panels."""
+
+    def describe(self, options: FitOptions) -> str:
+        """Return a sentence or two for a methods paragraph."""
+
+
+def selector_named(name: str) -> Selector:
+    """Return the module of one of `SELECTORS`."""
+    return cast(Selector, import_module(f"{__package__}.{name}"))
 
 
 class SelectionPath:
-    """Panels of rising size, from the required features to all that the budget allows.
+    """Panels of rising size, up to all that the budget allows.
 
     The selector searches the first `n_searched` features. Panels beyond its largest are filled up
     in the screen's order.
@@ -33,16 +76,14 @@ class SelectionPath:
             samples=samples.head(n_searched),
             constraints=constraints.subset(slice(n_searched)),
         )
-        selection = SELECTORS[selector](searched)
-        self.selector, self.record = selector, selection.record
-        self._panels = list(
-            takewhile(lambda p: constraints.affordable(p.features), selection.panels)
-        )
-        largest = self._panels[-1].features
+        self.selector, self.n_searched = selector, searched.samples.n_features
+        self.selection = selector_named(selector).select(searched)
+        self._panels = list(takewhile(constraints.affordable, self.selection.panels))
+        largest = self._panels[-1]
         rest = np.setdiff1d(np.arange(samples.n_features), largest)
         spent = constraints.costs[largest].sum() + np.cumsum(constraints.costs[rest])
         self._rest = rest[constraints.within_budget(spent)]
-        self.sizes = range(len(self._panels[0].features), len(largest) + len(self._rest) + 1)
+        self.sizes = range(len(self._panels[0]), len(largest) + len(self._rest) + 1)
 
     def nearest(self, size: int) -> int:
         """Return `size`, or the end of the path that it lies beyond."""
@@ -52,18 +93,13 @@ class SelectionPath:
         """Return the features of the panel whose size is nearest to `size`."""
         step = self.nearest(size) - self.sizes[0]
         if step < len(self._panels):
-            return self._panels[step].features
-        filling = self._rest[: step + 1 - len(self._panels)]
-        return np.concatenate([self._panels[-1].features, filling])
+            return self._panels[step]
+        return np.concatenate([self._panels[-1], self._rest[: step + 1 - len(self._panels)]])
 
-    def model(self, size: int) -> Parameters:
-        """Train a model on that panel."""
-        samples, features = self.problem.samples, self.panel(size)
-        panel = self._panels[min(len(features) - self.sizes[0], len(self._panels) - 1)]
-        if panel.model is not None and len(panel.features) == len(features):
-            return panel.model
-        if (weights := panel.weights) is not None:
-            padded = np.pad(weights, (0, len(samples.values) - len(weights)), "minimum")
-            weights = padded[samples.columns_of(features)[0]]
-        hyperparameters, seed = self.problem.hyperparameters, self.problem.seed
-        return fit_gmlvq(samples, features, hyperparameters, seed, weights)
+    def model(self, size: int, tolerance: float = EXACT) -> Parameters:
+        """Train a model on that panel, unless the selector brought one."""
+        problem, panel = self.problem, self.panel(size)
+        brought = self.selection.models.get(len(panel))
+        if brought is not None and np.array_equal(brought.features, panel):
+            return brought
+        return fit_gmlvq(problem.samples, panel, problem.hyperparameters, problem.seed, tolerance)

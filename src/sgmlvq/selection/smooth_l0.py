@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from sgmlvq.config.l0 import Schedule
-from sgmlvq.core.initialisation import initialise
+from sgmlvq.core.epochs import random_start, train_epoch
 from sgmlvq.core.state import Array, FloatArray, Samples
-from sgmlvq.core.training import Objective, train
 from sgmlvq.selection.constraints import Constraints
 from sgmlvq.selection.history import History, Trace
 
@@ -31,18 +30,7 @@ class _Run:
         self.samples, self.schedule = samples, schedule
         self.penalty_factors, self.required = constraints.penalty_factors(), constraints.required
         self.rng = np.random.default_rng(seed)
-        gaussian = schedule.penalty == "gaussian"
-        self.objective = Objective(
-            schedule.slope, schedule.regularization, gaussian, schedule.width
-        )
-        width, everything = len(samples.values), np.arange(samples.n_features)
-        if schedule.diagonal:
-            omega = np.full((1, width), width**-0.5)
-        else:
-            omega = self.rng.normal(0, width**-0.5, (min(schedule.rank or width, width), width))
-        self.model = initialise(
-            samples, everything, omega, prototypes_per_class, seed, schedule.diagonal
-        )
+        self.model = random_start(samples, schedule, prototypes_per_class, self.rng, seed)
         self.column_to_feature, self.held_norm = self.model.column_to_feature, 0.0
         self.omegas: list[Array] = []
         self.s: list[Array] = []
@@ -55,11 +43,11 @@ class _Run:
     def epoch(self, phase: int, gamma: float = 0.0, frozen: bool = False) -> None:
         """Train and record one epoch. With `frozen`, s stays as it is."""
         step, model = self.schedule.learning_rate, self.model
-        rates = np.array([[step * (phase == 1), step * (phase > 1 and not frozen), step]])
-        loss, _ = train(
-            self.samples, model, self.objective, rates,
+        rates = np.array([step * (phase == 1), step * (phase > 1 and not frozen), step], float)
+        loss, _ = train_epoch(
+            self.samples, model, self.schedule, rates, self.rng,
             gamma=gamma, penalty_factors=self.penalty_factors[model.features],
-            held_norm=self.held_norm, batch_size=self.schedule.batch_size, rng=self.rng,
+            held_norm=self.held_norm,
         )  # fmt: skip
         if phase == 1:
             self.omegas.append(model.omega.copy())

@@ -1,5 +1,6 @@
 """Tipping points: where the sliding validation MCC falls significantly below the original."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,4 +71,25 @@ def tipping_points(
         mean, count, p_value = windows[chosen].mean(), sizes[epoch - 1], p_values[chosen]
         figures = float(mean), int(count), omcc, share * omcc, float(p_value)
         points.append(TippingPoint(f"D{level:g}", epoch, *figures, reached=len(crossings) > 0))
+    return points
+
+
+def points_over_folds(scores: Array, sizes: Array, levels: Iterable[float]) -> list[TippingPoint]:
+    """Return the same points for a path that converged at each step.
+
+    `scores` is steps by folds, and its first row is plain GMLVQ. Five folds are too few for a
+    t-test to see even a collapse. So a level is crossed where the mean stays below it, from then
+    on, by more than one standard error of the folds' differences.
+    """
+    means, n_folds = scores.mean(axis=1), scores.shape[1]
+    omcc = float(means[0])
+    points = [TippingPoint(name, 1, omcc, int(sizes[0]), omcc) for name in ("GMLVQ", "GMLVQ-best")]
+    for level in levels:
+        share = 1 - level / 100
+        errors = (scores - share * scores[0]).std(axis=1) / np.sqrt(max(n_folds - 1, 1))
+        below = means + errors < share * omcc - 1e-12
+        below[0] = False
+        step = min(int(np.flatnonzero(~below)[-1]) + 1, len(scores) - 1)
+        figures = step + 1, float(means[step]), int(sizes[step]), omcc, share * omcc
+        points.append(TippingPoint(f"D{level:g}", *figures, reached=bool(below[-1])))
     return points

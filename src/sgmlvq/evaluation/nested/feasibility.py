@@ -12,7 +12,7 @@ from sgmlvq.evaluation.nested.covariates import covariate_preprocessing
 from sgmlvq.evaluation.nested.thresholds import check_target
 from sgmlvq.evaluation.splitting import outer_folds
 from sgmlvq.model.data import LabelledData, NothingUsableError
-from sgmlvq.model.screening import screen
+from sgmlvq.model.search import screen
 from sgmlvq.names import listed
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.preprocessing.diagnostics import step_notes

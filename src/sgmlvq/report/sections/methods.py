@@ -9,17 +9,12 @@ from sgmlvq.evaluation.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.schema import Summary
 from sgmlvq.evaluation.nested.verdict import scored_sizes
-from sgmlvq.model.panel_size import NEARLY, TYPICAL_SIZE
-from sgmlvq.model.tuning import INNER_FOLDS
+from sgmlvq.core.gmlvq import DESCRIPTION
+from sgmlvq.model.panel_size import NEARLY, describe
 from sgmlvq.names import counted, listed
 from sgmlvq.report.methods import METHOD, by_name, design, prototypes
 from sgmlvq.report.section import Results, Section
-
-_SELECTORS = {
-    "forward": "by forward selection, without the l0 penalty of Kaden et al.",
-    "backward": "by backward elimination, without the l0 penalty of Kaden et al.",
-    "l0": "by the rising smooth l0 penalty of Kaden et al.",
-}
+from sgmlvq.selection.path import selector_named
 
 
 def _preprocessing(outcome: Outcome, summary: Summary) -> list[str]:
@@ -62,23 +57,6 @@ def _constraints(options: FitOptions) -> list[str]:
     return lines
 
 
-def _size_rule(options: FitOptions) -> str:
-    if options.max_features:
-        return f"The panel's size was set to {options.max_features} beforehand."
-    inner = f"an inner cross-validation of up to {INNER_FOLDS} folds"
-    if options.tolerance is None:
-        return (
-            f"The panel's size was chosen by the Brier score in {inner}, combined with a prior "
-            f"centred on the number of features that differed by class (at most {TYPICAL_SIZE}), "
-            "as the posterior mean of the log size."
-        )
-    within = "one standard error" if options.tolerance == "se" else f"{100 * options.tolerance:g}%"
-    return (
-        f"The panel's size was the smallest within {within} of the best Matthews correlation "
-        f"coefficient (MCC) in {inner}."
-    )
-
-
 def _added_value(summary: Summary) -> list[str]:
     if (added := summary["added_value"]) is None:
         return []
@@ -106,13 +84,10 @@ def _values(results: Results) -> dict[str, str]:
         f"A panel was selected from {counted(summary['features'], 'feature')}, measured in "
         f"{summary['samples']:,} samples of {len(summary['classes'])} classes, by {METHOD}.",
         *_preprocessing(outcome, summary),
-        "Features were ranked by their between-class variance, and from the best of them a panel "
-        f"of each size was selected {_SELECTORS[path['selector']]}",
-        "GMLVQ was then trained on each panel."
-        if path["selector"] != "l0" or options.l0.refit
-        else "",
+        selector_named(path["selector"]).describe(options),
+        DESCRIPTION if path["selector"] != "l0" or options.l0.refit else "",
         *_constraints(options),
-        _size_rule(options),
+        describe(options),
         f"A smaller panel counted as nearly as good if its inner Brier skill score was at most "
         f"{NEARLY:g} lower."
         if summary["compact_size"] < summary["size"]

@@ -1,0 +1,120 @@
+"""The paper's equations, each under its own name, with their derivatives.
+
+The paper is Kaden, Voigt, Saralajew and Villmann, *Enforcing Feature Sparseness while Preserving
+Reliable Classification for Prototype-Based Models*. `sgmlvq.core.gmlvq` calls these functions, and
+the compiled epochs of `sgmlvq.core.kernels` are tested against them. Samples run along the last
+axis of every array.
+"""
+
+import numpy as np
+
+from sgmlvq.core.state import Array, FloatArray
+
+
+def embed(values: Array, omega: Array, diagonal: bool = False) -> FloatArray:
+    """Return Ω x, rank by samples (section 2). A `diagonal` Ω is given as one row."""
+    embedded: FloatArray = omega.T * values if diagonal else omega @ values
+    return embedded
+
+
+def embed_gradient(values: Array, by_embedded: FloatArray, diagonal: bool = False) -> FloatArray:
+    """Turn a gradient by Ω x into that by Ω."""
+    if diagonal:
+        return np.asarray(np.einsum("ki,ki->k", by_embedded, values)[None])
+    return np.asarray(by_embedded @ values.T)
+
+
+def sparse_omega(omega: Array, s: Array) -> FloatArray:
+    """Return Ω_s, whose column k is s_k times that of Ω. So Ω_s x = Ω (s ∘ x) (equation 1)."""
+    scaled: FloatArray = omega * s
+    return scaled
+
+
+def distance(embedded: FloatArray, prototypes: FloatArray) -> FloatArray:
+    """Return d(x, p) = ‖Ω x - p‖², prototypes by samples (section 2)."""
+    distances: FloatArray = np.dot(-2 * prototypes, embedded)
+    distances += np.vecdot(prototypes, prototypes)[:, None]
+    distances += np.einsum("ki,ki->i", embedded, embedded)
+    return distances
+
+
+def distance_gradient(
+    embedded: FloatArray, prototypes: FloatArray, by_distance: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Turn a gradient by d into those by Ω x and by p, from ∂d/∂(Ω x) = 2 (Ω x - p) = -∂d/∂p."""
+    by_embedded = embedded * by_distance.sum(axis=0)
+    by_embedded -= np.dot(prototypes.T, by_distance)
+    by_prototypes = prototypes * by_distance.sum(axis=1)[:, None] - by_distance @ embedded.T
+    return 2 * by_embedded, 2 * by_prototypes
+
+
+def noise(omega: FloatArray, regularization: float) -> float:
+    """Return 2 λ ‖Ω‖²: what noise of variance λ in each column would add to d⁺ + d⁻.
+
+    The paper has λ = 0.
+    """
+    return 2 * regularization * float(np.vdot(omega, omega))
+
+
+def noise_gradient(omega: FloatArray, regularization: float) -> FloatArray:
+    """Return 4 λ Ω, the gradient of `noise`."""
+    return 4 * regularization * omega
+
+
+def mu(plus: FloatArray, minus: FloatArray, noise: float = 0.0) -> FloatArray:
+    """Return μ = (d⁺ - d⁻) / (d⁺ + d⁻ + noise), the argument of f in E_GMLVQ (section 2).
+
+    d⁺ is the distance to the nearest correct prototype, and d⁻ that to the nearest wrong one. So μ
+    lies between -1 and 1, and is negative where the sample is classified correctly.
+    """
+    return (plus - minus) / (plus + noise + minus)
+
+
+def mu_gradient(
+    plus: FloatArray, minus: FloatArray, noise: float, by_mu: FloatArray
+) -> tuple[FloatArray, FloatArray, float]:
+    """Turn a gradient by μ into those by d⁺, by d⁻ and by the noise.
+
+    With D the denominator of μ, the derivatives are (1 - μ) / D, -(1 + μ) / D and -μ / D.
+    """
+    denominator = plus + noise + minus
+    by_numerator = by_mu / denominator
+    by_denominator = by_numerator * (minus - plus) / denominator
+    return by_denominator + by_numerator, by_denominator - by_numerator, by_denominator.sum()
+
+
+def sigmoid_loss(mu: FloatArray, slope: float) -> tuple[FloatArray, FloatArray]:
+    """Return the paper's f(μ) = 1 / (1 + exp(-β μ)) (section 2), and its derivative."""
+    loss = 1 / (1 + np.exp(-slope * mu))
+    return loss, slope * loss * (1 - loss)
+
+
+def softplus_loss(mu: FloatArray, slope: float) -> tuple[FloatArray, FloatArray]:
+    """Return f = log Σ exp(β μ) over the classes, and its derivative by each μ.
+
+    `mu` is classes by samples, with each class in turn as the wrong one. A sample's own class has
+    μ = 0, so two classes give the softplus log(1 + exp(β μ)). Unlike the sigmoid, it never gives up
+    on a misclassified sample.
+    """
+    terms = np.exp(slope * mu)
+    total = terms.sum(axis=0)
+    return np.log(total), terms * (slope / total)
+
+
+def rational_l0(s: FloatArray, width: float) -> tuple[FloatArray, FloatArray]:
+    """Return g = s / (s + ε) with s = r² (equation 3, right), and its derivative by s."""
+    return s / (s + width), width / np.square(s + width)
+
+
+def gaussian_l0(s: FloatArray, width: float) -> tuple[FloatArray, FloatArray]:
+    """Return g = 1 - exp(-s / 2σ²) with s = r² (equation 3, left), and its derivative by s."""
+    rest = np.exp(-s / (2 * width**2))
+    return 1 - rest, rest / (2 * width**2)
+
+
+L0_TERMS = {"rational": rational_l0, "gaussian": gaussian_l0}
+
+
+def sparse_cost(cost: float, l0: float, gamma: float) -> float:
+    """Return E_sGMLVQ = (1 - γ) E_GMLVQ + γ ‖s‖₀ (equation 2), where Σ g stands in for ‖s‖₀."""
+    return (1 - gamma) * cost + gamma * l0
