@@ -36,7 +36,7 @@ def measure(name: str) -> None:
     """Print the processor time of one default fit, its held-out MCC and its size."""
     X, y = TABLES[name]()
     count = len(y) - HELD_OUT
-    SparseGMLVQ().fit(X[:200, :5], y[:200] % 2)  # loads the kernels
+    SparseGMLVQ().fit(X[:200, :5], y[:200] % 2)  # pays for the imports
     with threadpool_limits(1):
         start = time.process_time()
         model = SparseGMLVQ(random_state=0).fit(X[:count], y[:count])

@@ -24,9 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from sgmlvq import GMLVQ, SparseGMLVQ
 from sgmlvq.config.fitting import FitOptions
-from sgmlvq.core.initialisation import initialise
 from sgmlvq.core.state import Array
-from sgmlvq.core.training import Objective, train
 from sgmlvq.evaluation.baselines.random_forest import forest_panels
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model, freeze
@@ -97,7 +95,7 @@ def dense(given: argparse.Namespace) -> None:
 
 def _one_path(features: tuple[str, ...], values: Array, labels: Array) -> list[Model]:
     data = LabelledData.of(Table(features, values), FitOptions(), labels)
-    part, path = Search(data, np.arange(len(labels)), 0).path(Candidate((1, 1)))
+    part, path = Search(data, np.arange(len(labels)), 0).path(Candidate((1, 1)), SIZES)
     return [freeze(data, part, path.model(size), 1.0) for size in SIZES]
 
 
@@ -144,25 +142,6 @@ def tuned(given: argparse.Namespace) -> None:
     print(f"  {'all':15} ours {ours:5.2f} s, forest {theirs:5.2f} s; {theirs / ours:.1f} times")
 
 
-def epoch(given: argparse.Namespace) -> None:
-    """A full-batch epoch at 1,000 x 20,000, beside NumPy's two float32 products alone."""
-    values, labels = planted(1_000, 20_000)
-    data = LabelledData.of(Table(tuple(map(str, range(20_000))), values), FitOptions(), labels)
-    samples = data.training_set(np.arange(1_000)).samples
-    layouts = values.astype(np.float32), np.asfortranarray(values, np.float32)
-
-    def products(data: Array, omega: Array) -> None:
-        for _ in range(10):
-            (data @ omega.T).T @ data
-
-    for rank in 1, 3, 8:
-        omega = np.random.default_rng(0).normal(0, 0.01, (rank, 20_000)).astype(np.float32)
-        model = initialise(samples, np.arange(20_000), omega.copy(), (1, 1), 0)
-        ours = quickest(train, samples, model, Objective(), np.full((10, 3), 1e-4), repeats=9)
-        theirs = min(quickest(products, data, omega, repeats=9) for data in layouts)
-        print(f"  rank {rank}: ours {100 * ours:5.2f} ms, NumPy {100 * theirs:5.2f} ms")
-
-
 def growth(given: argparse.Namespace) -> None:
     """Time and peak memory of a fit, as multiples of those at 1,000 x 2,000."""
     for model in ESTIMATORS:
@@ -188,7 +167,7 @@ def memory(given: argparse.Namespace) -> None:
 
 def main() -> None:
     """Run the chosen comparisons."""
-    known = {part.__name__: part for part in (dense, paths, tuned, epoch, growth, memory)}
+    known = {part.__name__: part for part in (dense, paths, tuned, growth, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
     parser.add_argument("sklvq", type=Path, help="the Python of an environment that has sklvq")

@@ -32,7 +32,7 @@ FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
         (
             "run",
             READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS + "normalize references selector "
-            + "specificity sensitivity prevalence "
+            + "specificity sensitivity prevalence prototypes-per-class rank "
             + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
         ("predict", READING + "out summary report positive prevalence explain"),
@@ -54,7 +54,7 @@ def test_commands_and_flags(name, flags):
             sgmlvq.SparseGMLVQ,
             MODEL + CONSTRAINTS + "selector l0 max_features tolerance n_jobs verbose random_state",
             FITTED + "panel_ path_ curve_ substitutes_ at_size get_support compact_panel_ "
-            "penalty trace_ tipping_points_",
+            "penalty selector_ trace_ tipping_points_",
         ),
     ],
 )

@@ -19,21 +19,24 @@ FIT = """
 import numpy as np
 from sgmlvq import SparseGMLVQ
 X = np.random.default_rng(0).normal(size=(60, 9))
-print(SparseGMLVQ(3, prototypes_per_class=2, random_state=0).fit(X, X[:, 0] > 0).omega_.tolist())
+model = SparseGMLVQ(3, selector="l0", l0={"gamma_step": 0.02, "refit": False}, random_state=0)
+print(model.fit(X, X[:, 0] > 0).omega_.tolist())
 """
 ENDLESS = """
 import signal
 import numpy as np
-from sgmlvq.core.initialisation import initialise
+from sgmlvq.config.l0 import Schedule
+from sgmlvq.core.compiling import kernels
 from sgmlvq.core.state import Samples
-from sgmlvq.core.training import Objective, train
+from sgmlvq.selection.constraints import Constraints
+from sgmlvq.selection.smooth_l0 import run_phases
 signal.signal(signal.SIGINT, signal.default_int_handler)
-values = np.random.default_rng(0).normal(size=(2, 320_000)).astype(np.float32)
-samples = Samples.of(values, np.arange(3), np.arange(320_000) % 2, np.ones(320_000))
-model = initialise(samples, np.arange(2), np.eye(2), (16, 16), 0)
-train(samples, model, Objective(), np.full((1, 3), 0.01))
+values, labels = np.random.default_rng(0).normal(size=(2, 320_000)), np.arange(320_000) % 2
+samples = Samples.of(values, np.arange(3), labels, np.ones(320_000))
+schedule = Schedule(max_epochs=10**6, cost_tolerance=0)
+kernels()
 print("training", flush=True)
-train(samples, model, Objective(), np.full((10**6, 3), 0.01))
+run_phases(samples, (values.T, labels), Constraints.equal(2), schedule, (16, 16), 0)
 """
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 REALS, MATRIX, INDICES = "f4[::1]", "f4[:,::1]", "i4[::1]"

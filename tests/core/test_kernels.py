@@ -1,29 +1,20 @@
-"""The epoch loop against the cost written out in float64 NumPy."""
+"""The compiled epoch against the named equations, and their finite differences."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
-from scipy.special import expit
 
-from sgmlvq.core.initialisation import initialise
-from sgmlvq.core.state import Samples, blank_values, class_distances
-from sgmlvq.core.training import Objective, descend, embed, train
+from sgmlvq.config.l0 import Schedule
+from sgmlvq.core import equations
+from sgmlvq.core.epochs import train_epoch
+from sgmlvq.core.state import Parameters, Samples
 
 #: Steps too small to move a float32, so that every batch meets the same model.
 STILL = np.full((1, 3), 1e-30)
 COUNT = 45
-
-
-def test_thinning_keeps_each_classs_share_and_every_sample_of_a_rare_one():
-    labels, values = np.repeat([0, 1], [990, 10]), blank_values(1, 1000)
-    values[0, :1000] = np.arange(1000)
-    fewer = Samples.of(values, np.arange(2), labels, np.ones(1000)).thinned(100, 0)
-    assert np.bincount(fewer.labels[: fewer.count]).tolist() == [50, 10]
-    assert (fewer.labels == (fewer.values[0] >= 990)).all()
-    assert fewer.class_weights().sum(axis=1) == pytest.approx([0.99, 0.01])
 
 
 @dataclass
@@ -35,7 +26,7 @@ class Problem:
     diagonal: bool = False
     weighted: bool = False
     gamma: float = 0.0
-    cost: Objective = Objective()  # noqa: RUF009
+    cost: Schedule = Schedule()  # noqa: RUF009
 
     def __post_init__(self):
         rng = np.random.default_rng(0)
@@ -43,16 +34,16 @@ class Problem:
         self.y = np.arange(COUNT) % len(self.counts)
         self.x[:, 0] += self.y
         self.w = rng.uniform(0.1, 3, COUNT) if self.weighted else np.ones(COUNT)
-        values = blank_values(*self.x.T.shape)
-        values[:, :COUNT] = self.x.T
-        self.samples = Samples.of(values, np.cumsum([0, *self.widths]), self.y, self.w)
+        self.samples = Samples.of(self.x.T, np.cumsum([0, *self.widths]), self.y, self.w)
         features = np.array(self.features or range(len(self.widths)))
         self.x = self.x[:, np.isin(np.repeat(range(len(self.widths)), self.widths), features)]
         self.widths = np.array(self.widths)[features]
         omega = rng.normal(0, 0.5, (1 if self.diagonal else self.rank, self.x.shape[1]))
-        self.model = initialise(self.samples, features, omega, self.counts, 0, self.diagonal)
+        self.model = Parameters.blank(self.samples, features, self.counts, self.diagonal)
+        self.model.omega = omega.astype(np.float32)
         self.model.sqrt_s = rng.uniform(0.3, 1.2, len(features)).astype(np.float32)
-        self.model.prototypes += rng.normal(0, 0.2, self.model.prototypes.shape)
+        shape = sum(self.counts), self.x.shape[1] if self.diagonal else self.rank
+        self.model.prototypes = rng.normal(0, 0.5, shape).astype(np.float32)
         self.factors = rng.uniform(0.5, 2, len(features))
 
     def flat(self):
@@ -63,23 +54,23 @@ class Problem:
         model, cost = self.model, self.cost
         omega, sqrt_s, prototypes = np.split(flat, np.cumsum([model.omega.size, len(model.sqrt_s)]))
         s = sqrt_s**2
-        x = self.x[rows] * np.repeat(s, self.widths)
-        z = x * omega if self.diagonal else x @ omega.reshape(model.omega.shape).T
-        d = np.square(z[:, None] - prototypes.reshape(model.prototypes.shape)).sum(axis=2)
-        own = self.y[rows, None] == model.classes
-        plus, minus = np.where(own, d, np.inf).min(axis=1), np.where(own, np.inf, d).min(axis=1)
-        norm = np.square(omega.reshape(model.omega.shape) * np.repeat(s, self.widths)).sum()
-        mu = (plus - minus) / (plus + minus + 2 * cost.regularization * norm)
-        error = np.mean(expit(cost.slope * mu) * self.w[rows] / self.w.mean())
-        g = 1 - np.exp(-s / (2 * cost.width**2)) if cost.gaussian else s / (s + cost.width)
-        return (1 - self.gamma) * error + self.gamma * self.factors @ g
+        omega = equations.sparse_omega(omega.reshape(model.omega.shape), np.repeat(s, self.widths))
+        embedded = equations.embed(self.x[rows].T, omega, self.diagonal)
+        d = equations.distance(embedded, prototypes.reshape(model.prototypes.shape))
+        own = self.y[rows] == model.classes[:, None]
+        plus, minus = np.where(own, d, np.inf).min(axis=0), np.where(own, np.inf, d).min(axis=0)
+        mu = equations.mu(plus, minus, equations.noise(omega, cost.regularization))
+        error = np.mean(equations.sigmoid_loss(mu, cost.slope)[0] * self.w[rows] / self.w.mean())
+        terms = equations.L0_TERMS[cost.penalty](s, cost.l0_width)[0]
+        return equations.sparse_cost(error, self.factors @ terms, self.gamma)
 
     def gradient(self, flat, rows=slice(None)):
         return approx_fprime(flat, self.reference, 1e-7, rows)
 
-    def train(self, rates, **more):
+    def train(self, rates, batch_size=None, rng=None, **more):
         more |= {"gamma": self.gamma, "penalty_factors": self.factors}
-        return train(self.samples, self.model, self.cost, rates, **more)
+        schedule = replace(self.cost, batch_size=batch_size)
+        return [train_epoch(self.samples, self.model, schedule, r, rng, **more) for r in rates][-1]
 
 
 EVERYTHING = {
@@ -88,7 +79,7 @@ EVERYTHING = {
     "counts": (2, 1, 3),
     "weighted": True,
     "gamma": 0.1,
-    "cost": Objective(regularization=0.3),
+    "cost": Schedule(regularization=0.3),
 }
 CASES = {
     "plain": {},
@@ -96,9 +87,9 @@ CASES = {
     "full rank": {"rank": 7},
     "several passes of four columns": {"widths": (1,) * 14},
     "rational penalty": {"gamma": 0.3},
-    "gaussian penalty": {"gamma": 0.3, "cost": Objective(gaussian=True, width=0.6)},
-    "regulariser": {"cost": Objective(regularization=0.7)},
-    "steep sigmoid": {"cost": Objective(slope=20)},
+    "gaussian penalty": {"gamma": 0.3, "cost": Schedule(penalty="gaussian", width=0.6)},
+    "regulariser": {"cost": Schedule(regularization=0.7)},
+    "steep sigmoid": {"cost": Schedule(slope=20)},
     "sample weights": {"weighted": True},
     "features of several columns": {"widths": (3, 1, 2, 4), "gamma": 0.2},
     "dropped features": {"features": (0, 2, 3, 5, 6)},
@@ -159,13 +150,6 @@ def test_the_prototypes_norm_can_be_held():
     assert np.linalg.norm(problem.model.prototypes) == pytest.approx(2.0, rel=1e-5)
 
 
-def test_descent_lowers_the_cost(problem):
-    problem.gamma = 0.0
-    before = problem.reference(problem.flat())
-    descend(problem.samples, problem.model, problem.cost, 30)
-    assert problem.reference(problem.flat()) < before - 0.01
-
-
 def test_a_dropped_column_is_never_read():
     clean, spoilt = Problem(features=(0, 2, 3)), Problem(features=(0, 2, 3))
     spoilt.samples.values[[1, 4, 5, 6]] = np.nan
@@ -181,13 +165,9 @@ def test_dropping_a_feature_equals_its_s_being_zero(diagonal):
     model = problem.model
     model.sqrt_s[2] = 0
     smaller = model.keep(model.sqrt_s > 0)
-    whole = embed(problem.samples.values, model)
+    values = problem.samples.values
+    whole = equations.embed(values, model.mapping, diagonal)
     expected = whole[[0, 1, 2, 6]] if diagonal else whole
-    np.testing.assert_allclose(embed(problem.samples.values, smaller), expected, atol=1e-6)
+    found = equations.embed(values[smaller.columns], smaller.mapping, diagonal)
+    np.testing.assert_allclose(found, expected, atol=1e-6)
     assert len(smaller.moments) == 2 * (smaller.omega.size + 3 + smaller.prototypes.size)
-
-
-def test_class_distances_are_to_each_class_s_nearest_prototype():
-    prototypes = np.array([[0.0, 0], [4, 0], [0, 3]])
-    found = class_distances(np.array([[3.0, 0], [0, 1]]), prototypes, np.array([0, 0, 1]))
-    np.testing.assert_allclose(found, [[1, 18], [1, 4]])

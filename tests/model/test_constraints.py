@@ -24,11 +24,7 @@ def table():
     params=[
         {"prototypes_per_class": 1},
         {"prototypes_per_class": 2},
-        {
-            "prototypes_per_class": 1,
-            "selector": "l0",
-            "l0": {"gamma_step": 0.001, "max_epochs": 40},
-        },
+        {"prototypes_per_class": 1, "selector": "l0"},
     ],
     ids=["forward", "backward", "l0"],
 )
@@ -106,3 +102,14 @@ def test_constraints_outlast_the_screening_of_a_wide_table(fit, table):
 def test_impossible_constraints_are_refused(table, options, message):
     with pytest.raises(InputError, match=message):
         SparseGMLVQ(**options).fit(table, LABELS)
+
+
+def test_the_papers_epochs_obey_constraints_too(table):
+    epochs = {"selector": "l0", "l0": {"gamma_step": 0.002, "max_epochs": 40}}
+    costs = {"strong": 10, "twin": 30, "fair": 10, "weak": 10}
+    model = SparseGMLVQ(3, prototypes_per_class=1, required=["noise1"], costs=costs, **epochs)
+    assert model.set_params(random_state=0).fit(table, LABELS).panel_ == [
+        "noise1",
+        "strong",
+        "fair",
+    ]

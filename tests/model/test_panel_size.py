@@ -2,16 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy.stats import f_oneway
+from scipy.stats import f_oneway, false_discovery_control
 from sklearn.datasets import load_breast_cancer
 
 from sgmlvq import SparseGMLVQ
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.model.data import LabelledData
-from sgmlvq.model.panel_size import compact_size, posterior_size, tolerated_size
-from sgmlvq.model.screening import screen_with_scores
+from sgmlvq.core.state import Samples
+from sgmlvq.model.panel_size import compact_size, default_size, first_guess, tolerated_size
 from sgmlvq.model.tuning import SIZES
-from sgmlvq.table import Table
 
 
 def planted(count, features, markers, shift, seed):
@@ -56,19 +53,27 @@ def test_the_seed_moves_the_size_by_less_than_a_factor_of_two():
     assert max(sizes) <= 2 * min(sizes)
 
 
-def test_a_large_study_follows_its_scores_and_a_small_one_the_prior():
+def test_a_large_study_follows_its_scores_and_a_small_one_the_first_guess():
     sizes = np.array(SIZES)
     skill = 0.5 - 0.1 * np.abs(np.log2(sizes / 30))
-    assert posterior_size(sizes, skill, 12, 100_000) == 30
-    assert posterior_size(sizes, skill, 12, 10) in (12, 13)
+    assert default_size(sizes, skill, 12, 100_000) == 30
+    assert default_size(sizes, skill, 12, 10) in (12, 13)
 
 
-def test_the_screens_explained_variance_is_that_of_an_analysis_of_variance():
-    X, y = np.random.default_rng(0).normal(size=(50, 4)), np.arange(50) % 7 % 3
-    data = LabelledData.of(Table(tuple("abcd"), X), FitOptions(class_weight="balanced"), y)
-    order, explained = screen_with_scores(data, np.arange(50))
-    ratio = f_oneway(*(X[y == label] for label in range(3))).statistic[order] * 2 / 47
-    assert explained == pytest.approx(ratio / (1 + ratio))
+def test_a_larger_panel_must_earn_its_size():
+    sizes = np.array(SIZES)
+    assert default_size(sizes, 0.5 + 0.01 * np.log2(sizes), 12, 100_000) == 1
+    assert default_size(sizes, 0.5 + 0.04 * np.log2(sizes), 12, 100_000) == 50
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_guess_counts_the_discoveries_of_an_analysis_of_variance(seed):
+    X, y = planted(200, 40, 8, np.linspace(0.2, 1, 8), seed)
+    samples, none = Samples.of(X.T, np.arange(41), y, np.ones(200)), np.zeros(40, bool)
+    q_values = false_discovery_control(f_oneway(X[y == 0], X[y == 1]).pvalue)
+    assert first_guess(samples, none, 40) == (q_values <= 0.05).sum()
+    noise = Samples.of(X.T[8:], np.arange(33), y, np.ones(200))
+    assert first_guess(noise, none[8:], 32) == 12
 
 
 @pytest.mark.parametrize(("loss", "expected"), [(0.0, 3), (0.02, 2), (0.25, 1)])

@@ -4,8 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from support import planted
 
-from sgmlvq.config.fitting import FitOptions
+from sgmlvq.config.fitting import SELECTORS, FitOptions
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.dense import fit_dense
 from sgmlvq.model.frozen import Model
@@ -89,3 +90,24 @@ def test_substitutes_are_the_close_features_with_their_correlations():
     found, r = substitutes(data, ROWS, ["a", "d"]), np.corrcoef(values.T)[0]
     assert found == {"a": pytest.approx({"b": r[1], "c": r[2]}), "d": {}}
     assert list(found["a"]) == ["b", "c"]
+
+
+@pytest.mark.parametrize("selector", SELECTORS)
+def test_each_selector_is_named_describes_itself_and_finds_the_markers(selector):
+    options = FitOptions(selector=selector, max_features=2, prototypes_per_class=1)
+    fit = fit_sparse(LabelledData.of(planted(), options), ROWS, 0)
+    assert (fit.selector, fit.models[2].features) == (selector, ("f0", "f1"))
+    assert selector in fit.methods[0]
+    assert all(sentence.endswith(".") for sentence in fit.methods)
+
+
+def test_the_methods_name_only_what_was_done():
+    def methods(features, **options):
+        data = LabelledData.of(planted(features=features), FitOptions(**options))
+        return " ".join(fit_sparse(data, ROWS, 0).methods)
+
+    wide, narrow = methods(200), methods(3, prototypes_per_class=2)
+    for words in "best 128 were searched", "forward", "linear classifier", "prototypes a class was":
+        assert words in wide
+        assert words not in narrow
+    assert "backward" in narrow

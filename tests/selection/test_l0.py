@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
+from support import planted
 
 from sgmlvq import SparseGMLVQ
+from sgmlvq.config.l0 import L0Options
 from sgmlvq.errors import InputError
 from sgmlvq.selection import l0
 
@@ -23,7 +25,14 @@ def model():
     return fit(4)
 
 
-def test_it_gives_every_size_and_classifies(model):
+@pytest.mark.parametrize(
+    "settings",
+    [None, {"penalty": "gaussian"}, {"solver": "lbfgs", "refit": False}, QUICK],
+    ids=str,
+)
+def test_it_gives_every_size_and_classifies(settings):
+    model = fit(4, settings=settings)
+    assert model.selector_ == "l0"
     assert {size: len(panel) for size, panel in model.path_.items()} == {k: k for k in range(1, 14)}
     assert model.score(X[1::2], Y[1::2]) > 0.85
 
@@ -37,6 +46,38 @@ def test_the_trace_shows_the_three_phases_and_the_tipping_points_their_features(
         assert point["features"] == trace["features"][point["epoch"] - 1]
         assert point["panel"] == model.path_[point["features"]]
     assert SparseGMLVQ(2).fit(X, Y).trace_ is None
+
+
+def test_the_converged_path_loses_its_score_when_it_loses_a_marker():
+    table = planted(300, 8, markers=2, shift=2)
+    model = SparseGMLVQ(selector="l0", prototypes_per_class=1, random_state=0)
+    trace = model.fit(table.values, table.labels).trace_
+    assert trace["features"][0] == 8
+    assert (np.diff(trace["features"]) <= 0).all()
+    assert (np.diff(trace["gamma"][1:]) > 0).all()
+    # Two markers at 2 standard deviations each are right in 92% of cases.
+    assert trace["mcc"][0] == pytest.approx(0.84, abs=0.08)
+    assert model.path_[2] == ["x0", "x1"]
+    assert [point["level"] for point in model.tipping_points_[2:]] == ["D0", "D5", "D10"]
+    for point in model.tipping_points_[2:]:
+        assert point["features"] == trace["features"][point["epoch"] - 1] <= 2
+        assert point["panel"] == model.path_[point["features"]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "by_epochs"),
+    [
+        ({}, False),
+        ({"penalty": "gaussian", "width": 1, "levels": (1,)}, False),
+        ({"refit": False}, True),
+        ({"gamma_step": 0.01}, True),
+        ({"alpha": 0.05}, True),
+        ({"solver": "adam"}, True),
+        ({"solver": "lbfgs", "refit": False}, False),
+    ],
+)
+def test_a_setting_of_the_epochs_brings_the_epochs(settings, by_epochs):
+    assert L0Options(**settings).by_epochs == by_epochs
 
 
 @pytest.mark.parametrize("penalty", ["rational", "gaussian"])
@@ -67,7 +108,7 @@ def test_validation_samples_are_training_rows_in_whole_groups(monkeypatch):
 def test_a_wide_table_starts_from_the_screen():
     wide = np.random.default_rng(0).normal(size=(40, 1000))
     wide[1::2, 777] += 4
-    found = SparseGMLVQ(1, selector="l0", l0=QUICK, prototypes_per_class=1, random_state=0)
+    found = SparseGMLVQ(1, selector="l0", prototypes_per_class=1, random_state=0)
     assert found.fit(wide, np.arange(40) % 2).panel_ == ["x777"]
     assert found.trace_["features"][0] == 128
 
@@ -76,7 +117,7 @@ def test_a_wide_table_starts_from_the_screen():
 def test_scikit_learn_s_checks():
     reason = "a weight is importance, not a count"
     check_estimator(
-        SparseGMLVQ(selector="l0", l0={"gamma_step": 0.02, "max_epochs": 40}),
+        SparseGMLVQ(selector="l0"),
         expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason},
         on_skip=None,
     )

@@ -64,7 +64,7 @@ def test_a_dropped_column_changes_no_prediction(usual):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"penalty": "gaussian", "width": 0.5},
+        {"penalty": "gaussian"},
         {"diagonal": True},
         {"rank": None},
         {"rank": 1, "batch_size": None},

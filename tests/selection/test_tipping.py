@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import ttest_ind
 
 from sgmlvq.config import l0
-from sgmlvq.selection.tipping import tipping_points, welch
+from sgmlvq.selection.tipping import points_over_folds, tipping_points, welch
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -43,3 +43,10 @@ def test_levels_are_relative_and_the_first_crossing_counts():
 def test_a_level_that_is_never_crossed_takes_the_last_window():
     point = points_of((1, 5, 0.9, 3), (3, 5, 0.9, 2), (3, 5, 0.83, 1))["D10"]
     assert (point.reached, point.epoch, point.features, point.mcc) == (False, 15, 1, 0.83)
+
+
+def test_over_folds_a_level_is_crossed_where_the_mean_stays_clearly_below_it():
+    means = np.array([1, 0.9, 1, 0.99, 0.97, 0.92, 0.91])
+    scores = means[:, None] + np.array([[0, 0], [0, 0], [0, 0], [0.02, -0.02], *[[0, 0]] * 3])
+    points = points_over_folds(scores, np.arange(7, 0, -1), (0, 5, 10))[2:]
+    assert [(p.features, p.reached) for p in points] == [(3, True), (2, True), (1, False)]

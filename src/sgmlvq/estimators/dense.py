@@ -23,8 +23,8 @@ class GMLVQ(Classifier):
     prototypes_per_class : int or list of int, default=1
         A list follows the order of `classes_`.
     rank : int, optional
-        The rows of Ω. By default one fewer than the classes, and at least 8 with several
-        prototypes a class.
+        The rows of Ω. By default one fewer than the prototypes, but no more than 8 or the classes
+        less one. K prototypes need at most K - 1 rows, so any further ones are zero.
     diagonal : bool, default=False
         Learn one weight for each feature and no correlations.
     regularization : float, optional

@@ -40,7 +40,7 @@ class SparseGMLVQ(Classifier):
         How panels are found. Only `l0`, the paper's method, trains with the l0 penalty. `auto` is
         forward selection with one prototype a class, and backward elimination with several.
     l0 : dict, optional
-        Settings of the selector `l0`, such as `penalty`, `gamma_step`, `window` and `refit`. They
+        Settings of the selector `l0`, such as `penalty`, `solver`, `gamma_step` and `refit`. They
         are the keys under `nested: l0` in `config.yaml`.
     prototypes_per_class : int or list of int, optional
         By default one, or more where they clearly do better.
@@ -74,9 +74,11 @@ class SparseGMLVQ(Classifier):
         the model, so they are no estimate of how it will do.
     substitutes_ : dict
         For each member, the features outside the panel that correlate with it, and their r.
+    selector_ : str
+        The selector that ran, which is never `"auto"`.
     trace_ : dict of lists or None
         With `selector="l0"`, each `epoch`'s `phase`, `gamma`, `loss`, validation `mcc` and number
-        of `features`.
+        of `features`. Under L-BFGS, an epoch is a step of γ, and the MCC is the inner folds' mean.
     tipping_points_ : list of dict or None
         With `selector="l0"`, each `level`'s `epoch`, `mcc`, number of `features` and `panel`, and
         whether it was `reached`.

@@ -3,24 +3,38 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import betainc, softmax
 
 from sgmlvq.config.fitting import FitOptions
-from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.core.state import Array, FloatArray, Samples
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.search import MOST_SEARCHED
 from sgmlvq.model.splits import INNER_FOLDS
 from sgmlvq.model.tuning import SIZES, Tuning
 
+#: The first guess of the size, where no features stand out. Half of it loses .016 AUC.
+TYPICAL_SIZE = 12
+#: The Bonferroni level at which a feature stands out. Weak studies would get tiny panels without.
+_STANDS_OUT = 0.01
+#: The usual false discovery rate. More would count the noise.
+_DISCOVERY_RATE = 0.05
+#: Features that correlate this much within the classes carry one signal, and count as one.
+_COPY = 0.65
+#: How far the size may stray from the guess, in its logarithm. More lets the seed choose it.
+_SPREAD = 0.5
 #: The Brier skill that a doubling of the panel has to gain. Without it, copies are bought.
-PRICE = 0.012
+PRICE = 0.025
 #: Inner scores share their training data, so a sample counts as only this much evidence.
-_EVIDENCE = 0.1
+_EVIDENCE = 0.08
 #: A panel is nearly as good as another if its Brier skill is at most this much lower.
 NEARLY = 0.05
 
 
-def choose_size(data: LabelledData, rows: Array, tuning: Tuning) -> int:
-    """Return `max_features`, or the size that `tolerance` allows, or that of the default rule."""
+def choose_size(data: LabelledData, rows: Array, order: Array, tuning: Tuning) -> int:
+    """Return `max_features`, or the size that `tolerance` allows, or that of the default rule.
+
+    `order` is the screen's.
+    """
     options = data.options
     if options.max_features:
         return options.max_features
@@ -32,7 +46,9 @@ def choose_size(data: LabelledData, rows: Array, tuning: Tuning) -> int:
     extra = data.constraints.extra_required
     independent = len(rows if data.groups is None else np.unique(data.groups[rows]))
     sizes = np.maximum(np.array(tuning.sizes) - extra, 1)
-    return extra + default_size(sizes, tuning.skill, independent)
+    best = data.training_set(rows, order[: MOST_SEARCHED + extra], for_new_rows=False)
+    guess = first_guess(best.samples, best.constraints.required, len(order))
+    return extra + default_size(sizes, tuning.skill, guess, independent)
 
 
 def describe(options: FitOptions) -> str:
@@ -42,8 +58,9 @@ def describe(options: FitOptions) -> str:
     inner = f"an inner cross-validation of up to {INNER_FOLDS} folds"
     if options.tolerance is None:
         return (
-            f"The panel's size was the geometric mean of the sizes up to {SIZES[-1]}, each "
-            f"weighted by its Brier score in {inner}, with a small penalty for each doubling."
+            f"The panel's size was the geometric mean of the sizes up to {SIZES[-1]}, weighted by "
+            f"their Brier scores in {inner} and by their nearness to a first guess: "
+            f"{TYPICAL_SIZE}, or the number of features that clearly differed by class if fewer."
         )
     within = "one standard error" if options.tolerance == "se" else f"{100 * options.tolerance:g}%"
     return (
@@ -52,17 +69,45 @@ def describe(options: FitOptions) -> str:
     )
 
 
-def default_size(sizes: Array, skill: FloatArray, n_samples: int) -> int:
-    """Return the geometric mean of the sizes, each weighted by how well it did out of fold.
+def first_guess(samples: Samples, required: Array, n_tested: int) -> int:
+    """Return `TYPICAL_SIZE`, or the number of distinct discoveries if fewer and one stands out.
 
-    The best size by itself would mostly be noise. With few samples many sizes share the weight,
-    and with many the best one takes it all.
+    `samples` holds the best of `n_tested` features. Required ones count as one in all.
+    """
+    values = samples.values[samples.starts[:-1]]
+    within = values - samples.class_means(values).T[:, samples.labels].astype(values.dtype)
+    within *= np.sqrt(samples.weights)
+    unexplained = np.square(within).sum(axis=1, dtype=float)
+    total = np.square(values - (values @ samples.weights)[:, None]) @ samples.weights
+    # The p-values of an analysis of variance.
+    freedom = max(samples.count - samples.n_classes, 1), samples.n_classes - 1
+    p_values = betainc(freedom[0] / 2, freedom[1] / 2, np.minimum(unexplained / total, 1))
+    if p_values.min() * n_tested > _STANDS_OUT:
+        return min(TYPICAL_SIZE, n_tested)
+
+    order = np.argsort(p_values, kind="stable")
+    passed = p_values[order] * n_tested <= _DISCOVERY_RATE * np.arange(1, len(order) + 1)
+    left = order[: np.flatnonzero(passed)[-1] + 1]  # Benjamini and Hochberg's discoveries
+    left, count = left[~required[left]], int(required.any())
+    within /= np.sqrt(unexplained)[:, None] + 1e-30
+    while len(left) and count < TYPICAL_SIZE:
+        copies = np.abs(within @ within[left[0]]) >= _COPY
+        left, count = left[1:][~copies[left[1:]]], count + 1
+    return count
+
+
+def default_size(sizes: Array, skill: FloatArray, guess: int, n_samples: int) -> int:
+    """Return the geometric mean of the sizes, weighted by their `skill` and nearness to `guess`.
+
+    The best size by itself would mostly be noise. This mean stays near the guess in a small study,
+    and follows the scores in a large one.
     """
     logs = np.log(np.arange(1, sizes[-1] + 1))
     errors = 1 - np.interp(logs, np.log(sizes), skill) + PRICE * logs / np.log(2)
+    evidence = -_EVIDENCE * n_samples * np.log(errors)
+    nearness = -np.square((logs - np.log(guess)) / _SPREAD) / 2
     # Subtracting `logs` spaces the whole numbers evenly on the log scale.
-    weights = softmax(-_EVIDENCE * n_samples * np.log(errors) - logs)
-    return round(float(np.exp(weights @ logs)))
+    return round(float(np.exp(softmax(evidence + nearness - logs) @ logs)))
 
 
 def compact_size(sizes: Sequence[int], skill: FloatArray, chosen: int) -> int:

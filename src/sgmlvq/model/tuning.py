@@ -14,12 +14,13 @@ from sgmlvq.model.data import LabelledData, NothingUsableError, prototypes_by_cl
 from sgmlvq.model.frozen import held_out_distances
 from sgmlvq.model.search import MOST_SAMPLES, Candidate, Search
 from sgmlvq.model.splits import INNER_FOLDS, inner_splits, subsample
-from sgmlvq.selection.backward import TRIED
 
 #: The panel sizes that are scored. They never depend on the size that was asked for.
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 #: The prototypes a class that are tried after one, each only if the one before has won.
 MORE_PROTOTYPES = (4, 16)
+#: Prototypes are compared at a small and a larger size. All sizes would take thrice as long.
+JUDGED = (3, 8)
 #: With fewer samples, a prototype follows their noise.
 SAMPLES_PER_PROTOTYPE = 10
 #: The standard errors by which a candidate must beat the plain one, which is easier to read.
@@ -141,8 +142,8 @@ def tune(
         return np.array(Parallel(n_jobs, require="sharedmem")(map(delayed(one), range(n_folds))))
 
     def lead(pair: FloatArray) -> FloatArray:
-        """Return how far the first of two candidates leads, each at its best size."""
-        first, second = mcc(pair).max(axis=1)
+        """Return how far the first of two candidates leads, on average over the sizes."""
+        first, second = mcc(pair).mean(axis=1)
         return np.asarray(first - second)
 
     def beats(rival: Candidate, best: Candidate, sizes: Sequence[int], errors: float) -> bool:
@@ -156,14 +157,14 @@ def tune(
     plain, *others = map(Candidate, prototype_choices(data, rows))
     best = plain
     matrices(plain, sizes, len(folds))  # All sizes come from one path, so ask for them at once.
-    # One size is enough to compare prototypes, and backward elimination reaches this one quickly.
-    judged = [min(TRIED + extra, n_usable)]
+    judged = [min(size + extra, n_usable) for size in JUDGED]
     for rival in others:
         if not beats(rival, best, judged, CLEARLY if best == plain else 0):
             break
         best = rival
     unweighted = replace(best, cost_weighted=False)
-    if data.options.budget is not None and beats(unweighted, best, sizes, CLEARLY):
+    # A budget is a ceiling, so the largest panel under it counts.
+    if data.options.budget is not None and beats(unweighted, best, sizes[-1:], CLEARLY):
         best = unweighted
 
     by_fold = matrices(best, sizes, len(folds))

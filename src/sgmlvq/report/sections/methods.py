@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.gmlvq import DESCRIPTION
 from sgmlvq.evaluation.baselines import title_of
 from sgmlvq.evaluation.clinical_words import threshold_method
 from sgmlvq.evaluation.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.evaluation.nested.outcome import Outcome
 from sgmlvq.evaluation.nested.schema import Summary
 from sgmlvq.evaluation.nested.verdict import scored_sizes
-from sgmlvq.core.gmlvq import DESCRIPTION
 from sgmlvq.model.panel_size import NEARLY, describe
 from sgmlvq.names import counted, listed
 from sgmlvq.report.methods import METHOD, by_name, design, prototypes
