@@ -14,9 +14,12 @@ from sklearn.svm import l1_min_c
 from tables import standardised
 from threadpoolctl import threadpool_limits
 
-from sgmlvq import SparseGMLVQ
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
-from sgmlvq.stats.confirmation import confirmed
+from sgmlvq.model.confirming import confirmed_features
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.table import Table
 
 FEATURES, MARKERS, BLOCK = 500, 5, 10
 #: The correlation within a block.
@@ -134,13 +137,15 @@ PEER_DESIGNS = list(DESIGNS)[:6]
 
 def ours(study: Study, level: float) -> dict[str, Array]:
     """Return the columns of the default panel, and those of them that are confirmed."""
-    model = SparseGMLVQ(random_state=0).fit(study.values, study.labels, groups=study.groups)
-    panel = model.get_support(indices=True)
-    bends = len(model.prototype_labels_) > len(model.classes_)
-    mask = confirmed(
-        study.values, panel, study.labels, level, study.groups, study.batches, curved=bends
-    )
-    return {"panel": panel, "confirmed": panel[mask]}
+    names = tuple(map(str, range(study.values.shape[1])))
+    batches = None if study.batches is None else tuple(map(str, study.batches))
+    table, rows = Table(names, study.values, batches=batches), np.arange(len(study.labels))
+    data = LabelledData.of(table, FitOptions(fdr=level), study.labels, study.groups)
+    data = data.preprocessed(rows)
+    fit = fit_sparse(data, rows, 0)
+    model = fit.models[fit.size]
+    found = {"panel": model.features, "confirmed": confirmed_features(data, rows, model)}
+    return {key: np.array(members, int) for key, members in found.items()}
 
 
 def stabl(study: Study, subsamples: int = 50) -> dict[str, Array]:

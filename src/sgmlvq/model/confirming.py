@@ -24,7 +24,7 @@ def confirmed_features(data: LabelledData, rows: Array, model: Model) -> list[st
     columns = np.bincount(table.sources, searched * np.maximum(table.n_levels, 1))
     passed = confirmed(
         values,
-        columns[table.sources[tested]] * np.count_nonzero(columns),
+        columns[table.sources[tested]].astype(float) * np.count_nonzero(columns),
         data.labels[rows],
         data.options.fdr,
         None if data.groups is None else data.groups[rows],

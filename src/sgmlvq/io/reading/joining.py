@@ -170,7 +170,7 @@ def _side_table(
     for side, at in present:
         if mixed := [name for name in side.features if name in levels and name not in side.levels]:
             raise InputError(f"{listed(mixed)} holds numbers in one table and words in another.")
-        cells = np.ix_(at, [names.index(name) for name in side.features])
+        cells = np.ix_(at, np.array([names.index(name) for name in side.features], int))
         known = side.coded_as(side.features, levels, None)
         values[cells] = np.where(np.isnan(values[cells]), known, values[cells])
     return Table(tuple(names), values, levels, tuple(samples)) if names else None

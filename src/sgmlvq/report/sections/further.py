@@ -30,7 +30,7 @@ def permutation_charts(results: Results) -> Iterator[Chart]:
 
 def _null(found: dict[str, Any], figure: Figure) -> None:
     ax = figure.subplots()
-    ax.hist(found["null"], 50, (0, 1), color=PALE, edgecolor="white", label="shuffled")
+    ax.hist(found["null"], bins=50, range=(0, 1), color=PALE, edgecolor="white", label="shuffled")
     ax.axvline(found["auc"], color=BLUE, linewidth=2, label=f"true labels, {found['auc']:.2f}")
     ax.set(xlabel="AUC on unseen samples", ylabel="Shuffles", xlim=(0, 1.02))
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))

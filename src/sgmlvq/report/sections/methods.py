@@ -87,9 +87,8 @@ def _participants(results: Results) -> list[str]:
         if found["lacking"]:
             lines.append(f"The table {name} lacked {counted(len(found['lacking']), 'sample')}.")
     if summary["groups"]:
-        lines.append(
-            f"The samples came from {summary['groups']:,} {'subjects' if table.paired else 'groups'}."
-        )
+        units = "subjects" if table.paired else "groups"
+        lines.append(f"The samples came from {summary['groups']:,} {units}.")
     if rows := cohort_rows(results)[:_MOST_DESCRIBED]:
         described = "; ".join(f"{name}: {' and '.join(cells)}" for name, cells in rows)
         lines.append(
@@ -129,15 +128,15 @@ def _evaluation(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
         "no_call": "Held-out samples for which a model made no call were not scored.",
         "batches": "Each batch was also left out in turn, and the MCC had to exceed chance within "
         "batches.",
-        "baselines": f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were scored "
-        "on the same folds, after the same preprocessing and with equal panel sizes where they "
-        "select features, and compared by paired intervals.",
+        "baselines": f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were "
+        "scored on the same folds, after the same preprocessing and with equal panel sizes where "
+        "they select features, and compared by paired intervals.",
         "tables": "The fit was repeated on the same folds with each table alone, and without it.",
         "subgroups": f"Scores were also computed by {', '.join(summary['subgroups'] or ())}.",
         "learning_curve": "For a learning curve, the fit was repeated on a quarter, half and three "
         "quarters of each fold's training samples.",
-        "permutation": f"The first cross-validation was repeated on {permutations:,} shuffles of the "
-        "labels that kept groups and batches, and p was (b + 1) / (N + 1), where b of the N "
+        "permutation": f"The first cross-validation was repeated on {permutations:,} shuffles of "
+        "the labels that kept groups and batches, and p was (b + 1) / (N + 1), where b of the N "
         "shuffles reached its AUC.",
     }
     return [
