@@ -56,9 +56,14 @@ graph: $(READY)
 	    | dot -Tsvg -Grankdir=LR > docs/rules-$$protocol.svg || exit 1; \
 	done
 
-# After a change to the dependencies in pyproject.toml. This one needs uv.
+# After a change to the dependencies in pyproject.toml. This one needs uv. CI installs nothing that
+# these files do not pin, so no new release of a dependency can fail it.
+PIN := uv pip compile --python-version 3.11 --no-header --no-annotate --quiet
 pins:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet -o requirements.txt
+	$(PIN) pyproject.toml --extra dev --universal -o requirements.txt
+	$(PIN) pyproject.toml .ci/pins/tests.in --extra formats -o .ci/pins/formats.txt
+	$(PIN) pyproject.toml .ci/pins/tests.in --extra formats --resolution lowest-direct -o .ci/pins/oldest.txt
+	printf 'hatchling\neditables' | $(PIN) - --no-deps -o .ci/pins/build.txt
 
 # Without bytecode, which PYTHONDONTWRITEBYTECODE withholds, each job starts three times slower.
 $(READY): requirements.txt pyproject.toml

@@ -16,6 +16,8 @@ from sgmlvq.config.run import Settings
 
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
+READING += "paired subgroups "
+CLAIMS = "fdr confirmed-only permutations learning-curve correct-batches "
 STUDY_COLUMNS = "covariates scale fold-column annotations "
 WORKFLOW = "config out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
@@ -31,7 +33,8 @@ FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
         ("inspect", READING + STUDY_COLUMNS + "json"),
         (
             "run",
-            READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS + "normalize references selector "
+            READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS + CLAIMS
+            + "normalize references selector "
             + "specificity sensitivity prevalence prototypes-per-class rank "
             + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
@@ -52,9 +55,10 @@ def test_commands_and_flags(name, flags):
         (sgmlvq.GMLVQ, MODEL + "diagonal random_state", FITTED),
         (
             sgmlvq.SparseGMLVQ,
-            MODEL + CONSTRAINTS + "selector l0 max_features tolerance n_jobs verbose random_state",
+            MODEL + CONSTRAINTS + "selector l0 max_features tolerance n_jobs verbose random_state "
+            "fdr confirmed_only",
             FITTED + "panel_ path_ curve_ substitutes_ at_size get_support compact_panel_ "
-            "penalty selector_ trace_ tipping_points_",
+            "penalty selector_ confirmed_ trace_ tipping_points_",
         ),
     ],
 )

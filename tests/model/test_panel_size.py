@@ -73,7 +73,8 @@ def test_the_first_guess_counts_the_discoveries_of_an_analysis_of_variance(seed)
     q_values = false_discovery_control(f_oneway(X[y == 0], X[y == 1]).pvalue)
     assert first_guess(samples, none, 40) == (q_values <= 0.05).sum()
     noise = Samples.of(X.T[8:], np.arange(33), y, np.ones(200))
-    assert first_guess(noise, none[8:], 32) == 12
+    p_values = f_oneway(X[y == 0, 8:], X[y == 1, 8:]).pvalue
+    assert first_guess(noise, none[8:], 32) == max((p_values <= 0.05).sum(), 1)
 
 
 @pytest.mark.parametrize(("loss", "expected"), [(0.0, 3), (0.02, 2), (0.25, 1)])

@@ -15,7 +15,7 @@ from support import command, nested_study, planted
 from sgmlvq.io.files import read_json
 from sgmlvq.prediction.equation import equation_of
 from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.report import verdict
+from sgmlvq.report import terminal, verdict
 from sgmlvq.report.page import page as page_of
 from sgmlvq.report.section import Results
 from sgmlvq.report.sections import equation
@@ -121,7 +121,9 @@ def test_one_marker_gets_a_cut_off_in_its_own_units(tmp_path, sign, side):
     made.values[:, 0] = 100 * np.exp(sign * made.values[:, 0])
     study(tmp_path, made, max_features=1, specificity=0.9)
     summary = read_json(tmp_path / "summary.json")
-    said = re.search(rf"call case if \[f0\] is {side} (\S+)\.", "\n".join(verdict.verdict(summary)))
+    said = re.search(
+        rf"call case if \[f0\] is {side} (\S+)\.", "\n".join(terminal.verdict(summary))
+    )
     near = replace(made, values=np.outer([0.999, 1.001][::sign], [float(said[1])] * 3))
     assert predicted(tmp_path, near)[1].predicted.tolist() == ["control", "case"]
     assert (sign * made.values[::2, 0] < sign * float(said[1])).mean() == pytest.approx(
@@ -148,7 +150,7 @@ def test_normalising_needs_more_columns_and_a_size_factor(tmp_path, options, inp
     study(tmp_path, counts(0), max_features=2, **options)
     summary, new = read_json(tmp_path / "summary.json"), counts(1)
     assert len(summary["inputs"]) == inputs
-    assert f"Prediction needs {inputs} columns" in " ".join(verdict.verdict(summary))
+    assert f"Prediction needs {inputs} columns" in " ".join(terminal.verdict(summary))
     new.values[0] = 0
     rows = predicted(tmp_path, new.take(None, summary["inputs"]))[1]
     assert rows.predicted.isna().tolist() == [True] + [False] * 119

@@ -51,7 +51,9 @@ def test_every_figure_is_in_the_page_and_nothing_overflows(run, request, visit):
     root = request.getfixturevalue(run)
     page = visit(root)
     shown = page.evaluate("[...document.images].filter((image) => image.naturalWidth).length")
-    assert shown + page.locator(".curve svg").count() == len(list(root.rglob("*.svg")))
+    # The first screen has the numbers of the figure `panel`.
+    drawn = [file for file in root.rglob("*.svg") if file.stem != "panel"]
+    assert shown + page.locator(".curve svg").count() == len(drawn)
     for width in 1280, 390:
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -90,7 +92,7 @@ def test_the_papers_size_control_finds_the_planted_markers(paper, visit):
 def test_hostile_names_stay_text(hostile, hostile_names, visit):
     page = visit(hostile)
     assert sorted(page.locator(".markers tbody th").all_inner_texts()) == sorted(hostile_names)
-    assert "Set aside '<u>'; --keep brings it back." in page.locator("#reading").inner_text()
+    assert "Set aside '<u>'; --keep brings it back." in page.locator("#reading").text_content()
     assert "Warning. <s>!" in page.locator("#answer").inner_text()
     assert page.locator("#errors tbody th").all_inner_texts() == ["$a^$", "'\"&amp;", "_<i>"]
     assert page.locator("b, s, u, [onerror]").count() == 0

@@ -11,7 +11,7 @@ from support import nested_report, nested_study, paper_report, planted
 
 from sgmlvq.io.files import read_csv, read_json
 from sgmlvq.names import annotated
-from sgmlvq.report import canvas, page, verdict
+from sgmlvq.report import canvas, page, terminal, verdict
 from sgmlvq.report import study as nested
 from sgmlvq.report.page import percent
 from sgmlvq.report.prototypes import measured
@@ -28,17 +28,17 @@ def part(root, name):
 def test_the_first_screen_answers_with_the_summarys_figures(clinic):
     summary, answer = read_json(clinic / "summary.json"), part(clinic, "answer")
     low, high = summary["mcc_interval"]
-    assert "A panel of 3 markers for telling case from control" in answer
+    assert "case against control A panel of 3 markers" in answer
+    assert verdict.confirmation(summary) in answer
+    assert "the selector forward" in answer
     assert f"MCC {summary['mcc']:.2f} {low:.2f} to {high:.2f}" in answer
     assert f"Sensitivity {percent(summary['sensitivity'])}" in answer
     for marker in summary["markers"]:
-        assert (
-            f"{annotated(marker['feature'], summary['annotations'])} {percent(marker['relevance'])}"
-            in answer
-        )
+        name = annotated(marker["feature"], summary["annotations"]) + " ✓" * marker["confirmed"]
+        assert f"{name} {percent(marker['relevance'])}" in answer
     assert verdict.against_baselines(summary) in answer
     assert verdict.stability(summary) in answer
-    assert "The baselines ignore required features, bundles and costs" in answer
+    assert "The baselines ignore required features, bundles and costs" in part(clinic, "baselines")
     assert "Warning. Panel markers that track the batch: 'IL6'." in answer
 
 
@@ -94,8 +94,8 @@ def test_the_methods_follow_the_settings(clinic, noise, paper):
     for phrase in "set to 3 beforehand", "contain 'sex'", "twin 50", "feature's minimum", "batch":
         assert phrase in constrained
         assert phrase not in plain
-    assert "posterior mean of the log size" in plain
-    assert "by forward selection, without the l0 penalty" in plain
+    assert "geometric mean of the sizes" in plain
+    assert re.search("by forward selection on .*, without the l0 penalty", plain)
     assert "1 repeat of stratified 3-fold" in plain
     assert "Villmann. Enforcing Feature Sparseness" in plain
     assert re.search("rose by 0.002 an epoch.*tipping points D0, D7 ", part(paper, "methods"))
@@ -128,7 +128,7 @@ def test_the_page_is_mailable_and_the_same_again(run, request):
 def test_display_names_stand_beside_the_identifiers_everywhere(clinic):
     summary, name = read_json(clinic / "summary.json"), "CRP (C-reactive protein)"
     assert "CRP" in summary["panel"]
-    assert "'CRP' (C-reactive protein)" in verdict.verdict(summary)[0]
+    assert "'CRP' (C-reactive protein)" in " ".join(terminal.verdict(summary))
     row = next(row for row in read_csv(clinic / "panel.csv") if row["feature"] == "CRP")
     assert row["annotation"] == "C-reactive protein"
     assert row["substitutes"].startswith("twin (<a twin>) (r = ")

@@ -1,10 +1,22 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from sgmlvq.stats.confirmation import confirmed, mostly_mixed, within_group_p_values
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.model.confirming import confirmed_features
+from sgmlvq.model.data import LabelledData
+from sgmlvq.stats import confirmation
+from sgmlvq.stats.confirmation import mostly_mixed, within_group_p_values
+from sgmlvq.table import Table
+
+
+def confirmed(values, members, *arguments, **design):
+    """Test some members of a table, all of whose columns were searched."""
+    searched = np.full(len(members), float(values.shape[1]))
+    return confirmation.confirmed(values[:, members], searched, *arguments, **design)
 
 
 def best(values, labels, count=8):
@@ -94,9 +106,11 @@ def test_a_marker_that_only_cancels_noise_is_confirmed_beside_its_partner():
 def test_a_small_table_does_not_pay_for_a_large_one():
     values, labels = np.zeros((40, 20_000)), np.arange(40) % 2
     values[:, 0] = values[:, 10] = np.repeat(stats.norm.ppf(np.arange(1, 21) / 21), 2) + labels
-    sources = np.arange(20_000) >= 5
-    assert not confirmed(values, [0, 10], labels, 0.1).any()
-    assert confirmed(values, [0, 10], labels, 0.1, sources=sources).tolist() == [True, False]
+    names = tuple(f"{'few' if j < 5 else 'many'}:{j}" for j in range(20_000))
+    panel = SimpleNamespace(features=("few:0", "many:10"), prototypes=[0, 1], classes=[0, 1])
+    for tables, expected in ((), []), (("few", "many"), ["few:0"]):
+        data = LabelledData.of(Table(names, values, tables=tables), FitOptions(), labels)
+        assert confirmed_features(data, np.arange(40), panel) == expected
 
 
 def test_pairs_are_compared_within_themselves_whether_centred_or_not():

@@ -5,7 +5,9 @@ import pytest
 from support import command, nested_study, planted
 
 from sgmlvq.errors import InputError
-from sgmlvq.report.verdict import against_baselines, verdict, with_interval
+from sgmlvq.report.terminal import verdict
+from sgmlvq.report.verdict import against_baselines
+from sgmlvq.report.words import with_interval
 from sgmlvq.study.baselines import BASELINES, chosen_baselines
 
 

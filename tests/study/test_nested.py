@@ -46,9 +46,7 @@ def test_the_smallest_panel_that_is_nearly_as_good_is_named(tmp_path):
     assert (summary["compact_size"], summary["compact_panel"]) == (1, ["f0"])
     lines = verdict(summary)
     assert any("nearly as good has 1 marker: 'f0'" in line for line in lines)
-    assert (
-        "The scores come from 3 folds, which each selected their own panel of 7 markers." in lines
-    )
+    assert lines[-1].endswith("3 folds, which each selected their own panel of 7 markers.")
     assert all(point["scored_sizes"] == [point["size"]] * 2 for point in summary["curve"])
 
 
@@ -56,7 +54,7 @@ def test_a_wild_cell_is_named_in_the_verdict(tmp_path):
     table = planted()
     table.values[4, 0] = 874
     summary = summary_of(tmp_path, table, folds=2, nested={"baselines": "none"})
-    assert "874 in row 5 (sample 's0-4'), column 'f0'" in verdict(summary)[-1]
+    assert "874 in row 5 (sample 's0-4'), column 'f0'" in verdict(summary)[0]
 
 
 def test_a_wild_cell_outside_the_panel_is_only_a_note(tmp_path):
@@ -78,7 +76,7 @@ def test_an_extreme_threshold_does_not_hide_a_signal(tmp_path):
 def test_wide_noise_shows_no_signal_and_no_panel_is_presented(tmp_path):
     summary = summary_of(tmp_path, planted(60, 2000, markers=0))
     assert not summary["signal"]
-    assert verdict(summary)[0].startswith("No signal")
+    assert verdict(summary)[-1].startswith("No signal")
     assert repr(summary["panel"][0]) not in " ".join(verdict(summary))
 
 
@@ -119,7 +117,7 @@ def test_labels_that_follow_the_batch_alone_give_no_signal(tmp_path):
     summary = summary_of(tmp_path, replace(table, labels=labels, batches=("A", "B") * 80))
     assert summary["mcc_interval"][0] > 0.4
     assert not summary["signal"]
-    assert "within batches" in verdict(summary)[0]
+    assert "within batches" in verdict(summary)[-1]
     assert summary["batches"]["classes"]["B"]["case"] == labels[1::2].count("case")
     assert summary["batches"]["leave_one_out_mcc"] < 0.2
     assert summary["panel"][0] in summary["batches"]["tracking"]
@@ -167,7 +165,7 @@ def test_required_features_do_not_pass_for_stability_nor_hide_a_signal(tmp_path)
     assert (everything := alone["baselines"]["all_features"]) > 0.8
     assert (
         f"a baseline finds a signal: GMLVQ on all features (MCC {everything:.2f}"
-        in verdict(alone)[0]
+        in verdict(alone)[1]
     )
     assert "No signal" not in " ".join(verdict(alone))
 
@@ -176,7 +174,7 @@ def test_batches_of_one_class_each_cannot_be_scored(tmp_path):
     summary = summary_of(tmp_path, planted(batches=tuple("ABCD") * 15), folds=2)
     assert summary["batches"]["leave_one_out_mcc"] is None
     assert not summary["signal"]
-    assert verdict(summary)[0].startswith("Class and batch cannot be told apart")
+    assert verdict(summary)[-1].startswith("Class and batch cannot be told apart")
 
 
 def test_the_baselines_pay_for_the_dear_marker_that_we_avoid(tmp_path):

@@ -13,6 +13,10 @@ from system.harness import attempt, copy_of_the_project, declared, succeed
 pytestmark = [pytest.mark.slow, pytest.mark.pythons]
 # Bytecode is written for what is imported, which is far less than pip would compile.
 ENV = {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}
+PINS = ROOT / ".ci" / "pins"
+OLDEST, NEWEST = PINS / "oldest.txt", ROOT / "requirements.txt"
+# Older versions of pip take the first for the environment in which they build.
+ENV |= dict.fromkeys(["PIP_CONSTRAINT", "PIP_BUILD_CONSTRAINT"], (PINS / "build.txt").as_uri())
 
 
 def install(version, folder, *what):
@@ -26,7 +30,7 @@ def install(version, folder, *what):
     return commands
 
 
-def works(commands, folder):
+def works(commands, folder, pins):
     """Check the estimators and both protocols, in a folder far from the checkout."""
     folder.mkdir()
     here = {"cwd": folder, "env": ENV}
@@ -50,7 +54,8 @@ def works(commands, folder):
     succeed([sgmlvq, "audit", "my results"], **here)
 
     # pytest comes last, because its dependencies could hide one that we forgot to declare.
-    succeed([commands / "python", "-m", "pip", "install", "--no-compile", "pytest"], **here)
+    pip = commands / "python", "-m", "pip", "install", "--no-compile"
+    succeed([*pip, "--constraint", pins, "pytest"], **here)
     tests = ROOT / "tests" / "test_estimators.py", "--quick", "-p", "no:cacheprovider"
     assert " passed" in succeed([commands / "python", "-m", "pytest", *tests], **here)
 
@@ -68,26 +73,26 @@ def floors(extra=None):
 
 
 def test_the_wheel_with_the_oldest_dependencies(tmp_path):
-    succeed([sys.executable, "-m", "build", copy_of_the_project(tmp_path / "source")])
+    succeed([sys.executable, "-m", "build", copy_of_the_project(tmp_path / "source")], env=ENV)
     [wheel] = (tmp_path / "source" / "dist").glob("*.whl")  # made from the source archive
-    commands = install("3.11", tmp_path / "my env", wheel, *floors())
+    commands = install("3.11", tmp_path / "my env", wheel, *floors(), "--constraint", OLDEST)
     shutil.rmtree(tmp_path / "source")
-    works(commands, tmp_path / "my study")
+    works(commands, tmp_path / "my study", OLDEST)
 
     # The extra comes afterwards, since it too could hide a dependency that we forgot.
     here, python = {"cwd": tmp_path, "env": ENV}, [commands / "python", "-m"]
-    extra = *floors(), *floors("formats"), "openpyxl"
+    extra = *floors(), *floors("formats"), "openpyxl", "--constraint", OLDEST
     succeed([*python, "pip", "install", "--no-compile", *extra], **here)
     tests = ROOT / "tests" / "io" / "reading"
     formats = tests / "test_other_formats.py", tests / "test_value_labels.py"
     assert " passed" in succeed([*python, "pytest", *formats, "-p", "no:cacheprovider"], **here)
 
 
-def test_a_git_address_with_the_newest_dependencies(tmp_path):
+def test_a_git_address_with_the_newest_python(tmp_path):
     source = copy_of_the_project(tmp_path / "source")
     git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
     for words in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "All"]:
         succeed([*git, *words])
-    commands = install("3.13", tmp_path / "env", f"git+{source.as_uri()}")
-    works(commands, tmp_path / "elsewhere")
+    commands = install("3.13", tmp_path / "env", f"git+{source.as_uri()}", "--constraint", NEWEST)
+    works(commands, tmp_path / "elsewhere", NEWEST)
     assert list(commands.parent.rglob("pipeline/workflow/profiles/slurm/config.yaml"))

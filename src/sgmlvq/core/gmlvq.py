@@ -16,8 +16,8 @@ SLOPE = 8.0
 EXACT = 1e-11
 #: Enough for a model that is only compared: it scores the same, in a third of the steps.
 ROUGH = 1e-3
-#: Several prototypes a class give kinks and many minima. Less takes far longer, for no gain.
-_SEVERAL = 1e-4
+#: For the l0 path, and for the kinks of several prototypes a class. Less only takes longer.
+FAIR = 1e-5
 #: The least λ. It keeps μ defined, and the covariance of collinear columns invertible.
 LEAST_NOISE = 1e-3
 #: Curved boundaries bend in more directions than there are classes.
@@ -201,7 +201,7 @@ def train_on(
 
 def _attainable(model: Parameters, tolerance: float) -> float:
     """Return the tolerance to train to."""
-    return max(tolerance, _SEVERAL) if len(model.classes) > model.classes[-1] + 1 else tolerance
+    return max(tolerance, FAIR) if len(model.classes) > model.classes[-1] + 1 else tolerance
 
 
 def _whitening(values: Array, weights: Array, regularization: float) -> FloatArray:

@@ -1,5 +1,7 @@
 """Plain GMLVQ: a model on all usable features."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sgmlvq.core.gmlvq import EXACT, ROUGH, fit_diagonal, fit_gmlvq
@@ -23,9 +25,12 @@ def fit_dense(
     def trained(training: TrainingSet, tolerance: float) -> Parameters:
         samples, everything = training.samples, np.arange(training.samples.n_features)
         hyperparameters = hyperparameters_for(data, rows, per_class, samples.n_features)
-        if diagonal:
+        if not diagonal:
+            return fit_gmlvq(samples, everything, hyperparameters, seed, tolerance)
+        if hyperparameters.multi_prototype or len(samples.values) < len(per_class) - 1:
             return fit_diagonal(samples, everything, hyperparameters, seed, tolerance)[1]
-        return fit_gmlvq(samples, everything, hyperparameters, seed, tolerance)
+        free = replace(hyperparameters, rank=None)
+        return _as_diagonal(fit_gmlvq(samples, everything, free, seed, tolerance))
 
     def distances(train: Array, test: Array) -> Array:
         try:
@@ -40,3 +45,17 @@ def fit_dense(
     temperature = fit_temperature(found, data.labels[held], data.weights(held, rows))
     training = data.training_set(rows)
     return freeze(data, training, trained(training, EXACT), temperature)
+
+
+def _as_diagonal(model: Parameters) -> Parameters:
+    """Return the same linear classifier, with the same relevances, under a diagonal Ω.
+
+    Training in that form has spare dimensions, in which μ and the distances come to rank the
+    samples differently. With a rare class, that costs up to .06 in AUC.
+    """
+    omega = np.linalg.norm(model.omega, axis=0) + 1e-30
+    spokes = (model.prototypes - model.prototypes.mean(axis=0)) @ model.omega / omega
+    # Moving all prototypes by one vector changes only the intercepts, which it thus restores.
+    gaps = np.square(model.prototypes).sum(axis=1) - np.square(spokes).sum(axis=1)
+    centre = np.linalg.lstsq(2 * spokes, gaps - gaps.mean(), rcond=1e-9)[0]
+    return replace(model, omega=omega[None], prototypes=spokes + centre, diagonal=True)

@@ -12,12 +12,12 @@ from sgmlvq.model.search import MOST_SEARCHED
 from sgmlvq.model.splits import INNER_FOLDS
 from sgmlvq.model.tuning import SIZES, Tuning
 
-#: The first guess of the size, where no features stand out. Half of it loses .016 AUC.
+#: The largest first guess of the size. Half of it loses AUC, and twice it doubles the panels.
 TYPICAL_SIZE = 12
 #: The Bonferroni level at which a feature stands out. Weak studies would get tiny panels without.
 _STANDS_OUT = 0.01
-#: The usual false discovery rate. More would count the noise.
-_DISCOVERY_RATE = 0.05
+#: The usual level of a test. More would count the noise.
+_LEVEL = 0.05
 #: Features that correlate this much within the classes carry one signal, and count as one.
 _COPY = 0.65
 #: How far the size may stray from the guess, in its logarithm. More lets the seed choose it.
@@ -60,7 +60,7 @@ def describe(options: FitOptions) -> str:
         return (
             f"The panel's size was the geometric mean of the sizes up to {SIZES[-1]}, weighted by "
             f"their Brier scores in {inner} and by their nearness to a first guess: "
-            f"{TYPICAL_SIZE}, or the number of features that clearly differed by class if fewer."
+            f"the number of distinct features that differed by class, up to {TYPICAL_SIZE}."
         )
     within = "one standard error" if options.tolerance == "se" else f"{100 * options.tolerance:g}%"
     return (
@@ -70,9 +70,10 @@ def describe(options: FitOptions) -> str:
 
 
 def first_guess(samples: Samples, required: Array, n_tested: int) -> int:
-    """Return `TYPICAL_SIZE`, or the number of distinct discoveries if fewer and one stands out.
+    """Return the number of distinct features that differ by class, up to `TYPICAL_SIZE`.
 
-    `samples` holds the best of `n_tested` features. Required ones count as one in all.
+    `samples` holds the best of `n_tested` features. Required ones count as one in all. Only where
+    one feature stands out is the test strict enough to allow for all of them.
     """
     values = samples.values[samples.starts[:-1]]
     within = values - samples.class_means(values).T[:, samples.labels].astype(values.dtype)
@@ -82,12 +83,11 @@ def first_guess(samples: Samples, required: Array, n_tested: int) -> int:
     # The p-values of an analysis of variance.
     freedom = max(samples.count - samples.n_classes, 1), samples.n_classes - 1
     p_values = betainc(freedom[0] / 2, freedom[1] / 2, np.minimum(unexplained / total, 1))
-    if p_values.min() * n_tested > _STANDS_OUT:
-        return min(TYPICAL_SIZE, n_tested)
-
     order = np.argsort(p_values, kind="stable")
-    passed = p_values[order] * n_tested <= _DISCOVERY_RATE * np.arange(1, len(order) + 1)
-    left = order[: np.flatnonzero(passed)[-1] + 1]  # Benjamini and Hochberg's discoveries
+    limits = _LEVEL * np.ones(len(order))
+    if p_values.min() * n_tested <= _STANDS_OUT:  # Benjamini and Hochberg's limits
+        limits *= np.arange(1, len(order) + 1) / n_tested
+    left = order[: np.flatnonzero(p_values[order] <= limits).max(initial=0) + 1]
     left, count = left[~required[left]], int(required.any())
     within /= np.sqrt(unexplained)[:, None] + 1e-30
     while len(left) and count < TYPICAL_SIZE:

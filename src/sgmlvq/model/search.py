@@ -40,7 +40,7 @@ def hyperparameters_for(
         weights = data.sample_weights[rows]
         effective_samples = weights.sum() ** 2 / (weights @ weights)
         regularization = REGULARIZATION * np.log(max(n_features, 2))
-        regularization /= effective_samples * len(per_class) * np.sqrt(max(per_class))
+        regularization /= effective_samples * len(per_class) * max(per_class)
     return Hyperparameters(per_class, float(regularization), data.options.rank)
 
 

@@ -1,6 +1,7 @@
 """Whether a rerun of the default experiment agrees with the committed Table 1."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import sqrt
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from sgmlvq.io.files import read_csv, reading
 #: processor rounds differently, and single folds then take other paths. docs/paper.md has the
 #: measurements.
 TOLERANCE = 3
-_DESIGN = ("n_repeats", "folds", "seed", "paper", "tipping")
 _MEANS = {"mcc": ("MCC", 3), "features": ("features", 1)}
 
 _Cells = dict[tuple[str, str], dict[str, str]]
@@ -35,9 +35,15 @@ def _differences(ours: _Cells, theirs: _Cells) -> Iterator[str]:
                 )
 
 
+def design(settings: Settings) -> tuple[object, ...]:
+    """Return the settings that Table 1 depends on, whether the width was given or is implied."""
+    paper = replace(settings.paper, width=settings.paper.l0_width)
+    return settings.n_repeats, settings.folds, settings.seed, paper, settings.tipping
+
+
 def agreement(settings: Settings, table: Path, reference: Path) -> str | None:
     """Compare two `table1.csv` in a sentence, or return None if the run has other settings."""
-    if any(getattr(settings, key) != getattr(Settings(), key) for key in _DESIGN):
+    if design(settings) != design(Settings()):
         return None
     if not reference.is_file():
         return f"Table 1 was not compared with the reference, because {reference} is missing."

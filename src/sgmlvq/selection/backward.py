@@ -51,7 +51,10 @@ def select(problem: Problem) -> Selection:
         values = np.array([value for value, _ in trials])
         # Losses below one sample's share are ties, of which the most expensive feature leaves.
         losses = values - min(loss, values.min()) + 1 / samples.count
-        loss, model = trials[int(np.argmin(losses / factors[weakest]))]
+        # Cheap noise must not outlast an expensive marker, so what chance explains hardly counts.
+        chance = len(model.prototypes) * np.log(samples.n_features) / samples.count
+        real = losses * (losses > chance)
+        loss, model = trials[int(np.argmin((real + 1e-6 * losses) / factors[weakest]))]
         panels.append(model.features)
     return Selection(panels[::-1])
 

@@ -8,7 +8,7 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.l0 import L0Options, Phases, Schedule
 from sgmlvq.core import equations
-from sgmlvq.core.gmlvq import ROUGH, Objective, fit_gmlvq, minimise
+from sgmlvq.core.gmlvq import FAIR, Objective, fit_gmlvq, minimise
 from sgmlvq.core.state import Array, FloatArray, Parameters, Samples
 from sgmlvq.selection.constraints import Constraints
 from sgmlvq.selection.history import History, Trace
@@ -68,7 +68,7 @@ def _converged(problem: Problem, constraints: Constraints) -> tuple[History, Tra
     if problem.options.regularization is None:
         regularization *= _STRONGER
     hyperparameters = replace(problem.hyperparameters, regularization=regularization)
-    dense = fit_gmlvq(samples, np.arange(samples.n_features), hyperparameters, problem.seed, ROUGH)
+    dense = fit_gmlvq(samples, np.arange(samples.n_features), hyperparameters, problem.seed, FAIR)
     s = np.sqrt(dense.relevances()) + 1e-30
     dense.omega = dense.omega / s[dense.column_to_feature]
     factors = constraints.penalty_factors() / (constraints.penalty_factors().max() or 1)
@@ -78,7 +78,7 @@ def _converged(problem: Problem, constraints: Constraints) -> tuple[History, Tra
     gammas, losses, all_s, all_prototypes = [0.0], [first], [s], [prototypes]
     for gamma in _ODDS / (1 + _ODDS):
         objective = SparseObjective(samples, model, regularization, options, factors, gamma)
-        loss, own, prototypes = minimise(objective, s[model.features], prototypes, ROUGH, True)
+        loss, own, prototypes = minimise(objective, s[model.features], prototypes, FAIR, True)
         s = np.zeros(samples.n_features)
         s[model.features] = own
         s[required] = np.maximum(s[required], 1e-30)  # Zero means dropped.

@@ -1,0 +1,216 @@
+"""Paired samples, corrected batches, and several tables."""
+
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import as_csv, command, nested_study, planted, vouch_for
+
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.config.reading import ReadOptions
+from sgmlvq.io.files import read_json
+from sgmlvq.io.reading.study import read_study
+from sgmlvq.model.data import LabelledData
+from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.preprocessing.pairs import CentreSubjects
+from sgmlvq.report.terminal import verdict
+from sgmlvq.table import Table
+
+QUICK = {"baselines": "none", "prototypes_per_class": 1}
+
+
+def audited(root, table, reading=None, **options):
+    nested_study(root, table, folds=2, nested=QUICK | options, reading=reading or {})
+    vouch_for(root)
+    audit = command("audit", root)
+    assert audit.exit_code == 0, audit.output
+    return read_json(root / "summary.json")
+
+
+def predicted(*arguments):
+    result = command("predict", *arguments)
+    assert result.exit_code == 0, result.output
+    return pd.read_csv(io.StringIO(result.stdout)), result.stderr
+
+
+def pairs(seed, **fields):
+    """f0 rises in every patient, by far less than the patients differ."""
+    made = planted(60, 10, 1, 6, seed, groups=tuple(f"p{row // 2}" for row in range(60)), **fields)
+    made.values[:] += 30 * np.random.default_rng([seed, 1]).normal(size=(30, 10)).repeat(2, axis=0)
+    return made
+
+
+def test_pairs_reveal_what_groups_hide(tmp_path):
+    grouped = audited(tmp_path / "grouped", pairs(0))
+    assert "--paired" in " ".join(grouped["warnings"])
+    assert not grouped["signal"]
+
+    table = pairs(0, paired=True, reading={"paired": "patient"})
+    summary = audited(root := tmp_path / "paired", table, max_features=1)
+    assert (summary["confirmed"], summary["paired"]["ordered"]) == (["f0"], 1)
+    assert "cannot diagnose one sample alone" in " ".join(verdict(summary))
+
+    new = pairs(1).take(np.arange(59))
+    rows = predicted(root, as_csv(new, tmp_path / "new.csv"))[0]
+    assert rows.predicted[:58].tolist() == list(new.labels[:58])
+    assert rows["flags"][58] == "no call: no partner"
+    lines = "\n".join(summary["equation"]["lines"])
+    start, slope = re.match(r"log odds of control = (\S+)\n  - (\S+) × D\(\[f0\]\)", lines).groups()
+    by_hand = float(start) - float(slope) * (new.values[0, 0] - new.values[1, 0]) / 2
+    assert by_hand == pytest.approx(np.log(rows.p_control[0] / rows.p_case[0]), abs=5e-3)
+
+
+def test_centring_does_not_betray_subjects_with_more_of_one_class():
+    """Half of the subjects have five cases and a control, and the others one of each."""
+    sizes = np.tile([2, 6], 300)
+    subjects, rng = np.repeat(np.arange(600), sizes), np.random.default_rng(0)
+    is_case = np.diff(subjects, prepend=-1) == 0
+    values = rng.normal(size=(len(subjects), 20)) + 9 * rng.normal(size=(600, 20))[subjects]
+    table = Table(tuple(map(str, range(20))), values, groups=tuple(map(str, subjects)), paired=True)
+    centred = CentreSubjects.fit(table, FitOptions()).transform(table).values
+    for telling in centred.mean(axis=1), centred.std(axis=1):
+        assert stats.ttest_ind(telling[is_case], telling[~is_case]).pvalue > 0.001
+
+
+def test_unequal_subjects_give_no_signal_on_noise(tmp_path):
+    subjects = np.repeat(np.arange(30), np.tile([2, 5, 5], 10))
+    first = np.diff(subjects, prepend=-1) > 0
+    labels = tuple(np.where(first ^ (subjects % 3 == 1), "case", "control").tolist())
+    table = planted(120, 30, 0, labels=labels, groups=tuple(map(str, subjects)), paired=True)
+    summary = audited(tmp_path, table, prototypes_per_class=None)
+    assert not summary["signal"]
+    assert summary["auc_interval"][0] < 0.5
+
+
+def test_incomplete_pairs_are_named(tmp_path):
+    path = as_csv(pairs(0).take(np.arange(1, 60)), tmp_path / "a.csv")
+    table = read_study(str(path), ReadOptions(label="status", paired="patient"))
+    assert table.left_out == {"without a partner of another class": 1}
+    assert "'s0-1', of the subjects 'p0'" in " ".join(table.notes)
+
+
+def plates(seed, names, markers=1):
+    made = planted(
+        20 * len(names), 8, markers, 3, seed, batches=tuple(np.repeat(list(names), 20).tolist())
+    )
+    offsets = np.random.default_rng([seed, 1]).normal(size=(len(names), 8))
+    made.values[:] += 10 * offsets.repeat(20, axis=0)
+    return replace(made, reading={"batch": "site"})
+
+
+def test_corrected_batches_carry_over_to_a_new_one(tmp_path):
+    training = plates(0, "ABCD")
+    summary = audited(tmp_path, training, correct_batches=True, max_features=1, transform="none")
+    assert (summary["panel"], summary["batches"]["leave_one_out_mcc"] > 0.7) == (["f0"], True)
+
+    new = plates(1, "EF").take(np.arange(24))
+    rows, said = predicted(tmp_path, as_csv(new, tmp_path / "new.csv"))
+    assert (rows.predicted[:20] == new.labels[:20]).mean() > 0.8
+    assert set(rows["flags"][20:]) == {"no call: its new batch has fewer than 10 samples"}
+    assert "assumes a mix of classes" in said
+
+    # A known batch has its offset from training, so one sample alone gets the same answer.
+    whole, alone = (
+        predicted(tmp_path, as_csv(training.take(np.arange(count)), tmp_path / "known.csv"))[0]
+        for count in (20, 1)
+    )
+    assert alone.p_case[0] == pytest.approx(whole.p_case[0])
+    lines = "\n".join(summary["equation"]["lines"])
+    pattern = r"= (\S+)\n  - (\S+) × \(\[f0\] - B\[f0\]\).*B\[f0\] = (\S+) in A"
+    start, slope, offset = map(float, re.search(pattern, lines, re.S).groups())
+    by_hand = start - slope * (training.values[0, 0] - offset)
+    assert by_hand == pytest.approx(np.log(alone.p_control[0] / alone.p_case[0]), abs=5e-3)
+
+
+def test_correcting_batches_that_go_with_the_class_warns_and_invents_nothing(tmp_path):
+    labels = np.where(np.arange(80) % 20 < np.repeat([3, 3, 17, 17], 20), "case", "control")
+    table = replace(plates(0, "ABCD", markers=0), labels=tuple(labels.tolist()))
+    summary = audited(tmp_path, table, correct_batches=True)
+    assert not summary["signal"]
+    assert "removes real signal" in " ".join(summary["warnings"])
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_no_held_out_value_or_label_reaches_a_corrected_model(paired):
+    table = replace(plates(0, "ABCD"), groups=tuple(map(str, np.arange(80) // 2)), paired=paired)
+    train = np.flatnonzero(np.arange(80) % 8 > 1)
+    values, labels = 99 * table.values, np.array(table.labels[::-1])
+    values[train], labels[train] = table.values[train], np.array(table.labels)[train]
+    models = []
+    for own in table, replace(table, values=values, labels=tuple(labels.tolist())):
+        fit = fit_sparse(LabelledData.of(own, FitOptions(correct_batches=True)), train, 0)
+        models.append(fit.models[fit.size].to_json())
+    assert models[0] == models[1]
+
+
+def omics(folder, seed=0):
+    """Write genes in rows, proteins in another order and without two samples, and a sheet."""
+    folder.mkdir(exist_ok=True)
+    genes, proteins = planted(80, 12, 1, 1.5, seed), planted(80, 4, 1, 3.5, seed + 50)
+    samples = pd.Index(genes.samples, name="sample")
+    pd.DataFrame(genes.values, samples, genes.features).T.to_csv(folder / "mrna.tsv", sep="\t")
+    pd.DataFrame(proteins.values, samples, proteins.features)[:1:-1].to_csv(folder / "protein.csv")
+    pd.DataFrame({"status": genes.labels}, samples).to_csv(folder / "sheet.csv")
+    return genes, proteins
+
+
+def read(folder, *files, **options):
+    given = ReadOptions(label="status", samples=str(folder / "sheet.csv"), **options)
+    return read_study([file.replace("@", f"{folder}/") for file in files], given)
+
+
+def test_tables_are_joined_by_name(tmp_path):
+    genes, proteins = omics(tmp_path)
+    table = read(tmp_path, "@mrna.tsv", "ms=@protein.csv", drop=("mrna:f1*",))
+    assert table.features[:2] + table.features[-1:] == ("mrna:f0", "mrna:f2", "ms:f3")
+    assert (table.samples, table.labels) == (genes.samples, genes.labels)
+    assert table.lacking == {"mrna": [], "ms": ["s0-0", "s0-1"]}
+    assert table.values[:, 0] == pytest.approx(genes.values[:, 0])
+    assert table.values[2:, -4:] == pytest.approx(proteins.values[2:])
+    assert np.isnan(table.values[:2, -4:]).all()
+    assert read(tmp_path, "@mrna.tsv").features == genes.features
+
+
+def test_a_table_that_mostly_one_class_has_is_a_warning(tmp_path):
+    omics(tmp_path)
+    frame = pd.read_csv(tmp_path / "protein.csv")
+    frame.drop(frame.index[:50:2]).to_csv(tmp_path / "protein.csv", index=False)
+    files = tmp_path / "mrna.tsv", tmp_path / "protein.csv", "--samples", tmp_path / "sheet.csv"
+    said = command("inspect", *files, "--label", "status").output
+    assert "Warning: Having the table 'protein' goes with the class" in said
+
+
+def test_each_table_is_normalised_by_itself():
+    values = np.random.default_rng(0).uniform(50, 99, (20, 8))
+    names = tuple(f"{table}:{j}" for table in "ab" for j in range(4))
+    table = Table(names, values, labels=("x", "y") * 10, tables=("a", "b"))
+    options = FitOptions(normalize={"a": "total"}, transform="none")
+    found = LabelledData.of(table, options).preprocessed(np.arange(20)).table.values
+    assert found[:, :4].sum(axis=1) == pytest.approx(values[:, :4].sum(axis=1).mean())
+    assert (found[:, 4:] == values[:, 4:]).all()
+
+
+def test_a_study_says_what_each_table_is_worth_and_predicts_without_one(tmp_path):
+    omics(tmp_path)
+    root, table = tmp_path / "run", read(tmp_path, "@mrna.tsv", "@protein.csv")
+    summary = audited(root, table, {"data": ["mrna.tsv", "protein.csv"]}, max_features=2)
+    mrna, protein = summary["tables"].values()
+    assert "protein:f0" in protein["markers"]
+    assert protein["lacking"] == ["s0-0", "s0-1"]
+    assert protein["alone"]["auc"] > 0.97 > 0.92 > mrna["alone"]["auc"] > 0.7
+    assert protein["without"] == mrna["alone"]
+    assert protein["loss"]["auc_interval"][0] > 0 > mrna["loss"]["auc_interval"][0]
+
+    omics(new := tmp_path / "new", seed=1)
+    labelled = "--samples", new / "sheet.csv", "--label", "status"
+    rows = predicted(root, new / "protein.csv", new / "mrna.tsv", *labelled)[0]
+    assert (len(rows), (rows.predicted == rows.label).mean() > 0.85) == (80, True)
+    refusal = command("predict", root, new / "mrna.tsv", *labelled)
+    other = root / "without" / "protein" / "model.json"
+    assert (refusal.exit_code, str(other) in refusal.output) == (1, True)
+    rows = predicted(other, new / "mrna.tsv", *labelled)[0]
+    assert 0.6 < (rows.predicted == rows.label).mean() < 0.9
