@@ -111,9 +111,8 @@ def main() -> None:
     with threadpool_limits(1):
         found = pd.DataFrame(measure(given)).set_index(["variant", "data", "fold"])
     usual = found.loc[""]
-    print(
-        usual.groupby("data").mean().round(3).to_string(), usual.mean().round(3).to_dict(), sep="\n"
-    )
+    print(usual.groupby("data").mean().round(3).to_string())
+    print(usual.mean().round(3).to_dict())
     for variant in given.variants:
         change = found.loc[variant] - usual
         cells = (f"{key} {each.mean():+.4f} ± {each.sem():.4f}" for key, each in change.items())

@@ -57,8 +57,8 @@ def test_cheap_noise_does_not_come_before_dear_markers(fit):
 
 def test_a_budget_is_kept_and_spent_well(fit, table):
     costs = dict.fromkeys(table, 1.0) | {"strong": 20, "twin": 20, "fair": 4, "weak": 4}
-    model = fit(costs=costs, budget=9, tolerance=0.02)
-    assert {"fair", "weak"} <= set(model.panel_)
+    model = fit(2, costs=costs, budget=9)
+    assert set(model.panel_) == {"fair", "weak"}
     assert all(sum(costs[name] for name in panel) <= 9 for panel in model.path_.values())
 
 

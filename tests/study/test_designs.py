@@ -31,6 +31,10 @@ def audited(root, table, reading=None, **options):
     return read_json(root / "summary.json")
 
 
+def as_read(table, folder, **roles):
+    return read_study(str(as_csv(table, folder / "a.csv")), ReadOptions(label="status", **roles))
+
+
 def predicted(*arguments):
     result = command("predict", *arguments)
     assert result.exit_code == 0, result.output
@@ -49,7 +53,7 @@ def test_pairs_reveal_what_groups_hide(tmp_path):
     assert "--paired" in " ".join(grouped["warnings"])
     assert not grouped["signal"]
 
-    table = pairs(0, paired=True, reading={"paired": "patient"})
+    table = as_read(pairs(0), tmp_path, paired="patient")
     summary = audited(root := tmp_path / "paired", table, max_features=1)
     assert (summary["confirmed"], summary["paired"]["ordered"]) == (["f0"], 1)
     assert "cannot diagnose one sample alone" in " ".join(verdict(summary))
@@ -87,8 +91,7 @@ def test_unequal_subjects_give_no_signal_on_noise(tmp_path):
 
 
 def test_incomplete_pairs_are_named(tmp_path):
-    path = as_csv(pairs(0).take(np.arange(1, 60)), tmp_path / "a.csv")
-    table = read_study(str(path), ReadOptions(label="status", paired="patient"))
+    table = as_read(pairs(0).take(np.arange(1, 60)), tmp_path, paired="patient")
     assert table.left_out == {"without a partner of another class": 1}
     assert "'s0-1', of the subjects 'p0'" in " ".join(table.notes)
 
@@ -99,17 +102,17 @@ def plates(seed, names, markers=1):
     )
     offsets = np.random.default_rng([seed, 1]).normal(size=(len(names), 8))
     made.values[:] += 10 * offsets.repeat(20, axis=0)
-    return replace(made, reading={"batch": "site"})
+    return made
 
 
 def test_corrected_batches_carry_over_to_a_new_one(tmp_path):
-    training = plates(0, "ABCD")
+    training = as_read(plates(0, "ABCD"), tmp_path, batch="site")
     summary = audited(tmp_path, training, correct_batches=True, max_features=1, transform="none")
     assert (summary["panel"], summary["batches"]["leave_one_out_mcc"] > 0.7) == (["f0"], True)
 
     new = plates(1, "EF").take(np.arange(24))
     rows, said = predicted(tmp_path, as_csv(new, tmp_path / "new.csv"))
-    assert (rows.predicted[:20] == new.labels[:20]).mean() > 0.8
+    assert (rows.predicted[:20] == list(new.labels[:20])).mean() > 0.8
     assert set(rows["flags"][20:]) == {"no call: its new batch has fewer than 10 samples"}
     assert "assumes a mix of classes" in said
 

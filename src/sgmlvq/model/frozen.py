@@ -17,7 +17,7 @@ from sgmlvq.core.state import (
 )
 from sgmlvq.model.calibration import probabilities
 from sgmlvq.model.data import LabelledData, TrainingSet
-from sgmlvq.preprocessing.pipeline import Preprocessing
+from sgmlvq.preprocessing.pipeline import Preprocessing, restrict_steps
 from sgmlvq.table import Table
 
 
@@ -166,7 +166,8 @@ def freeze(
 
 def guessing(model: Model) -> Model:
     """Return a model without any feature, which gives every sample `model`'s class balance."""
-    preprocessing = Preprocessing((), {}, model.preprocessing.scaler.take(np.arange(0)))
+    scaler, steps = model.preprocessing.scaler, model.preprocessing.steps
+    preprocessing = Preprocessing((), {}, scaler.take(np.arange(0)), restrict_steps(steps, ()))
     prototypes = np.sqrt(-np.log(model.balance))[:, None]
     classes = np.arange(len(model.classes))
     return Model(

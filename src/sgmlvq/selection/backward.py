@@ -11,10 +11,8 @@ from sgmlvq.core.gmlvq import fit_diagonal, train_on
 from sgmlvq.core.state import Array, FloatArray, Parameters
 from sgmlvq.selection.path import Problem, Selection
 
-#: In a panel this small, relevance is a poor guide to what a feature's loss would cost.
-TRIED = 8
-#: So each of the weakest few is left out in turn. Trying all of them finds no better panels.
-WEAKEST = 4
+#: In a panel this small, relevance is a poor guide, so each member is left out in turn.
+TRIED = 5
 
 
 def describe(options: FitOptions) -> str:
@@ -28,7 +26,8 @@ def describe(options: FitOptions) -> str:
 def select(problem: Problem) -> Selection:
     """Drop a quarter of the features at a time, and the last few singly."""
     samples, constraints = problem.samples, problem.constraints
-    factors, regularization = constraints.penalty_factors(), problem.hyperparameters.regularization
+    factors = constraints.without_cheap_noise(samples).penalty_factors()
+    regularization = problem.hyperparameters.regularization
     least = max(1, int(constraints.required.sum()))
     everything = np.arange(samples.n_features)
     loss, model = fit_diagonal(samples, everything, problem.hyperparameters, problem.seed)
@@ -43,20 +42,22 @@ def select(problem: Problem) -> Selection:
             kept = model.keep(np.isin(model.features, panels[-1]))
             loss, model = train_on(samples, kept, regularization)
             continue
-        weakest = [feature for feature in order[::-1][:WEAKEST] if factors[feature] > 0]
-        trials = [
-            train_on(samples, model.keep(model.features != feature), regularization)
-            for feature in weakest
-        ]
+        members = [feature for feature in order[::-1] if factors[feature] > 0]
+        trials = [_without(problem, model, feature) for feature in members]
         values = np.array([value for value, _ in trials])
         # Losses below one sample's share are ties, of which the most expensive feature leaves.
         losses = values - min(loss, values.min()) + 1 / samples.count
-        # Cheap noise must not outlast an expensive marker, so what chance explains hardly counts.
-        chance = len(model.prototypes) * np.log(samples.n_features) / samples.count
-        real = losses * (losses > chance)
-        loss, model = trials[int(np.argmin((real + 1e-6 * losses) / factors[weakest]))]
+        loss, model = trials[int(np.argmin(losses / factors[members]))]
         panels.append(model.features)
     return Selection(panels[::-1])
+
+
+def _without(problem: Problem, model: Parameters, feature: int) -> tuple[float, Parameters]:
+    """Train without one feature, both onwards and afresh, since either can get stuck."""
+    rest, hyperparameters = model.keep(model.features != feature), problem.hyperparameters
+    onwards = train_on(problem.samples, rest, hyperparameters.regularization)
+    afresh = fit_diagonal(problem.samples, rest.features, hyperparameters, problem.seed)
+    return min(onwards, afresh, key=lambda trial: trial[0])
 
 
 def _by_merit(model: Parameters, factors: FloatArray) -> Array:

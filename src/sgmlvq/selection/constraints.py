@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.core.state import Array, FloatArray, Samples
 
 
 @dataclass(frozen=True)
@@ -56,3 +56,14 @@ class Constraints:
         mask = self.within_budget(self.costs + self.costs[features].sum())
         mask[features] = False
         return mask
+
+    def without_cheap_noise(self, samples: Samples) -> "Constraints":
+        """Give the highest cost to features that differ by class no more than chance would have it.
+
+        Otherwise a cheap feature of pure noise would stay in longer than an expensive marker.
+        """
+        members = samples.class_weights()
+        between = np.square(samples.values @ members.T) @ (1 / members.sum(axis=1))
+        chance = (samples.n_classes - 1 + 2 * np.log(samples.n_features)) / samples.count
+        noise = np.maximum.reduceat(between, samples.starts[:-1]) < chance
+        return replace(self, costs=np.where(noise, self.costs.max(), self.costs))

@@ -36,7 +36,8 @@ def describe(options: FitOptions) -> str:
 
 def select(problem: Problem) -> Selection:
     """Train GMLVQ, freeze Ω, and raise γ until one feature, or only the required ones, are left."""
-    constraints, options = _without_cheap_noise(problem), problem.options.l0
+    constraints = problem.constraints.without_cheap_noise(problem.samples)
+    options = problem.options.l0
     run = _by_epochs if options.by_epochs else _converged
     history, trace = run(problem, constraints)
 
@@ -151,19 +152,6 @@ def _by_epochs(problem: Problem, constraints: Constraints) -> tuple[History, Tra
     held = samples.values[:, validation].T, samples.labels[validation]
     per_class = hyperparameters.prototypes_per_class
     return run_phases(samples.take(train), held, constraints, schedule, per_class, problem.seed)
-
-
-def _without_cheap_noise(problem: Problem) -> Constraints:
-    """Give the highest cost to features that differ by class no more than chance would have it.
-
-    Otherwise a cheap feature of pure noise would stay in longer than an expensive marker.
-    """
-    samples, costs = problem.samples, problem.constraints.costs
-    members = samples.class_weights()
-    between = np.square(samples.values @ members.T) @ (1 / members.sum(axis=1))
-    chance = (samples.n_classes - 1 + 2 * np.log(samples.n_features)) / samples.count
-    noise = np.maximum.reduceat(between, samples.starts[:-1]) < chance
-    return replace(problem.constraints, costs=np.where(noise, costs.max(), costs))
 
 
 def _model_at(samples: Samples, history: History, features: Array, epoch: int) -> Parameters:

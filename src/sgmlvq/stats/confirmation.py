@@ -12,9 +12,6 @@ from scipy import sparse, special, stats
 
 from sgmlvq.core.state import Array, FloatArray
 
-#: The second test is a second chance for noise, so it gets this share of the level. With all of
-#: it, the false share among 500 independent features and 100 samples is .13 for .10.
-_SECOND_SHARE = 0.85
 #: Markers may pass only together. Waiting for more than this many lets a large panel's noise in.
 _PATIENCE = 3
 #: What is left of a column of scores is rounding, if its sum of squares is below this.
@@ -73,7 +70,7 @@ def confirmed(
             p_values[j] = min(p_values[j], bent.min())
     # The few columns of a small table would otherwise pass on the strength of the others.
     charged[p_values > level] = np.inf
-    return _extended(tests, _step_up(charged, level), _SECOND_SHARE * level, searched)
+    return _extended(tests, _step_up(charged, level), level, searched)
 
 
 def mostly_mixed(labels: Array, groups: Array | None) -> bool:
