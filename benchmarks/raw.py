@@ -58,10 +58,10 @@ def lasso(train: Array, labels: Array, test: Array, seed: int) -> tuple[Array, i
     return model.decision_function(test), np.count_nonzero(model.coef_)
 
 
-def compare(path: Path, first_seed: int) -> dict[str, float]:
+def compare(path: Path, first_seed: int, selector: str) -> dict[str, float]:
     """Return both methods' mean AUC and markers over the outer folds, and our sizes by seed."""
     table = read_table(path, ReadOptions(label="class"))
-    data, found = LabelledData.of(table, StudyOptions()), []
+    data, found = LabelledData.of(table, StudyOptions(selector=selector)), []
     for seed in range(first_seed, first_seed + REPEATS["nested"]):
         assigned = outer_folds(table, Settings.folds, seed)
         for fold in range(Settings.folds):
@@ -85,9 +85,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
     parser.add_argument("--seed", type=int, default=0, help="of the folds; tune on other seeds")
+    parser.add_argument("--selector", default="auto")
     given = parser.parse_args()
     with threadpool_limits(1):
-        rows = {name: compare(given.data / f"{name}.csv.gz", given.seed) for name in RAW}
+        paths = {name: given.data / f"{name}.csv.gz" for name in RAW}
+        rows = {name: compare(path, given.seed, given.selector) for name, path in paths.items()}
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()
     print(table.round(3).to_string())

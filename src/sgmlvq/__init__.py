@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sgmlvq.estimators import GMLVQ, LogTransformer, SampleNormalizer, SparseGMLVQ
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["GMLVQ", "LogTransformer", "SampleNormalizer", "SparseGMLVQ", "__version__"]
 
 

@@ -10,10 +10,11 @@ from sgmlvq.core.gmlvq import ROUGH
 from sgmlvq.core.metrics import brier_skill, confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.calibration import fit_temperature, probabilities
-from sgmlvq.model.data import LabelledData, NothingUsableError, prototypes_by_class
+from sgmlvq.model.data import LabelledData, NothingUsableError, TrainingSet, prototypes_by_class
 from sgmlvq.model.frozen import held_out_distances
 from sgmlvq.model.search import MOST_SAMPLES, Candidate, Search
 from sgmlvq.model.splits import INNER_FOLDS, inner_splits, subsample
+from sgmlvq.selection.path import SelectionPath
 
 #: The panel sizes that are scored. They never depend on the size that was asked for.
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
@@ -63,9 +64,16 @@ class _Fold:
     """One inner fold, which trains each candidate and size only once."""
 
     def __init__(
-        self, data: LabelledData, train: Array, test: Array, weights: FloatArray, seed: int
+        self,
+        data: LabelledData,
+        split: tuple[Array, Array],
+        weights: FloatArray,
+        sizes: Sequence[int],
+        seed: int,
     ) -> None:
-        self._data, self._test, self._weights = data, test, weights
+        train, self._test = split
+        self._data, self._weights, self._sizes = data, weights, sizes
+        self._paths: dict[Candidate, tuple[TrainingSet, SelectionPath]] = {}
         self._distances: dict[tuple[Candidate, int], FloatArray] = {}
         self.l0_scores: dict[Candidate, FloatArray] = {}
         try:
@@ -79,7 +87,9 @@ class _Fold:
             return np.zeros((len(sizes), len(self._test), len(self._data.classes)))
         missing = [size for size in sizes if (candidate, size) not in self._distances]
         if missing:
-            training, path = self._search.path(candidate, missing)
+            if candidate not in self._paths:  # Only the latest is kept, to save memory.
+                self._paths = {candidate: self._search.path(candidate, self._sizes)}
+            training, path = self._paths[candidate]
             blocks = list(self._data.held_out(training, self._test))
             for size in missing:
                 model = path.model(size, ROUGH)
@@ -127,9 +137,9 @@ def tune(
     """Cross-validate the plainest candidate, and each more complex one while those win."""
     tuned = subsample(data.labels, data.groups, rows, MOST_SAMPLES, seed)
     splits = inner_splits(data.labels, data.groups, tuned, INNER_FOLDS, seed)
-    folds = [_Fold(data, train, test, data.weights(test, rows), seed) for train, test in splits]
     extra = data.constraints.extra_required
     sizes = tuple(sorted({min(size + extra, n_usable) for size in SIZES}))
+    folds = [_Fold(data, split, data.weights(split[1], rows), sizes, seed) for split in splits]
 
     def matrices(candidate: Candidate, sizes: Sequence[int], n_folds: int) -> FloatArray:
         """Return confusion matrices, by fold and size."""
@@ -156,7 +166,7 @@ def tune(
 
     plain, *others = map(Candidate, prototype_choices(data, rows))
     best = plain
-    matrices(plain, sizes, len(folds))  # All sizes come from one path, so ask for them at once.
+    matrices(plain, sizes, len(folds))  # Now, while the folds hold its paths.
     judged = [min(size + extra, n_usable) for size in JUDGED]
     for rival in others:
         if not beats(rival, best, judged, CLEARLY if best == plain else 0):
