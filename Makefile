@@ -46,6 +46,7 @@ lint: $(READY)
 # After a change to the settings in src/sgmlvq/config.
 config: $(READY)
 	$(PY) -m sgmlvq.config
+	$(PY) -m sgmlvq.cli.reference
 
 # After a change to the rules. This one needs Graphviz. It leaves out the stamps, which every rule
 # has, and each arrow that others imply.

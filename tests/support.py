@@ -53,10 +53,14 @@ def as_csv(made, path):
     return path
 
 
+def settings_for(reading=(), **config):
+    """The settings of a small run on one table, which is called `planted`."""
+    own = {"planted": {"data": "p.csv", "label": "status", **dict(reading)}}
+    return Settings.of({"repeats": 1, "folds": 3, "datasets": ["planted"], "tables": own, **config})
+
+
 def _lay_out(root, study, made, config):
-    reading = {"data": "p.csv", "label": "status", **config.pop("reading", {})}
-    own = {"datasets": ["planted"], "tables": {"planted": reading}}
-    settings = Settings.of({"repeats": 1, "folds": 3, **own, **config})
+    settings = settings_for(**config)
     write_text(root / "settings.yaml", settings_text(settings, settings.datasets))
     save_table(made, study.data)
     for repeat in range(settings.n_repeats):

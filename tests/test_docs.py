@@ -1,6 +1,7 @@
 """The examples in the manual, run as they are written."""
 
 import os
+import pkgutil
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 import yaml
 from support import ROOT, paper_study
 
+from sgmlvq.cli import reference
 from sgmlvq.config.run import Settings
 from sgmlvq.io.datasets import load_dataset
 
@@ -23,7 +25,9 @@ def examples(page, language):
     return blocks
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", pytest.param("docs/python.md", marks=pytest.mark.slow)]
+)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
@@ -48,8 +52,21 @@ def test_the_papers_page_has_a_valid_scenario_and_its_method_in_python(monkeypat
     assert len(names["model"].at_size(4).panel_) == 4
 
 
+def test_the_reference_has_todays_flags():
+    assert (ROOT / reference.PAGE).read_text("utf-8") == reference.page(), "make config"
+
+
+def test_each_function_on_the_methods_page_exists():
+    names = re.findall(
+        r"`((?:core|selection)\.[\w.]+)`", (ROOT / "docs/method.md").read_text("utf-8")
+    )
+    assert len(names) > 8
+    for name in names:
+        assert callable(pkgutil.resolve_name(f"sgmlvq.{name}"))
+
+
 def test_the_example_configuration_is_valid():
-    settings = Settings.of(yaml.safe_load(examples(ROOT / "docs" / "settings.md", "yaml")[0]))
+    settings = Settings.of(yaml.safe_load(examples(ROOT / "docs" / "workflow.md", "yaml")[0]))
     assert settings.study("serum").required == ("age",)
 
 

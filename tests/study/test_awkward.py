@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import command, nested_report, nested_study, vouch_for
+from support import command, nested_report, nested_study, settings_for, vouch_for
 
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import read_json
 from sgmlvq.report import page
 from sgmlvq.report.terminal import verdict
+from sgmlvq.stats.confirmation import mostly_mixed
 from sgmlvq.study.feasibility import check_study
 from sgmlvq.table import Table
 
@@ -75,14 +75,36 @@ def awkward_study(seed):
         {"max_features": 1},
     ):
         options |= more if sometimes(0.2) else {}
-    return table, {"folds": 2, "nested": options}
+    for more in (
+        {"confirmed_only": True},
+        {"correct_batches": table.batches is not None},
+        {"learning_curve": True},
+        {"permutations": 1},
+        {"selector": str(rng.choice(["l0", "backward"]))},
+    ):
+        options |= more if sometimes(0.15) else {}
+    if table.groups and sometimes(0.4) and mostly_mixed(labels, groups):
+        table = replace(table, paired=True)
+    if sometimes(0.15):
+        table = replace(table, subgroups=table.take(None, names[:1]))
+    reading = {}
+    if len(names) > 1 and "required" not in options and sometimes(0.15):
+        table, reading = as_two_tables(table), {"data": ["a.csv", "b.csv"]}
+    return table, {"folds": 2, "nested": options, "reading": reading}
+
+
+def as_two_tables(table):
+    renamed = {name: f"{'ab'[j % 2]}:{name}" for j, name in enumerate(table.features)}
+    levels = {renamed[name]: known for name, known in table.levels.items()}
+    several = {"tables": ("a", "b"), "lacking": {"a": [], "b": []}}
+    return replace(table, features=tuple(renamed.values()), levels=levels, **several)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_study_is_refused_at_once_or_gets_its_report(seed, tmp_path, monkeypatch):
     table, config = awkward_study(seed)
     try:
-        check_study(table, Settings.of({"protocol": "nested", "repeats": 1, **config}), "wdbc")
+        check_study(table, settings_for(protocol="nested", **config), "planted")
     except InputError:
         return
     if seed % 10:  # Drawing would take nine tenths of the time.

@@ -22,6 +22,7 @@ from system.harness import (
     workflow,
 )
 
+pytestmark = pytest.mark.slow
 FOLDS = "paper/wine/folds/repeat-0"
 PLAIN = workflow("--cores", "2")
 
@@ -37,7 +38,6 @@ def own_log(folder):
     return "".join(path.read_text() for path in folder.glob(".snakemake/log/*"))
 
 
-@pytest.mark.slow
 def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed, tmp_path):
     words = reproduce(tmp_path, "--cores", 2)
     process = trap.hold(words)
@@ -57,7 +57,6 @@ def test_a_live_run_keeps_its_folder_and_a_killed_one_resumes(trap, undisturbed,
     assert not list(tmp_path.rglob("*.unfinished"))
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
 @pytest.mark.parametrize("fault", ["empty file", "nowhere to write"])
 def test_the_kernels_are_compiled_again_if_their_cache_fails(
@@ -78,7 +77,6 @@ def test_the_kernels_are_compiled_again_if_their_cache_fails(
     assert results_of(finished) == results_of(undisturbed)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["paper", "nested"])
 def test_a_folder_of_the_first_release_can_be_run_again(tmp_path, protocol):
     out = shutil.copytree(ROOT / "tests/fixtures/format-1" / protocol, tmp_path / "results")
@@ -99,7 +97,6 @@ def test_a_folder_of_the_first_release_can_be_run_again(tmp_path, protocol):
     assert command("audit", out).exit_code == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("door", ["command", "snakemake"])
 def test_kills_at_random_moments_change_no_byte(trap, undisturbed, tmp_path, door):
     out, chance, done = tmp_path / "results", random.Random(door), {}
@@ -120,7 +117,7 @@ def test_kills_at_random_moments_change_no_byte(trap, undisturbed, tmp_path, doo
     assert done.items() <= stamps(out, "trace.csv").items()
 
 
-@pytest.mark.parametrize("whom", ["killpg", pytest.param("kill", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("whom", ["killpg", "kill"])
 def test_ctrl_c_leaves_no_process_and_nothing_half_written(trap, finished, whom):
     (finished / FOLDS / "fold-1" / "trace.csv").unlink()
     process = trap.hold(reproduce(finished))
@@ -143,7 +140,6 @@ def test_a_failing_fold_is_named_and_no_mean_is_left(trap, finished):
     assert not {"table1.csv", "report.html", "provenance.json"} & set(os.listdir(finished))
 
 
-@pytest.mark.slow
 def test_a_job_that_is_killed_is_named(trap, finished):
     (finished / FOLDS / "fold-1" / "trace.csv").unlink()
     process = trap.hold(reproduce(finished))
@@ -154,7 +150,6 @@ def test_a_job_that_is_killed_is_named(trap, finished):
     assert "train-repeat-0-fold-1 failed. It ended early" in said
 
 
-@pytest.mark.slow
 def test_damaged_files_are_named_and_deleted_ones_rebuilt(finished, undisturbed):
     path, figure = finished / FOLDS / "fold-0" / "path.npz", next(finished.rglob("*.png"))
     path.write_bytes(path.read_bytes()[:-100])
@@ -168,7 +163,6 @@ def test_damaged_files_are_named_and_deleted_ones_rebuilt(finished, undisturbed)
     assert stamps(finished / FOLDS / "fold-1", "path.npz") == other
 
 
-@pytest.mark.slow
 def test_one_deleted_figure_is_drawn_again_and_the_users_own_is_kept(finished, undisturbed):
     (figure := next(finished.rglob("*.png"))).unlink()
     figure.with_name("mine.png").write_text("mine")
@@ -187,7 +181,6 @@ def test_a_damaged_file_of_an_unfinished_run_is_named(finished):
     assert f"{FOLDS}/splits.json is damaged" in refused(reproduce(finished))
 
 
-@pytest.mark.slow
 def test_more_repeats_run_only_the_new_ones(finished):
     before = stamps(finished / FOLDS, "*.*")
     assert "replaced" not in succeed(reproduce(finished, repeats=2))
@@ -237,7 +230,6 @@ def small_disk(tmp_path):
         yield inside, tmp_path.joinpath(f"/proc/{holder.pid}/root{tmp_path}")
 
 
-@pytest.mark.slow
 def test_a_full_disk_is_named_and_leaves_only_whole_files(small_disk, undisturbed, tmp_path):
     (inside, view), whole = small_disk, results_of(undisturbed)
     for size in "40k", "200k", "600k":  # each lets the run get somewhat further
@@ -258,7 +250,6 @@ def test_a_cache_that_cannot_be_made_is_named(tmp_path, monkeypatch):
     assert (result.exit_code, "Set XDG_CACHE_HOME" in result.output) == (1, True)
 
 
-@pytest.mark.slow
 def test_a_study_of_another_table_says_so_and_keeps_the_users_files(tmp_path):
     data, out, config = (
         as_csv(planted(40, 4), tmp_path / "a.csv"),

@@ -11,6 +11,7 @@ import yaml
 from support import ROOT, command, results_of
 from system.harness import PATIENCE, attempt, reproduce, stamps, succeed, workflow
 
+pytestmark = pytest.mark.slow
 PARENT = """
 module sgmlvq:
     snakefile: {snakefile!r}
@@ -60,7 +61,6 @@ def test_the_folder_alone_says_what_must_run_again(results):
     assert planned(results, "tipping={alpha: 0.05}") == {"tipping_points", *ending}
 
 
-@pytest.mark.slow
 def test_new_flags_are_never_answered_with_an_old_result(results, undisturbed):
     old = (undisturbed / "table1.md").read_text("utf-8")
     elsewhere = {**os.environ, "SNAKEMAKE_PROFILE": str(ROOT / "workflow" / "profiles" / "slurm")}

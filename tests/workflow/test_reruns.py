@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from support import ROOT, as_csv, command, planted, results_of, snakemake
 
-pytestmark = pytest.mark.xdist_group("project")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("project")]
 SMALL = """
 datasets: [wine, mine]
 repeats: 1
@@ -129,14 +129,12 @@ def test_a_misspelt_key_stops_the_run_at_once(project):
     assert "Traceback" not in run.stdout
 
 
-@pytest.mark.slow
 def test_one_core_gives_the_same_bytes(project):
     run = in_project(project, "--cores", 1, "--config", "out=again")
     assert run.returncode == 0, run.stdout
     assert results_of(project / "again") == results_of(project / "results")
 
 
-@pytest.mark.slow
 def test_the_nested_protocol_runs_from_a_configuration(project):
     run = in_project(project, "--cores", 2, "--config", "protocol=nested", "out=both")
     assert run.returncode == 0, run.stdout
@@ -150,7 +148,6 @@ def test_the_nested_protocol_runs_from_a_configuration(project):
     assert heading in (project / "own.html").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_settings_that_do_not_fit_a_table_are_refused_before_any_fit(project):
     wrong = "protocol=nested", "out=wrong", "datasets=[mine]", "nested={positive: ill}"
     run = in_project(project, "--cores", 2, "--config", *wrong)

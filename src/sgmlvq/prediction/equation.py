@@ -61,7 +61,8 @@ def equation_of(saved: SavedModel) -> dict[str, Any] | None:
         terms = [term if term.feature in levels else step.written(term, form) for term in terms]
     name, threshold = model.classes[number], saved.threshold.log_odds if saved.threshold else 0.0
     called = as_class(name)
-    lines = [f"log odds of {called} = {intercept:{form}}"]
+    shown = intercept if abs(intercept) > 1e-6 else 0  # In a paired model it is only rounding.
+    lines = [f"log odds of {called} = {shown:{form}}"]
     for term in terms:
         sign = "-" if term.coefficient < 0 else "+"
         lines.append(f"  {sign} {abs(term.coefficient):{form}} × {term.written(form)}")

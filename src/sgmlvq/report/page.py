@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from sgmlvq import __version__
 from sgmlvq.core.state import Array
-from sgmlvq.names import annotated, counted
+from sgmlvq.names import annotated, as_class, counted
 from sgmlvq.report import claims, words
 from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.prototypes import measured
@@ -44,7 +44,12 @@ def environment(annotations: Mapping[str, str]) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"counted": counted, "flags": flags, "percent": percent}
+    templates.filters |= {
+        "as_class": as_class,
+        "counted": counted,
+        "flags": flags,
+        "percent": percent,
+    }
     templates.filters["named"] = lambda name: annotated(name, annotations)
     templates.filters["measured"] = measured
     templates.filters["sentences"] = lambda text: re.split(

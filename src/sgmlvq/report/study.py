@@ -93,6 +93,7 @@ SECTIONS: tuple[Section[Results], ...] = (
 def _notes_and_warnings(outcome: Outcome, summary: dict[str, Any]) -> dict[str, list[str]]:
     """Return the sentences of `summary.json`. Only a warning can change the conclusion."""
     notes = [*outcome.table.notes, *step_notes(outcome.prepared.steps or ())]
+    notes += verdict.notes(summary)
     warnings, panel = list[str](), set(summary["panel"] * summary["signal"])
     for finding in outcome.findings:  # Those that void the study come first.
         aside = finding.features and panel.isdisjoint(finding.features)

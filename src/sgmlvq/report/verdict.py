@@ -10,6 +10,8 @@ from sgmlvq.study.baselines import ALL_FEATURES, title_of
 
 #: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
 _BATCH_LOSS = 0.1
+#: Leaving out up to this share of the samples cannot change a conclusion.
+_FEW = 0.01
 
 
 class NoSignal(NamedTuple):
@@ -217,6 +219,20 @@ def stability(summary: dict[str, Any]) -> str:
     )
 
 
+def unscored(summary: dict[str, Any]) -> str:
+    """Name the held-out samples that got no call."""
+    left = summary["no_call"]
+    return (
+        f"The scores leave out {counted(len(left), 'sample')} that a fold's model could not "
+        f"call ({listed(left, 3)}), as prediction would."
+    )
+
+
+def notes(summary: dict[str, Any]) -> list[str]:
+    """Return what is too slight for a warning."""
+    return [unscored(summary)] if 0 < len(summary["no_call"]) <= _FEW * summary["samples"] else []
+
+
 def warnings(summary: dict[str, Any]) -> list[str]:
     """Return what could make the panel fail elsewhere."""
     found, missing, batches = [], summary["missingness"], summary["batches"]
@@ -228,11 +244,8 @@ def warnings(summary: dict[str, Any]) -> list[str]:
             "Find out why. --impute minimum is right only if missing means too low to measure. If "
             "the cause is how the samples were handled, the panel may measure that handling."
         )
-    if left := summary["no_call"]:
-        found.append(
-            f"The scores leave out {counted(len(left), 'sample')} that a fold's model could not "
-            f"call ({listed(left, 3)}), as `sgmlvq predict` would."
-        )
+    if len(summary["no_call"]) > _FEW * summary["samples"]:
+        found.append(unscored(summary))
     sizes = summary["stability"]["fold_sizes"]
     if summary["signal"] and not min(sizes) / 2 <= summary["size"] <= 2 * max(sizes):
         found.append(

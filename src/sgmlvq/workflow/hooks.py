@@ -56,6 +56,12 @@ def _submissions(workflow: Any) -> list[Any]:
     return list(dict.fromkeys(workflow.dag.get_job_group(job) or job for job in remote))
 
 
+def _by_epochs(plan: Plan) -> bool:
+    """Return whether any job trains as the paper does, which alone needs the kernels."""
+    studies = map(plan.settings.study, plan.settings.datasets)
+    return not plan.nested or any(own.selector == "l0" and own.l0.by_epochs for own in studies)
+
+
 @_without_traceback()
 def on_start(workflow: Any, plan: Plan, stamps: Stamps) -> None:
     """Lock and check the folder, and clear away what an earlier run left."""
@@ -85,7 +91,7 @@ def on_start(workflow: Any, plan: Plan, stamps: Stamps) -> None:
             logger.warning(dataset.notice)
     # Compile before the jobs fan out, unless they have a numba of their own. A job that finds
     # no usable cache after all compiles the kernels itself.
-    if not (seems_cached() or workflow.deployment_settings.deployment_method):
+    if _by_epochs(plan) and not (seems_cached() or workflow.deployment_settings.deployment_method):
         with redirect_stderr(sys.stdout):
             kernels()
 

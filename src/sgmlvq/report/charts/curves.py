@@ -59,7 +59,10 @@ def training_path(
     starts = np.maximum(epochs - window, 0)
     sliding = (sums[epochs] - sums[starts]) / (epochs - starts)
     ax.plot(epochs, trace.mcc, color=BLUE, alpha=0.3, linewidth=0.6)
-    ax.plot(epochs, sliding, color=BLUE, linewidth=1.6, label=f"MCC, mean of {window} epochs")
+    label = f"MCC, mean of {window} epochs" if window > 1 else "MCC"
+    ax.plot(epochs, sliding, color=BLUE, linewidth=1.6, label=label)
+    if window == 1:  # L-BFGS has no epochs.
+        ax.set_xlabel("Step of the path; in phase 3, each raises γ")
     omcc = points[0]["omcc"]
     ax.axhline(omcc, color=BLUE, linewidth=0.8, linestyle="--", label=f"oMCC {omcc:.3f}")
     right.step(epochs, counts, where="post", color=PURPLE, linewidth=1.6, label="‖s‖₀")

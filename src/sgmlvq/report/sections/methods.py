@@ -101,7 +101,7 @@ def _participants(results: Results) -> list[str]:
 def _model(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
     path, rank = outcome.final.path, len(outcome.final.saved.model.omega)
     return [
-        f"A panel was selected with {METHOD}.",
+        f"The classifier was {METHOD}.",
         *path["methods"],
         *_constraints(outcome.options),
         f"A smaller panel counted as nearly as good if its inner Brier skill score was at most "
