@@ -3,9 +3,7 @@ datasets: [wdbc, wine, pnet]
 
 scenarios:
   default: {}
-  # The paper's other smooth l0 term. At the default width it is flat where s starts, and removes
-  # next to nothing, so it gets a width at which it pulls on s.
-  gaussian: {paper: {penalty: gaussian, width: 0.5}}
+  gaussian: {paper: {penalty: gaussian}}
   full-rank: {paper: {rank: null}}
   diagonal: {paper: {diagonal: true}}
   slow-gamma: {paper: {gamma_step: 0.00002}}

@@ -16,7 +16,9 @@ from sgmlvq.study.feasibility import check_study
 from sgmlvq.table import Table
 
 FIRST = int(os.environ.get("SGMLVQ_FIRST_TABLE", 0))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("SGMLVQ_TABLES", 10)))
+#: Tables that once crashed a study: with a class of one training sample, and an unusable batch.
+FOUND = 25, 106, 149
+SEEDS = sorted({*range(FIRST, FIRST + int(os.environ.get("SGMLVQ_TABLES", 10))), *FOUND})
 
 
 def awkward_column(rng, labels):

@@ -73,10 +73,8 @@ def check_further_fits(outcome: Outcome) -> None:
     """Check which samples, labels and tables the further analyses used."""
     study, settings, table = outcome.study, outcome.settings, outcome.table
     for number in range(outcome.options.permutations):
-        path, drawn = (
-            study.permutation(number),
-            shuffled_table(table, settings.folds, settings.seed, number),
-        )
+        path = study.permutation(number)
+        drawn = shuffled_table(table, settings.folds, settings.seed, number)
         with reading(path):
             stored = read_json(path)
             expect(path, {"labels": stored["labels"]}, {"labels": numbered(drawn.labels).tolist()})

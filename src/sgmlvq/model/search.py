@@ -110,10 +110,8 @@ class Search:
         training = data.training_set(rows, self.order[: max(n_searched, *sizes)])
 
         def split() -> tuple[Array, Array]:
-            groups, places = (
-                None if data.groups is None else data.groups[rows],
-                np.arange(len(rows)),
-            )
+            groups = None if data.groups is None else data.groups[rows]
+            places = np.arange(len(rows))
             return inner_splits(data.labels[rows], groups, places, INNER_FOLDS, self._seed)[0]
 
         problem = Problem(

@@ -48,6 +48,8 @@ def required_columns(model: Model, data: LabelledData) -> Array:
 def _regression(data: LabelledData, rows: Array, *inputs: FloatArray) -> list[list[float]]:
     """Return a row for each class: its coefficients, and then its intercept."""
     values = np.column_stack([*inputs, np.zeros(len(rows))])  # so that there is always a column
+    if np.ptp(data.labels[rows]) == 0:  # The inner folds of a tiny study may hold out one class.
+        return np.zeros((len(data.classes), values.shape[1])).tolist()
     weights = data.weights(rows) / data.weights(rows).mean()
     fitted = logistic().fit(values, data.labels[rows], weights)
     found = np.column_stack([fitted.coef_[:, :-1], fitted.intercept_])
@@ -68,11 +70,9 @@ def _contrasts(logits: FloatArray) -> FloatArray:
 
 def fit_added_value(data: LabelledData, fit: SparseFit, train: Array) -> dict[str, Any] | None:
     """Fit the models on the training rows of the raw `data`, if there are known predictors."""
-    covariates, chosen, smallest = (
-        data.table.covariates,
-        fit.models[fit.size],
-        min(filter(None, fit.models)),
-    )
+    covariates = data.table.covariates
+    chosen = fit.models[fit.size]
+    smallest = min(filter(None, fit.models))
     if covariates is None and not data.options.required:
         return None
     # The smallest panel holds just the required features, if there are any.

@@ -56,10 +56,8 @@ def subgroups(outcome: Outcome) -> dict[str, Any]:
     """Return the held-out scores for each level of the columns that --subgroups names."""
     if (columns := outcome.table.subgroups) is None:
         return {"subgroups": None}
-    entries, positive = (
-        outcome.settings.reading(outcome.name).subgroups,
-        outcome.final.saved.positive,
-    )
+    entries = outcome.settings.reading(outcome.name).subgroups
+    positive = outcome.final.saved.positive
     return {
         "subgroups": subgroup_scores(
             columns, entries, outcome.held_out(), CROSS_VALIDATED, positive

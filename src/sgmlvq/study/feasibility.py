@@ -18,7 +18,7 @@ from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.runs.splitting import outer_folds
 from sgmlvq.study.added_value import covariate_preprocessing
 from sgmlvq.study.baselines import chosen_baselines
-from sgmlvq.study.operating_point import check_target
+from sgmlvq.study.operating_point import check_target, check_threshold
 from sgmlvq.study.permutation import check_permutations
 from sgmlvq.study.refits import check_learning_curve
 from sgmlvq.table import Table
@@ -40,6 +40,8 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
     chosen_baselines(settings.study(name).baselines)
     class_named(data.classes, settings.study(name).positive)
     check_target(settings.study(name))
+    for (seed, folds), fold in product(zip(seeds, assigned, strict=True), range(settings.folds)):
+        check_threshold(data, settings.study(name), np.flatnonzero(folds != fold), seed)
     _check_requests(data, settings, name)
     if table.batches is not None and len(set(table.batches)) < 2:
         raise InputError(f"All samples are in the batch {table.batches[0]!r}: leave out --batch.")

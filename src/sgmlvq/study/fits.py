@@ -1,5 +1,6 @@
 """The nested protocol's fits: one for each outer fold, and the final one on all samples."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.formats import VERSION
 from sgmlvq.io.files import write_csv, write_json
-from sgmlvq.model.data import LabelledData
+from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.dense import fit_dense
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.sparse import SparseFit, fit_sparse
@@ -25,9 +26,7 @@ from sgmlvq.study.added_value import fit_added_value
 from sgmlvq.study.baselines import ALL_FEATURES, BASELINES, chosen_baselines
 from sgmlvq.study.feasibility import check_required
 from sgmlvq.study.operating_point import learn_threshold, out_of_fold_record
-from sgmlvq.study.records import (
-    fold_predictions,
-)
+from sgmlvq.study.records import fold_predictions
 from sgmlvq.table import Table
 
 #: Beside the panel, this many of the all-feature model's most relevant features are recorded.
@@ -218,7 +217,7 @@ def write_fit_without(
 def write_batch_fits(table: Table, options: StudyOptions, seed: int, target: Path) -> None:
     """Fit a model without each batch, and without any group that reaches into that batch.
 
-    A batch has no model if the other samples lack a class.
+    A batch has no model if the other samples lack a class, or have no usable feature.
     """
     data, batches = LabelledData.of(table, options), np.array(table.batches or ())
     fits = []
@@ -227,8 +226,9 @@ def write_batch_fits(table: Table, options: StudyOptions, seed: int, target: Pat
         related = held if data.groups is None else np.isin(data.groups, data.groups[held])
         train, model = np.flatnonzero(~related), None
         if len(np.unique(data.labels[train])) == len(data.classes):
-            fit = fit_sparse(data, train, seed)
-            model = fit.models[fit.size].to_json()
+            with suppress(NothingUsableError):
+                fit = fit_sparse(data, train, seed)
+                model = fit.models[fit.size].to_json()
         test = np.flatnonzero(held)
         sides = {"train": sample_names(table, train), "test": sample_names(table, test)}
         fits.append({"batch": batch, **sides, "model": model})

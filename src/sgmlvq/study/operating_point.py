@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.config.study import StudyOptions
+from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.sparse import SparseFit
+from sgmlvq.model.splits import INNER_FOLDS, inner_splits
 from sgmlvq.prediction.equation import equation_of
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.threshold import Threshold, log_odds_of
@@ -39,6 +41,20 @@ def check_target(options: StudyOptions) -> None:
         raise InputError(f"--{given[0]} needs --positive, which names the class to detect.")
 
 
+def check_threshold(data: LabelledData, options: StudyOptions, train: Array, seed: int) -> None:
+    """Refuse a threshold that these training rows are too few to set."""
+    if (target := target_of(options)) is None:
+        return
+    splits = inner_splits(data.labels, data.groups, train, INNER_FOLDS, seed)
+    held = data.labels[np.concatenate([test for _, test in splits])]
+    positive = class_named(data.classes, options.positive)
+    if len(set(held == data.classes.index(positive))) < 2:
+        raise InputError(
+            f"--{target[0]} needs out-of-fold predictions of {positive!r} and of other samples, "
+            "but a training fold has too few of them."
+        )
+
+
 def out_of_fold_record(
     data: LabelledData, fit: SparseFit, options: StudyOptions
 ) -> dict[str, Any] | None:
@@ -58,11 +74,6 @@ def learn_threshold(
     if record is None or (target := target_of(options)) is None:
         return None
     is_positive = np.array(table.labels)[sample_rows(table, record["samples"])] == positive
-    if is_positive.all() or not is_positive.any():
-        raise InputError(
-            f"--{target[0]} needs out-of-fold predictions of {positive!r} and of other samples, "
-            "but a training fold has too few of them."
-        )
     return Threshold.fit(*target, np.array(record["log_odds"]), is_positive)
 
 

@@ -92,16 +92,13 @@ def _by_table(
 
     @cache  # Of two tables, one alone is the same as all but the other.
     def on(sources: frozenset[int]) -> dict[str, Any]:
-        return refit(
-            table, prepared.using(np.isin(table.sources, list(sources))), train, test, seed
-        )
+        own = prepared.using(np.isin(table.sources, list(sources)))
+        return refit(table, own, train, test, seed)
 
     every, found = frozenset(table.sources.tolist()), {}
     for place, name in enumerate(table.tables):
-        found[f"only {name}"], found[f"without {name}"] = (
-            on(frozenset([place])),
-            on(every - {place}),
-        )
+        found[f"only {name}"] = on(frozenset([place]))
+        found[f"without {name}"] = on(every - {place})
     return found
 
 

@@ -99,9 +99,9 @@ def read_panels(
         if len(fitting) > 1:
             raise InputError(f"{paths[other]} could be {listed(fitting)}: name it with NAME=FILE.")
         # A table that the model does not need may still hold the label.
-        name, grid = (
-            fitting.popitem() if fitting else (other, arrange(load(paths[other], options), options))
-        )
+        if not fitting:
+            fitting[other] = arrange(load(paths[other], options), options)
+        name, grid = fitting.popitem()
         grids[name], paths[name] = grid, paths[other]
     if absent := [name for name in wanted if wanted[name] and name not in grids]:
         raise AbsentTablesError(absent)

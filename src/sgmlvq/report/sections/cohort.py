@@ -33,10 +33,8 @@ def cohort_rows(results: Results) -> list[tuple[str, list[str]]]:
     """Return a name and a cell for each class: for each number, each level, and what is missing."""
     rows = []
     for column, by_class in results.summary["cohort"]["columns"].items():
-        name, classes = (
-            annotated(column, results.outcome.table.annotations),
-            list(by_class.values()),
-        )
+        name = annotated(column, results.outcome.table.annotations)
+        classes = list(by_class.values())
         if "quartiles" in classes[0]:
             cells = (list(map(measured, own["quartiles"] or [None] * 3)) for own in classes)
             rows.append((name, [f"{middle} ({low} to {high})" for low, middle, high in cells]))

@@ -50,10 +50,8 @@ def doubts(grid: Grid, aside: Mapping[int, Reason]) -> list[str]:
             seen, remedy = "are whole numbers in order", "--keep makes it a feature"
         else:
             numeric = [t for t in texts if is_number(t) or COMPOUND.fullmatch(t)]
-            doubtful, texts = (
-                len(numeric) > max(2, len(texts) / 3) and not all(map(is_number, texts)),
-                numeric,
-            )
+            doubtful = len(numeric) > max(2, len(texts) / 3) and not all(map(is_number, texts))
+            texts = numeric
             seen = "look like numbers, but the column is not numeric as a whole"
             remedy = "give it one number in each cell, or say what its words mean with --recode"
         if doubtful:
