@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import recall_score, roc_auc_score
-from support import as_csv, command, nested_study, planted, vouch_for
+from support import as_csv, command, nested_report, nested_study, planted, vouch_for
 
 from sgmlvq import SparseGMLVQ
 from sgmlvq.io.files import read_json, write_json
@@ -191,3 +192,22 @@ def test_what_cannot_work_is_refused_before_any_job(tmp_path, fields, flags, sai
     result = command("run", data, "--label", "status", "--out", tmp_path / "out", *flags.split())
     assert (result.exit_code, said in result.output) == (1, True), result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_a_void_study_shows_no_score(tmp_path):
+    table = planted(60, 20, markers=0)
+    for rows in slice(0, None, 2), slice(1, None, 2):
+        own = table.values[rows]
+        own[:12] = own[12:].mean(axis=0)
+    summary = summary_of(tmp_path, table)
+    nested_report(tmp_path)
+    assert (summary["prepared_with_label"], summary["signal"]) == (True, False)
+    assert not re.search(r"(MCC|AUC) -?\d", (tmp_path / "report.html").read_text("utf-8"))
+    assert (tmp_path / "figures" / "roc.svg").exists()
+
+
+def test_a_small_noisy_study_cannot_tell_whether_more_samples_help(tmp_path):
+    summary = summary_of(tmp_path, planted(40, 10, shift=0.8), learning_curve=True)
+    low, high = summary["learning_curve"]["auc_gain_interval"]
+    assert low < 0 < 0.05 < high
+    assert "cannot tell whether more samples" in " ".join(verdict(summary))

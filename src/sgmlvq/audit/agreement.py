@@ -52,7 +52,7 @@ def _differences(stored: Any, fresh: Any, keys: str, place: str, version: int) -
             if key not in fresh:
                 yield f"{place or 'it'} has {key!r}, which recomputing does not give"
             elif place or key not in _WORDING:
-                inner = f"{keys} {key}", f"{place} {key}"
+                inner = f"{keys} {key.replace(' ', '_')}", f"{place} {key}"
                 yield from _differences(stored[key], fresh[key], *inner, version)
     elif isinstance(stored, list) and isinstance(fresh, list):
         if len(stored) != len(fresh):

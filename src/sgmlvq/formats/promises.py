@@ -41,6 +41,14 @@ _ADDED: dict[int, dict[str, str]] = {
         "summary.json": "no_call prepared_with_label confirmed fdr selector label cohort paired "
         "subgroups tables learning_curve permutation",
         "summary.json markers": "confirmed",
+        "summary.json cohort": "read left_out analysed columns",
+        "summary.json paired": "subjects ordered",
+        "summary.json permutation": "p_value permutations as_high auc null",
+        "summary.json learning_curve": "points auc_gain more_samples_help",
+        "summary.json learning_curve points": "share samples mcc auc stability",
+        "summary.json tables *": "features lacking markers alone without loss",
+        "summary.json subgroups * *": "samples classes too_small mcc balanced_accuracy auc recall "
+        "sensitivity specificity mcc_within_batches",
         "panel.csv": "confirmed",
     },
 }
@@ -52,7 +60,7 @@ def is_promised(version: int, place: str, key: str) -> bool:
         added[pattern] if number <= version else ""
         for number, added in _ADDED.items()
         for pattern in added
-        if fnmatchcase(place, pattern)
+        if fnmatchcase(place, pattern) and place.count(" ") == pattern.count(" ")
     ]
     name = key.removesuffix("_interval")
     return not lists or any(fnmatchcase(name, pattern) for pattern in " ".join(lists).split())

@@ -33,7 +33,6 @@ _CLINICAL_WORD = re.compile(r"(.* )?(age|sex|gender|bmi|weight|height|smoker|smo
 class Format2(Outcome):
     """A study of release 0.2."""
 
-    version = 2
     # A marker's test took the samples of one group and different classes for independent ones.
     compares_within_groups = False
 
@@ -80,8 +79,6 @@ class _Format1Bootstrap(Bootstrap):
 
 class Format1(Format2):
     """A study of release 0.1."""
-
-    version = 1
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -133,4 +130,6 @@ def outcome_of(root: Path) -> Outcome:
         version = read_json(root / "path.json").get("format_version", 1)
         if version > VERSION:
             raise InputError(f"{root} was made by a later sgmlvq: upgrade to open it.")
-    return {1: Format1, 2: Format2}.get(version, Outcome)(root)
+    outcome = {1: Format1, 2: Format2}.get(version, Outcome)(root)
+    outcome.version = version
+    return outcome

@@ -39,7 +39,7 @@ def learning_curve(summary: Mapping[str, Any]) -> str:
         return ""
     answer = {
         True: "More samples would probably still help",
-        None: "More samples may still help, but this study cannot show it",
+        None: "This study cannot tell whether more samples would help",
         False: "More samples would probably not raise the AUC much",
     }[found["more_samples_help"]]
     half, whole = found["points"][1], found["points"][-1]

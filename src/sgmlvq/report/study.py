@@ -6,6 +6,7 @@ from typing import Any
 from sgmlvq.io.files import csv_text, read_json, write_csv, write_json, write_text
 from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.report import verdict
+from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.page import page
 from sgmlvq.report.section import Results, Section
 from sgmlvq.report.sections import (
@@ -28,12 +29,14 @@ from sgmlvq.study.baselines import title_of
 from sgmlvq.study.outcome import Outcome
 from sgmlvq.study.summary import panel_rows, prediction_rows, summarise
 
+#: The sections that a void study shows.
+_WITHOUT_SCORES = ("answer", "cohort", "methods", "missing", "reading")
 _EMPTY_PANEL = "feature,relevance,selection_frequency,required,confirmed\n"
 
 
 def _has(key: str) -> Callable[[Results], object]:
-    """Return a test for a key of the summary. No score is shown where all are void."""
-    return lambda results: results.summary[key] and not results.summary["prepared_with_label"]
+    """Return a test for a key of the summary."""
+    return lambda results: results.summary[key]
 
 
 def _has_gaps(results: Results) -> object:
@@ -124,4 +127,9 @@ def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
     }
     for file in figure_files(root / "figures", STUDY_FIGURES):
         file.unlink(missing_ok=True)  # An earlier run may have had a figure that this one has not.
-    write_text(root / "report.html", page(SECTIONS, results, shared, root / "figures"))
+    sections = SECTIONS
+    if summary["prepared_with_label"]:
+        sections = tuple(section for section in SECTIONS if section.name in _WITHOUT_SCORES)
+        for hidden in size.SECTION, errors.SECTION:  # Every run has their files.
+            save_charts(hidden.charts(results), root / "figures")
+    write_text(root / "report.html", page(sections, results, shared, root / "figures"))

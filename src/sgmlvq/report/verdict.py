@@ -40,6 +40,11 @@ def outcome_name(summary: dict[str, Any]) -> str:
     return f"{summary['label']}: {which}" if summary["label"] else which
 
 
+def _member(summary: dict[str, Any]) -> str:
+    """Return the word for an entry of `panel`. A bundle is one marker, of several features."""
+    return "marker" if len(summary["panel"]) == summary["size"] else "feature"
+
+
 def confirmation(summary: dict[str, Any]) -> str:
     """Say how many of the panel's markers are confirmed."""
     count, size = len(summary["confirmed"]), len(summary["panel"])
@@ -51,7 +56,8 @@ def confirmation(summary: dict[str, Any]) -> str:
             else f"This marker is not confirmed, {rate}; it may be chance."
         )
     else:
-        text = f"{count} of these {size} markers {'is' if count == 1 else 'are'} confirmed, {rate}"
+        verb = "is" if count == 1 else "are"
+        text = f"{count} of these {size} {_member(summary)}s {verb} confirmed, {rate}"
         text += "." if count == size else f"; {'the others' if count else 'each'} may be chance."
     return text + " A confirmed marker may stand in for a correlated one." * bool(count)
 
@@ -215,7 +221,7 @@ def stability(summary: dict[str, Any]) -> str:
     aside = "" if len(chosen) == len(summary["markers"]) else ", required ones aside"
     return (
         f"The selection is {word} (Nogueira's index {index:z.2f}). At least half of the folds "
-        f"also selected {steady} of the panel's {counted(len(chosen), 'marker')}{aside}."
+        f"also selected {steady} of the panel's {counted(len(chosen), _member(summary))}{aside}."
     )
 
 

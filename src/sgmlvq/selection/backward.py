@@ -4,6 +4,8 @@ It suits several prototypes a class, where a feature may be useless alone. The m
 which has few enough parameters to find such features among many.
 """
 
+from itertools import combinations
+
 import numpy as np
 
 from sgmlvq.config.fitting import FitOptions
@@ -11,7 +13,7 @@ from sgmlvq.core.gmlvq import fit_diagonal, train_on
 from sgmlvq.core.state import Array, FloatArray, Parameters
 from sgmlvq.selection.path import Problem, Selection
 
-#: In a panel this small, relevance is a poor guide, so each member is left out in turn.
+#: Relevance is a poor guide to a very small panel, so all subsets of the last few are tried.
 TRIED = 5
 
 
@@ -19,45 +21,44 @@ def describe(options: FitOptions) -> str:
     """Return the methods paragraph's sentence."""
     return (
         "A panel of each size was selected by backward elimination of the features least relevant "
-        "to GMLVQ with a diagonal metric, without the l0 penalty of Kaden et al."
+        f"to GMLVQ with a diagonal metric, trying every subset of the last {TRIED}, without the l0 "
+        "penalty of Kaden et al."
     )
 
 
 def select(problem: Problem) -> Selection:
-    """Drop a quarter of the features at a time, and the last few singly."""
+    """Drop a quarter of the features at a time, and try every subset of the last few."""
     samples, constraints = problem.samples, problem.constraints
     factors = constraints.without_cheap_noise(samples).penalty_factors()
-    regularization = problem.hyperparameters.regularization
-    least = max(1, int(constraints.required.sum()))
+    n_required = int(constraints.required.sum())
     everything = np.arange(samples.n_features)
     loss, model = fit_diagonal(samples, everything, problem.hyperparameters, problem.seed)
     panels = [everything]
-    while len(panels[-1]) > least:
-        size, order = len(model.features), _by_merit(model, factors)
-        if size <= problem.sizes[0] and constraints.affordable(model.features):
-            break
-        if size > TRIED:
-            target = max(TRIED, least, size * 3 // 4)
-            panels += [np.sort(order[:between]) for between in range(size - 1, target - 1, -1)]
-            kept = model.keep(np.isin(model.features, panels[-1]))
-            loss, model = train_on(samples, kept, regularization)
-            continue
-        members = [feature for feature in order[::-1] if factors[feature] > 0]
-        trials = [_without(problem, model, feature) for feature in members]
-        values = np.array([value for value, _ in trials])
-        # Losses below one sample's share are ties, of which the most expensive feature leaves.
-        losses = values - min(loss, values.min()) + 1 / samples.count
-        loss, model = trials[int(np.argmin(losses / factors[members]))]
-        panels.append(model.features)
+    while (size := len(model.features)) > n_required + TRIED:
+        order, target = _by_merit(model, factors), max(n_required + TRIED, size * 3 // 4)
+        panels += [np.sort(order[:between]) for between in range(size - 1, target - 1, -1)]
+        kept = model.keep(np.isin(model.features, panels[-1]))
+        loss, model = train_on(samples, kept, problem.hyperparameters.regularization)
+    for count in range(1, len(model.features) - max(1, n_required) + 1):
+        panels.append(_best_subset(problem, model.features, loss, count, factors))
     return Selection(panels[::-1])
 
 
-def _without(problem: Problem, model: Parameters, feature: int) -> tuple[float, Parameters]:
-    """Train without one feature, both onwards and afresh, since either can get stuck."""
-    rest, hyperparameters = model.keep(model.features != feature), problem.hyperparameters
-    onwards = train_on(problem.samples, rest, hyperparameters.regularization)
-    afresh = fit_diagonal(problem.samples, rest.features, hyperparameters, problem.seed)
-    return min(onwards, afresh, key=lambda trial: trial[0])
+def _best_subset(
+    problem: Problem, features: Array, loss: float, count: int, factors: FloatArray
+) -> Array:
+    """Return `features`, whose objective is `loss`, without the `count` that are worth least."""
+    leaving = np.array(list(combinations(features[factors[features] > 0], count)))
+    subsets = [np.setdiff1d(features, gone) for gone in leaving]
+    values = np.array(
+        [
+            fit_diagonal(problem.samples, subset, problem.hyperparameters, problem.seed)[0]
+            for subset in subsets
+        ]
+    )
+    # Losses below one sample's share are ties, of which the most expensive features leave.
+    losses = values - min(loss, values.min()) + 1 / problem.samples.count
+    return subsets[int(np.argmin(losses / factors[leaving].sum(axis=1)))]
 
 
 def _by_merit(model: Parameters, factors: FloatArray) -> Array:

@@ -28,7 +28,7 @@ class Problem:
     hyperparameters: Hyperparameters
     options: FitOptions
     seed: int
-    #: The panel sizes that are wanted. A selector may stop once it has passed them.
+    #: The sizes that are wanted, as far as there are features. A selector may stop beyond them.
     sizes: range
     #: Returns training and validation rows of `samples`, which keep each group whole.
     split: Callable[[], tuple[Array, Array]]
@@ -78,6 +78,9 @@ class SelectionPath:
         )
         self.selector, self.n_searched = selector, searched.samples.n_features
         self.selection = selector_named(selector).select(searched)
+        required = np.flatnonzero(constraints.required)
+        if not all(np.isin(required, panel).all() for panel in self.selection.panels):
+            raise ValueError(f"A panel of the selector {selector} lacks a required feature.")
         self._panels = list(takewhile(constraints.affordable, self.selection.panels))
         largest = self._panels[-1]
         rest = np.setdiff1d(np.arange(samples.n_features), largest)

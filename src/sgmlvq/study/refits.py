@@ -29,8 +29,8 @@ from sgmlvq.table import Table
 
 #: The learning curve's shares of the training samples. Its last point is the study itself.
 SHARES = (0.25, 0.5, 0.75)
-#: A doubling of the samples that gains less AUC than this has not helped.
-_FLAT = 0.01
+#: A doubling of the samples that gains less AUC than this has not helped much.
+_FLAT = 0.02
 
 
 def refit(table: Table, data: LabelledData, train: Array, test: Array, seed: int) -> dict[str, Any]:
@@ -165,9 +165,12 @@ def learning_curve(outcome: Outcome) -> dict[str, Any]:
     panels = [fold.model().features for fold in outcome.folds]
     points.append(point(1.0, sizes, replace(outcome.held_out(), predicted=None), panels))
     gain = _lead(outcome, stored("0.5")[0])
-    helps: bool | None = gain["auc"] >= _FLAT
-    if helps and gain["auc_interval"][0] <= 0:
-        helps = None  # The gain may be chance.
+    low, high = gain["auc_interval"]
+    helps = None  # The study cannot tell.
+    if high < _FLAT:
+        helps = False
+    elif low > 0:
+        helps = True
     found = {"points": points, "auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
     return {"learning_curve": found | {"more_samples_help": helps}}
 
