@@ -13,8 +13,10 @@ import sgmlvq
 from sgmlvq import plots
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
+from sgmlvq.formats import VERSION
 
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
+RUNS = sorted(run for folder in FORMATS for run in folder.iterdir() if run.is_dir())
 READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
 READING += "paired subgroups "
 CLAIMS = "fdr confirmed-only permutations learning-curve correct-batches "
@@ -96,15 +98,14 @@ def test_modules():
     }
 
 
-@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
-@pytest.mark.parametrize("protocol", ["paper", "nested"])
-def test_a_run_of_each_format_opens_whole(stored, protocol, tmp_path):
+@pytest.mark.parametrize("stored", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
+def test_a_run_of_each_format_opens_whole(stored, tmp_path):
     """Its settings hold every key of that release, and the audit recomputes every column."""
-    run = shutil.copytree(stored / protocol, tmp_path / "run")
+    run = shutil.copytree(stored, tmp_path / "run")
     result = command("audit", run)
     assert result.exit_code == 0, result.output
     settings = Settings.of(yaml.safe_load((run / "settings.yaml").read_bytes()))
-    assert settings.protocol == protocol
+    assert (settings.protocol == "paper") == (stored.name == "paper")
 
 
 @pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
@@ -120,3 +121,16 @@ def test_a_model_of_each_format_predicts_as_it_did(stored, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(out)[list(then)], then)
     kept = json.loads((stored / "predicted.json").read_text())
     assert json.loads(summary.read_text()).keys() >= kept.keys()
+
+
+def test_a_paired_model_of_two_tables_predicts_as_it_did(tmp_path):
+    stored = ROOT / "tests" / "fixtures" / "format-3"
+    tables = f"a={stored / 'new.csv'}", f"b={stored / 'new-b.csv'}"
+    result = command("predict", stored / "tables", *tables, "--out", tmp_path / "p.csv")
+    assert result.exit_code == 0, result.output
+    then = pd.read_csv(stored / "predicted-pairs.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv")[list(then)], then)
+
+
+def test_todays_format_has_its_fixtures():
+    assert [folder.name for folder in FORMATS] == [f"format-{k + 1}" for k in range(VERSION)]

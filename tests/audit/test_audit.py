@@ -174,7 +174,7 @@ def test_the_folds_must_be_those_of_the_fold_column(tmp_path):
 
 
 def test_a_folder_without_a_run_is_refused(tmp_path):
-    assert "holds no run" in command("audit", tmp_path).output
+    assert "holds no finished run" in command("audit", tmp_path).output
 
 
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))

@@ -16,8 +16,8 @@ from sgmlvq.study.feasibility import check_study
 from sgmlvq.table import Table
 
 FIRST = int(os.environ.get("SGMLVQ_FIRST_TABLE", 0))
-#: Tables that once crashed a study: with a class of one training sample, and an unusable batch.
-FOUND = 25, 106, 149
+#: Tables that once crashed a study: too small a class, or nothing usable in some part.
+FOUND = 25, 34, 106, 149, 507
 SEEDS = sorted({*range(FIRST, FIRST + int(os.environ.get("SGMLVQ_TABLES", 10))), *FOUND})
 
 

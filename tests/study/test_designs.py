@@ -10,6 +10,7 @@ import pytest
 from scipy import stats
 from support import as_csv, command, nested_study, planted, vouch_for
 
+from sgmlvq.checks.values import unequal_totals
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.files import read_json
@@ -217,3 +218,50 @@ def test_a_study_says_what_each_table_is_worth_and_predicts_without_one(tmp_path
     assert (refusal.exit_code, str(other) in refusal.output) == (1, True)
     rows = predicted(other, new / "mrna.tsv", *labelled)[0]
     assert 0.6 < (rows.predicted == rows.label).mean() < 0.9
+
+
+def test_pairs_that_span_two_batches_are_scored_whole_when_one_is_left_out(tmp_path):
+    plates = tuple("ABCD"[(row + 1) // 2 % 4 if row < 24 else row // 2 % 4] for row in range(60))
+    summary = audited(tmp_path, pairs(0, paired=True, batches=plates), max_features=1)
+    assert summary["batches"]["leave_one_out_mcc"] > 0.9
+
+
+def test_a_new_subject_of_one_class_is_named(tmp_path):
+    audited(tmp_path, as_read(pairs(0), tmp_path, paired="patient"), max_features=1)
+    new = as_csv(replace(pairs(1), labels=("case", *pairs(1).labels[1:])), tmp_path / "new.csv")
+    said = predicted(tmp_path, new, "--label", "status")[1]
+    assert "All samples of 'p0' are of one class" in said
+    assert "assumes that they differ in class" in predicted(tmp_path, new)[1]
+
+
+@pytest.mark.parametrize(
+    ("kept", "flags", "said"),
+    [
+        (30, "", "table 'protein' is usable"),
+        (78, "--drop protein", "--drop 'protein:*'"),
+        (78, "--normalize lipid=total", "lipid"),
+    ],
+)
+def test_several_tables_are_refused_before_any_job(tmp_path, monkeypatch, kept, flags, said):
+    monkeypatch.chdir(tmp_path)
+    omics(tmp_path)
+    pd.read_csv("protein.csv")[:kept].to_csv("protein.csv", index=False)
+    words = f"run mrna.tsv protein.csv --samples sheet.csv --label status --out out {flags}"
+    result = command(*words.split())
+    assert (result.exit_code, said in result.output) == (1, True), result.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_covariate_that_pairs_share_is_refused(tmp_path):
+    frame = pd.read_csv(as_csv(pairs(0), tmp_path / "a.csv")).assign(age=40 + np.arange(60) // 2)
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    flags = "--label", "status", "--paired", "patient", "--covariates", "age"
+    result = command("run", tmp_path / "a.csv", *flags, "--out", tmp_path / "out")
+    assert (result.exit_code, "cannot tell them apart" in result.output) == (1, True)
+
+
+def test_samples_that_a_table_lacks_have_no_total():
+    counts = np.random.default_rng(0).poisson(50, (40, 30)).astype(float)
+    counts[::2][:15] = np.nan
+    table = planted(40, 30, values=counts)
+    assert list(unequal_totals(table, FitOptions())) == []

@@ -53,7 +53,7 @@ def audit(folder: Path) -> Audit:
     candidates = (folder, *sorted(folder.glob("nested/*")))
     roots = [c for c in candidates if (c / FILE).exists() or (c / provenance.FILE).exists()]
     if not roots:
-        raise InputError(f"{folder} holds no run of sgmlvq: it has no {FILE}.")
+        raise InputError(f"{folder} holds no finished run of sgmlvq: it has no {FILE}.")
     for root in roots:
         with result.step():
             settings = read_settings(root)

@@ -95,10 +95,11 @@ def unequal_totals(table: Table, options: FitOptions) -> Iterator[Finding]:
     few = len(assayed) < max(10 if counts else 50, len(table.features) / 2)
     if few or (counts and largest <= 2):
         return
+    measured = ~np.isnan(np.fmax.reduce(table.values, axis=1))  # A table may lack some samples.
+    totals, labels = totals[measured], np.array(table.labels or [""] * len(measured))[measured]
     (low, high), found = np.quantile(totals, [0.1, 0.9]), ""
     if high > _WIDELY * low:
         found = f"differ widely (from {totals.min():,.6g} to {totals.max():,.6g})"
-    labels = np.array(table.labels or ())
     classes = {name: totals[labels == name] for name in sorted(set(labels.tolist()) - {""})}
     if len(classes) > 1:
         medians = {name: np.median(own) for name, own in classes.items()}

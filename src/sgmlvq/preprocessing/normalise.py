@@ -189,10 +189,11 @@ class Normalise(Step):
             "median": f"its median ratio to the training mean of {len(self.reference):,} features",
             "references": f"the geometric mean of {listed(self.reference)}",
         }
-        enough = " or ".join(f"{least} reads in {share:.0%}" for least, share in ENOUGH_READS)
+        enough = " or ".join(f"{least} counts in {share:.0%}" for least, share in ENOUGH_READS)
         counts = (
-            f" Features were kept if they had at least {enough} of the samples. A pseudo-count, "
-            f"equal to one read in a shallow sample ({self.pseudo_count:.3g}), was then added."
+            " The values were whole numbers, and so were treated as counts. Features were kept if "
+            f"they had at least {enough} of the samples. A pseudo-count, equal to one count in a "
+            f"sample of low total ({self.pseudo_count:.3g}), was then added."
         )
         text = f"In {self.table}, each" if self.table else "Each"
         text += f" sample was divided by {by[self.method]}"

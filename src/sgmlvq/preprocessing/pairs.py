@@ -9,6 +9,7 @@ import numpy as np
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.errors import InputError
+from sgmlvq.names import listed
 from sgmlvq.preprocessing.columns import ROUNDING, blocks, means_by, only, present
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.term import Term
@@ -65,6 +66,18 @@ class CentreSubjects(Step):
         """Refuse a sample that is its subject's only one."""
         sizes = Counter(_subjects(table))
         return ["" if name and sizes[name] > 1 else "no partner" for name in _subjects(table)]
+
+    def cautions(self, table: Table) -> list[str]:
+        """Name the subjects whose labels show that they break the model's assumption."""
+        pairs = zip(_subjects(table), table.labels or (), strict=False)
+        known = Counter(pair for pair in pairs if all(pair))
+        sizes = Counter(_subjects(table))
+        alike = [name for (name, _), count in known.items() if count == sizes[name] > 1]
+        caution = (
+            f"All samples of {listed(alike)} are of one class. The model ranks a subject's samples "
+            "against each other, so it will call some of them wrongly."
+        )
+        return [caution] if alike else []
 
     def describe(self) -> str:
         """Return a sentence for the report's methods."""

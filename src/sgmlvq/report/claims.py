@@ -7,7 +7,8 @@ from sgmlvq.names import as_class, counted
 from sgmlvq.report.words import with_interval, written
 
 PAIRED = (
-    "The model says which of a subject's samples is which. It cannot diagnose one sample alone."
+    "The model says which of a subject's samples is which, and assumes that they differ in class. "
+    "It cannot diagnose one sample alone."
 )
 
 

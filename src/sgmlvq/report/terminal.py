@@ -68,13 +68,15 @@ def _scores(summary: dict[str, Any]) -> list[str]:
 
 def cohort_lines(result: "Validation", saved: "SavedModel") -> list[str]:
     """Return the lines that end `sgmlvq predict`."""
-
     summary = result.summary
     lines = [f"Note: {note}" for note in summary["notes"]]
     lines.append(
         f"Predicted {counted(summary['samples'], 'sample')}, {result.flagged}."
         f" Probabilities assume the class balance {shares(summary['class_balance'])}."
     )
+    steps = {step.name for step in saved.model.preprocessing.steps}
+    if "centre_subjects" in steps and "scored" not in summary:
+        lines.append(claims.PAIRED)
     if summary["operating_point"]:
         lines.append(threshold_in_words(summary["operating_point"], saved.positive))
     if "scored" in summary:
@@ -91,7 +93,8 @@ def cohort_lines(result: "Validation", saved: "SavedModel") -> list[str]:
         lines += [
             f"  {line}" for line in (claims.paired(summary), *claims.subgroups(summary)) if line
         ]
-        lines.append("Marker shifts from training:")
+        centred = steps & {"centre_subjects", "correct_batches"}
+        lines.append(f"Marker shifts from training{', after centring' * bool(centred)}:")
         for marker in summary["markers"]:
             shift = "unknown" if marker["shift"] is None else f"{marker['shift']:+z.2f} SD"
             name = annotated(marker["feature"], saved.annotations)

@@ -26,6 +26,8 @@ def table_files(table: Mapping[str, Any]) -> list[tuple[str, Path]]:
 def _entries(table: Mapping[str, Any], key: str) -> list[tuple[str, str]]:
     """Return the files under a key, each after the name that it was given, if any."""
     given = table.get(key) or []
+    if key == "data" and isinstance(given, Mapping):
+        raise InputError("The setting data takes a list of tables, each as FILE or NAME=FILE.")
     entries = list(map(str, given if isinstance(given, list | tuple) else [given]))
     if key == "annotations":  # They can also be in a worksheet or a column of the table itself.
         entries = list(filter(os.path.isfile, entries))

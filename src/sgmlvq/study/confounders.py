@@ -40,8 +40,13 @@ def _left_out(outcome: Outcome) -> tuple[float | None, dict[str, float | None]]:
             if stored["model"] is None:
                 continue
             model, rows = Model.from_json(stored["model"]), sample_rows(table, stored["test"])
-            predicted = model.distances(table, rows).argmin(axis=1)
-            called = outcome.called(model, rows)
+            # A partner in another batch was left out of training too, and is needed to predict.
+            given = rows
+            if table.paired and data.groups is not None:
+                given = np.flatnonzero(np.isin(data.groups, data.groups[rows]))
+            own = np.isin(given, rows)
+            predicted = model.distances(table, given).argmin(axis=1)[own]
+            called = outcome.called(model, given)[own]
             matrices.append(confusion(data.labels[rows], predicted, len(data.classes), called))
             if len(np.unique(data.labels[rows[called]])) > 1:
                 by_batch[stored["batch"]] = float(mcc(matrices[-1]))

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
 from sgmlvq.config.run import Settings
+from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.search import screen
-from sgmlvq.names import listed
+from sgmlvq.names import counted, listed
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.subgroups import levels_of
 from sgmlvq.preprocessing.normalise import check_tables
@@ -23,7 +24,7 @@ from sgmlvq.study.permutation import check_permutations
 from sgmlvq.study.refits import check_learning_curve
 from sgmlvq.table import Table
 
-#: With this many usable features, no training fold is left without one.
+#: With this many usable features, or ten times as many samples, every training fold has one.
 _PLENTY = 100
 #: Centring a smaller batch would remove most of what sets its samples apart.
 _FEWEST_IN_BATCH = 5
@@ -50,18 +51,50 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
         varying = covariate_preprocessing(table.covariates, rows, data.options).features
         if constant := [name for name in table.covariates.features if name not in varying]:
             raise InputError(f"Leave {listed(constant)} out of --covariates: constant or empty.")
-    data = data.preprocessed(np.arange(len(data.labels)))
-    usable = screen(data, np.arange(len(data.labels)))
-    check_required(data, (table.features[item] for item in usable))
-    for folds, fold in product(assigned if len(usable) < _PLENTY else (), range(settings.folds)):
-        try:
-            screen(data, np.flatnonzero(folds != fold))
-        except NothingUsableError:
+        if table.paired and (fixed := _same_within_groups(table.covariates, data.groups)):
             raise InputError(
-                "The usable features vary in so few samples that some training fold has none "
-                "left. Add features or samples, or raise the budget."
-            ) from None
-    return step_notes(data.steps or ())
+                f"Leave {listed(fixed)} out of --covariates: what is the same in all of a "
+                "subject's samples cannot tell them apart. --subgroups gives the scores by it."
+            )
+    rows = np.arange(len(data.labels))
+    prepared = data.preprocessed(rows)
+    usable = screen(prepared, rows)
+    check_required(prepared, (table.features[item] for item in usable))
+    _check_each_table(table, usable)
+    if len(usable) < _PLENTY and len(rows) < 10 * _PLENTY:
+        for folds, fold in product(assigned, range(settings.folds)):
+            _check_usable(data, np.flatnonzero(folds != fold))
+    return step_notes(prepared.steps or ())
+
+
+def _same_within_groups(columns: Table, groups: Array | None) -> list[str]:
+    """Return the columns that have one value in each group."""
+    firsts, members = np.unique(np.asarray(groups), return_index=True, return_inverse=True)[1:]
+    values = np.nan_to_num(columns.values)
+    return list(compress(columns.features, (values == values[firsts][members]).all(axis=0)))
+
+
+def _check_usable(data: LabelledData, train: Array) -> None:
+    try:
+        screen(data.preprocessed(train), train)
+    except NothingUsableError:
+        raise InputError(
+            "The usable features vary in so few samples that some training fold has none "
+            "left. Add features or samples, or raise the budget."
+        ) from None
+
+
+def _check_each_table(table: Table, usable: Array) -> None:
+    """Refuse one of several tables of which no model could use anything."""
+    for place, name in enumerate(table.tables):
+        if place not in table.sources[usable]:
+            absent = table.lacking[name]
+            lacks = f" It lacks {counted(len(absent), 'sample')} ({listed(absent, 3)})."
+            raise InputError(
+                f"No feature of the table {name!r} is usable: each is constant, beyond the budget, "
+                f"or missing in more than --max-missing of every class.{lacks * bool(absent)} "
+                f"Raise that limit, mend the sample names, or leave it out with --drop '{name}:*'."
+            )
 
 
 def _check_requests(data: LabelledData, settings: Settings, name: str) -> None:

@@ -127,7 +127,8 @@ def _all_samples(parts: Sequence[Part]) -> tuple[list[str], list[dict[str, int]]
         if samples and (found < 0).all():
             raise InputError(
                 f"The table {part.name!r} ({listed(names, 3)}) shares no sample name with the "
-                f"tables before it ({listed(samples, 3)}). Make the names agree."
+                f"tables before it ({listed(samples, 3)}). Make the names agree. If the files "
+                "hold the same features for different samples, stack them into one table."
             )
         new = np.flatnonzero(found < 0)
         found[new] = len(samples) + np.arange(len(new))

@@ -1,8 +1,8 @@
 """Read each of several tables as it would be read alone, with the flags that concern it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,15 @@ _SINGLE = ("label", "group", "paired", "batch", "fold_column", "id")
 _LISTS = ("drop", "keep", "scale", "covariates", "subgroups", "where", "recode")
 
 
+@contextmanager
+def _about(name: str) -> Iterator[None]:
+    """Say which table a refusal is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
 def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str]) -> Table:
     """Read several tables for training, and join them."""
     paths = {name or table_name(str(path)): path for name, path in entries}
@@ -34,7 +43,13 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
     gone = [name for name in paths if f"{name}:*" in split_lists(options.drop)]
     if len(gone) == len(paths):
         raise InputError("--drop leaves no table.")
-    grids = {name: arrange(load(path, options), options) for name, path in paths.items()}
+    grids = {}
+    for name, path in paths.items():
+        with _about(name):
+            grids[name] = arrange(load(path, options), options)
+    for name in filter(split_lists(options.drop).__contains__, paths):
+        if not any(Index(grid.names).matches(name) for grid in grids.values()):
+            raise InputError(f"{name!r} is a table: leave it out with --drop '{name}:*'.")
     if options.label and not options.sheets:
         _turn_to_the_labels(grids, paths, options)
     parts = []
@@ -43,10 +58,8 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
         key, sheet = _key(name, grid, own), _sheet_columns(grid)
         listed_samples = grid.column(key)
         own = replace(own, drop=() if name in gone else own.drop, annotations=None)
-        try:
+        with _about(name):
             table = training_table(paths[name], grid, own, required)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
         with suppress(InputError):  # The names may be those of another table's features.
             found = (
                 read_annotations(paths[name], grid, table.features, options)

@@ -15,11 +15,9 @@ def flow(summary: Mapping[str, Any]) -> str:
     """Say how many samples were read, left out and analysed, and how many each class has."""
     cohort = summary["cohort"]
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in cohort["left_out"].items())
-    left = (
-        f"{cohort['read'] - cohort['analysed']:,} were left out ({reasons})"
-        if reasons
-        else "none was left out"
-    )
+    count = cohort["read"] - cohort["analysed"]
+    left = f"{count:,} {'was' if count == 1 else 'were'} left out ({reasons})"
+    left = left if reasons else "none was left out"
     classes = ", ".join(
         f"{as_class(name)}: {count:,}" for name, count in summary["classes"].items()
     )
@@ -29,10 +27,13 @@ def flow(summary: Mapping[str, Any]) -> str:
     )
 
 
-def cohort_rows(results: Results) -> list[tuple[str, list[str]]]:
-    """Return a name and a cell for each class: for each number, each level, and what is missing."""
+def cohort_rows(results: Results, most: int | None = None) -> list[tuple[str, list[str]]]:
+    """Return a name and a cell for each class: for each number, each level, and what is missing.
+
+    `most` limits the number of columns that are described.
+    """
     rows = []
-    for column, by_class in results.summary["cohort"]["columns"].items():
+    for column, by_class in list(results.summary["cohort"]["columns"].items())[:most]:
         name = annotated(column, results.outcome.table.annotations)
         classes = list(by_class.values())
         if "quartiles" in classes[0]:

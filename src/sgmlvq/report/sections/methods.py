@@ -13,8 +13,8 @@ from sgmlvq.stats.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.study.baselines import title_of
 from sgmlvq.study.outcome import Outcome
 
-#: The table of the cohort has any further rows.
-_MOST_DESCRIBED = 10
+#: The table of the cohort has any further columns.
+_MOST_DESCRIBED = 6
 
 
 def _preprocessing(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
@@ -89,7 +89,7 @@ def _participants(results: Results) -> list[str]:
     if summary["groups"]:
         units = "subjects" if table.paired else "groups"
         lines.append(f"The samples came from {summary['groups']:,} {units}.")
-    if rows := cohort_rows(results)[:_MOST_DESCRIBED]:
+    if rows := cohort_rows(results, _MOST_DESCRIBED):
         described = "; ".join(f"{name}: {' and '.join(cells)}" for name, cells in rows)
         lines.append(
             f"In {' and '.join(map(as_class, summary['classes']))}, the medians (quartiles) or "

@@ -23,6 +23,7 @@ class Roles:
     columns: dict[str, int]
     texts: dict[str, list[str]]
     covariates: list[int]
+    flags: dict[str, str]
 
     def of(self, role: str, rows: Array) -> tuple[str, ...] | None:
         """Return the texts of some rows in a role's column, if the table has one."""
@@ -41,7 +42,10 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
             f"The table has no header row, and so no column {label!r}: add one, or give the "
             f"label's position, as in --label {grid.names[-1]!r}."
         )
-    columns = {r: index.find(name, f"--{r}") for r, name in named.items()}
+    flags = {role: f"--{role}" for role in named}
+    if options.paired:
+        flags["group"] = "--paired"
+    columns = {role: index.find(name, flags[role]) for role, name in named.items()}
     texts = {}
     for role, column in columns.items():
         if role != "label" and column == columns.get("label"):
@@ -59,7 +63,7 @@ def find_roles(grid: Grid, options: ReadOptions) -> Roles:
     covariates = list(dict.fromkeys(index.find_all(options.covariates, "--covariates")))
     if columns.get("label") in covariates:
         raise InputError(f"--label and --covariates name the same column, {label!r}.")
-    return Roles(columns, texts, covariates)
+    return Roles(columns, texts, covariates, flags)
 
 
 def _refuse_cut_label(grid: Grid, column: int, labels: Sequence[str]) -> None:
@@ -113,8 +117,9 @@ def refuse_gaps(grid: Grid, roles: Roles, rows: Array) -> None:
         texts = roles.of(role, rows) or ()
         if "" in texts:
             place = grid.place(rows[texts.index("")], roles.columns[role])
+            flag = roles.flags[role]
             raise InputError(
-                f"--{role} is missing for {counted(texts.count(''), 'sample')}, first in {place}: "
+                f"{flag} is missing for {counted(texts.count(''), 'sample')}, first in {place}: "
                 "fill it in."
             )
 
