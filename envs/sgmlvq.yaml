@@ -21,5 +21,6 @@ dependencies:
   - scipy=1.18.1
   - xopen=2.1.0
   - tabulate=0.10
+  - threadpoolctl=3.7.0
 variables:
   PYTHONNOUSERSITE: "1" # else what `pip install --user` put there comes first

@@ -12,6 +12,8 @@ TOOLS = {
 }
 # Each Snakemake asks SLURM for its settings, if there is one. No test may reach the machine's own.
 os.environ["SLURM_CONF"] = os.devnull
+# The workers already use every core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_addoption(parser):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from support import planted
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from sgmlvq.config.fitting import SELECTORS, FitOptions
 from sgmlvq.model.data import LabelledData
@@ -111,3 +112,14 @@ def test_the_methods_name_only_what_was_done():
         assert words in wide
         assert words not in narrow
     assert "backward" in narrow
+
+
+def test_a_fit_uses_one_blas_thread_and_gives_the_others_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    data, seen = LabelledData.of(planted(), FitOptions()), set()
+    with threadpool_limits(2):
+        before = threads()
+        fit_sparse(data, np.arange(60), 0, say=lambda message: seen.update(threads()))
+        assert (seen, threads()) == ({1}, before)

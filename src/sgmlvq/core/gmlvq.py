@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy.cluster.vq import vq
 from scipy.optimize import Bounds, minimize
+from threadpoolctl import ThreadpoolController
 
 from sgmlvq.core import equations
 from sgmlvq.core.state import Array, FloatArray, Parameters, Samples
@@ -26,6 +28,11 @@ _CURVED_RANK = 8
 _MOST_WHITENED = 256
 #: One round of k-means gives a worse start; more than these change nothing.
 _ROUNDS = 5
+
+_Fit = TypeVar("_Fit")
+#: Decorates a whole fit. L-BFGS wakes the threads of BLAS for tiny matrices at every step, which
+#: makes a fit many times slower on a busy machine.
+on_one_thread: Callable[[_Fit], _Fit] = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 #: From two arrays to a value, and its gradient by each.
 Function = Callable[[FloatArray, FloatArray], tuple[float, FloatArray, FloatArray]]

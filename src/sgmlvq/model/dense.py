@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sgmlvq.core.gmlvq import EXACT, ROUGH, fit_diagonal, fit_gmlvq
+from sgmlvq.core.gmlvq import EXACT, ROUGH, fit_diagonal, fit_gmlvq, on_one_thread
 from sgmlvq.core.state import Array, Parameters
 from sgmlvq.model.calibration import fit_temperature
 from sgmlvq.model.data import LabelledData, NothingUsableError, TrainingSet
@@ -16,6 +16,7 @@ from sgmlvq.model.splits import inner_splits
 _TEMPERATURE_FOLDS = 2
 
 
+@on_one_thread
 def fit_dense(
     data: LabelledData, rows: Array, per_class: tuple[int, ...], seed: int, diagonal: bool = False
 ) -> Model:

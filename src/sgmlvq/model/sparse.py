@@ -42,6 +42,7 @@ class SparseFit:
     tested: Model | None = None
 
 
+@gmlvq.on_one_thread
 def fit_sparse(
     data: LabelledData,
     rows: Array,
