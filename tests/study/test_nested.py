@@ -53,7 +53,7 @@ def test_the_smallest_panel_that_is_nearly_as_good_is_named(tmp_path):
 def test_a_wild_cell_is_named_in_the_verdict(tmp_path):
     table = planted()
     table.values[4, 0] = 874
-    summary = summary_of(tmp_path, table, folds=2, nested={"baselines": "none"})
+    summary = summary_of(tmp_path, table, folds=2, nested={"baselines": "none", "max_features": 2})
     assert "874 in row 5 (sample 's0-4'), column 'f0'" in verdict(summary)[0]
 
 

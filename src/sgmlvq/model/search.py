@@ -40,7 +40,8 @@ def hyperparameters_for(
         weights = data.sample_weights[rows]
         effective_samples = weights.sum() ** 2 / (weights @ weights)
         regularization = REGULARIZATION * np.log(max(n_features, 2))
-        regularization /= effective_samples * len(per_class) * max(per_class)
+        n_prototypes = min(len(per_class) * max(per_class), effective_samples)
+        regularization /= effective_samples * n_prototypes
     return Hyperparameters(per_class, float(regularization), data.options.rank)
 
 
