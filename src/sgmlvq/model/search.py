@@ -11,12 +11,14 @@ from sgmlvq.model.data import LabelledData, NothingUsableError, TrainingSet
 from sgmlvq.model.splits import INNER_FOLDS, inner_splits, subsample
 from sgmlvq.selection.path import Problem, SelectionPath
 
-#: λ in units of log(features) / (samples × classes). Half or twice this scores nearly the same.
+#: λ in units of log(features) / (samples × prototypes). Half or twice this scores a little less.
 REGULARIZATION = 120.0
 #: The bounds on how many features a selector searches. More would mostly add false positives.
 FEWEST_SEARCHED, MOST_SEARCHED = 128, 512
 #: More samples than this hardly change what tuning chooses, or where many prototypes lie.
 MOST_SAMPLES = 5_000
+#: With fewer samples, a prototype follows their noise.
+SAMPLES_PER_PROTOTYPE = 10
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,8 @@ def hyperparameters_for(
         weights = data.sample_weights[rows]
         effective_samples = weights.sum() ** 2 / (weights @ weights)
         regularization = REGULARIZATION * np.log(max(n_features, 2))
-        n_prototypes = min(len(per_class) * max(per_class), effective_samples)
-        regularization /= effective_samples * n_prototypes
+        supported = max(effective_samples / SAMPLES_PER_PROTOTYPE, len(per_class))
+        regularization /= effective_samples * min(len(per_class) * max(per_class), supported)
     return Hyperparameters(per_class, float(regularization), data.options.rank)
 
 

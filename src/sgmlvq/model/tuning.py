@@ -12,7 +12,7 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.calibration import fit_temperature, probabilities
 from sgmlvq.model.data import LabelledData, NothingUsableError, TrainingSet, prototypes_by_class
 from sgmlvq.model.frozen import held_out_distances
-from sgmlvq.model.search import MOST_SAMPLES, Candidate, Search
+from sgmlvq.model.search import MOST_SAMPLES, SAMPLES_PER_PROTOTYPE, Candidate, Search
 from sgmlvq.model.splits import INNER_FOLDS, inner_splits, subsample
 from sgmlvq.selection.path import SelectionPath
 
@@ -22,8 +22,6 @@ SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50)
 MORE_PROTOTYPES = (4, 16)
 #: Prototypes are compared at a small and a larger size. All sizes would take thrice as long.
 JUDGED = (3, 8)
-#: With fewer samples, a prototype follows their noise.
-SAMPLES_PER_PROTOTYPE = 10
 #: The standard errors by which a candidate must beat the plain one, which is easier to read.
 CLEARLY = 2.0
 
