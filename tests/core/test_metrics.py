@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from sklearn.metrics import confusion_matrix, matthews_corrcoef
+from sklearn.metrics import brier_score_loss, confusion_matrix, matthews_corrcoef
 
-from sgmlvq.core.metrics import confusion, mcc
+from sgmlvq.core.metrics import brier_skill, confusion, mcc
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 7])
@@ -24,3 +24,12 @@ def test_agreement_between_strata_counts_for_nothing():
     by_batch = np.array([[[81.0, 9], [9, 1]], [[1, 9], [9, 81]]])
     assert mcc(by_batch.sum(axis=0)) == pytest.approx(0.64)
     assert mcc(by_batch, strata=True) == pytest.approx(0)
+
+
+def test_brier_skill_compares_with_guessing_the_class_shares():
+    rng = np.random.default_rng(0)
+    labels, stated, weights = (rng.random(50) < 0.2).astype(int), rng.random(50), rng.random(50)
+    guess = np.full(50, np.average(labels, weights=weights))
+    ours, guessing = (brier_score_loss(labels, p, sample_weight=weights) for p in (stated, guess))
+    found = brier_skill(labels, np.column_stack([1 - stated, stated]), weights)
+    assert found == pytest.approx(1 - ours / guessing)

@@ -193,3 +193,13 @@ def test_within_groups_missing_values_and_copies_add_nothing():
     for rows in (np.arange(2, 20), np.tile(np.arange(20), 3)):
         again = within_group_p_values(values[rows], LABELS[rows], groups[rows])
         assert again[0] == pytest.approx(found[0])
+
+
+def test_copies_of_a_marker_pass_together_by_benjamini_and_hochbergs_rule():
+    values, labels = np.random.default_rng(1).normal(size=(60, 50)), np.arange(60) % 2
+    values[:, :3] = (values[:, 0] + labels)[:, None]
+    scores = stats.norm.ppf(stats.rankdata(values[:, 0]) / 61)
+    p_values = np.where(np.arange(50) < 3, stats.ttest_ind(scores[::2], scores[1::2]).pvalue, 1)
+    rate = stats.false_discovery_control(p_values)[0]
+    assert confirmed(values, [0, 1, 2], labels, 1.001 * rate).all()
+    assert not confirmed(values, [0, 1, 2], labels, 0.999 * rate).any()

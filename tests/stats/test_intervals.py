@@ -125,3 +125,12 @@ def test_knowing_only_the_batch_scores_nothing_within_batches():
     assert scores["mcc"] == pytest.approx(0.8)
     assert scores["mcc_within_batches"] == 0
     assert scores["mcc_within_batches_interval"][0] <= 0
+
+
+@pytest.mark.parametrize("widening", [1.0, 1.5])
+def test_a_recalls_interval_is_the_binomial_one_times_the_widening(widening):
+    labels = np.arange(800) % 2
+    calls = np.where(np.arange(800) < 560, labels, 1 - labels)
+    held = HeldOut(("a", "b"), labels, np.eye(2)[calls][None] * 0.8 + 0.1)
+    low, high = Bootstrap(held, widening).scores(held)["recall_interval"]["a"]
+    assert high - low == pytest.approx(widening * 2 * 1.96 * np.sqrt(0.7 * 0.3 / 400), rel=0.08)
