@@ -265,3 +265,18 @@ def test_samples_that_a_table_lacks_have_no_total():
     counts[::2][:15] = np.nan
     table = planted(40, 30, values=counts)
     assert list(unequal_totals(table, FitOptions())) == []
+
+
+def test_a_few_clinical_columns_are_not_crowded_out_by_many_genes():
+    """Both clinical markers are weaker than the best of the genes, which are all noise."""
+    labels, rng = np.arange(120) % 2, np.random.default_rng(0)
+    values = rng.normal(size=(120, 20_010))
+    for side in 0, 1:
+        values[labels == side, :2] = stats.zscore(values[labels == side, :2]) + 0.7 * side
+    names, found = tuple(f"{'cg'[j >= 10]}:{j}" for j in range(20_010)), []
+    options = FitOptions(prototypes_per_class=1, transform="none")
+    for tables in (), ("c", "g"):
+        data = LabelledData.of(Table(names, values, tables=tables), options, labels)
+        fit = fit_sparse(data, np.arange(120), 0)
+        found.append(set(fit.models[2].features))
+    assert found[0] != found[1] == {"c:0", "c:1"} <= set(fit.models[fit.size].features)

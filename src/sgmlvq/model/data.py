@@ -94,7 +94,12 @@ class LabelledData:
     @property
     def constraints(self) -> Constraints:
         """What a panel must obey, by feature group."""
-        return self.feature_groups.constraints
+        constraints = self.feature_groups.constraints
+        if not self.table.tables:
+            return constraints
+        # The best of n useless features gains about log(n), so a wide table must show that more.
+        widths = np.bincount(self.table.sources)[self.table.sources]
+        return replace(constraints, priors=constraints.priors / np.log(widths + 2))
 
     def preprocessed(self, rows: Array, kinds: Iterable[type[Step]] = STEPS) -> "LabelledData":
         """Return the data after the steps, as learned from `rows`. A second call does nothing."""

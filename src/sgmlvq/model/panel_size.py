@@ -47,7 +47,9 @@ def choose_size(data: LabelledData, rows: Array, order: Array, tuning: Tuning) -
     independent = len(rows if data.groups is None else np.unique(data.groups[rows]))
     sizes = np.maximum(np.array(tuning.sizes) - extra, 1)
     best = data.training_set(rows, order[: MOST_SEARCHED + extra], for_new_rows=False)
-    guess = first_guess(best.samples, best.constraints.required, len(order))
+    widths = np.bincount(data.table.sources[order])  # Several tables share the level equally.
+    tested = np.count_nonzero(widths) * widths[data.table.sources[best.feature_groups]]
+    guess = first_guess(best.samples, best.constraints.required, tested)
     return extra + default_size(sizes, tuning.skill, guess, independent)
 
 
@@ -69,11 +71,11 @@ def describe(options: FitOptions) -> str:
     )
 
 
-def first_guess(samples: Samples, required: Array, n_tested: int) -> int:
+def first_guess(samples: Samples, required: Array, n_tested: Array | int) -> int:
     """Return the number of distinct features that differ by class, up to `TYPICAL_SIZE`.
 
-    `samples` holds the best of `n_tested` features. Required ones count as one in all. Only where
-    one feature stands out is the test strict enough to allow for all of them.
+    Each feature of `samples` is among the best of `n_tested`. Required ones count as one in all.
+    Only where one feature stands out is the test strict enough to allow for all of them.
     """
     values = samples.values[samples.starts[:-1]]
     within = values - samples.class_means(values).T[:, samples.labels].astype(values.dtype)
@@ -83,10 +85,10 @@ def first_guess(samples: Samples, required: Array, n_tested: int) -> int:
     # The p-values of an analysis of variance.
     freedom = max(samples.count - samples.n_classes, 1), samples.n_classes - 1
     p_values = betainc(freedom[0] / 2, freedom[1] / 2, np.minimum(unexplained / total, 1))
+    limits = np.full(len(p_values), _LEVEL)
+    if (p_values * n_tested).min() <= _STANDS_OUT:  # Benjamini and Hochberg's rule
+        p_values, limits = p_values * n_tested, limits * np.arange(1, len(limits) + 1)
     order = np.argsort(p_values, kind="stable")
-    limits = _LEVEL * np.ones(len(order))
-    if p_values.min() * n_tested <= _STANDS_OUT:  # Benjamini and Hochberg's limits
-        limits *= np.arange(1, len(order) + 1) / n_tested
     left = order[: np.flatnonzero(p_values[order] <= limits).max(initial=0) + 1]
     left, count = left[~required[left]], int(required.any())
     within /= np.sqrt(unexplained)[:, None] + 1e-30

@@ -133,6 +133,11 @@ def _methods(
             "Features were ranked by their between-class variance, and the best "
             f"{path.n_searched:,} were searched."
         )
+    if data.table.tables:
+        lines.append(
+            "Each table was ranked alone, and a feature's merit was divided by the logarithm of "
+            "its table's width."
+        )
     lines.append(selector_named(path.selector).describe(data.options))
     if not path.selection.models:
         lines.append(gmlvq.DESCRIPTION)
