@@ -12,7 +12,7 @@ from sgmlvq.model.search import MOST_SEARCHED
 from sgmlvq.model.splits import INNER_FOLDS
 from sgmlvq.model.tuning import SIZES, Tuning
 
-#: The largest first guess of the size. Half of it loses AUC, and twice it doubles the panels.
+#: The largest first guess of the size. Half of it loses AUC, and twice it only adds markers.
 TYPICAL_SIZE = 12
 #: The Bonferroni level at which a feature stands out. Weak studies would get tiny panels without.
 _STANDS_OUT = 0.01
