@@ -14,6 +14,8 @@ from sgmlvq.model.splits import inner_splits
 
 #: Two folds are enough, because they only fit the temperature.
 _TEMPERATURE_FOLDS = 2
+#: A linear model on all features needs this times a panel's λ. Without it, MCC is .02 lower.
+_STRONGER = 10
 
 
 @on_one_thread
@@ -26,6 +28,9 @@ def fit_dense(
     def trained(training: TrainingSet, tolerance: float) -> Parameters:
         samples, everything = training.samples, np.arange(training.samples.n_features)
         hyperparameters = hyperparameters_for(data, rows, per_class, samples.n_features)
+        if data.options.regularization is None and not hyperparameters.multi_prototype:
+            stronger = _STRONGER * hyperparameters.regularization
+            hyperparameters = replace(hyperparameters, regularization=stronger)
         if not diagonal:
             return fit_gmlvq(samples, everything, hyperparameters, seed, tolerance)
         if hyperparameters.multi_prototype or len(samples.values) < len(per_class) - 1:
