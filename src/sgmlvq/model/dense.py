@@ -16,6 +16,8 @@ from sgmlvq.model.splits import inner_splits
 _TEMPERATURE_FOLDS = 2
 #: A linear model on all features needs this times a panel's λ. Without it, MCC is .02 lower.
 _STRONGER = 10
+#: Beyond this λ, the noise would drown a clear marker of a small table.
+_STRONGEST = 8.0
 
 
 @on_one_thread
@@ -29,7 +31,8 @@ def fit_dense(
         samples, everything = training.samples, np.arange(training.samples.n_features)
         hyperparameters = hyperparameters_for(data, rows, per_class, samples.n_features)
         if data.options.regularization is None and not hyperparameters.multi_prototype:
-            stronger = _STRONGER * hyperparameters.regularization
+            usual = hyperparameters.regularization
+            stronger = max(usual, min(_STRONGER * usual, _STRONGEST))
             hyperparameters = replace(hyperparameters, regularization=stronger)
         if not diagonal:
             return fit_gmlvq(samples, everything, hyperparameters, seed, tolerance)
