@@ -57,8 +57,8 @@ graph: $(READY)
 	    | dot -Tsvg -Grankdir=LR > docs/rules-$$protocol.svg || exit 1; \
 	done
 
-# After a change to the dependencies in pyproject.toml. This one needs uv. CI installs nothing that
-# these files do not pin, so no new release of a dependency can fail it.
+# After a change to the dependencies in pyproject.toml. This one needs uv. These files pin what CI
+# installs with pip, so that no new release there can fail it.
 PIN := uv pip compile --python-version 3.11 --no-header --no-annotate --quiet
 pins:
 	$(PIN) pyproject.toml --extra dev --universal -o requirements.txt

@@ -26,7 +26,8 @@ class GMLVQ(Classifier):
         The rows of Ω. By default one fewer than the prototypes, but no more than 8 or the classes
         less one. K prototypes need at most K - 1 rows, so any further ones are zero.
     diagonal : bool, default=False
-        Learn one weight for each feature and no correlations.
+        Give Ω one weight for each feature, and no correlations. With one prototype a class, this
+        is the same linear classifier as with a full Ω.
     regularization : float, optional
         λ, which curbs overfitting. By default it follows from the numbers of samples, features and
         prototypes.

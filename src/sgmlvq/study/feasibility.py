@@ -24,7 +24,7 @@ from sgmlvq.study.permutation import check_permutations
 from sgmlvq.study.refits import check_learning_curve
 from sgmlvq.table import Table
 
-#: With this many usable features, or ten times as many samples, every training fold has one.
+#: With this many usable features, or ten times as many samples, a training fold seldom lacks one.
 _PLENTY = 100
 #: Centring a smaller batch would remove most of what sets its samples apart.
 _FEWEST_IN_BATCH = 5
