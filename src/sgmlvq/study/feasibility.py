@@ -24,7 +24,7 @@ from sgmlvq.study.permutation import check_permutations
 from sgmlvq.study.refits import check_learning_curve
 from sgmlvq.table import Table
 
-#: With this many usable features, or ten times as many samples, a training fold seldom lacks one.
+#: With this many usable features, a training fold is hardly ever left without one.
 _PLENTY = 100
 #: Centring a smaller batch would remove most of what sets its samples apart.
 _FEWEST_IN_BATCH = 5
@@ -61,9 +61,11 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
     usable = screen(prepared, rows)
     check_required(prepared, (table.features[item] for item in usable))
     _check_each_table(table, usable)
-    if len(usable) < _PLENTY and len(rows) < 10 * _PLENTY:
+    if len(usable) < _PLENTY:
+        # Only in a small table does a fold's own preprocessing change what is usable.
+        tried = data if len(rows) < 10 * _PLENTY else prepared
         for folds, fold in product(assigned, range(settings.folds)):
-            _check_usable(data, np.flatnonzero(folds != fold))
+            _check_usable(tried, np.flatnonzero(folds != fold))
     return step_notes(prepared.steps or ())
 
 
