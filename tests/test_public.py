@@ -100,7 +100,7 @@ def test_modules():
 
 @pytest.mark.parametrize("stored", RUNS, ids=lambda run: f"{run.parent.name}/{run.name}")
 def test_a_run_of_each_format_opens_whole(stored, tmp_path):
-    """Its settings hold every key of that release, and the audit recomputes every column."""
+    """Its settings hold every key of that release, and it passes the audit."""
     run = shutil.copytree(stored, tmp_path / "run")
     result = command("audit", run)
     assert result.exit_code == 0, result.output
@@ -132,5 +132,9 @@ def test_a_paired_model_of_two_tables_predicts_as_it_did(tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv")[list(then)], then)
 
 
-def test_todays_format_has_its_fixtures():
-    assert [folder.name for folder in FORMATS] == [f"format-{k + 1}" for k in range(VERSION)]
+def test_the_format_of_every_release_has_its_fixtures():
+    """A format is frozen by its release. Until then it may change, and has no fixtures."""
+    written_by = {"0.1": 1, "0.2": 2, "0.3": 3, "0.4": 4}
+    released = written_by[".".join(sgmlvq.__version__.split(".")[:2])]
+    assert [folder.name for folder in FORMATS] == [f"format-{k + 1}" for k in range(released)]
+    assert max(written_by.values()) == VERSION

@@ -1,9 +1,7 @@
-import copy
-import functools
 import json
-import operator
 import shutil
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,12 +9,15 @@ from sklearn.naive_bayes import GaussianNB
 from support import ROOT, command, nested_study, paper_study, planted, vouch_for
 
 from sgmlvq.audit.agreement import DisagreementError, expect
-from sgmlvq.io.files import read_arrays, write_arrays
+from sgmlvq.config.run import Settings
+from sgmlvq.formats import VERSION
+from sgmlvq.io.files import checksum, read_arrays, read_csv, read_json, write_arrays, write_csv
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report.terminal import verdict
-from sgmlvq.study import baselines, fits
+from sgmlvq.stats import intervals
+from sgmlvq.study import baselines, fits, summary
 from sgmlvq.study.baselines.interface import Baseline
-from sgmlvq.study.summary import STATISTICS
+from sgmlvq.study.outcome import Outcome
 
 PAPER_FOLD, NESTED_FOLD = "paper/planted/folds/repeat-0/fold-1", "folds/repeat-0/fold-1"
 
@@ -109,6 +110,7 @@ def test_a_sound_run_passes_and_says_what_was_checked(run):
     result = command("audit", run)
     assert result.exit_code == 0, result.output
     assert "all 3 folds" in result.output
+    assert "was recomputed whole" in result.output
 
 
 @pytest.mark.parametrize(
@@ -159,9 +161,9 @@ def test_a_new_baseline_is_scored_and_leaves_earlier_runs_sound(finished, tmp_pa
         monkeypatch.setattr(module, "BASELINES", more)
     assert command("audit", finished / "nested").exit_code == 0
     nested_study(tmp_path, planted(), folds=2)
-    summary = json.loads((tmp_path / "summary.json").read_text())
-    assert summary["baselines"]["bayes"] > 0.6
-    assert "naive Bayes" in " ".join(verdict(summary))
+    found = read_json(tmp_path / "summary.json")
+    assert found["baselines"]["bayes"] > 0.6
+    assert "naive Bayes" in " ".join(verdict(found))
 
 
 def test_the_folds_must_be_those_of_the_fold_column(tmp_path):
@@ -177,34 +179,119 @@ def test_a_folder_without_a_run_is_refused(tmp_path):
     assert "holds no finished run" in command("audit", tmp_path).output
 
 
-FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
+FIXTURES = ROOT / "tests" / "fixtures"
+NESTED = ["format-1/nested", "format-2/nested", "format-3/nested", "format-3/tables"]
+PAPER = ["format-1/paper", "format-2/paper", "format-3/paper"]
 
 
-def keys_of(content, place=()):
-    """The place of each key, within only the first entry of a list."""
-    entries = content.items() if isinstance(content, dict) else enumerate(content[:1])
-    for key, value in entries:
-        if isinstance(key, str):
-            yield *place, key
-        if isinstance(value, dict | list):
-            yield from keys_of(value, (*place, key))
+def audit_altered(stored, file, alter, folder):
+    """Audit a copy of a stored run, with one file altered and its checksum made to match."""
+    run = shutil.copytree(FIXTURES / stored, folder / "run")
+    alter(run / file)
+    matching = {file: checksum(run / file)}
+    edit_json(run / "provenance.json", lambda record: record["checksums"].update(matching))
+    result = command("audit", run)
+    assert (result.exit_code, str(run / file) in result.output) == (1, True), result.output
+    return result.output
 
 
-@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
-def test_every_key_of_a_stored_summary_was_promised(stored):
-    path = stored / "nested" / "summary.json"
-    whole = json.loads(path.read_text())
-    for *place, key in keys_of(whole):
-        lacking = copy.deepcopy(whole)
-        del functools.reduce(operator.getitem, place, lacking)[key]
-        with pytest.raises(DisagreementError, match="has no"):
-            expect(path, lacking, whole, int(stored.name[-1]))
+def edit_row(change):
+    def alter(path):
+        rows = read_csv(path)
+        rows[1] |= change(rows[1])
+        write_csv(path, rows)
+
+    return alter
 
 
-def test_a_new_statistic_is_audited_and_leaves_earlier_runs_sound(finished, tmp_path, monkeypatch):
-    monkeypatch.setitem(STATISTICS, "half", lambda outcome: {"half": len(outcome.folds) / 2})
-    for earlier in finished, *FORMATS:
-        assert command("audit", earlier / "nested").exit_code == 0
+@pytest.mark.parametrize("stored", NESTED + PAPER)
+def test_an_earlier_run_needs_nothing_that_may_change(stored, monkeypatch):
+    for changing in (
+        "sgmlvq.audit.folds.fit_steps",
+        "sgmlvq.audit.paper.find_points",
+        "sgmlvq.prediction.predicting.reasons_for_no_call",
+    ):
+        monkeypatch.setattr(changing, None)
+    for kind in Settings, Outcome, intervals.Bootstrap:
+        monkeypatch.setattr(kind, "__init__", None)
+    monkeypatch.setattr(Settings, "of", None)
+    result = command("audit", FIXTURES / stored)
+    assert result.exit_code == 0, result.output
+    assert "has an earlier format" in result.output
+    assert "recomputed whole" not in result.output
+
+
+@pytest.mark.parametrize("stored", NESTED)
+@pytest.mark.parametrize("file", ["predictions.csv", f"{NESTED_FOLD}/predictions.csv"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda row: {"predicted": "case" if row["predicted"] == "control" else "control"},
+        lambda row: {"p_case": float(row["p_case"]) + 1e-4},
+        lambda row: {"predicted": "", "p_case": "", "p_control": ""},
+    ],
+    ids=["call", "probability", "emptied"],
+)
+def test_an_altered_prediction_of_an_earlier_run_is_named(stored, file, change, tmp_path):
+    assert "entry 2 p" in audit_altered(stored, file, edit_row(change), tmp_path)
+
+
+@pytest.mark.parametrize("stored", NESTED)
+@pytest.mark.parametrize("score", ["mcc", "balanced_accuracy", "auc"])
+def test_an_altered_score_of_an_earlier_run_is_named(stored, score, tmp_path):
+    def alter(path):
+        edit_json(path, lambda found: found.update({score: 0.123}))
+
+    assert f"{score} is 0.123" in audit_altered(stored, "summary.json", alter, tmp_path)
+
+
+@pytest.mark.parametrize("stored", NESTED + PAPER)
+def test_a_leak_in_an_earlier_run_is_named(stored, tmp_path):
+    file = "paper/study/" * (stored in PAPER) + f"{NESTED_FOLD}/split.json"
+    assert "on both sides" in audit_altered(stored, file, leak_sample, tmp_path)
+
+
+@pytest.mark.parametrize("stored", PAPER)
+def test_an_altered_epoch_of_an_earlier_run_is_named(stored, tmp_path):
+    file, alter = f"paper/study/{NESTED_FOLD}/trace.csv", edit_row(lambda row: {"mcc": 0.123})
+    assert "mcc is '0.123'" in audit_altered(stored, file, alter, tmp_path)
+
+
+def test_a_run_still_passes_once_its_format_is_an_earlier_one(tmp_path, monkeypatch):
+    """Three classes, two repeats and samples without a call, which no fixture has."""
+    table = planted(90, 3, markers=1, shift=4.0)
+    table.values[:12, 0] = np.nan
+    table = replace(table, labels=(*table.labels[:70], *["other"] * 20))
+    options = {"baselines": "none", "max_features": 1}
+    nested_study(tmp_path, table, folds=2, repeats=2, nested=options)
+    vouch_for(tmp_path)
+    assert len(read_json(tmp_path / "summary.json")["no_call"]) == 12
+    assert "recomputed whole" in command("audit", tmp_path).output
+    monkeypatch.setattr("sgmlvq.audit.runs.VERSION", VERSION + 1)
+    monkeypatch.setattr(intervals, "DRAWS", 4000)
+    assert "has an earlier format" in command("audit", tmp_path).output
+
+
+def test_scikit_learn_notices_a_fault_in_our_own_scores(tmp_path, monkeypatch):
+    monkeypatch.setattr(intervals, "auc", lambda labels, ranking: 0.123)
+    nested_study(tmp_path, planted(), folds=2, nested={"baselines": "none"})
+    vouch_for(tmp_path)
+    assert "auc is 0.123" in command("audit", tmp_path).output
+
+
+@pytest.mark.parametrize(
+    ("run", "file"), [("paper", "provenance.json"), ("nested", "model.json")], indirect=["run"]
+)
+def test_a_run_of_a_later_format_is_refused(run, file):
+    edit_json(run / file, lambda stored: stored.update(format_version=VERSION + 1))
+    assert "made by a later sgmlvq" in command("audit", run).output
+
+
+def test_a_new_statistic_is_audited_and_leaves_earlier_formats_sound(tmp_path, monkeypatch):
+    more = *summary.STATISTICS, lambda outcome: {"half": len(outcome.folds) / 2}
+    monkeypatch.setattr(summary, "STATISTICS", more)
+    for earlier in NESTED:
+        assert command("audit", FIXTURES / earlier).exit_code == 0
     nested_study(tmp_path, planted(), folds=2, nested={"baselines": "none"})
     edit_json(tmp_path / "summary.json", lambda stored: stored.update(half=stored["half"] + 1))
     vouch_for(tmp_path)

@@ -13,6 +13,7 @@ from support import as_csv, command, launched, nested_study, planted, results_of
 
 from sgmlvq.cli.main import main
 from sgmlvq.config.study import StudyOptions
+from sgmlvq.formats import VERSION
 from sgmlvq.io.files import checksum, write_json
 from sgmlvq.study.fits import write_final_fit
 
@@ -194,13 +195,16 @@ def test_hostile_names_and_categories_survive(tmp_path):
     assert rows.iloc[:, :2].to_numpy().tolist() == [["'@a", "-1"], ["b", "'=A1"]]
 
 
+FORMAT = f'"format_version": {VERSION}'
+
+
 @pytest.mark.parametrize(
     ("spoil", "said"),
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"temperature": ', '"temperature": 1'), "checksum"),
-        (lambda text: text.replace('"format_version": 3', '"format_version": 4'), "upgrade"),
-        (lambda text: text.replace('"format_version": 3', '"format_version": "x"'), "damaged"),
+        (lambda text: text.replace(FORMAT, f'"format_version": {VERSION + 1}'), "upgrade"),
+        (lambda text: text.replace(FORMAT, '"format_version": "x"'), "damaged"),
         (lambda text: "[]", "not a model"),
     ],
 )

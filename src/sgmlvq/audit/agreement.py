@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from sgmlvq.errors import InputError
-from sgmlvq.formats import VERSION
-from sgmlvq.formats.promises import is_promised
 from sgmlvq.io.files import csv_text, read_csv
 
 #: These keys hold sentences, which a later version may word differently.
@@ -42,38 +40,34 @@ def _same(stored: Any, fresh: Any) -> bool:
         return False
 
 
-def _differences(stored: Any, fresh: Any, keys: str, place: str, version: int) -> Iterator[str]:
-    """Describe each difference. `keys` leads from the file's name to here, and `place` says so."""
+def _differences(stored: Any, fresh: Any, place: str) -> Iterator[str]:
+    """Describe each difference. `place` says which keys and entries lead here."""
     if isinstance(stored, dict) and isinstance(fresh, dict):
         for key in fresh:
-            if key not in stored and is_promised(version, keys, key):
+            if key not in stored:
                 yield f"{place or 'it'} has no {key!r}"
         for key in stored:
             if key not in fresh:
                 yield f"{place or 'it'} has {key!r}, which recomputing does not give"
             elif place or key not in _WORDING:
-                inner = f"{keys} {key.replace(' ', '_')}", f"{place} {key}"
-                yield from _differences(stored[key], fresh[key], *inner, version)
+                yield from _differences(stored[key], fresh[key], f"{place} {key}")
     elif isinstance(stored, list) and isinstance(fresh, list):
         if len(stored) != len(fresh):
             yield f"{place or 'it'} has {len(stored)} entries, and should have {len(fresh)}"
         for number, both in enumerate(zip(stored, fresh, strict=False), 1):
-            yield from _differences(*both, keys, f"{place} entry {number}", version)
+            yield from _differences(*both, f"{place} entry {number}")
     elif not _same(stored, fresh):
         yield f"{place} is {stored!r:.60}, but recomputing gives {fresh!r:.60}"
 
 
-def expect(path: Path, stored: Any, fresh: Any, version: int = VERSION) -> None:
-    """Raise `DisagreementError` unless both are the same, up to rounding.
-
-    `stored` may lack a key that its format, `version`, did not promise.
-    """
+def expect(path: Path, stored: Any, fresh: Any) -> None:
+    """Raise `DisagreementError` unless both are the same, up to rounding."""
     stored, fresh = json.loads(json.dumps([stored, fresh]))
-    for difference in _differences(stored, fresh, path.name, "", version):
+    for difference in _differences(stored, fresh, ""):
         raise DisagreementError(path, difference.strip())
 
 
-def expect_rows(path: Path, fresh: Iterable[Mapping[str, Any]], version: int = VERSION) -> None:
+def expect_rows(path: Path, fresh: Iterable[Mapping[str, Any]]) -> None:
     """Check that a CSV file holds these rows."""
     rows = list(csv.DictReader(io.StringIO(csv_text(fresh), newline="")))
-    expect(path, read_csv(path), rows, version)
+    expect(path, read_csv(path), rows)

@@ -31,10 +31,6 @@ def check_split(study: Study, repeat: int, fold: int, path: Path) -> tuple[Array
     planned = planned_split(study.table, study.splits(repeat), fold)
     if not (np.array_equal(train, planned[0]) and np.array_equal(test, planned[1])):
         raise DisagreementError(path, f"it is not the split that {study.splits(repeat)} gives")
-    if study.table.folds is not None:
-        given = outer_folds(study.table, len(set(study.table.folds)), 0)
-        if not np.array_equal(test, np.flatnonzero(given == fold)):
-            raise DisagreementError(path, "it is not the split that the fold column gives")
     with reading(path):
         for inner in read_json(path).get("inner", ()):
             learned, held = split_rows(study.table, inner)
@@ -43,6 +39,14 @@ def check_split(study: Study, repeat: int, fold: int, path: Path) -> tuple[Array
             if len(learned) < len(train):  # else the part was too small to split at all
                 check_apart(study, path, learned, held)
     return train, test
+
+
+def check_fold_column(table: Table, fold: int, path: Path) -> None:
+    """Check that a fold's split is the one that the table's fold column gives, if it has one."""
+    if table.folds is not None:
+        given = outer_folds(table, len(set(table.folds)), 0)
+        if not np.array_equal(read_split(path, table)[1], np.flatnonzero(given == fold)):
+            raise DisagreementError(path, "it is not the split that the fold column gives")
 
 
 def check_preprocessing(
@@ -56,11 +60,6 @@ def check_preprocessing(
     for preprocessing in stored:
         with reading(path):
             features = prepared.positions_of(preprocessing.features)
-            values = preprocessing.transform(table, train)
-        if preprocessing.filled_first:
-            moments = {"mean": values.mean(axis=0).tolist(), "scale": values.std(axis=0).tolist()}
-            expect(path, moments, {"mean": [0] * values.shape[1], "scale": [1] * values.shape[1]})
-            continue
         own = [step for step in steps if type(step) in map(type, preprocessing.steps)]
         fresh = Preprocessing.of(fit_scaler(prepared, train, features, options)[0], prepared, own)
         expect(path, preprocessing.to_json(), fresh.to_json())

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from sgmlvq.audit.agreement import DisagreementError, expect, expect_rows
-from sgmlvq.audit.folds import check_preprocessing, check_split
+from sgmlvq.audit.folds import check_fold_column, check_preprocessing, check_split
 from sgmlvq.config.run import Settings
+from sgmlvq.core.state import Array
 from sgmlvq.io.files import read_csv, read_json, reading
 from sgmlvq.paper import publishing, scenarios
 from sgmlvq.paper.points import find_points
@@ -14,21 +15,21 @@ from sgmlvq.paper.records import PathFiles, RunFiles, read_history, read_preproc
 from sgmlvq.paper.table import sensitivity
 from sgmlvq.paper.training import Training
 from sgmlvq.runs.folder import Study, split_rows
-from sgmlvq.table import numbered
+from sgmlvq.table import Table, numbered
 
 
-def check_path(study: Study, training: Training, repeat: int, fold: int, files: PathFiles) -> None:
-    """Check a fold's split and preprocessing, and predict again at every epoch."""
-    table, (learned, validation) = study.table, check_split(study, repeat, fold, files.split)
-    with reading(files.split):
-        inner = read_json(files.split).get("inner", ())
-        if len(inner) != training.unseen:
-            raise DisagreementError(files.split, "its inner split does not fit the setting unseen")
-        for split in inner:
-            learned, validation = split_rows(table, split)
+def _used_rows(table: Table, split: Path) -> tuple[Array, Array]:
+    """Return the rows that a path was trained on, and those that it was validated on."""
+    with reading(split):
+        stored = read_json(split)
+        return split_rows(table, (stored.get("inner") or [stored])[0])
+
+
+def check_path(study: Study, repeat: int, fold: int, files: PathFiles) -> None:
+    """Check a fold's split, and predict again at every epoch. This holds for every format."""
+    check_split(study, repeat, fold, files.split)
+    table, validation = study.table, _used_rows(study.table, files.split)[1]
     preprocessing, history = read_preprocessing(files.preprocessing), read_history(files.path)
-    options = training.options(table)
-    check_preprocessing(files.preprocessing, [preprocessing], table, learned, options)
     labels = numbered(table.labels)[validation]
     with reading(files.path):
         scores = history.scores(preprocessing.transform(table, validation), labels).tolist()
@@ -37,6 +38,15 @@ def check_path(study: Study, training: Training, repeat: int, fold: int, files: 
     with reading(files.trace):
         stored = [{key: row[key] for key in fresh[0]} for row in read_csv(files.trace)]
     expect(Path(f"{files.trace} (against {files.path.name})"), stored, fresh)
+
+
+def check_training(table: Table, training: Training, fold: int, files: PathFiles) -> None:
+    """Check that a fold was split as the settings ask, and learn its preprocessing again."""
+    check_fold_column(table, fold, files.split)
+    if len(read_json(files.split).get("inner", ())) != training.unseen:
+        raise DisagreementError(files.split, "its inner split does not fit the setting unseen")
+    stored, learned = read_preprocessing(files.preprocessing), _used_rows(table, files.split)[0]
+    check_preprocessing(files.preprocessing, [stored], table, learned, training.options(table))
 
 
 def check_points(study: Study, settings: Settings, scenario: str | None, run: RunFiles) -> None:

@@ -1,15 +1,22 @@
-"""The audit of whole runs."""
+"""The audit of whole runs.
+
+A run of any format gets the checks that never change. Only one of today's format is recomputed
+whole, because an earlier release may have fitted, checked or summarised in another way.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import yaml
 
 from sgmlvq.audit import paper
 from sgmlvq.audit.agreement import expect_rows
+from sgmlvq.audit.predictions import check_predictions, check_scores
 from sgmlvq.audit.study import (
     check_batch_fits,
     check_findings,
@@ -18,14 +25,16 @@ from sgmlvq.audit.study import (
     check_further_fits,
     check_summary,
 )
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError, refusal
-from sgmlvq.formats.rules import outcome_of
-from sgmlvq.io.files import read_csv, reading
+from sgmlvq.formats import VERSION
+from sgmlvq.io.files import DamagedError, read_csv, read_json, reading
 from sgmlvq.names import counted
+from sgmlvq.paper.records import PathFiles
 from sgmlvq.paper.scenarios import run_files, study_of, trained_by, training_of
 from sgmlvq.runs import provenance
+from sgmlvq.runs.folder import Study
 from sgmlvq.runs.settings import FILE, read_settings
+from sgmlvq.study.outcome import Outcome
 from sgmlvq.study.summary import overview
 
 
@@ -54,11 +63,10 @@ def audit(folder: Path) -> Audit:
     roots = [c for c in candidates if (c / FILE).exists() or (c / provenance.FILE).exists()]
     if not roots:
         raise InputError(f"{folder} holds no finished run of sgmlvq: it has no {FILE}.")
+    versions = set()
     for root in roots:
-        with result.step():
-            settings = read_settings(root)
-            recompute = _recompute_nested if settings.protocol == "nested" else _recompute_paper
-            recompute(root, settings, result)
+        with result.step(), reading(root / FILE):
+            versions.add(_check_run(root, result))
         with result.step():
             checksums = provenance.recorded_checksums(root)
             result.problems += [f"{path} is missing." for path in checksums if not path.exists()]
@@ -67,7 +75,7 @@ def audit(folder: Path) -> Audit:
             result.checked.append(
                 f"{root}: {len(checksums):,} files have their recorded checksums."
             )
-    if (table := folder / "nested" / "overview.csv").exists():
+    if (table := folder / "nested" / "overview.csv").exists() and versions == {VERSION}:
         with result.step(), reading(table):
             names = [row["dataset"] for row in read_csv(table)]
             expect_rows(table, overview(table.parent / name / "summary.json" for name in names))
@@ -76,54 +84,110 @@ def audit(folder: Path) -> Audit:
     return result
 
 
-def _folds_checked(folder: Path, settings: Settings, predicted: str) -> str:
+def _check_run(root: Path, result: Audit) -> int:
+    """Check a run as far as its format allows, and return that format."""
+    try:  # Today's settings would fill in today's defaults, and apply today's refusals.
+        stored = yaml.safe_load((root / FILE).read_bytes())
+    except yaml.YAMLError:
+        raise DamagedError(root / FILE, "it is not YAML") from None
+    nested, earlier = stored["protocol"] == "nested", len(result.problems)
+    # Of the paper's protocol, only the provenance has a format. It was 1 up to release 0.3.
+    marked, version = root / ("model.json" if nested else provenance.FILE), VERSION
+    if marked.exists():
+        with reading(marked):
+            version = int(read_json(marked)["format_version"])
+    if version > VERSION:
+        raise InputError(f"{root} was made by a later sgmlvq: upgrade to open it.")
+    if nested:
+        _check_nested(Study(root), stored, version, result)
+    else:
+        _check_paper(root, stored, result)
+    if version < VERSION:
+        result.checked.append(
+            f"{root} has an earlier format, so its preprocessing was not learned again, and its "
+            "other figures were not recomputed. The release that made it can audit those."
+        )
+    else:
+        (_recompute_nested if nested else _recompute_paper)(root, result, earlier)
+    return version
+
+
+def _folds_checked(folder: Path, stored: dict[str, Any], predicted: str) -> str:
     return (
-        f"{folder}: all {counted(settings.n_repeats * settings.folds, 'fold')} are there. No "
-        "sample or group is on both sides of a split, and preprocessing was learned from "
-        f"training samples alone. The stored models predicted {predicted} again."
+        f"{folder}: all {counted(stored['repeats'] * stored['folds'], 'fold')} are there, and none "
+        f"has a sample or group on both sides. The stored models predicted {predicted} again."
     )
 
 
-def _recompute_paper(root: Path, settings: Settings, result: Audit) -> None:
-    earlier = len(result.problems)
+def _check_nested(study: Study, stored: dict[str, Any], version: int, result: Audit) -> None:
+    with reading(study.root / "summary.json"):
+        no_call = set(read_json(study.root / "summary.json").get("no_call", ()))
+    folds = []
+    for repeat, fold, folder in study.folds(stored["repeats"], stored["folds"]):
+        with result.step(), reading(folder):
+            folds.append(check_predictions(study, repeat, fold, no_call))
+    if len(folds) == stored["repeats"] * stored["folds"]:
+        check_scores(study, folds, version)
+    result.checked.append(
+        _folds_checked(study.root, stored, "the held-out samples")
+        + " From those, scikit-learn gives the same MCC, balanced accuracy and AUC."
+    )
+
+
+def _check_paper(root: Path, stored: dict[str, Any], result: Audit) -> None:
+    for name, scenario in product(stored["datasets"], (None, *stored.get("scenarios", ()))):
+        study, own = study_of(root, name), study_of(root, name, scenario)
+        if scenario and not any(own.root.glob("folds/*/*/path.npz")):
+            continue  # It tests the paths that another scenario trained.
+        for repeat, fold, folder in own.folds(stored["repeats"], stored["folds"]):
+            with result.step(), reading(folder):
+                paper.check_path(study, repeat, fold, PathFiles.inside(folder))
+        result.checked.append(_folds_checked(own.root, stored, "every epoch"))
+
+
+def _recompute_paper(root: Path, result: Audit, earlier: int) -> None:
+    settings = read_settings(root)
     for name, scenario in product(settings.datasets, (None, *settings.scenarios)):
         study, training = study_of(root, name), training_of(settings, name, scenario)
         shared = trained_by(settings, name, scenario) != scenario
         for number, run in enumerate(run_files(root, settings, name, scenario)):
             with result.step(), reading(run.points.parent):
                 if not shared:
-                    paper.check_path(study, training, *divmod(number, settings.folds), run.training)
+                    paper.check_training(
+                        study.table, training, number % settings.folds, run.training
+                    )
                 paper.check_points(study, settings, scenario, run)
-        predicted = "every epoch, and found the tipping points"
-        folder = study_of(root, name, scenario).root
-        result.checked.append(_folds_checked(folder, settings, predicted))
+        folder, count = study_of(root, name, scenario).root, settings.n_repeats * settings.folds
+        result.checked.append(f"{folder}: all {count} folds give their tipping points again.")
     if len(result.problems) > earlier:
         return  # Scores from faulty folds would only repeat the same problems.
     for file in paper.table_files(settings):
         with result.step(), reading(root):
             paper.check_table(root, settings, file)
     result.checked.append(
-        f"{root}: {', '.join(paper.table_files(settings))} follow from the folds."
+        f"{root} was recomputed whole. Preprocessing was learned from training samples alone, "
+        f"and {', '.join(paper.table_files(settings))} follow from the folds."
     )
 
 
-def _recompute_nested(root: Path, settings: Settings, result: Audit) -> None:
-    outcome, earlier = outcome_of(root), len(result.problems)
+def _recompute_nested(root: Path, result: Audit, earlier: int) -> None:
+    outcome = Outcome(root)
+    settings = outcome.settings
     for repeat, fold, folder in outcome.study.folds(settings.n_repeats, settings.folds):
         with result.step(), reading(folder):
             check_fold(outcome, repeat, fold)
-    with result.step():
+    with result.step(), reading(root):
         check_fit(outcome, root, np.arange(len(outcome.table.samples)))
         if outcome.table.batches is not None:
             check_batch_fits(outcome)
         check_further_fits(outcome)
         check_findings(outcome)
-    result.checked.append(_folds_checked(root, settings, "the held-out samples"))
     if len(result.problems) > earlier:
         return  # Scores from faulty folds would only repeat the same problems.
     with reading(root):
         check_summary(outcome)
     result.checked.append(
-        f"{root}: summary.json, panel.csv and predictions.csv follow from the folds. The baselines "
-        "and any further cross-validations were scored from their stored predictions."
+        f"{root} was recomputed whole. Preprocessing was learned from training samples alone, and "
+        "summary.json, panel.csv and predictions.csv follow from the folds. The baselines and any "
+        "further cross-validations were scored from their stored predictions."
     )

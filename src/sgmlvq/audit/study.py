@@ -1,19 +1,18 @@
-"""The checks of a nested study: each fit, and the files that follow from them."""
+"""The further checks of a nested study of today's format: each fit, and what follows from them."""
 
 from pathlib import Path
 
 import numpy as np
 
 from sgmlvq.audit.agreement import DisagreementError, expect, expect_rows
-from sgmlvq.audit.folds import check_apart, check_preprocessing, check_split
+from sgmlvq.audit.folds import check_apart, check_fold_column, check_preprocessing
 from sgmlvq.checks.registry import VOIDING
 from sgmlvq.core.state import Array
-from sgmlvq.formats.promises import is_promised
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.preprocessing.pipeline import Preprocessing
-from sgmlvq.runs.folder import planned_split, sample_names, sample_rows, split_rows
+from sgmlvq.runs.folder import planned_split, read_split, sample_names, sample_rows, split_rows
 from sgmlvq.study.added_value import covariate_options
 from sgmlvq.study.operating_point import learn_threshold, target_of
 from sgmlvq.study.outcome import Outcome
@@ -42,11 +41,11 @@ def check_fit(outcome: Outcome, folder: Path, train: Array) -> StoredFit:
 
 
 def check_fold(outcome: Outcome, repeat: int, fold: int) -> None:
-    """Check a fold's split and fit, and predict its held-out samples again."""
+    """Check that a fold's preprocessing and threshold come from its training samples alone."""
     folder = outcome.study.fold(repeat, fold)
-    train, test = check_split(outcome.study, repeat, fold, folder / "split.json")
-    saved = check_fit(outcome, folder, train).saved
-    expect_rows(folder / "predictions.csv", outcome.predictions(saved, test), outcome.version)
+    check_fold_column(outcome.table, fold, folder / "split.json")
+    train = read_split(folder / "split.json", outcome.table)[0]
+    check_fit(outcome, folder, train)
     if (covariates := outcome.table.covariates) is not None:
         path = folder / "baselines.json"
         with reading(path):
@@ -100,20 +99,15 @@ def check_further_fits(outcome: Outcome) -> None:
 
 def check_findings(outcome: Outcome) -> None:
     """Look again for the signs of a table that was prepared with the label."""
-    if is_promised(outcome.version, "summary.json", "prepared_with_label"):
-        stored = sum(finding.level == "void" for finding in outcome.findings)
-        fresh = sum(1 for check in VOIDING for _ in check(outcome.table, outcome.options))
-        expect(outcome.study.findings, {"void findings": stored}, {"void findings": fresh})
+    stored = sum(finding.level == "void" for finding in outcome.findings)
+    fresh = sum(1 for check in VOIDING for _ in check(outcome.table, outcome.options))
+    expect(outcome.study.findings, {"void findings": stored}, {"void findings": fresh})
 
 
 def check_summary(outcome: Outcome) -> None:
     """Compute `summary.json`, `panel.csv` and `predictions.csv` again from the folds."""
-    root, version = outcome.study.root, outcome.version
-    stored = read_json(root / "summary.json")
-    fresh = summarise(
-        outcome, lambda key: key in stored or is_promised(version, "summary.json", key)
-    )
-    fresh = outcome.as_stored(fresh | {"notes": [], "warnings": []})
-    expect(root / "summary.json", stored, fresh, version)
-    expect_rows(root / "panel.csv", panel_rows(outcome, fresh), version)
-    expect_rows(root / "predictions.csv", prediction_rows(outcome), version)
+    root, fresh = outcome.study.root, summarise(outcome)
+    fresh |= {"notes": [], "warnings": []}
+    expect(root / "summary.json", read_json(root / "summary.json"), fresh)
+    expect_rows(root / "panel.csv", panel_rows(outcome, fresh))
+    expect_rows(root / "predictions.csv", prediction_rows(outcome))

@@ -1,8 +1,5 @@
-"""All that sgmlvq knows of the formats that earlier releases wrote.
+"""The format's number, and in `models` how a stored model of an earlier format is upgraded."""
 
-`models` upgrades a stored model as it is read. `promises` lists the keys that each format's runs
-must have, and `rules` recomputes the figures that an earlier format defined in another way.
-"""
-
-#: The format of new models and runs.
-VERSION = 3
+#: The format of new models and runs. Raise it when a release changes what a run stores or how a
+#: figure is computed: the audit recomputes a run whole only if it has this format.
+VERSION = 4

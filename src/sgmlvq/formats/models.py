@@ -20,7 +20,7 @@ def upgraded_preprocessing(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     names = (stored["features"][source] for source in columns["source"])
     logged = {name: floor for name, floor in zip(names, floors, strict=True) if floor}
     steps = [{"step": "log", "floors": logged}]
-    return {**stored, "columns": columns, "steps": steps, "filled_first": True}
+    return {**stored, "columns": columns, "steps": steps}
 
 
 def unused_floors(n_columns: int) -> dict[str, list[float]]:

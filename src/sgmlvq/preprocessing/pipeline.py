@@ -84,8 +84,6 @@ class Preprocessing:
     levels: Levels
     scaler: Scaler
     steps: tuple[Step, ...] = ()
-    #: Whether the fill values were learned before the steps, as those of an upgraded model may be.
-    filled_first: bool = False
 
     @classmethod
     def of(cls, scaler: Scaler, table: Table, steps: Sequence[Step] = ()) -> "Preprocessing":
@@ -148,5 +146,4 @@ class Preprocessing:
         if not all(isinstance(name, str) for name in features):
             raise ValueError("a feature has no name")
         steps = [_step_from_json(step) for step in stored.get("steps", ())]
-        filled_first = stored.get("filled_first", False)
-        return cls(features, levels, scaler, restrict_steps(steps, features), filled_first)
+        return cls(features, levels, scaler, restrict_steps(steps, features))

@@ -12,10 +12,11 @@ import yaml
 
 from sgmlvq import __version__
 from sgmlvq.errors import InputError
+from sgmlvq.formats import VERSION
 from sgmlvq.io.files import checksum, read_json, reading, write_json
 from sgmlvq.runs.settings import load_settings
 
-FILE, VERSION = "provenance.json", 1
+FILE = "provenance.json"
 _PACKAGES = ("matplotlib", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 

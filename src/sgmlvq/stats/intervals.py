@@ -176,34 +176,19 @@ class Bootstrap:
         n_units, n_cells = int(self._units.max()) + 1, len(self._present) ** 2
         n_rates = len(self._present) + (positive is not None and len(held.classes) > 2)
 
-        def draw(size: int) -> tuple[FloatArray, ...]:
-            def imagined(share: float, number: int) -> FloatArray:
-                return rng.gamma(shape * share, count / n_groups, (size, number)).T + 1e-100
-
-            units, cells = rng.gamma(shape, 1, (size, n_units)).T, imagined(2 / n_cells, n_cells)
-            return units, cells, np.array([imagined(0.5, 2) for _ in range(n_rates)])
-
         each = -(-DRAWS // repeats)
-        step = self._portion(count, each)
-        self._weights = []
-        for _ in range(repeats):
-            parts = zip(
-                *(draw(min(step, each - done)) for done in range(0, each, step)), strict=True
-            )
-            joined = (np.ascontiguousarray(np.concatenate(part, axis=-1)) for part in parts)
-            self._weights.append(_Weights(*joined))
+
+        def imagined(share: float, number: int) -> FloatArray:
+            return rng.gamma(shape * share, count / n_groups, (each, number)).T + 1e-100
+
+        def draw() -> _Weights:
+            units, cells = rng.gamma(shape, 1, (each, n_units)).T, imagined(2 / n_cells, n_cells)
+            rates = np.array([imagined(0.5, 2) for _ in range(n_rates)])
+            return _Weights(*map(np.ascontiguousarray, (units, cells, rates)))
+
+        self._weights = [draw() for _ in range(repeats)]
         self._plain = _Weights(
             np.ones((n_units, 1)), np.zeros((n_cells, 1)), np.zeros((n_rates, 2, 1))
-        )
-
-    def _portion(self, samples: int, draws: int) -> int:
-        """Return how many draws to make at a time, which decides the order of random numbers."""
-        return draws
-
-    def _imagined(self, held: HeldOut, repeat: int) -> FloatArray:
-        """Return how each class's imagined samples rank: as its median member."""
-        return np.array(
-            [np.median(held.ranking[repeat, held.labels == k], axis=0) for k in self._present]
         )
 
     def scores(self, held: HeldOut, with_auc: bool = True) -> dict[str, Any]:
@@ -294,9 +279,11 @@ class Bootstrap:
         labels, ranking = held.labels[kept], held.ranking[repeat, kept]
         if weights is self._plain:
             return np.array([auc(labels, ranking)])
+        # Each class's imagined samples rank as its median member.
+        medians = np.array([np.median(held.ranking[repeat, held.labels == k], 0) for k in present])
         return _weighted_auc(
             np.concatenate([labels, present.repeat(len(present))]),
-            np.vstack([ranking, *[self._imagined(held, repeat)] * len(present)]),
+            np.vstack([ranking, *[medians] * len(present)]),
             np.concatenate([self._units[kept], len(weights.units) + np.arange(len(present) ** 2)]),
             np.vstack([weights.units, weights.confusion]),
             2 * self.resolution,

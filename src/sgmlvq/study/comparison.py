@@ -4,7 +4,6 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from sgmlvq.stats.intervals import Bootstrap
 from sgmlvq.study.baselines import ALL_FEATURES
 from sgmlvq.study.outcome import Outcome, by_relevance
 
@@ -35,13 +34,14 @@ def compact_panel(outcome: Outcome) -> dict[str, Any]:
     return {"compact_size": size, "compact_panel": by_relevance(outcome.final.models[size])}
 
 
-def curve(outcome: Outcome, bootstrap: Bootstrap) -> list[dict[str, Any]]:
+def curve(outcome: Outcome) -> list[dict[str, Any]]:
     """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
     points, folds = [], outcome.folds
     for size in filter(None, outcome.final.models):  # An empty panel is no point of the curve.
         model = outcome.final.models[size]
         ours = replace(outcome.held_out(size), batches=None)
-        scores, scored = bootstrap.scores(ours), [fold.scored_size(size) for fold in folds]
+        scores = outcome.bootstrap.scores(ours)
+        scored = [fold.scored_size(size) for fold in folds]
         point: dict[str, Any] = {"size": size}
         point |= {key: scores[key] for key in scores if key.startswith(("mcc", "auc"))}
         point["scored_sizes"] = [min(scored), max(scored)]

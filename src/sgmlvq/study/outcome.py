@@ -12,7 +12,6 @@ from scipy.special import expit, softmax
 
 from sgmlvq.checks.finding import Finding
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.formats import VERSION
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.data import LabelledData
@@ -30,9 +29,6 @@ from sgmlvq.table import Table, numbered
 
 class Outcome:
     """What the summary, the report and the audit all start from. Files are read when needed."""
-
-    #: The format whose rules it follows. `sgmlvq.formats.rules` has those of earlier ones.
-    version = VERSION
 
     def __init__(self, root: Path) -> None:
         self.study, self.settings = Study(root), read_settings(root)
@@ -77,7 +73,7 @@ class Outcome:
         for repeat, fold, folder in self.study.folds(self.settings.n_repeats, self.settings.folds):
             test, fit = read_split(folder / "split.json", self.table)[1], StoredFit.read(folder)
             with reading(folder / "baselines.json"):
-                stored = self.stored_baselines(folder)
+                stored = read_json(folder / "baselines.json")
                 panels = baseline_panels(stored, len(test))
                 folds.append(StoredFold(repeat, fold, test, fit, panels, stored["added_value"]))
         return folds
@@ -118,25 +114,15 @@ class Outcome:
         """The random weights behind every interval of the study."""
         return Bootstrap(self.held_out(), CROSS_VALIDATED, self.final.saved.positive)
 
-    def stored_baselines(self, folder: Path) -> dict[str, Any]:
-        """Return the content of a fold's `baselines.json`."""
-        return dict(read_json(folder / "baselines.json"))
-
-    def as_stored(self, summary: dict[str, Any]) -> dict[str, Any]:
-        """Return a recomputed summary as the run's format has it."""
-        return summary
-
-    def no_call(self, model: Model, rows: Array) -> list[str]:
-        """Return why `sgmlvq predict` would give each of these samples no call, if it would not."""
-        return reasons_for_no_call(model, self.table, rows)
-
     def called(self, model: Model, rows: Array) -> Array:
         """Return a mask of those samples that get a call."""
-        return np.array([not reason for reason in self.no_call(model, rows)], bool)
+        reasons = reasons_for_no_call(model, self.table, rows)
+        return np.array([not reason for reason in reasons], bool)
 
     def predictions(self, saved: SavedModel, rows: Array) -> list[dict[str, Any]]:
         """Return the rows of a fold's `predictions.csv`."""
-        return fold_predictions(self.table, saved, rows, self.no_call(saved.model, rows))
+        reasons = reasons_for_no_call(saved.model, self.table, rows)
+        return fold_predictions(self.table, saved, rows, reasons)
 
     def out_of_fold(self, predict: Callable[[StoredFold], Array]) -> Array:
         """Join what `predict` returns for each fold's held-out samples, as repeats by samples."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.formats import VERSION
 from sgmlvq.io.files import read_json, reading
 from sgmlvq.preprocessing.columns import only
 from sgmlvq.runs.folder import sample_names
@@ -28,7 +29,7 @@ def headline(outcome: Outcome) -> dict[str, Any]:
         signal = shows_signal(outcome.bootstrap.scores(replace(held, predicted=None)))
     void = any(finding.level == "void" for finding in outcome.findings)
     return {
-        "format_version": outcome.version,
+        "format_version": VERSION,
         "dataset": outcome.name,
         "signal": signal and not void and bool(outcome.panel),
         "prepared_with_label": void,
@@ -58,39 +59,38 @@ def stability(outcome: Outcome) -> dict[str, Any]:
     return {"stability": found}
 
 
-#: Each function returns some keys of the summary, and stands under one that it always returns.
-#: The audit calls only those whose key a run has, or should have.
-STATISTICS: dict[str, Callable[[Outcome], Mapping[str, Any]]] = {
-    "signal": headline,
-    "confirmed": lambda outcome: {"confirmed": outcome.confirmed, "fdr": outcome.options.fdr},
-    "selector": lambda outcome: {"selector": outcome.final.path["selector"]},
-    "cohort": cohort.cohort,
-    "missingness": confounders.missingness,
-    "batches": confounders.batches,
-    "markers": markers,
-    "stability": stability,
-    "curve": lambda outcome: {"curve": curve(outcome, outcome.bootstrap)},
-    "compact_size": compact_panel,
-    "comparisons": compare_baselines,
-    "operating_point": clinical_findings,
-    "equation": model_findings,
-    "added_value": added_value,
-    "paired": cohort.paired,
-    "subgroups": cohort.subgroups,
-    "tables": refits.tables,
-    "learning_curve": refits.learning_curve,
-    "permutation": permutation,
-}
+#: Each function returns some keys of the summary.
+STATISTICS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (
+    headline,
+    lambda outcome: {"confirmed": outcome.confirmed, "fdr": outcome.options.fdr},
+    lambda outcome: {"selector": outcome.final.path["selector"]},
+    cohort.cohort,
+    confounders.missingness,
+    confounders.batches,
+    markers,
+    stability,
+    lambda outcome: {"curve": curve(outcome)},
+    compact_panel,
+    compare_baselines,
+    clinical_findings,
+    model_findings,
+    added_value,
+    cohort.paired,
+    cohort.subgroups,
+    refits.tables,
+    refits.learning_curve,
+    permutation,
+)
 
 
-def summarise(outcome: Outcome, wanted: Callable[[str], bool] = bool) -> dict[str, Any]:
-    """Return the figures of `summary.json`: those of the statistics whose key is `wanted`.
+def summarise(outcome: Outcome) -> dict[str, Any]:
+    """Return the figures of `summary.json`.
 
     The report adds the sentences under `notes` and `warnings`.
     """
     summary: dict[str, Any] = {}
-    for key in filter(wanted, STATISTICS):
-        summary |= STATISTICS[key](outcome)
+    for statistic in STATISTICS:
+        summary |= statistic(outcome)
     named = {*outcome.selection_frequency, *summary["missingness"]["dependent_features"]}
     named.update(*(point["panel"] for point in summary["curve"]))
     named.update(*(marker["substitutes"] for marker in summary["markers"]))
