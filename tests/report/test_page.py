@@ -42,6 +42,30 @@ def test_the_first_screen_answers_with_the_summarys_figures(clinic):
     assert "Warning. Panel markers that track the batch: 'IL6'." in answer
 
 
+def test_the_first_screen_gives_the_share_that_got_a_call(clinic, tmp_path):
+    table = planted(60, 2, markers=1, shift=4.0)
+    table.values[:24, 0] = np.nan
+    nested_study(tmp_path, table, folds=2, nested={"baselines": "none", "max_features": 1})
+    nested_report(tmp_path)
+    summary, said = read_json(tmp_path / "summary.json"), "60% of the samples got a call"
+    assert said in part(tmp_path, "answer")
+    assert said in next(line for line in terminal.verdict(summary) if "On unseen samples" in line)
+    chance = {"signal": False, "mcc_interval": [-0.1, 1.0]}
+    assert said in " ".join(terminal.verdict(summary | chance))
+    assert "got a call" not in part(clinic, "answer")
+
+
+def test_empty_panels_have_no_stability_and_cannot_tell_whether_more_samples_help(tmp_path):
+    options = {"baselines": "none", "confirmed_only": True, "fdr": 1e-4, "learning_curve": True}
+    nested_study(tmp_path, planted(60, 6, shift=0.3), folds=2, nested=options)
+    nested_report(tmp_path)
+    summary, said = read_json(tmp_path / "summary.json"), part(tmp_path, "learning-curve")
+    assert summary["stability"]["nogueira"] is None
+    assert [point["stability"] for point in summary["learning_curve"]["points"]] == [None] * 4
+    assert "cannot tell whether more samples would help" in said
+    assert "stability went" not in said
+
+
 def test_no_signal_comes_first_and_no_panel_is_presented(noise):
     summary, answer = read_json(noise / "summary.json"), part(noise, "answer")
     assert f"No signal was found {verdict.no_signal(summary).verdict}" in answer

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
+from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, interval, log_odds
 
 
 def score(held, widening=1.0, positive=None):
@@ -89,6 +89,12 @@ def test_a_paired_difference_needs_enough_discordant_samples(spoiled, shown):
     assert (lead["mcc_interval"][0] > 0) == shown
     # Unpaired intervals would overlap in every case.
     assert score(ours)["mcc_interval"][0] < score(theirs)["mcc_interval"][1]
+
+
+def test_several_comparisons_share_the_five_percent():
+    draws = np.linspace(0, 1, 2401)
+    assert interval(0.5, draws) == pytest.approx([0.025, 0.975])
+    assert interval(0.5, draws, 6) == pytest.approx([0.05 / 12, 1 - 0.05 / 12])
 
 
 def test_repeats_do_not_narrow_an_interval():

@@ -46,7 +46,7 @@ def test_only_markers_with_their_own_information_add_value(tmp_path, own_shift, 
     assert added["auc_gain"] == pytest.approx(added["combined_auc"] - added["covariates_auc"])
     assert added[("combined_auc" if required else "panel_auc")] == pytest.approx(summary["auc"])
     assert (added["auc_gain_interval"][0] > 0) == bool(own_shift)
-    assert ("add nothing" in " ".join(verdict(summary))) == (not own_shift)
+    assert ("are not shown to add" in " ".join(verdict(summary))) == (not own_shift)
     assert (known in summary["panel"]) == required
     followers = {"f0", "f1"} & set(summary["panel"])
     assert added["following"] == {name: [known] for name in followers}

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sgmlvq.report.terminal import verdict
 from sgmlvq.report.verdict import against_baselines
 from sgmlvq.report.words import with_interval
 from sgmlvq.study.baselines import BASELINES, chosen_baselines
+from sgmlvq.study.outcome import Outcome
 
 
 def compared(mcc, interval):
@@ -20,7 +22,7 @@ def test_a_method_wins_only_where_the_paired_interval_says_so():
     comparisons = {"l1_logistic": compared(0.36, [-0.09, 0.07])}
     assert against_baselines({"comparisons": comparisons}) == (
         "Baselines reach MCC 0.36 for L1-logistic at equal size. "
-        "Paired intervals show no difference from our panel."
+        "Paired intervals, corrected for 2 comparisons, cannot tell any from our panel."
     )
     comparisons["random_forest"] = compared(0.55, [-0.3, -0.1])
     comparisons["all_features"] = compared(0.1, [0.05, 0.4])
@@ -36,6 +38,24 @@ def test_both_winners_are_named_if_mcc_and_auc_disagree():
     text = against_baselines({"comparisons": comparisons})
     assert "random forest beats ours by 0.200 in MCC" in text
     assert "ours beats random forest by 0.100 in AUC" in text
+
+
+def test_a_narrow_win_prints_an_interval_that_excludes_zero():
+    text = against_baselines({"comparisons": {"random_forest": compared(0.337, [0.0003, 0.034])}})
+    assert "ours beats random forest by 0.0130 in MCC (0.0003 to 0.0340)" in text
+
+
+def test_three_baselines_are_corrected_for_six_comparisons(tmp_path):
+    nested_study(tmp_path, planted(shift=1.0), folds=2)
+    summary, outcome = json.loads((tmp_path / "summary.json").read_text()), Outcome(tmp_path)
+    assert "corrected for 6 comparisons" in against_baselines(summary)
+    for name, found in summary["comparisons"].items():
+        pair = replace(outcome.held_out(), predicted=None), outcome.baseline(name)
+        single, corrected = (outcome.bootstrap.difference(*pair, count) for count in (1, 6))
+        for key in "mcc", "auc":
+            low, high = found[f"{key}_difference_interval"]
+            assert [low, high] == corrected[f"{key}_interval"]
+            assert low < single[f"{key}_interval"][0] < single[f"{key}_interval"][1] < high
 
 
 def test_a_score_that_rounds_to_zero_has_no_sign():

@@ -38,31 +38,47 @@ def learning_curve(summary: Mapping[str, Any]) -> str:
     """Say whether more samples would still help."""
     if not (found := summary["learning_curve"]):
         return ""
-    answer = {
-        True: "More samples would probably still help",
-        None: "This study cannot tell whether more samples would help",
-        False: "More samples would probably not raise the AUC much",
-    }[found["more_samples_help"]]
     half, whole = found["points"][1], found["points"][-1]
+    auc, unknown = (
+        with_interval(whole, "auc"),
+        "This study cannot tell whether more samples would help",
+    )
+    if found["limit"] == "ceiling":
+        answer = f"AUC is already {auc}, so no room is left to show a gain from more samples"
+    elif found["limit"] == "chance":
+        answer = f"{unknown}, because its AUC of {auc} is not shown to be above chance"
+    else:
+        answer = {
+            True: "More samples would probably still help",
+            None: unknown,
+            False: "More samples would probably not raise the AUC much",
+        }[found["more_samples_help"]]
+    stability = ""
+    if None not in (half["stability"], whole["stability"]):
+        stability = (
+            f", and stability went from {half['stability']:z.2f} to {whole['stability']:z.2f}"
+        )
     return (
-        f"{answer}: from half of the training samples to all, AUC changed by "
-        f"{with_interval(found, 'auc_gain', 3)}, and stability went from {half['stability']:z.2f} "
-        f"to {whole['stability']:z.2f}."
+        f"{answer}. From half of the training samples to all, AUC changed by "
+        f"{with_interval(found, 'auc_gain', 3)}{stability}."
     )
 
 
 def tables(summary: Mapping[str, Any]) -> list[str]:
-    """Say what each of several tables is worth."""
-    lines = []
+    """Say what each of several tables is worth, with the intervals that decide it."""
+    lines, digits = [], {"mcc": 2, "auc": 3}
     for name, found in (summary["tables"] or {}).items():
         loss = found["loss"]
-        needed = loss["auc_interval"][0] > 0 or loss["mcc_interval"][0] > 0
-        adds = "adds to" if needed else "is not shown to add to"
+        shown = [key for key in digits if loss[f"{key}_interval"][0] > 0]
+        losses = " and ".join(
+            f"{with_interval(loss, key, digits[key])} in {key.upper()}" for key in shown or digits
+        )
+        adds = "adds to" if shown else "is not shown to add to"
         lacking = f" It lacks {counted(len(found['lacking']), 'sample')}." * bool(found["lacking"])
         lines.append(
             f"Table {name}: {counted(len(found['markers']), 'marker')}, and MCC "
-            f"{found['alone']['mcc']:z.2f} alone. Without it, the loss in MCC is "
-            f"{with_interval(loss, 'mcc')}, so it {adds} the others.{lacking}"
+            f"{found['alone']['mcc']:z.2f} alone. Without it, the loss is {losses}, "
+            f"so it {adds} the others.{lacking}"
         )
     return lines
 

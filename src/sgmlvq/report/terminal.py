@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Any
 from sgmlvq.names import annotated, as_class, counted
 from sgmlvq.report import claims
 from sgmlvq.report import verdict as said
-from sgmlvq.report.words import clinical_lines, scores_in_words, shares, threshold_in_words
+from sgmlvq.report.words import (
+    clinical_lines,
+    scores_in_words,
+    share_called,
+    shares,
+    threshold_in_words,
+    with_interval,
+)
 
 if TYPE_CHECKING:
     from sgmlvq.prediction.saved import SavedModel
@@ -20,6 +27,7 @@ def verdict(summary: dict[str, Any]) -> list[str]:
         lines += [*_markers(summary), *_scores(summary), claims.paired(summary)]
     else:
         lines.append(said.no_signal(summary).verdict)
+        lines.append("" if summary["prepared_with_label"] else share_called(summary))
     if not summary["prepared_with_label"]:
         lines += [said.added_value(summary), *claims.tables(summary), *claims.subgroups(summary)]
         lines += [claims.permutation(summary), claims.learning_curve(summary)]
@@ -57,11 +65,14 @@ def _scores(summary: dict[str, Any]) -> list[str]:
         more[-1] += f" Leave-one-batch-out MCC: {left_out:z.2f}."
     if "prevalence" in summary:
         more[0] += f" {clinical_lines(summary)[0]}"
-    lines = [f"On unseen samples, with 95% intervals: {first}", *more]
+    lines = [
+        f"On unseen samples, with 95% intervals: {first} {share_called(summary)}".strip(),
+        *more,
+    ]
     if point := summary["operating_point"]:
         lines.append(
             f"{threshold_in_words(point, summary['positive'])} Without a threshold, MCC is "
-            f"{point['mcc_without_threshold']:z.2f}: compare that with other methods."
+            f"{with_interval(point, 'mcc_without_threshold')}: compare that with other methods."
         )
     return lines
 

@@ -77,7 +77,7 @@ def _unmixed_classes(summary: dict[str, Any]) -> list[str]:
 
 def no_signal(summary: dict[str, Any]) -> NoSignal:
     """Say why a study presents no panel, and what to do about it."""
-    mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc")
+    mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc", null=0.5)
     no_finding = "The selected features are not a finding."
     mix_classes = "To find out, measure samples of every class in the same batches."
     if summary["prepared_with_label"]:
@@ -147,7 +147,7 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
 
 
 def against_baselines(summary: dict[str, Any]) -> str:
-    """Give each baseline's MCC, and name the differences that a paired interval shows."""
+    """Give each baseline's MCC, and name the differences that a corrected interval shows."""
     scores, shown = [], []
     for name, comparison in summary["comparisons"].items():
         theirs: Mapping[str, Any] = comparison
@@ -158,14 +158,18 @@ def against_baselines(summary: dict[str, Any]) -> str:
             lead, (low, high) = theirs[f"{key}_difference"], theirs[f"{key}_difference_interval"]
             if low > 0 or high < 0:
                 pair = ("ours", title_of(name)) if low > 0 else (title_of(name), "ours")
-                near, far = sorted((abs(low), abs(high)))
-                margin = f"by {abs(lead):.3f} in {key.upper()} ({near:.3f} to {far:.3f})"
+                ahead = {"lead": abs(lead), "lead_interval": sorted((abs(low), abs(high)))}
+                amount, interval = with_interval(ahead, "lead", 3).split(" ", 1)
+                margin = f"by {amount} in {key.upper()} {interval}"
                 wins.setdefault(" beats ".join(pair), margin)  # A winner of both is named once.
         shown += [f"{who} {margin}" for who, margin in wins.items()]
     if not scores:
         return ""
-    differences = f"that {'; '.join(shown)}" if shown else "no difference from our panel"
-    return f"Baselines reach MCC {', '.join(scores)}. Paired intervals show {differences}."
+    found = f"show that {'; '.join(shown)}" if shown else "cannot tell any from our panel"
+    return (
+        f"Baselines reach MCC {', '.join(scores)}. Paired intervals, corrected for "
+        f"{2 * len(scores)} comparisons, {found}."
+    )
 
 
 def added_value(summary: dict[str, Any]) -> str:
@@ -176,7 +180,7 @@ def added_value(summary: dict[str, Any]) -> str:
     over = " over the 0.5 of guessing" if added["covariates_auc"] < 0.5 else ""
     adds = f"add to {known}"
     if added["auc_gain_interval"][0] <= 0:
-        adds = f"add nothing to {known}, as far as this study can show"
+        adds = f"are not shown to add to {known}"
     text = (
         f"The selected markers {adds}: AUC {added['covariates_auc']:.3f} without them "
         f"and {added['combined_auc']:.3f} with them, "
@@ -195,9 +199,10 @@ def compact_panel(summary: dict[str, Any]) -> str:
         return ""
     point = next(point for point in summary["curve"] if point["size"] == summary["compact_size"])
     return (
-        f"The smallest panel that is nearly as good has {counted(point['size'], 'marker')}: "
+        "The smallest panel that tuning found nearly as good has "
+        f"{counted(point['size'], 'marker')}: "
         f"{markers_listed(summary, summary['compact_panel'], 12)}. At that size, the folds reach "
-        f"MCC {point['mcc']:z.2f} and AUC {point['auc']:.2f}."
+        f"MCC {with_interval(point, 'mcc')} and AUC {with_interval(point, 'auc')}."
     )
 
 
@@ -212,11 +217,12 @@ def scored_sizes(summary: dict[str, Any]) -> str:
 
 def stability(summary: dict[str, Any]) -> str:
     """Say how well the folds agree on the panel."""
-    index = summary["stability"]["nogueira"]
-    word = "stable" if index >= 0.75 else "fairly stable" if index >= 0.4 else "unstable"
     chosen = [m["selection_frequency"] for m in summary["markers"] if not m["required"]]
     if not chosen:
         return "Every marker of the panel was required."
+    if (index := summary["stability"]["nogueira"]) is None:
+        return "No fold selected a marker, so the stability of the selection is unknown."
+    word = "stable" if index >= 0.75 else "fairly stable" if index >= 0.4 else "unstable"
     steady = sum(frequency >= 0.5 for frequency in chosen)
     aside = "" if len(chosen) == len(summary["markers"]) else ", required ones aside"
     return (

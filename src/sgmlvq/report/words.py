@@ -78,8 +78,9 @@ def threshold_warnings(summary: Mapping[str, Any]) -> list[str]:
             "held-out samples, not the target."
         ]
     if summary[f"{measure}_interval"][1] < target:
+        share, interval = written(summary, measure)
         return [
-            f"The held-out {measure} of {summary[measure]:.1%} is clearly below the "
+            f"The held-out {measure} of {share} ({interval}) is clearly below the "
             f"{100 * target:g}% that the threshold was set for."
         ]
     return []
@@ -136,9 +137,12 @@ def by_name(values: Mapping[str, float], most: int = 8) -> str:
     return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")
 
 
-def with_interval(scores: Mapping[str, Any], key: str, digits: int = 2) -> str:
-    """Return a score and its 95% interval."""
+def with_interval(scores: Mapping[str, Any], key: str, digits: int = 2, null: float = 0) -> str:
+    """Return a score and its interval. One that excludes `null` gets the digits to show that."""
     low, high = scores[f"{key}_interval"]
+    gap = max(low - null, null - high)
+    while gap > 1e-9 and round(gap, digits) == 0:
+        digits += 1
     return f"{scores[key]:z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"
 
 
@@ -153,6 +157,13 @@ def _percentage(share: float) -> str:
 def shares(by_class: Mapping[str, float]) -> str:
     """Return a percentage for each class."""
     return ", ".join(f"{as_class(name)}: {_percentage(by_class[name])}" for name in by_class)
+
+
+def share_called(summary: Mapping[str, Any]) -> str:
+    """Give the share of the held-out samples that got a call, unless all did."""
+    if summary["called"] == 1:
+        return ""
+    return f"{_percentage(summary['called'])} of the samples got a call, and only those are scored."
 
 
 def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:

@@ -199,18 +199,19 @@ class Bootstrap:
                 result[key] = {**result.get(key, {}), of_class[0]: entry} if of_class else entry
         return result
 
-    def difference(self, first: HeldOut, second: HeldOut) -> dict[str, Any]:
+    def difference(self, first: HeldOut, second: HeldOut, comparisons: int = 1) -> dict[str, Any]:
         """Return the first's MCC and AUC minus the second's, with paired intervals.
 
         Both get the same weights for the real samples, but their own for the imagined ones.
         Otherwise a single sample on which they disagree would count as a clear difference.
+        The intervals are corrected for this many `comparisons`.
         """
         others = [w._replace(confusion=np.roll(w.confusion, 1, axis=1)) for w in self._weights]
         ours, theirs = self._draws(first, self._weights), self._draws(second, others)
         result: dict[str, Any] = {}
         for name in "mcc", "auc":
             point, draws = ours[name,][0] - theirs[name,][0], ours[name,][1] - theirs[name,][1]
-            result |= {name: point, f"{name}_interval": interval(point, draws)}
+            result |= {name: point, f"{name}_interval": interval(point, draws, comparisons)}
         return result
 
     def totals(self, values: FloatArray) -> FloatArray:
@@ -290,7 +291,11 @@ class Bootstrap:
         )
 
 
-def interval(point: float, draws: FloatArray) -> list[float]:
-    """Return the central 95% of the draws, stretched to include the point estimate."""
-    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+def interval(point: float, draws: FloatArray, comparisons: int = 1) -> list[float]:
+    """Return the central 95% of the draws, stretched to include the point estimate.
+
+    Several `comparisons` share the 5% outside (Bonferroni), so their intervals hold together.
+    """
+    tail = 0.025 / comparisons
+    low, high = np.quantile(draws, [tail, 1 - tail]).tolist()
     return [min(low, point), max(high, point)]

@@ -12,8 +12,13 @@ def frequencies(panels: Sequence[Collection[str]]) -> dict[str, float]:
     }
 
 
-def nogueira(panels: Sequence[Collection[str]], n_features: int) -> float:
-    """Return the index of Nogueira, Sechidis and Brown: 1 for equal panels, 0 for random ones."""
+def nogueira(panels: Sequence[Collection[str]], n_features: int) -> float | None:
+    """Return the index of Nogueira, Sechidis and Brown: 1 for equal panels, 0 for random ones.
+
+    If every panel is empty, nothing was selected that could be stable, and there is no index.
+    """
+    if not any(panels):
+        return None
     shares = frequencies(panels).values()
     size = sum(shares)
     observed = len(panels) / (len(panels) - 1) * sum(share * (1 - share) for share in shares)

@@ -15,12 +15,16 @@ def shows_signal(scores: dict[str, Any]) -> bool:
 
 
 def compare_baselines(outcome: Outcome) -> dict[str, Any]:
-    """Return each baseline's scores, and ours minus its own with paired intervals."""
+    """Return each baseline's scores, and ours minus its own with paired intervals.
+
+    Any difference in MCC or AUC could name a winner, so all are corrected for their number.
+    """
     # The baselines predict the likeliest class, so a threshold must not count against us.
     ours, comparisons = replace(outcome.held_out(), predicted=None), {}
     for name in outcome.baselines:
         theirs = outcome.baseline(name)
-        scores, lead = outcome.bootstrap.scores(theirs), outcome.bootstrap.difference(ours, theirs)
+        scores = outcome.bootstrap.scores(theirs)
+        lead = outcome.bootstrap.difference(ours, theirs, 2 * len(outcome.baselines))
         comparisons[name] = {key: scores[key] for key in lead} | {"signal": shows_signal(scores)}
         for key in "mcc", "auc":
             comparisons[name][f"{key}_difference"] = lead[key]

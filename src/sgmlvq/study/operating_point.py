@@ -87,8 +87,11 @@ def clinical_findings(outcome: Outcome) -> dict[str, Any]:
         found |= predictive_values(held, bootstrap, event, prevalence)
     found["operating_point"] = None
     if saved.threshold:
-        mcc = bootstrap.scores(replace(held, predicted=None), with_auc=False)["mcc"]
-        found["operating_point"] = saved.threshold.to_summary() | {"mcc_without_threshold": mcc}
+        plain = bootstrap.scores(replace(held, predicted=None), with_auc=False)
+        found["operating_point"] = saved.threshold.to_summary() | {
+            "mcc_without_threshold": plain["mcc"],
+            "mcc_without_threshold_interval": plain["mcc_interval"],
+        }
     return found
 
 

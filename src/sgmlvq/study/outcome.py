@@ -83,7 +83,7 @@ class Outcome:
         """The share of the folds that selected each feature."""
         return frequencies([fold.model().features for fold in self.folds])
 
-    def stability_of(self, panels: Iterable[Iterable[str]]) -> float:
+    def stability_of(self, panels: Iterable[Iterable[str]]) -> float | None:
         """Return Nogueira's index. Required features are in every panel, so they do not count."""
         panels, is_required = [list(panel) for panel in panels], self.data.is_required
         selected = set().union(*panels)

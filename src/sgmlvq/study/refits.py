@@ -165,14 +165,23 @@ def learning_curve(outcome: Outcome) -> dict[str, Any]:
     panels = [fold.model().features for fold in outcome.folds]
     points.append(point(1.0, sizes, replace(outcome.held_out(), predicted=None), panels))
     gain = _lead(outcome, stored("0.5")[0])
-    low, high = gain["auc_interval"]
-    helps = None  # The study cannot tell.
-    if high < _FLAT:
-        helps = False
-    elif low > 0:
-        helps = True
     found = {"points": points, "auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
-    return {"learning_curve": found | {"more_samples_help": helps}}
+    return {"learning_curve": found | more_samples(points[-1], gain["auc_interval"])}
+
+
+def more_samples(whole: Mapping[str, Any], gain: Sequence[float]) -> dict[str, Any]:
+    """Return whether more samples would help, which is None if the study cannot tell.
+
+    `whole` has the study's AUC, and `gain` is the interval of what the last doubling added to it.
+    That gain predicts the next one only between chance and a perfect score. Otherwise `limit` says
+    at which of the two the AUC stands.
+    """
+    if whole["auc"] > 1 - _FLAT:
+        return {"more_samples_help": False, "limit": "ceiling"}
+    if whole["auc_interval"][0] <= 0.5:
+        return {"more_samples_help": None, "limit": "chance"}
+    helps = False if gain[1] < _FLAT else True if gain[0] > 0 else None
+    return {"more_samples_help": helps, "limit": None}
 
 
 def tables(outcome: Outcome) -> dict[str, Any]:

@@ -41,6 +41,7 @@ def headline(outcome: Outcome) -> dict[str, Any]:
         "baselines": {name: outcome.baseline(name).mean_mcc() for name in outcome.baselines},
         "samples": len(table.samples),
         "no_call": sample_names(table, np.flatnonzero(~held.scored.all(axis=0))),
+        "called": float(held.scored.mean()),
         "features": len(table.features),
         "groups": None if table.groups is None else len(set(table.groups)),
         "classes": dict(zip(data.classes, np.bincount(data.labels).tolist(), strict=True)),

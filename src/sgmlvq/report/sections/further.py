@@ -52,12 +52,12 @@ def learning_charts(results: Results) -> Iterator[Chart]:
 def _learning(points: list[dict[str, Any]], figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     sizes, areas, stability = (
-        [point[key] for point in points] for key in ("samples", "auc", "stability")
-    )
+        np.array([point[key] for point in points], float) for key in ("samples", "auc", "stability")
+    )  # Empty panels have no stability, which leaves a gap in the curve.
     low, high = np.array([point["auc_interval"] for point in points]).T
     curves.mcc_curve(left, sizes, areas, (low, high), ("", ""), numbered=False)
     right.plot(sizes, stability, "o-", color=BLUE, linewidth=2, markersize=4)
-    right.set_ylim(min(0, *stability) - 0.03, 1.03)
+    right.set_ylim(np.nanmin([0, *stability]) - 0.03, 1.03)
     right.grid(axis="y", color=GREY, alpha=0.15)
     for ax, name in (left, "AUC, with its 95% interval"), (right, "Stability (Nogueira's index)"):
         ax.set(xlabel="Training samples", ylabel=name, xticks=np.round(sizes))

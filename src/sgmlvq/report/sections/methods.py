@@ -130,7 +130,7 @@ def _evaluation(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
         "batches.",
         "baselines": f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were "
         "scored on the same folds, after the same preprocessing and with equal panel sizes where "
-        "they select features, and compared by paired intervals.",
+        "they select features, and compared by paired intervals with Bonferroni's correction.",
         "tables": "The fit was repeated on the same folds with each table alone, and without it.",
         "subgroups": f"Scores were also computed by {', '.join(summary['subgroups'] or ())}.",
         "learning_curve": "For a learning curve, the fit was repeated on a quarter, half and three "
