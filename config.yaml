@@ -93,9 +93,9 @@ nested:
   # Give all classes the same weight. A configuration can also weigh each class.
   class_weight: null
   # Remove each sample's sequencing depth or dilution: divide it by its total, or by its median
-  # ratio to a training reference. Clinical columns are not scaled. Of several tables, each can have
-  # its own method.
-  normalize: none
+  # ratio to a training reference. auto normalises sequencing counts and nothing else. Clinical
+  # columns are not scaled. Of several tables, each can have its own method.
+  normalize: auto
   # Divide each sample by these features instead, such as housekeeping genes.
   references: []
   # Take logarithms of the skewed features, of none, or of all non-negative ones.

@@ -1,6 +1,6 @@
 """The default answer on raw studies, beside a lasso: python benchmarks/raw.py DATA_FOLDER.
 
-Ours is the fit of `sgmlvq run` at its defaults, from the same reader and on the same outer folds.
+Ours is the fit of `sgmlvq run` at its defaults, from the same reader, design and outer folds.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.run import REPEATS, Settings
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.runs.splitting import outer_folds
@@ -60,7 +60,7 @@ def lasso(train: Array, labels: Array, test: Array, seed: int) -> tuple[Array, i
 
 def compare(path: Path, first_seed: int, selector: str) -> dict[str, float]:
     """Return both methods' mean AUC and markers over the outer folds, and our sizes by seed."""
-    table = read_table(path, ReadOptions(label="class"))
+    table = read_study(str(path), ReadOptions(label="class"))
     data, found = LabelledData.of(table, StudyOptions(selector=selector)), []
     for seed in range(first_seed, first_seed + REPEATS["nested"]):
         assigned = outer_folds(table, Settings.folds, seed)

@@ -5,6 +5,17 @@ class InputError(ValueError):
     """Bad data or settings. The message names the cause, and is shown without a traceback."""
 
 
+class UndecidedError(InputError):
+    """The table cannot tell whether a result would be true. Each of `flags` is a way to go on."""
+
+    def __init__(self, reason: str, flags: list[str]) -> None:
+        super().__init__(
+            f"{reason} Run again with {' or '.join(flags)}. In a configuration, set that key for "
+            "this table, under tables."
+        )
+        self.reason, self.flags = reason, flags
+
+
 class AbsentColumnsError(InputError):
     """A table lacks columns that a model needs."""
 

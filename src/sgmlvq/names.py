@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import shlex
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,9 +13,18 @@ from sgmlvq.errors import InputError
 
 _SUBJECT = "sample|patient|subject|participant|donor|animal|mouse|specimen|individual|case|record"
 _NAME = re.compile(
-    rf"(.* )?(id|identifier|bar ?code|accession|uuid|mrn)|id [a-z]+|ptid|u?subjid|seqn"
+    rf"(.* )?(id|identifier|bar ?code|accession|uuid|mrn)|id [a-z]+|(p|pt|pat|u?subj)id|seqn"
     r"|(pat|lab|study) (number|no|nr)"
     rf"|({_SUBJECT}) ?(id|name|number|num|no|nr|code( number)?)?"
+)
+_PATIENT = re.compile(
+    r"(.* )?(patient|subject|participant|donor|volunteer|person|individual|animal|mouse|rat|pig"
+    r"|proband|subj|pat|pt) ?(id|identifier|name|number|num|no|nr|code|barcode)?"
+    r"|(p|u?subj)id|mrn|seqn|(case|record|study) ?(id|number|num|no|nr)|family|litter|household"
+)
+_BATCH = re.compile(
+    r"(.* )?(batch|plate|run|lot|site|cent(re|er)|cohort|flow ?cell|lane|slide|chip|hospital"
+    r"|clinic|institution|lab|laboratory)( ?(id|name|number|num|no|nr|code|barcode|date))?"
 )
 _CUT = r"-?\d*\.?\d+"
 LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
@@ -50,6 +60,16 @@ def names_identifier(name: str) -> bool:
     return name in ("#", "No.", "Nr.") or bool(_NAME.fullmatch(words) or _COUNTER.fullmatch(words))
 
 
+def names_patient(name: str) -> bool:
+    """Whether a header is like `patient`, `Donor ID` or `mouse_no`, and so names no mere sample."""
+    return _PATIENT.fullmatch(words_of(name)) is not None
+
+
+def names_batch(name: str) -> bool:
+    """Whether a header is like `plate`, `Batch ID` or `collection site`."""
+    return _BATCH.fullmatch(words_of(name)) is not None
+
+
 def names_clinical(name: str) -> bool:
     """Whether a header is like `age`, `Body weight (kg)` or `smoking_status`."""
     return bool(_CLINICAL_WORD.search(name) and _CLINICAL.fullmatch(words_of(name)))
@@ -60,6 +80,11 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     every = list(names)
     shown = ", ".join(repr(name if len(name) <= 60 else name[:57] + "...") for name in every[:most])
     return shown + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def flag(setting: str, value: str) -> str:
+    """Return a flag with its value, as it is typed in a shell."""
+    return f"--{setting} {shlex.quote(value)}"
 
 
 def annotated(name: str, annotations: Mapping[str, str]) -> str:

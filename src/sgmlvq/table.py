@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.names import names_clinical
+from sgmlvq.names import names_batch, names_clinical
 
 Levels = Mapping[str, tuple[str, ...]]
 
@@ -24,6 +24,23 @@ class Role(IntEnum):
     CLINICAL = 2
     #: Taken for clinical because of its name, such as `age`.
     NAMED = 3
+
+
+class Decision(TypedDict):
+    """What a study took from its table without being told. It names no sample.
+
+    Attributes
+    ----------
+    setting : the setting that it stands in for, such as `group`.
+    value : what was decided, or None if the table cannot tell and the study must stop.
+    reason : whole sentences for the user.
+    flags : what overrides the decision, or the ways to go on after a stop.
+    """
+
+    setting: str
+    value: str | None
+    reason: str
+    flags: list[str]
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,10 @@ class Table:
     paired : whether each group is a subject whose samples are compared with each other.
     subgroups : the columns by which the scores are broken down. No model sees them.
     left_out : the number of the file's samples that are not in the table, by the reason.
-    notes : each decision that the reader took.
+    candidates : columns that could be the groups or the batches, until the design is decided.
+    kinds : the kind of values, such as `counts`, by the table's name, or by "" for a single one.
+    design : the decisions on groups, batches, values and columns that are no measurements.
+    notes : how the file was read.
     warnings : findings that can spoil a study; a run repeats them in its verdict.
     """
 
@@ -73,6 +93,9 @@ class Table:
     subgroups: "Table | None" = None
     left_out: dict[str, int] = field(default_factory=dict)
     reading: dict[str, Any] = field(default_factory=dict)
+    candidates: "Table | None" = None
+    kinds: dict[str, str] = field(default_factory=dict)
+    design: tuple[Decision, ...] = ()
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -103,6 +126,25 @@ class Table:
         places = {f"{name}:": place for place, name in enumerate(self.tables)}
         starts = (name[: name.find(":") + 1] for name in self.features)
         return np.array([places.get(start, len(places)) for start in starts], np.intp)
+
+    @property
+    def name(self) -> str | None:
+        """The name of one of `parts`, or None if the study has a single table."""
+        return self.tables[0] if self.tables else None
+
+    def decision(self, setting: str) -> str | None:
+        """Return what the design has for a setting, of this one of `parts` if it is by table."""
+        values = (each["value"] or "" for each in self.design if each["setting"] == setting)
+        start = f"{self.name}=" if self.name and setting in ("normalize", "values") else ""
+        return next((each.removeprefix(start) for each in values if each.startswith(start)), None)
+
+    def holds(self, *kinds: str) -> Array:
+        """Return a mask of the assayed features whose values are of one of these kinds."""
+        names = self.tables or ("",)
+        places = [place for place, name in enumerate(names) if self.kinds.get(name) in kinds]
+        if not places:  # Working out the roles of a wide table takes time.
+            return np.zeros(len(self.features), bool)
+        return np.asarray(np.isin(self.sources, places) & (self.roles == Role.ASSAY))
 
     def features_of(self, tables: Collection[str]) -> list[str]:
         """Return the features of these tables."""
@@ -153,10 +195,27 @@ class Table:
             folds=picked(self.folds),
             covariates=self.covariates and self.covariates.take(rows),
             subgroups=self.subgroups and self.subgroups.take(rows),
+            candidates=self.candidates and self.candidates.take(rows),
             clinical=tuple(filter(set(features).__contains__, self.clinical))
             if self.clinical
             else (),
         )
+
+    def decided(self, setting: str, value: str | None, reason: str, *flags: str) -> "Table":
+        """Return the table with one more `Decision` in its design."""
+        decision = Decision(setting=setting, value=value, reason=reason, flags=list(flags))
+        return replace(self, design=(*self.design, decision))
+
+    def candidate_texts(self, batches: bool) -> dict[str, Array]:
+        """Return the cells of the `candidates` for batches, or of those for groups."""
+        if (columns := self.candidates) is None:
+            return {}
+        codes = np.nan_to_num(columns.values, nan=-1).astype(np.intp)
+        return {
+            name: np.array([*columns.levels.get(name, ()), ""])[own]
+            for name, own in zip(columns.features, codes.T, strict=True)
+            if names_batch(name) == batches
+        }
 
     def coded_as(self, features: Sequence[str], levels: Levels, rows: Array | None) -> FloatArray:
         """Return `features`, with categories numbered by `levels`. Any other level is missing."""

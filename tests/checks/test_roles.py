@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import as_csv, command, nested_study, planted
+from support import as_csv, command, planted
 
-from sgmlvq.io.files import read_json
 from sgmlvq.names import names_clinical
-from sgmlvq.report.terminal import verdict
 
 
 @pytest.mark.parametrize(
@@ -27,22 +25,22 @@ def test_a_molecule_with_such_a_word_is_not(name):
 
 
 def diluted(name):
-    """Noise, in which the cases are twice as concentrated."""
+    """Noise, in samples of very different dilutions."""
     made = planted(60, 12, markers=0)
-    values = np.exp(0.2 * made.values) * np.tile([100.5, 201], 30)[:, None]
+    values = np.exp(0.2 * made.values) * np.geomspace(100.5, 2001, 60)[:, None]
     return replace(made, values=values, features=(name, *made.features[1:]))
 
 
-@pytest.mark.parametrize("overruled", [False, True])
-def test_a_column_that_is_unscaled_for_its_name_is_named_and_can_be_scaled(tmp_path, overruled):
-    table = replace(diluted("AGE"), assayed=("AGE",) * overruled)
-    nested_study(tmp_path, table, folds=2, nested={"normalize": "median", "baselines": "none"})
-    summary = read_json(tmp_path / "summary.json")
-    assert summary["signal"] != overruled
-    assert ("sounds clinical: 'AGE'" in " ".join(verdict(summary))) != overruled
-    flags = "--label", "status", *["--scale", "age"] * overruled
-    said = command("inspect", as_csv(table, tmp_path / "a.csv"), *flags).output
-    assert ("sounds clinical: 'AGE'" in said) != overruled
+def test_a_clinical_name_that_follows_the_dilution_stops_the_run(tmp_path):
+    path = as_csv(diluted("AGE"), tmp_path / "a.csv")
+    flags = "--label", "status", "--normalize", "median"
+    result = command("run", path, *flags, "--out", tmp_path / "out")
+    assert (result.exit_code, (tmp_path / "out").exists()) == (1, False)
+    assert "--scale AGE" in result.output
+    assert "--keep AGE" in result.output
+    assert (
+        "'AGE'" not in command("inspect", path, *flags, "--scale", "age").output.split("Digest")[1]
+    )
 
 
 def test_samples_without_any_value_are_left_out_and_named(tmp_path):

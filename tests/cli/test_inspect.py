@@ -42,7 +42,7 @@ def test_the_digest_follows_values_and_labels_only(facts):
 
 def test_warnings_are_among_the_notes(facts):
     found = facts("a,class\n" + "0,x\n1,y\n" * 20)
-    assert "given away" in found["warnings"][0]
+    assert "matches the label exactly" in found["warnings"][0]
     assert found["warnings"][0] in found["notes"]
 
 

@@ -127,7 +127,7 @@ def test_clinical_columns_are_neither_scaled_nor_summed():
 
 
 @pytest.mark.parametrize("normalize", ["total", "median"])
-def test_depth_alone_is_warned_of_and_no_signal_once_normalised(normalize):
+def test_depth_alone_is_no_signal_once_normalised(normalize):
     table, new = counts(), counts(1000, seed=1)
 
     def auc(**options):
@@ -136,10 +136,12 @@ def test_depth_alone_is_warned_of_and_no_signal_once_normalised(normalize):
 
     assert auc() > 0.95
     assert abs(auc(normalize=normalize) - 0.5) < 0.1
-    assert "differ by class" in value_warnings(table)[-1]
-    assert "--normalize" in value_warnings(table)[-1]
-    assert value_warnings(table, FitOptions(normalize=normalize)) == []
-    assert not any("totals" in text for text in value_warnings(counts(depth=1)))
+    known = replace(table, kinds={"": "counts"})
+    assert "--normalize" in value_warnings(known)[-1]
+    assert value_warnings(known, FitOptions(normalize=normalize)) == []
+    assert not any(
+        "totals" in text for text in value_warnings(replace(known, values=counts(depth=1).values))
+    )
 
 
 def test_features_with_too_few_reads_are_left_out_with_a_note_unless_required():

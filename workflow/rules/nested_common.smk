@@ -48,7 +48,7 @@ def fits_of(name):
     """Return the files that a data set's summary is made from."""
     patterns = [CHECKED, STUDY / "model.json", STUDY / "path.json"]
     patterns += [FOLD / file for file in FOLD_FILES]
-    if name in settings.tables and settings.tables[name].batch:
+    if name in settings.tables and settings.tables[name].batch not in (None, "none"):
         patterns.append(STUDY / "folds/batches.json")
     options = settings.study(name)
     patterns += [STUDY / f"permutations/{number}.json" for number in range(options.permutations)]

@@ -175,16 +175,17 @@ $defs:
         title: Class Weight
       normalize:
         anyOf:
-        - enum: [none, total, median]
+        - enum: [auto, none, total, median]
           type: string
         - additionalProperties:
-            enum: [none, total, median]
+            enum: [auto, none, total, median]
             type: string
           type: object
-        default: none
+        - {type: 'null'}
+        default: auto
         description: 'Remove each sample''s sequencing depth or dilution: divide it by its total, or by
-          its median ratio to a training reference. Clinical columns are not scaled. Of several tables,
-          each can have its own method.'
+          its median ratio to a training reference. auto normalises sequencing counts and nothing else.
+          Clinical columns are not scaled. Of several tables, each can have its own method.'
         title: Normalize
       references:
         default: []
@@ -346,16 +347,17 @@ $defs:
         title: Class Weight
       normalize:
         anyOf:
-        - enum: [none, total, median]
+        - enum: [auto, none, total, median]
           type: string
         - additionalProperties:
-            enum: [none, total, median]
+            enum: [auto, none, total, median]
             type: string
           type: object
-        default: none
+        - {type: 'null'}
+        default: auto
         description: 'Remove each sample''s sequencing depth or dilution: divide it by its total, or by
-          its median ratio to a training reference. Clinical columns are not scaled. Of several tables,
-          each can have its own method.'
+          its median ratio to a training reference. auto normalises sequencing counts and nothing else.
+          Clinical columns are not scaled. Of several tables, each can have its own method.'
         title: Normalize
       references:
         default: []
@@ -491,9 +493,10 @@ $defs:
         anyOf:
         - {type: string}
         - {type: 'null'}
-        default: null
+        default: auto
         description: The column that says which samples belong together, such as one patient's. A pattern
-          such as '(*)_rep*' takes the group from the sample's name.
+          such as '(*)_rep*' takes the group from the sample's name. auto finds it in the table or the
+          sheet, and none turns that off.
         title: Group
       paired:
         anyOf:
@@ -507,8 +510,9 @@ $defs:
         anyOf:
         - {type: string}
         - {type: 'null'}
-        default: null
-        description: The column of each sample's batch, plate or site.
+        default: auto
+        description: The column of each sample's batch, plate or site. auto finds it in the table or the
+          sheet, and none turns that off.
         title: Batch
       id:
         anyOf:
@@ -578,6 +582,19 @@ $defs:
         default: null
         description: The text encoding, if it is neither Unicode nor Windows-1252.
         title: Encoding
+      values:
+        anyOf:
+        - enum: [auto, counts, intensities, logs, ct, mixed]
+          type: string
+        - additionalProperties:
+            enum: [auto, counts, intensities, logs, ct, mixed]
+            type: string
+          type: object
+        default: auto
+        description: 'What the values are: sequencing counts, intensities of one assay, their logarithms,
+          qPCR cycles, or mixed measurements. auto recognises the plain cases. Of several tables, each
+          can have its own kind.'
+        title: Values
       covariates:
         default: []
         description: Columns of the table or the sheet that are already known to matter, such as age.

@@ -69,11 +69,13 @@ def check_scores(study: Study, folds: list[CheckedFold], version: int) -> None:
             ranking = softmax(logits, axis=1)
         by_repeat.append(_scores(classes, labels[called], calls[called], ranking[called]))
     fresh = dict(zip(("mcc", "balanced_accuracy", "auc"), np.mean(by_repeat, axis=0), strict=True))
-    fresh["format_version"] = version
     path = study.root / "summary.json"
     with reading(path):
         stored = read_json(path)
-        expect(path, {key: stored[key] for key in fresh}, fresh)
+        expect(path, {"format_version": stored["format_version"]}, {"format_version": version})
+        if stored["mcc"] is not None:  # A void study has no score.
+            pooled = stored.get("across_batches") or stored
+            expect(path, {key: pooled[key] for key in fresh}, fresh)
 
 
 def _scores(

@@ -98,8 +98,8 @@ def check_further_fits(outcome: Outcome) -> None:
 
 
 def check_findings(outcome: Outcome) -> None:
-    """Look again for the signs of a table that was prepared with the label."""
-    stored = sum(finding.level == "void" for finding in outcome.findings)
+    """Look again for the signs that void a study."""
+    stored = sum(finding.voids for finding in outcome.findings)
     fresh = sum(1 for check in VOIDING for _ in check(outcome.table, outcome.options))
     expect(outcome.study.findings, {"void findings": stored}, {"void findings": fresh})
 

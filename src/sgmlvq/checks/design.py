@@ -2,22 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from scipy.stats import chi2_contingency
-
 from sgmlvq.checks.finding import Finding
 from sgmlvq.config.fitting import FitOptions
-from sgmlvq.core.state import Array
+from sgmlvq.names import listed
 from sgmlvq.stats.confirmation import mostly_mixed
-from sgmlvq.stats.significance import dummies
+from sgmlvq.stats.design import confounding, unmixed_classes
 from sgmlvq.table import Table, numbered
-
-_ALPHA = 0.05
-
-
-def _goes_with_class(table: Table, codes: Array) -> bool:
-    counts = dummies(numbered(table.labels)).T @ dummies(codes)
-    return min(counts.shape) > 1 and bool(chi2_contingency(counts).pvalue < _ALPHA)
 
 
 def undeclared_pairs(table: Table, options: FitOptions) -> Iterator[Finding]:
@@ -29,30 +19,32 @@ def undeclared_pairs(table: Table, options: FitOptions) -> Iterator[Finding]:
     ):
         yield Finding(
             "Most groups hold samples of several classes. To compare them within each subject, "
-            "which can reveal far weaker markers, give --paired in place of --group."
+            "which can reveal far weaker markers, name their column with --paired.",
+            "note",
         )
 
 
-def lacking_tables(table: Table, options: FitOptions) -> Iterator[Finding]:
-    """Warn where the samples that lack a table are mostly of one class."""
-    for name, absent in table.lacking.items() if table.labels else ():
-        lacks = np.isin(table.samples, absent)
-        if _goes_with_class(table, lacks):
-            labels = np.array(table.labels)
-            shares = ", ".join(f"{lacks[labels == k].mean():.0%} of {k}" for k in np.unique(labels))
-            yield Finding(
-                f"Having the table {name!r} goes with the class: it lacks {shares}. A model can "
-                "learn who was measured, instead of what was measured."
-            )
+def inseparable(table: Table, options: FitOptions) -> Iterator[Finding]:
+    """Find classes that share no batch with the others, so that nothing can be compared."""
+    labels, classes = numbered(table.labels), sorted(set(table.labels or ()))
+    batches = confounding(labels, numbered(table.batches)) if table.labels else None
+    if batches is None or not len(alone := unmixed_classes(labels, batches)):
+        return
+    columns = [name for name in (table.reading.get("batch"), table.decision("batch")) if name]
+    others = " Or compare only the others, with --classes." * (len(classes) - len(alone) > 1)
+    yield Finding(
+        "Class and batch cannot be told apart: hardly any sample of "
+        f"{' or '.join(repr(classes[k]) for k in alone)} shares its {listed(columns) or 'batch'} "
+        "with another class. Any difference may be a batch effect, and no analysis can correct "
+        f"that. Measure some samples of each class in the same batches.{others}",
+        "inseparable",
+    )
 
 
 def corrected_signal(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Warn that correcting batches which differ in their classes removes real signal."""
-    if (
-        options.correct_batches
-        and table.batches
-        and _goes_with_class(table, numbered(table.batches))
-    ):
+    labels, batches = numbered(table.labels), numbered(table.batches)
+    if options.correct_batches and table.labels and confounding(labels, batches) is not None:
         yield Finding(
             "Class and batch go together, so --correct-batches removes real signal along with each "
             "batch's offset. The scores may understate the markers."

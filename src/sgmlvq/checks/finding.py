@@ -8,11 +8,15 @@ class Finding(NamedTuple):
 
     Attributes
     ----------
-    level : a `note` cannot change a study's conclusion, and a `warning` can. After a `void`
-        finding, no score means anything, and the study presents no panel.
-    features : if there are any, the finding is only a note unless the panel has one of them.
+    level : a `note` cannot change a study's conclusion, and a `warning` can. After a table that
+        was `prepared` with the label, or classes that are `inseparable` from their batches, the
+        study is void: it has no panel and no score.
     """
 
     text: str
-    level: Literal["note", "warning", "void"] = "warning"
-    features: tuple[str, ...] = ()
+    level: Literal["note", "warning", "prepared", "inseparable"] = "warning"
+
+    @property
+    def voids(self) -> bool:
+        """Whether no score can mean anything."""
+        return self.level in ("prepared", "inseparable")

@@ -7,6 +7,7 @@ import numpy as np
 from sgmlvq.checks.finding import Finding
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
+from sgmlvq.design.groups import COPIES
 from sgmlvq.names import counted, listed
 from sgmlvq.stats import preparation
 from sgmlvq.table import Table, numbered
@@ -22,14 +23,15 @@ def oversampled(table: Table, options: FitOptions) -> Iterator[Finding]:
         found := preparation.oversampled(_measurements(table), numbered(table.labels))
     ):
         return
-    if found.copies and table.groups is not None:
-        return  # The check for duplicates knows whether their groups keep them together.
+    unexplained = COPIES in (table.decision("group") or "")
+    if found.copies and table.groups is not None and not unexplained:
+        return  # They are replicates of one subject, and stay together.
     how = "are copies of others" if found.copies else "lie on the line between two others"
     yield Finding(
         f"The table looks oversampled: at least {found.rows:,} samples of "
         f"{sorted(set(table.labels))[found.label]!r} {how}. After oversampling, as by SMOTE, even "
         "noise scores well. Give only the real samples, and use --class-weight balanced.",
-        "void",
+        "prepared",
     )
 
 
@@ -45,7 +47,7 @@ def filled_by_class(table: Table, options: FitOptions) -> Iterator[Finding]:
         f"{counted(found.rows, 'sample')} of {sorted(set(table.labels))[found.label]!r} share the "
         f"value {found.value:.6g}, their class's mean or median. Such imputation gives the label "
         "away. Leave the cells empty: sgmlvq fills them in within each fold.",
-        "void",
+        "prepared",
     )
 
 
@@ -62,5 +64,5 @@ def corrected_with_class(table: Table, options: FitOptions) -> Iterator[Finding]
             "covariate: given the class, its batches differ far less than chance has it. That "
             "writes the label into the values. Give the uncorrected values, and try "
             "--correct-batches.",
-            "void",
+            "prepared",
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
-from sgmlvq.checks import design, preparation, samples, values
+from sgmlvq.checks import design, preparation, values
 from sgmlvq.checks.finding import Finding
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.io.files import write_json
@@ -35,19 +35,15 @@ VOIDING: tuple[Check, ...] = (
     preparation.oversampled,
     _by_table(preparation.filled_by_class),
     _by_table(preparation.corrected_with_class),
+    design.inseparable,
 )
 CHECKS: tuple[Check, ...] = (
     *VOIDING,
     _by_table(values.suspect_zeros),
-    samples.duplicates,
     values.mixed_codings,
-    samples.near_copies,
-    samples.leaks,
     _by_table(values.odd_cells),
     _by_table(values.unequal_totals),
-    _by_table(values.unscaled_by_name),
     design.undeclared_pairs,
-    design.lacking_tables,
     design.corrected_signal,
 )
 

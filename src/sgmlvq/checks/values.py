@@ -1,7 +1,6 @@
-"""Checks of the values: wild cells, codes, suspect zeros, unequal totals and unscaled columns."""
+"""Checks of the values: wild cells, codes, suspect zeros and unequal totals."""
 
 from collections.abc import Iterator
-from itertools import compress
 
 import numpy as np
 
@@ -10,20 +9,17 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.io.reading.categories import level_key
 from sgmlvq.names import counted, listed
-from sgmlvq.preprocessing.columns import are_counts, blocks
+from sgmlvq.preprocessing.columns import blocks
 from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.normalise import is_assayed, is_normalised
+from sgmlvq.preprocessing.normalise import scaling_of
 from sgmlvq.preprocessing.winsorise import WILD, bulk
-from sgmlvq.stats.significance import kruskal_wallis
-from sgmlvq.table import Role, Table
+from sgmlvq.table import Table
 
 _CODES = (-99999, -9999, -999, -99, -9, 999, 9999, 99999)
 _SHOWN = 5
 _YES, _NO = {"1", "yes", "y", "true", "ja"}, {"0", "no", "n", "false", "nein"}
 #: Totals differ widely if the 90th percentile is this many times the 10th.
 _WIDELY = 3
-#: They differ by class if one class's median is this many times another's, beyond chance.
-_BY_CLASS = 1.3
 
 
 def _place(table: Table, row: int, column: int) -> str:
@@ -40,8 +36,14 @@ def odd_cells(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Name the codes, and the cells that are wild on the scale that suits their feature."""
     codes: list[tuple[int, int]] = []
     wild: list[tuple[float, int, int]] = []
+    # Where many features go below zero, as on a microarray, -9 is a value like any other.
+    signed = (
+        ((table.values < 0) & np.isfinite(table.values) & ~np.isin(table.values, _CODES)).any(
+            axis=0
+        )
+    ).mean() > 0.5
     for columns, values in blocks(table):
-        coded = _is_code(values)
+        coded = _is_code(values, signed)
         codes += [(row, columns[j]) for row, j in np.argwhere(coded)]
         values[coded] = np.nan
         part = Table(tuple(map(str, columns)), values)
@@ -59,73 +61,43 @@ def odd_cells(table: Table, options: FitOptions) -> Iterator[Finding]:
             f"{first}. If so, add --recode={code:g}=missing."
         )
     # Before normalisation, a shallow or a deep sample is wild in many features at once.
-    if wild and not is_normalised(table, options):
+    if wild and not any(scaling_of(table, options)):
         worst = "; ".join(_place(table, *at) for _, *at in sorted(wild, reverse=True)[:_SHOWN])
         yield Finding(
             f"The table has {counted(len(wild), 'extreme value')}"
             f"{', of which the most extreme are' if wild[_SHOWN:] else ''}: {worst}. Check for "
             "typing errors. Such values are capped (winsorised), so they cannot decide "
             "the panel.",
-            features=tuple(dict.fromkeys(table.features[column] for _, _, column in wild)),
+            "note",
         )
 
 
-def _is_code(values: Array) -> Array:
+def _is_code(values: Array, signed: bool) -> Array:
     """Return a mask of the cells that hold a usual code, far from their column's other values."""
     coded = np.isin(values, _CODES)
     others = np.isfinite(values) & ~coded
     least = values.min(0, where=others, initial=np.inf)
     most = values.max(0, where=others, initial=-np.inf)
     span = np.where(others.any(axis=0), most - least, np.nan)
-    far = (values < least - span) | (values > most + span) | ((values < 0) & (least >= 0))
+    far = (values < least - span) | (values > most + span)
+    far = far & (span < 20) if signed else far | ((values < 0) & (least >= 0))
     return np.asarray(coded & far & others.any(axis=0))
 
 
 def unequal_totals(table: Table, options: FitOptions) -> Iterator[Finding]:
-    """Warn where sequencing depth or dilution could pass for a difference between samples."""
-    if is_normalised(table, options):
+    """Point to normalising where the samples' totals differ enough to hide a marker."""
+    if (
+        any(scaling_of(table, options))
+        or not (assayed := table.holds("counts", "intensities")).any()
+    ):
         return
-    assayed = np.flatnonzero(is_assayed(table))
-    totals, counts, largest = np.zeros(len(table.values)), True, 0.0
-    for _, values in blocks(table, assayed):
-        totals += values.sum(axis=1, where=values > 0)
-        counts &= are_counts(values)
-        largest = max(largest, values.max(where=values > 0, initial=0))
-    # The sum of a few measurements in different units, or of genotypes, means nothing.
-    few = len(assayed) < max(10 if counts else 50, len(table.features) / 2)
-    if few or (counts and largest <= 2):
-        return
-    measured = ~np.isnan(np.fmax.reduce(table.values, axis=1))  # A table may lack some samples.
-    totals, labels = totals[measured], np.array(table.labels or [""] * len(measured))[measured]
-    (low, high), found = np.quantile(totals, [0.1, 0.9]), ""
+    totals = table.values.sum(axis=1, where=assayed & (table.values > 0))
+    low, high = np.quantile(totals[totals > 0], [0.1, 0.9]) if totals.any() else (1, 1)
     if high > _WIDELY * low:
-        found = f"differ widely (from {totals.min():,.6g} to {totals.max():,.6g})"
-    classes = {name: totals[labels == name] for name in sorted(set(labels.tolist()) - {""})}
-    if len(classes) > 1:
-        medians = {name: np.median(own) for name, own in classes.items()}
-        ends = [choose(medians, key=medians.__getitem__) for choose in (min, max)]
-        if (
-            medians[ends[1]] > _BY_CLASS * medians[ends[0]]
-            and kruskal_wallis(totals[labels != "", None], labels[labels != ""])[0] < 0.01
-        ):
-            both = " and ".join(f"{medians[name]:,.6g} in {name!r}" for name in ends)
-            found = f"differ by class (a median of {both})"
-    if found:
         yield Finding(
-            f"The samples' totals {found}. If that is sequencing depth or dilution, it can pass "
-            "for signal or hide one: give `sgmlvq run` --normalize total, --normalize median or "
-            "--references."
-        )
-
-
-def unscaled_by_name(table: Table, options: FitOptions) -> Iterator[Finding]:
-    """Name the columns that normalisation leaves alone only because of their names."""
-    if names := list(compress(table.features, table.roles == Role.NAMED)):
-        yield Finding(
-            f"Not scaled by --normalize or --references, because the name sounds clinical: "
-            f"{listed(names, len(names))}. If the assay measured it, it would then carry each "
-            "sample's depth or dilution: name it with --scale. If not, --keep confirms that.",
-            "warning" if is_normalised(table, options) else "note",
+            f"The samples' totals differ {high / low:.0f}-fold. If that is sequencing depth or "
+            "dilution, it can hide a marker: try --normalize median, or --references.",
+            "note",
         )
 
 

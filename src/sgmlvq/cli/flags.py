@@ -58,12 +58,13 @@ def _option(setting: Field[Any]) -> Callable[[Command], Command]:
     return click.option(flag, metavar=setting.metadata["flag"] or None, help=text, **more)
 
 
-def flags(section: type[Section], argument: str) -> Callable[[Command], Command]:
-    """Add a flag for each setting of `section` that declares one.
+def flags(section: type[Section], argument: str, *only: str) -> Callable[[Command], Command]:
+    """Add a flag for each setting of `section` that declares one, or for `only` those named.
 
     The command gets those that the user gave as one dictionary, named `argument`.
     """
     settings = [each for each in fields(section) if each.metadata["flag"] is not None]
+    settings = [each for each in settings if each.name in only or not only]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

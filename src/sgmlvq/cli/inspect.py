@@ -13,29 +13,34 @@ from sgmlvq.config.checking import check
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.names import listed, name_and_file
+from sgmlvq.report.words import decision_in_words
 
 
 @click.command()
 @click.argument("data", nargs=-1, required=True)
 @flags(ReadOptions, "how_to_read")
+@flags(FitOptions, "scaling", "normalize", "references")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every feature's name.")
-def inspect(data: tuple[str, ...], how_to_read: dict[str, Any], as_json: bool) -> None:
+def inspect(
+    data: tuple[str, ...], how_to_read: dict[str, Any], scaling: dict[str, Any], as_json: bool
+) -> None:
     """Show how a table is understood. Without --label, list the likely label columns.
 
     DATA is a file, or - for standard input. Several tables, each as FILE or NAME=FILE, are joined
     by sample name.
     """
-    facts = _facts(data, check(ReadOptions, how_to_read))
+    facts = _facts(data, check(ReadOptions, how_to_read), check(FitOptions, scaling))
     text = json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts))
     # A terminal that cannot show a name gets its escape.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
-def _facts(data: tuple[str, ...], reading: ReadOptions) -> dict[str, Any]:
+def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> dict[str, Any]:
     import numpy as np
 
     from sgmlvq.checks.registry import findings
+    from sgmlvq.design.step import stops, with_design
     from sgmlvq.io.reading.formats.registry import load
     from sgmlvq.io.reading.layouts.arrange import arrange
     from sgmlvq.io.reading.reader import training_table
@@ -49,15 +54,21 @@ def _facts(data: tuple[str, ...], reading: ReadOptions) -> dict[str, Any]:
         candidates["likely_labels"] = likely_labels(grid)
     # A large file is read only once.
     alone = reading.label is None and reading.paired is None and len(data) == 1
-    table = training_table(path, grid, reading) if alone else read_study(data, reading)
-    found = findings(table, FitOptions())
+    if alone:
+        table = with_design(training_table(path, grid, reading), reading, fitting)
+    else:
+        table = read_study(data, reading, fitting)
+    found = findings(table, fitting)
     notes = [*table.notes, *(each.text for each in found if each.level == "note")]
     warnings = [*table.warnings, *(each.text for each in found if each.level != "note")]
+    warnings += map(decision_in_words, stops(table))
     return {
         "samples": len(table.samples),
         "features": list(table.features),
         "classes": dict(sorted(Counter(table.labels or ()).items())),
         "groups": len(set(table.groups)) if table.groups else None,
+        "batches": len(set(table.batches)) if table.batches else None,
+        "design": list(table.design),
         "covariates": list(table.covariates.features) if table.covariates else [],
         "tables": {
             name: {"features": len(table.features_of([name])), "lacking": table.lacking[name]}
@@ -79,9 +90,11 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         *(f"  {name}: {own['features']:,}" for name, own in facts["tables"].items()),
         *([f"Classes:  {_sizes(facts['classes'])}"] if facts["classes"] else []),
         *([f"Groups:   {facts['groups']:,}"] if facts["groups"] else []),
+        *([f"Batches:  {facts['batches']:,}"] if facts["batches"] else []),
         *([f"Covariates: {listed(facts['covariates'])}"] if facts["covariates"] else []),
         f"Missing:  {facts['missing']:,}",
         f"Digest:   {facts['digest']}",
+        *(f"Design: {decision_in_words(each)}" for each in facts["design"] if each["value"]),
         *(f"{'Warning' if n in facts['warnings'] else 'Note'}: {n}" for n in facts["notes"]),
     ]
     if likely := facts.get("likely_labels"):

@@ -1,5 +1,6 @@
 """`sgmlvq run` and `sgmlvq reproduce`: the workflow, from any folder."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -13,7 +14,7 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.run import Settings
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.errors import InputError
+from sgmlvq.errors import InputError, UndecidedError
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.names import counted
 from sgmlvq.workflow.console import say
@@ -27,6 +28,10 @@ _HEADINGS = {
 
 class _HelpInSections(click.Command):
     """Lists each flag under the first heading whose settings include it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["words"] = list(args)  # A stop repeats the command, with a flag added.
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = (flag for flag in self.get_params(ctx) if isinstance(flag, click.Option))
@@ -101,6 +106,7 @@ def run(
     from sgmlvq.io.files import checksum
     from sgmlvq.io.reading.formats.streams import as_file
     from sgmlvq.io.reading.study import read_study
+    from sgmlvq.report.words import decision_in_words
     from sgmlvq.runs.ownership import run_that_owns
     from sgmlvq.runs.settings import table_files
     from sgmlvq.runs.splitting import fixed_design
@@ -115,10 +121,19 @@ def run(
     # The workflow checks each table too, but by then it may have removed an earlier run's results.
     for name, given in config["tables"].items():
         settings = checked(config)
-        table = read_study(given["data"], settings.reading(name), settings.study(name).required)
+        table = read_study(given["data"], settings.reading(name), settings.study(name))
         config = fixed_design(table) | config  # A column of folds sets their number.
         settings = checked(config)
-        for note in (*table.notes, *check_study(table, settings, name)):
+        try:
+            notes = check_study(table, settings, name)
+        except UndecidedError as stop:
+            typed = shlex.join(["sgmlvq", "run", *click.get_current_context().meta["words"]])
+            ways = (f"  {typed} {way}" for way in stop.flags)
+            raise InputError("\n".join([stop.reason, *ways])) from None
+        except InputError as error:  # The cause may be a group that the user did not ask for.
+            design_lines = (decision_in_words(each) for each in table.design)
+            raise InputError("\nDesign: ".join([str(error), *design_lines])) from None
+        for note in (*table.notes, *notes):
             click.echo(f"Note: {note}", err=True)
         click.echo(
             f"{counted(len(table.samples), 'sample')}, {counted(len(table.features), 'feature')}: "

@@ -19,7 +19,7 @@ from sgmlvq.config.declare import (
 )
 from sgmlvq.config.l0 import L0Options
 
-Normalisation = Literal["none", "total", "median"]
+Normalisation = Literal["auto", "none", "total", "median"]
 #: The selectors, each with its help. Each is the module of its name in `sgmlvq.selection`.
 SELECTORS = {
     "forward": "adds one feature at a time",
@@ -56,12 +56,12 @@ class FitOptions(Section):
     class_weight: Nullable[Literal["balanced"] | dict[Any, Positive]] = setting(
         None, "Give all classes the same weight. A configuration can also weigh each class.", ""
     )
-    normalize: Normalisation | dict[str, Normalisation] = setting(
-        "none",
+    normalize: Nullable[Normalisation | dict[str, Normalisation]] = setting(
+        "auto",
         "Remove each sample's sequencing depth or dilution: divide it by its total, or by its "
-        "median ratio to a training reference. Clinical columns are not scaled. Of several tables, "
-        "each can have its own method.",
-        "[NAME=]none|total|median",
+        "median ratio to a training reference. auto normalises sequencing counts and nothing else. "
+        "Clinical columns are not scaled. Of several tables, each can have its own method.",
+        "[NAME=]auto|none|total|median",
     )
     references: Names = setting(
         (), "Divide each sample by these features instead, such as housekeeping genes.", "A,B"
@@ -104,3 +104,14 @@ class FitOptions(Section):
         None, "Lambda. By default it follows from the numbers of samples and features."
     )
     l0: L0Options = setting(L0Options, "Training and tipping points under `selector: l0`.")
+
+    def scaling(self, table: str | None) -> tuple[Normalisation | None, tuple[str, ...]]:
+        """Return `normalize` and `references` as they apply to one of several tables, or to None.
+
+        A method of None is off, as `none` is, but does not overrule a confounded design.
+        """
+        method, references = self.normalize, self.references
+        if table is not None:
+            named = (name.strip() for entry in references for name in entry.split(","))
+            references = tuple(name for name in named if name.startswith(f"{table}:"))
+        return method.get(table or "", "auto") if isinstance(method, dict) else method, references

@@ -5,6 +5,14 @@ from typing import Literal
 
 from sgmlvq.config.declare import Names, Nullable, Section, setting
 
+Values = Literal["auto", "counts", "intensities", "logs", "ct", "mixed"]
+_GROUP = (
+    "The column that says which samples belong together, such as one patient's. A pattern such as "
+    "'(*)_rep*' takes the group from the sample's name."
+)
+_BATCH = "The column of each sample's batch, plate or site."
+_FOUND = " auto finds it in the table or the sheet, and none turns that off."
+
 
 @dataclass(frozen=True, kw_only=True)
 class CohortOptions(Section):
@@ -14,19 +22,14 @@ class CohortOptions(Section):
     samples: str | tuple[str, ...] | None = setting(
         None, "A sample sheet, which is joined to the table by sample name.", "SHEET"
     )
-    group: str | None = setting(
-        None,
-        "The column that says which samples belong together, such as one patient's. A pattern "
-        "such as '(*)_rep*' takes the group from the sample's name.",
-        "COL",
-    )
+    group: Nullable[str] = setting(None, _GROUP, "COL")
     paired: str | None = setting(
         None,
         "The column of subjects who each gave samples of several classes. The model then works on "
         "differences within a subject. It implies --group.",
         "COL",
     )
-    batch: str | None = setting(None, "The column of each sample's batch, plate or site.", "COL")
+    batch: Nullable[str] = setting(None, _BATCH, "COL")
     id: str | None = setting(None, "The column that names the samples.", "COL")
     drop: Names = setting((), "Columns to leave out. Patterns such as '_*' work too.", "COL")
     keep: Names = setting(
@@ -69,8 +72,20 @@ class CohortOptions(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(CohortOptions):
-    """How to read the table of a study."""
+    """How to read the table of a study.
 
+    A `group` or `batch` of None is off, as `none` is, but does not overrule a confounded design.
+    """
+
+    group: Nullable[str] = setting("auto", _GROUP + _FOUND, "COL")
+    batch: Nullable[str] = setting("auto", _BATCH + _FOUND, "COL")
+    values: Values | dict[str, Values] = setting(
+        "auto",
+        "What the values are: sequencing counts, intensities of one assay, their logarithms, qPCR "
+        "cycles, or mixed measurements. auto recognises the plain cases. Of several tables, each "
+        "can have its own kind.",
+        "[NAME=]counts|intensities|logs|ct|mixed",
+    )
     covariates: Names = setting(
         (),
         "Columns of the table or the sheet that are already known to matter, such as age. The "
@@ -95,4 +110,6 @@ class ReadOptions(CohortOptions):
         """The columns that have a role, by the flag that names them."""
         named = {"label": self.label, "group": self.group, "batch": self.batch, "id": self.id}
         named["fold-column"] = self.fold_column
+        for flag in "group", "batch":
+            named[flag] = None if named[flag] in ("auto", "none") else named[flag]
         return {flag: name for flag, name in named.items() if name is not None}

@@ -46,6 +46,8 @@ class TableOptions(ReadOptions, StudyOptions):
 def _with_inherited(given: Mapping[str, Any], protocol: str) -> dict[str, Any]:
     """Fill in what tables take from `nested`, and scenarios from `paper` and `tipping`."""
     shared = given.get("nested", {}) if protocol == "nested" else TABLE_DEFAULTS
+    if shared.get("normalize") == "none":  # It was once the default, so it says nothing of a table.
+        shared = {**shared, "normalize": None}
     tables = {name: {**shared, **own} for name, own in given.get("tables", {}).items()}
     scenarios = {name: dict(own) for name, own in given.get("scenarios", {}).items()}
     for own, section in product(scenarios.values(), ("paper", "tipping")):

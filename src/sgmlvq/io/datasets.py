@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.config.checking import check
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.store import load_table
 from sgmlvq.table import Table
@@ -17,12 +18,15 @@ def table_of(name: str, source: Mapping[str, Any] | None, downloads: Iterable[Pa
     if source is None:
         return load_dataset(name, {file.name: file for file in downloads})
     reading = dict(source)
-    data, required, read = (reading.pop(key) for key in ("data", "required", "read"))
+    data, fitting, read = (reading.pop(key) for key in ("data", "fitting", "read"))
     if read:
         return load_table(Path(read))
+    from sgmlvq.design.step import refuse_undecided
     from sgmlvq.io.reading.study import read_study
 
-    return read_study(data, check(ReadOptions, reading), required)
+    table = read_study(data, check(ReadOptions, reading), check(FitOptions, fitting))
+    refuse_undecided(table)
+    return table
 
 
 def load_dataset(name: str, paths: Mapping[str, Path]) -> Table:

@@ -22,6 +22,8 @@ _OPTIONAL = (
     "paired",
     "left_out",
     "reading",
+    "kinds",
+    "design",
 )
 _SIDE_TABLES = ("covariates", "subgroups")
 

@@ -14,6 +14,7 @@ from sgmlvq.io.files import DamagedError, reading, write_json
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import Reference
 from sgmlvq.prediction.threshold import Threshold
+from sgmlvq.table import Decision
 
 FORMAT = "sgmlvq-model"
 _LARGEST = 1 << 28
@@ -36,6 +37,7 @@ class SavedModel:
     threshold : the operating point for that class. Without one, the likeliest class is called.
     how_read : `Table.reading` of the training table.
     annotations : the display names of the panel's features, where they have any.
+    design : what the study decided about its table.
     """
 
     model: Model
@@ -44,6 +46,7 @@ class SavedModel:
     threshold: Threshold | None = None
     how_read: dict[str, Any] | None = None
     annotations: dict[str, str] = field(default_factory=dict)
+    design: tuple[Decision, ...] = ()
 
     def decision_logits(self, logits: FloatArray) -> FloatArray:
         """Return logits whose largest entry in each row is the class to call."""
@@ -61,6 +64,7 @@ class SavedModel:
             **self.model.to_json(),
             "annotations": self.annotations,
             "reading": self.how_read,
+            "design": list(self.design),
             "training": vars(self.training),
         }
         write_json(path, content | {"checksum": _checksum(content)})
@@ -92,4 +96,5 @@ class SavedModel:
                 Threshold(**stored["threshold"]) if stored["threshold"] else None,
                 stored["reading"],
                 stored["annotations"],
+                tuple(stored.get("design", ())),
             )

@@ -16,7 +16,7 @@ from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.prediction.subgroups import subgroup_scores
 from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
-from sgmlvq.stats.design import ordered_pairs
+from sgmlvq.stats.design import confounding, ordered_pairs
 from sgmlvq.stats.intervals import Bootstrap, HeldOut, log_odds
 from sgmlvq.table import Table, numbered
 
@@ -77,6 +77,7 @@ def _held_out(table: Table, labels: Array, predictions: Predictions) -> HeldOut 
         batches,
         log_odds(predictions.logits[None, known]),
         predictions.calls[None, known],
+        strata=confounding(labels[known], batches),
     )
 
 
@@ -85,6 +86,7 @@ def _scores(held: HeldOut, positive: str | None, balance: FloatArray | None) -> 
     bootstrap, classes = Bootstrap(held, positive=positive), tuple(held.classes)
     event = event_class(classes, positive)
     scores = {"scored": len(held.labels), **bootstrap.scores(held)}
+    scores["across_batches"] = bootstrap.across_batches(held)
     scores["confusion"] = confusion(held.labels, held.calls[0], len(classes)).astype(int).tolist()
     scores |= calibration_scores(held, bootstrap, event, balance)
     if positive is not None and event is not None:

@@ -45,7 +45,8 @@ class Log(Step):
         if options.transform == "none":
             return None
         floors, automatic = dict[str, float](), options.transform == "auto"
-        for columns, values in blocks(training):
+        logged = training.holds("logs", "ct") & automatic
+        for columns, values in blocks(training, np.flatnonzero((training.n_levels == 0) & ~logged)):
             floor = values.min(axis=0, where=values > 0, initial=np.inf) / 2
             negative = ((values < 0) & (values > -np.inf)).any(axis=0)
             largest, floored = np.fmax.reduce(values), np.maximum(values, floor)

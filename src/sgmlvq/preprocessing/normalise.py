@@ -1,6 +1,6 @@
 """Each sample is divided by a size factor, which removes its sequencing depth or its dilution."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -29,10 +29,10 @@ _MOST_NAMED = 12
 def is_assayed(table: Table) -> Array:
     """Return a mask of the features that scale with a sample's depth or dilution.
 
-    A column with a negative value does not, whatever its role.
+    A column with a negative value does not, whatever its role, unless it holds logarithms.
     """
     negative = ((table.values < 0) & (table.values > -np.inf)).any(axis=0)
-    return np.asarray((table.roles == Role.ASSAY) & ~negative)
+    return np.asarray((table.roles == Role.ASSAY) & (table.holds("logs", "ct") | ~negative))
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Normalise(Step):
     pseudo_count : added to counts after dividing; before it, zeros would still show the depth.
     left_out : features with too few reads to measure, and the references themselves.
     table : of several tables, the one whose features are scaled.
+    subtracts : whether the values are logarithms, so that differences take the place of ratios.
     """
 
     name: ClassVar[str] = "normalise"
@@ -58,16 +59,16 @@ class Normalise(Step):
     pseudo_count: float
     left_out: list[str]
     table: str | None = None
+    subtracts: bool = False
 
     @classmethod
     def fit(cls, training: Table, options: FitOptions) -> Self | None:
         """Learn the reference and, for counts, which features have enough reads."""
-        table = training.tables[0] if training.tables else None
-        options = _for_table(options, table)
-        if options.normalize == "none" and not options.references:
-            return None
-        if options.normalize != "none" and options.references:
+        table, (method, references) = training.name, scaling_of(training, options)
+        if references and method:
             raise InputError("Give either --normalize or --references: each scales the samples.")
+        if not references and not method:
+            return None
         names, assayed = np.array(training.features, object), is_assayed(training)
         if assayed.sum() < max(2, (training.n_levels == 0).sum() / 2):
             remedy = "Leave out --normalize and --references."
@@ -79,11 +80,16 @@ class Normalise(Step):
                 f"{remedy}"
             )
         values = training.block(None, np.flatnonzero(assayed))
-        method = "references" if options.references else str(options.normalize)
-        reference = _reference(method, names[assayed], values, options)
-        step = cls(method, reference, names[~assayed].tolist(), 0.0, [], table)
-        left_out = list(reference) if options.references else []
-        if are_counts(values):
+        subtracts = bool(training.holds("logs", "ct").any())
+        if subtracts and method == "total":
+            raise InputError("Logarithms have no total: use --normalize median, or --references.")
+        by = "references" if references else method
+        reference = _reference(
+            by, names[assayed], np.exp(values) if subtracts else values, references
+        )
+        step = cls(by, reference, names[~assayed].tolist(), 0.0, [], table, subtracts)
+        left_out = list(reference) if references else []
+        if are_counts(values) and not subtracts:
             factors = step.size_factors(training)
             typical, shallow = np.nanquantile(factors, [0.5, 0.1])
             reads = values * (typical / factors)[:, None]
@@ -97,6 +103,7 @@ class Normalise(Step):
     def size_factors(self, table: Table) -> FloatArray:
         """Return each sample's size factor, or NaN if it has no value to take one from."""
         values = table.block(None, table.positions_of(list(self.reference)))
+        values = np.exp(values) if self.subtracts else values
         typical, known = np.array(list(self.reference.values())), values > 0
         factors, usable = np.full(len(values), np.nan), known.any(axis=1)
         if self.method == "total":
@@ -113,7 +120,11 @@ class Normalise(Step):
         values, known = table.values.astype(np.float64), table.positions
         scaled = np.array(list(map(self._is_own, table.features)))
         scaled[[known[name] for name in self.unscaled if name in known]] = False
-        np.divide(values, self.size_factors(table)[:, None], out=values, where=scaled)
+        factors = self.size_factors(table)[:, None]
+        if self.subtracts:
+            np.subtract(values, np.log(factors), out=values, where=scaled)
+        else:
+            np.divide(values, factors, out=values, where=scaled)
         values += self.pseudo_count * scaled
         values[:, [known[name] for name in self.left_out if name in known]] = np.nan
         return replace(table, values=values)
@@ -139,12 +150,18 @@ class Normalise(Step):
         """Return the term with its size factor and its pseudo-count."""
         if not self._scales(term.feature):
             return term
+        if self.subtracts:
+            return replace(term, quantity=f"({term.quantity} - {self.symbol})")
         return replace(term, quantity=f"{term.quantity} / {self.symbol}", offset=self.pseudo_count)
 
     def legend(self, form: str) -> list[str]:
         """Define the size factor."""
         count, names = len(self.reference), [f"[{name}]" for name in self.reference]
-        if self.method == "references":
+        if self.subtracts and self.method == "references":
+            factor = names[0] if count == 1 else f"({' + '.join(names)}) / {count}"
+        elif self.subtracts:
+            factor = f"the median of value - ln(reference value) over the {count} listed features"
+        elif self.method == "references":
             factor = names[0] if count == 1 else f"({' × '.join(names)})^(1/{count})"
         elif self.method == "total":
             total = (
@@ -196,34 +213,23 @@ class Normalise(Step):
             f"sample of low total ({self.pseudo_count:.3g}), was then added."
         )
         text = f"In {self.table}, each" if self.table else "Each"
-        text += f" sample was divided by {by[self.method]}"
+        if self.subtracts:
+            by["median"] = by["median"].replace("ratio to", "difference from")
+            by["references"] = by["references"].replace("geometric ", "")
+        text += f" sample was {'reduced' if self.subtracts else 'divided'} by {by[self.method]}"
         text += "; clinical columns were not scaled." if self.unscaled else "."
         return text + counts * (self.pseudo_count > 0)
 
 
-def _for_table(options: FitOptions, table: str | None) -> FitOptions:
-    """Return the method and the references that are meant for one of several tables."""
-    if table is None:
-        return options
-    named = (name.strip() for entry in options.references for name in entry.split(","))
-    references = tuple(name for name in named if name.startswith(f"{table}:"))
-    method = options.normalize
-    method = method.get(table, "none") if isinstance(method, Mapping) else method
-    return replace(options, normalize=method, references=references)
-
-
-def is_normalised(table: Table, options: FitOptions) -> bool:
-    """Return whether these options divide a single table's samples by a size factor."""
-    own = _for_table(options, table.tables[0] if table.tables else None)
-    return own.normalize != "none" or bool(own.references)
+def scaling_of(table: Table, options: FitOptions) -> tuple[str, tuple[str, ...]]:
+    """Return the method and the references that normalise a single table, if there are any."""
+    given, references = options.scaling(table.name)
+    method = table.decision("normalize") if given == "auto" else given
+    return method if method in ("total", "median") else "", references
 
 
 def check_tables(table: Table, options: FitOptions) -> None:
-    """Refuse a method or a reference for a table that the study does not have."""
-    named = list(options.normalize) if isinstance(options.normalize, Mapping) else []
-    if unknown := [name for name in named if name not in table.tables]:
-        known = f"the tables are {listed(table.tables)}" if table.tables else "there is only one"
-        raise InputError(f"--normalize names the table {listed(unknown)}, but {known}.")
+    """Refuse a reference that is in none of several tables."""
     if table.tables:
         index = Index(table.features, "feature")
         for name in (name.strip() for entry in options.references for name in entry.split(",")):
@@ -233,14 +239,14 @@ def check_tables(table: Table, options: FitOptions) -> None:
 
 
 def _reference(
-    method: str, names: Array, values: FloatArray, options: FitOptions
+    method: str, names: Array, values: FloatArray, references: Sequence[str]
 ) -> dict[str, float]:
     """Return the typical value of each feature that size factors are taken from."""
     positive = values > 0
     present = positive.sum(axis=0)
     if method == "references":
         chosen = np.unique(
-            Index(names.tolist(), "assayed feature").find_all(options.references, "--references")
+            Index(names.tolist(), "assayed feature").find_all(references, "--references")
         )
         if (failed := (~positive[:, chosen].all(axis=1)).mean()) > 0.1:
             raise InputError(

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from sgmlvq.io.files import csv_text, read_json, write_csv, write_json, write_text
 from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.report import verdict
 from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.page import page
-from sgmlvq.report.section import Results, Section
+from sgmlvq.report.section import Chart, Results, Section
 from sgmlvq.report.sections import (
     batches,
     cohort,
@@ -23,7 +25,7 @@ from sgmlvq.report.sections import (
     reading,
     size,
 )
-from sgmlvq.runs.folder import STUDY_FIGURES, figure_files
+from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES, figure_files
 from sgmlvq.runs.settings import title
 from sgmlvq.study.baselines import title_of
 from sgmlvq.study.outcome import Outcome
@@ -97,10 +99,9 @@ def _notes_and_warnings(outcome: Outcome, summary: dict[str, Any]) -> dict[str, 
     """Return the sentences of `summary.json`. Only a warning can change the conclusion."""
     notes = [*outcome.table.notes, *step_notes(outcome.prepared.steps or ())]
     notes += verdict.notes(summary)
-    warnings, panel = list[str](), set(summary["panel"] * summary["signal"])
+    warnings = list[str]()
     for finding in outcome.findings:  # Those that void the study come first.
-        aside = finding.features and panel.isdisjoint(finding.features)
-        (notes if aside or finding.level == "note" else warnings).append(finding.text)
+        (notes if finding.level == "note" else warnings).append(finding.text)
     warnings += [*outcome.table.warnings, *verdict.warnings(summary)]
     return {"notes": notes, "warnings": warnings}
 
@@ -113,6 +114,17 @@ def write_summary(outcome: Outcome) -> dict[str, Any]:
     write_text(root / "panel.csv", csv_text(panel_rows(outcome, summary)) or _EMPTY_PANEL)
     write_json(root / "summary.json", summary)
     return dict(read_json(root / "summary.json"))
+
+
+def _blank(name: str) -> Chart:
+    text = "This study has no panel and no score."
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        axes.set_title(text)
+        axes.set_axis_off()
+
+    return Chart(name, "No figure", text, (3, 0.5), draw)
 
 
 def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
@@ -128,8 +140,8 @@ def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
     for file in figure_files(root / "figures", STUDY_FIGURES):
         file.unlink(missing_ok=True)  # An earlier run may have had a figure that this one has not.
     sections = SECTIONS
-    if summary["prepared_with_label"]:
+    if verdict.is_void(summary):
         sections = tuple(section for section in SECTIONS if section.name in _WITHOUT_SCORES)
-        for hidden in size.SECTION, errors.SECTION:  # Every run has their files.
-            save_charts(hidden.charts(results), root / "figures")
+        # The workflow expects these files of every run.
+        save_charts(map(_blank, STUDY_FIGURES[:ALWAYS_DRAWN]), root / "figures")
     write_text(root / "report.html", page(sections, results, shared, root / "figures"))

@@ -7,6 +7,7 @@ from sgmlvq.report import claims
 from sgmlvq.report import verdict as said
 from sgmlvq.report.words import (
     clinical_lines,
+    decision_in_words,
     scores_in_words,
     share_called,
     shares,
@@ -22,13 +23,14 @@ if TYPE_CHECKING:
 def verdict(summary: dict[str, Any]) -> list[str]:
     """Return the lines that end a run, in the order of the report's first screen."""
     lines = [f"Warning: {warning}" for warning in summary["warnings"]]
+    lines += [f"Design: {decision_in_words(decision)}" for decision in summary["design"]]
     lines.append(said.outcome_name(summary))
     if summary["signal"]:
         lines += [*_markers(summary), *_scores(summary), claims.paired(summary)]
     else:
         lines.append(said.no_signal(summary).verdict)
-        lines.append("" if summary["prepared_with_label"] else share_called(summary))
-    if not summary["prepared_with_label"]:
+        lines.append("" if said.is_void(summary) else share_called(summary))
+    if not said.is_void(summary):
         lines += [said.added_value(summary), *claims.tables(summary), *claims.subgroups(summary)]
         lines += [claims.permutation(summary), claims.learning_curve(summary)]
     if summary["signal"]:

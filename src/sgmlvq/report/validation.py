@@ -42,7 +42,7 @@ def _comparable(cohort: Cohort) -> Mapping[str, Any]:
     if study["positive"] != summary["positive"]:
         unlike += ["sensitivity", "specificity", "ppv", "npv", "prevalence"]
         unlike += ["calibration_slope", "calibration_intercept"]
-    return {key: value for key, value in study.items() if key not in unlike}
+    return {key: value for key, value in study.items() if key not in unlike and value is not None}
 
 
 def _scores(cohort: Cohort) -> dict[str, Any]:

@@ -68,27 +68,31 @@ def method(summary: dict[str, Any]) -> str:
     return f"GMLVQ on a panel from the selector {selector}, which {SELECTORS[selector]}."
 
 
-def _unmixed_classes(summary: dict[str, Any]) -> list[str]:
-    """Return the classes that share no batch with another class."""
-    batches = summary["batches"]["classes"].values() if summary["batches"] else ()
-    mixed = [counts for counts in batches if sum(map(bool, counts.values())) > 1]
-    return [c for c in summary["classes"] if batches and not any(counts[c] for counts in mixed)]
+def is_void(summary: Mapping[str, Any]) -> bool:
+    """Whether the study has no panel and no score, because none could mean anything."""
+    return bool(summary["prepared_with_label"] or summary["inseparable"])
 
 
 def no_signal(summary: dict[str, Any]) -> NoSignal:
     """Say why a study presents no panel, and what to do about it."""
-    mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc", null=0.5)
     no_finding = "The selected features are not a finding."
     mix_classes = "To find out, measure samples of every class in the same batches."
     if summary["prepared_with_label"]:
         return NoSignal(
             "The table was prepared with the label",
-            "The table seems to have been prepared with the label, so no score says anything about "
-            f"new samples. {no_finding}",
+            "The table seems to have been prepared with the label, so there is no panel, and no "
+            "score would say anything about new samples.",
             "A step that saw every sample's class leaves traces of it in the values, which no "
             "cross-validation can take out. Even pure noise then scores well. Run the study again "
             "on the values as they were measured.",
         )
+    if summary["inseparable"]:
+        return NoSignal(
+            "Class and batch cannot be told apart",
+            "Class and batch cannot be told apart, so there is no panel and no score.",
+            f"Any difference between the classes may be one between batches. {mix_classes}",
+        )
+    mcc, auc = with_interval(summary, "mcc"), with_interval(summary, "auc", null=0.5)
     if not summary["panel"]:
         return NoSignal(
             "No marker is confirmed",
@@ -97,20 +101,14 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
             "A panel may predict although no single marker can be told from chance. To see, run "
             "the study without that flag.",
         )
-    if len(_unmixed_classes(summary)) == len(summary["classes"]):
-        return NoSignal(
-            "Class and batch cannot be told apart",
-            f"Class and batch cannot be told apart, because no batch holds more than one class. "
-            f"The MCC of {mcc} may measure the batch, and nothing else. {no_finding}",
-            mix_classes,
-        )
     found = [
         f"{title_of(name)} (MCC {with_interval(scores, 'mcc')})"
         for name, scores in summary["comparisons"].items()
         if scores["signal"]
     ]
+    across = summary["across_batches"]
     key = "mcc_within_batches" if summary["mcc_interval"][0] > 0 else "mcc"
-    mcc = with_interval(summary, key) + " within batches" * (key != "mcc")
+    mcc = with_interval(summary, key) + " within batches" * bool(key != "mcc" or across)
     chance = (
         "is below chance" if summary[f"{key}_interval"][1] < 0 else "cannot be told from chance"
     )
@@ -122,7 +120,7 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
             "The classes do seem to differ. The panel's size or its constraints may hold it back: "
             "try a larger --max-features, or the baseline's method.",
         )
-    if summary["mcc_interval"][0] > 0:
+    if (across or summary)["mcc_interval"][0] > 0:
         return NoSignal(
             "No signal was found within batches",
             f"No signal: the MCC of {mcc} {chance}. {no_finding}",
@@ -242,6 +240,8 @@ def unscored(summary: dict[str, Any]) -> str:
 
 def notes(summary: dict[str, Any]) -> list[str]:
     """Return what is too slight for a warning."""
+    if is_void(summary):
+        return []
     return [unscored(summary)] if 0 < len(summary["no_call"]) <= _FEW * summary["samples"] else []
 
 
@@ -256,6 +256,8 @@ def warnings(summary: dict[str, Any]) -> list[str]:
             "Find out why. --impute minimum is right only if missing means too low to measure. If "
             "the cause is how the samples were handled, the panel may measure that handling."
         )
+    if is_void(summary):
+        return found
     if len(summary["no_call"]) > _FEW * summary["samples"]:
         found.append(unscored(summary))
     sizes = summary["stability"]["fold_sizes"]
@@ -265,23 +267,14 @@ def warnings(summary: dict[str, Any]) -> list[str]:
             f"panels of {min(sizes)} to {max(sizes)}. Set the size with --max-features, so that "
             "they describe panels of the same size."
         )
-    if 0 < len(unmixed := _unmixed_classes(summary)) < len(summary["classes"]):
-        found.append(
-            f"Class and batch cannot be told apart for {listed(unmixed)}: their batches hold no "
-            "other class."
-        )
-    if batches and batches["tracking"]:
+    if batches and batches["tracking"] and summary["signal"]:
         found.append(
             f"Panel markers that track the batch: {markers_listed(summary, batches['tracking'])}."
         )
     point = summary["operating_point"]  # Left-out batches are scored without a threshold.
     usual = point["mcc_without_threshold"] if point else summary["mcc"]
-    if batches and (elsewhere := batches["leave_one_out_mcc"]) is None:
-        found.append(
-            "No left-out batch can be scored. Each batch either holds only one class, or leaving "
-            "it out, with every group that has a sample in it, removes a class from training."
-        )
-    elif batches and elsewhere is not None and elsewhere < usual - _BATCH_LOSS:
+    elsewhere = batches["leave_one_out_mcc"] if batches and summary["signal"] else None
+    if elsewhere is not None and elsewhere < usual - _BATCH_LOSS:
         score = "MCC without the threshold" if point else "MCC"
         found.append(
             f"On a batch that training never saw, {score} falls from {usual:.2f} to "

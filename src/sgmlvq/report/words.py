@@ -28,6 +28,15 @@ def _sentence(scores: Mapping[str, Any], names: Mapping[str, str]) -> str:
     return ", ".join(found) + "." * bool(found)
 
 
+def decision_in_words(decision: Mapping[str, Any]) -> str:
+    """Give a decision on the design with its reason, and with the flag that overrides it."""
+    flags = " or ".join(decision["flags"])
+    ending = (
+        f"{flags} overrides this." if decision["value"] else f"A run stops until it has {flags}."
+    )
+    return f"{decision['reason']} {ending}"
+
+
 def threshold_in_words(point: Mapping[str, Any], positive: str | None) -> str:
     """Say what a threshold was set for, and which samples it calls positive."""
     probability = point["probability"]
@@ -168,13 +177,19 @@ def share_called(summary: Mapping[str, Any]) -> str:
 
 def scores_in_words(scores: Mapping[str, Any], positive: str | None) -> list[str]:
     """Return the scores that the samples allow, each with its interval."""
-    lines = []
+    lines, across = [], scores.get("across_batches")
+    named = {"mcc": "MCC", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
+
+    def main(own: Mapping[str, Any]) -> str:
+        return ", ".join(f"{named[key]} {with_interval(own, key)}" for key in named)
+
     if "mcc" in scores:
-        named = {"mcc": "MCC", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
-        lines.append(", ".join(f"{named[key]} {with_interval(scores, key)}" for key in named) + ".")
+        lines.append(main(scores) + ", all within batches" * bool(across) + ".")
     if rates := [key for key in ("sensitivity", "specificity") if key in scores]:
         both = ", ".join(f"{key} {with_interval(scores, key)}" for key in rates)
         lines.append(f"For {as_class(positive)}: {both}.")
-    if "mcc_within_batches" in scores:
+    if across and "mcc" in across:
+        lines.append(f"Across batches, where recognising the batch earns credit: {main(across)}.")
+    elif "mcc_within_batches" in scores:
         lines.append(f"Within batches: MCC {with_interval(scores, 'mcc_within_batches')}.")
     return lines

@@ -56,6 +56,6 @@ def cross_validated(model: Path, saved: SavedModel) -> dict[str, Any] | None:
         )
         point = found.get("operating_point")
         threshold = saved.threshold and saved.threshold.log_odds
-        if same_model and (point and point["log_odds"]) == threshold:
+        if same_model and ((point and point["log_odds"]) == threshold or found["mcc"] is None):
             return dict(found)
     return None

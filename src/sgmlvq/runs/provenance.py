@@ -14,6 +14,7 @@ from sgmlvq import __version__
 from sgmlvq.errors import InputError
 from sgmlvq.formats import VERSION
 from sgmlvq.io.files import checksum, read_json, reading, write_json
+from sgmlvq.io.store import NAMES
 from sgmlvq.runs.settings import load_settings
 
 FILE = "provenance.json"
@@ -25,6 +26,8 @@ def write_provenance(
 ) -> None:
     """Record a run's settings, software and results. `origin` is what only Snakemake knows."""
     used, root = load_settings(settings), target.parent
+    results = list(results)
+    tables = [path for path in results if path.name == NAMES]
     versions = {"python": platform.python_version(), "sgmlvq": __version__}
     for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
@@ -37,6 +40,10 @@ def write_provenance(
         **origin,
         "seeds": list(used.seeds),
         "settings": yaml.safe_load(settings.read_bytes()),
+        "design": {
+            name: read_json(path).get("design", [])
+            for name, path in zip(used.datasets, tables, strict=False)
+        },
         "checksums": {
             path.relative_to(root).as_posix(): checksum(path) for path in sorted(set(results))
         },

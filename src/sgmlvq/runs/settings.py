@@ -78,7 +78,10 @@ def settings_text(settings: Settings, names: tuple[str, ...]) -> str:
         content["scenarios"] = {name: overrides(settings, name) for name in settings.scenarios}
     for name in filter(settings.tables.__contains__, names):
         table = {"data": settings.tables[name].data, **plain(settings.reading(name))}
-        table |= settings.paper_keys(name) if settings.protocol == "paper" else {}
+        if settings.protocol == "paper":
+            table |= settings.paper_keys(name)
+        elif settings.tables[name].normalize == "none":  # Only here does it overrule the design.
+            table["normalize"] = "none"
         content["tables"][name] = without_folders(table)
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 

@@ -1,18 +1,105 @@
-"""Scores and shuffles that respect a study's design: its subjects and its batches."""
+"""Tests, scores and shuffles that respect a study's design: its subjects and its batches."""
 
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, chdtrc, stdtr
 
-from sgmlvq.core.state import Array
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.stats.confirmation import mostly_mixed
 from sgmlvq.stats.intervals import HeldOut
+from sgmlvq.stats.significance import unit_means
 
 
 def _members(codes: Array) -> list[Array]:
     """Return the rows that have each code."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+def _cross(first: Array, second: Array) -> Array:
+    """Return how many samples have each pair of values."""
+    rows, columns = (np.unique(each, return_inverse=True)[1] for each in (first, second))
+    counts = np.zeros((rows.max() + 1, columns.max() + 1))
+    np.add.at(counts, (rows, columns), 1)
+    return counts
+
+
+def goes_with_class(labels: Array, batches: Array, within: Array | None = None) -> bool:
+    """Return whether Pearson's χ² test at 5% finds the classes uneven over the batches.
+
+    With `within`, the test adds up over those strata, and so ignores what they already explain.
+    """
+    statistic, freedom = 0.0, 0
+    for rows in _members(
+        0 * labels if within is None else np.unique(within, return_inverse=True)[1]
+    ):
+        counts = _cross(labels[rows], batches[rows])
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(rows)
+        statistic += float((np.square(counts - expected) / expected).sum())
+        freedom += (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return bool(freedom and chdtrc(freedom, statistic) < 0.05)
+
+
+def confounding(labels: Array, batches: Array | None) -> Array | None:
+    """Return the batches if they go with the class, so that scores must compare within them."""
+    return batches if batches is not None and goes_with_class(labels, batches) else None
+
+
+def unmixed_classes(labels: Array, batches: Array) -> Array:
+    """Return the classes of which a tenth at most shares a batch with any other class."""
+    counts = _cross(labels, batches)
+    mixed = counts[:, np.count_nonzero(counts, axis=0) > 1]
+    return np.flatnonzero(mixed.sum(axis=1) <= 0.1 * counts.sum(axis=1))
+
+
+def shifts_together(
+    logs: FloatArray, labels: Array, groups: Array | None, batches: Array | None
+) -> FloatArray:
+    """Find the classes in which nearly all features are shifted by about the same amount.
+
+    Parameters
+    ----------
+    logs : ndarray of shape (n_samples, n_features)
+        Logarithms, so that a dilution adds the same to each. What is not finite is ignored.
+    labels, groups, batches : ndarray of shape (n_samples,)
+        Numbers from zero. Classes are compared within batches, and a group counts once.
+
+    Returns
+    -------
+    ndarray of shape (n_classes,)
+        Each class's common shift against the other samples, or zero if it has none.
+    """
+    shifts, width = np.zeros(labels.max() + 1), logs.shape[1]
+    strata = 0 * labels if batches is None else batches
+    logs = np.where(np.isfinite(logs), logs, np.nan)
+    if groups is not None:
+        logs, first = unit_means(logs, labels, groups)
+        labels, strata = labels[first], (groups if mostly_mixed(labels, groups) else strata)[first]
+    logs = logs[:, np.isfinite(logs).mean(axis=0) > 0.25]
+    kept = np.isfinite(logs).any(axis=1)
+    logs, labels, strata = logs[kept], labels[kept], np.unique(strata[kept], return_inverse=True)[1]
+    if logs.shape[1] < min(width, 10) or (freedom := len(logs) - len(set(strata)) - 1) < 1:
+        return shifts
+
+    def centred(values: FloatArray) -> FloatArray:
+        return np.asarray(values - unit_means(values, strata, 0 * strata)[0][strata])
+
+    level = np.nanmedian(logs - np.nanmedian(logs, axis=0), axis=1, keepdims=True)
+    both = centred(np.hstack([level, logs - level]))
+    for number in np.unique(labels):
+        member = centred((labels == number)[:, None]) * np.isfinite(both)
+        sizes = np.square(member).sum(axis=0).clip(1e-12)
+        slopes = np.nansum(member * both, axis=0) / sizes
+        variances = np.nansum(np.square(both - member * slopes), axis=0) / freedom / sizes
+        each = slopes[0] + slopes[1:]
+        common = float(np.median(each))
+        # How far the features' shifts differ, beyond what their noise explains.
+        spread = (1.48 * np.median(np.abs(each - common))) ** 2 - np.median(variances[1:])
+        alike = np.mean(each * common > 0) >= 0.85 and common**2 > 4 * spread
+        p_value = 2 * stdtr(freedom, -abs(common) / np.sqrt(variances[0] + 1e-300))
+        shifts[number] = common * (alike and p_value < 0.01 / len(shifts))
+    return shifts
 
 
 def ordered_pairs(held: HeldOut, widening: float = 1.0) -> dict[str, Any]:

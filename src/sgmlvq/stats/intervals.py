@@ -1,7 +1,7 @@
 """Held-out scores with 95% intervals, by a Bayesian bootstrap over groups of samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -33,6 +33,8 @@ class HeldOut:
         the AUC, since probabilities tie once they round to 0 or 1.
     predicted : repeats by samples, if the predicted class is not simply the likeliest.
     called : a mask, repeats by samples, if some samples get no call. No score counts those.
+    strata : the batches, if they go with the class. Every score then compares samples only within
+        a batch, so that recognising the batch earns nothing.
     """
 
     classes: Sequence[str]
@@ -43,6 +45,7 @@ class HeldOut:
     log_odds: FloatArray | None = None
     predicted: Array | None = None
     called: Array | None = None
+    strata: Array | None = None
 
     @cached_property
     def scored(self) -> Array:
@@ -68,7 +71,7 @@ class HeldOut:
         return np.asarray(by_repeat[self.scored])
 
     def take(self, rows: Array) -> "HeldOut":
-        """Return the predictions of some samples, without their batches."""
+        """Return the predictions of some samples. Of the batches, only `strata` stay."""
         groups = (
             None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
         )
@@ -80,6 +83,7 @@ class HeldOut:
             log_odds=self.ranking[:, rows],
             predicted=self.calls[:, rows],
             called=self.scored[:, rows],
+            strata=None if self.strata is None else self.strata[rows],
         )
 
     def confusion(self) -> FloatArray:
@@ -88,12 +92,20 @@ class HeldOut:
 
     def mean_mcc(self) -> float:
         """Return the MCC, pooled within each repeat and then averaged."""
-        return float(mcc(self.confusion()).mean())
+        strata = 0 * self.labels if self.strata is None else self.strata
+        members = strata == np.unique(strata)[:, None, None]
+        matrices = confusion(self.labels, self.calls, len(self.classes), members & self.scored)
+        return float(mcc(matrices.swapaxes(0, 1), strata=True).mean())
 
     def mean_auc(self) -> float:
         """Return the AUC, pooled within each repeat and then averaged."""
-        repeats = zip(self.ranking, self.scored, strict=True)
-        return fmean(auc(self.labels[kept], ranking[kept]) for ranking, kept in repeats)
+        return fmean(map(self.auc, range(len(self.scored))))
+
+    def auc(self, repeat: int) -> float:
+        """Return one repeat's AUC."""
+        kept = self.scored[repeat]
+        strata = None if self.strata is None else self.strata[kept]
+        return auc(self.labels[kept], self.ranking[repeat, kept], strata)
 
 
 def log_odds(logits: FloatArray) -> FloatArray:
@@ -102,12 +114,16 @@ def log_odds(logits: FloatArray) -> FloatArray:
     return np.asarray(logits - np.stack(rest, axis=-1))
 
 
-def auc(labels: Array, ranking: FloatArray) -> float:
-    """Return the area under the ROC curve: for more than two classes, the mean of each one's."""
+def auc(labels: Array, ranking: FloatArray, strata: Array | None = None) -> float:
+    """Return the area under the ROC curve: for more than two classes, the mean of each one's.
+
+    With `strata`, it is the mean of their areas, with van Elteren's weights: a stratum's cases
+    times its other samples, over their sum.
+    """
     if len(np.unique(labels)) < 2:
         return 0.5
     one_unit = np.zeros(len(labels), np.intp)
-    return float(_weighted_auc(labels, ranking, one_unit, np.ones((1, 1)), None)[0])
+    return float(_weighted_auc(labels, ranking, one_unit, np.ones((1, 1)), None, strata)[0])
 
 
 def _totals(cells: Array, n_cells: int, units: Array, weights: FloatArray) -> FloatArray:
@@ -124,20 +140,46 @@ def _merge_runs(ranks: Array, is_case: Array) -> Array:
 
 
 def _weighted_auc(
-    labels: Array, ranking: FloatArray, units: Array, weights: FloatArray, most_ranks: int | None
+    labels: Array,
+    ranking: FloatArray,
+    units: Array,
+    weights: FloatArray,
+    most_ranks: int | None,
+    strata: Array | None,
 ) -> FloatArray:
     """Return the AUC for each column of `weights`, which has a row for each unit."""
-    areas, present = [], np.unique(labels)
-    for number in present[-1:] if ranking.shape[1] == 2 else present:
-        ranks = np.unique(ranking[:, number], return_inverse=True)[1]
+
+    def ordered(number: int, rows: Array) -> FloatArray:
+        """Return the weight of the pairs that are ordered rightly, and that of all pairs."""
+        ranks = np.unique(ranking[rows, number], return_inverse=True)[1]
         if most_ranks and ranks.max() >= most_ranks:
             ranks = ranks * most_ranks // (ranks.max() + 1)
-        sides = labels == number, labels != number
+        sides = labels[rows] == number, labels[rows] != number
         ranks = _merge_runs(ranks, sides[0])
-        cases, others = (_totals(ranks[s], ranks.max() + 1, units[s], weights) for s in sides)
+        cases, others = (_totals(ranks[s], ranks.max() + 1, units[rows][s], weights) for s in sides)
         wins = np.einsum("ij,ij->j", cases, others.cumsum(axis=0) - others / 2)
-        areas.append(wins / (cases.sum(axis=0) * others.sum(axis=0)))
+        sizes = cases.sum(axis=0), others.sum(axis=0)
+        return np.asarray(np.array([wins, sizes[0] * sizes[1]]) / (sizes[0] + sizes[1]))
+
+    areas, present = [], np.unique(labels)
+    strata = 0 * labels if strata is None else strata
+    for number in present[-1:] if ranking.shape[1] == 2 else present:
+        wins, pairs = np.sum(
+            [ordered(number, strata == each) for each in np.unique(strata)], axis=0
+        )
+        areas.append((wins + _TINY / 2) / (pairs + _TINY))
     return np.asarray(np.mean(areas, axis=0))
+
+
+def _evened(labels: Array, strata: Array, n_classes: int) -> FloatArray:
+    """Return weights, strata by classes, that give each stratum the same mix of two classes.
+
+    These are overlap weights (Li, Morgan and Zaslavsky 2018). Each class keeps its total.
+    """
+    counts = np.zeros((strata.max() + 1, n_classes))
+    np.add.at(counts, (strata, labels), 1)
+    weights = 1 - counts / counts.sum(axis=1, keepdims=True).clip(1)
+    return np.asarray(weights * counts.sum(axis=0) / (weights * counts).sum(axis=0).clip(1e-12))
 
 
 class _Weights(NamedTuple):
@@ -199,6 +241,13 @@ class Bootstrap:
                 result[key] = {**result.get(key, {}), of_class[0]: entry} if of_class else entry
         return result
 
+    def across_batches(self, held: HeldOut) -> dict[str, Any] | None:
+        """Return the pooled scores, if `scores` compares only within batches."""
+        if held.strata is None:
+            return None
+        scores = self.scores(replace(held, strata=None, batches=None))
+        return {key: scores[key] for key in scores if key.startswith(("mcc", "auc", "balanced"))}
+
     def difference(self, first: HeldOut, second: HeldOut, comparisons: int = 1) -> dict[str, Any]:
         """Return the first's MCC and AUC minus the second's, with paired intervals.
 
@@ -238,12 +287,14 @@ class Bootstrap:
     ) -> dict[tuple[str, ...], FloatArray]:
         """Return every score of one repeat, under each draw of `weights`."""
         n, present, positive = len(held.classes), self._present, self._positive
-        batches = 0 * held.labels if held.batches is None else held.batches
+        batches = next(b for b in (held.strata, held.batches, 0 * held.labels) if b is not None)
         cells = (batches * n + held.labels) * n + held.calls[repeat]
         kept = held.scored[repeat]
         strata = _totals(cells[kept], (batches.max() + 1) * n * n, self._units[kept], weights.units)
         strata = strata.T.reshape(strata.shape[1], -1, n, n)
         real, prior = strata.sum(axis=1), np.zeros((len(strata), n, n))
+        if held.strata is not None and len(present) > 1:
+            real = (strata * _evened(held.labels, batches, n)[:, :, None]).sum(axis=1)
         prior[:, present[:, None], present] = weights.confusion.T.reshape(
             len(prior), len(present), -1
         )
@@ -271,15 +322,19 @@ class Bootstrap:
             elif others[present].any():
                 cleared = real[:, others][:, :, others].sum(axis=(1, 2))
                 scores["specificity",] = rate(-1, cleared, totals[:, others].sum(axis=1))
+        within = mcc(np.hstack([strata, prior[:, None]]), strata=True)
         if held.batches is not None:
-            scores["mcc_within_batches",] = mcc(np.hstack([strata, prior[:, None]]), strata=True)
+            scores["mcc_within_batches",] = within
+        if held.strata is not None and len(present) > 1:
+            scores["mcc",] = within
         return scores
 
     def _auc(self, held: HeldOut, repeat: int, weights: _Weights) -> FloatArray:
         present, kept = self._present, held.scored[repeat]
         labels, ranking = held.labels[kept], held.ranking[repeat, kept]
         if weights is self._plain:
-            return np.array([auc(labels, ranking)])
+            return np.array([held.auc(repeat)])
+        imagined = np.full(len(present) ** 2, -1)  # They are a stratum of their own.
         # Each class's imagined samples rank as its median member.
         medians = np.array([np.median(held.ranking[repeat, held.labels == k], 0) for k in present])
         return _weighted_auc(
@@ -288,6 +343,7 @@ class Bootstrap:
             np.concatenate([self._units[kept], len(weights.units) + np.arange(len(present) ** 2)]),
             np.vstack([weights.units, weights.confusion]),
             2 * self.resolution,
+            None if held.strata is None else np.concatenate([held.strata[kept], imagined]),
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
+from sgmlvq.design.step import refuse_undecided
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.search import screen
@@ -35,6 +36,7 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
 
     Returns the notes on what preprocessing leaves out.
     """
+    refuse_undecided(table)
     seeds = range(settings.seed, settings.seed + settings.n_repeats)
     assigned = [outer_folds(table, settings.folds, seed) for seed in seeds]
     data = LabelledData.of(table, settings.study(name))
@@ -111,6 +113,10 @@ def _check_requests(data: LabelledData, settings: Settings, name: str) -> None:
         for column, levels in levels_of(table.subgroups, settings.reading(name).subgroups).items():
             if sum(members.any() for members in levels.values()) < 2:
                 raise InputError(f"--subgroups finds all samples in one level of {column!r}.")
+    if options.correct_batches and table.decision("batch"):
+        raise InputError(
+            "--correct-batches needs --batch, because every new table must then have that column."
+        )
     if (
         options.correct_batches
         and table.batches

@@ -77,7 +77,9 @@ def _fit(
     out_of_fold = out_of_fold_record(data, fit, options)
     threshold = learn_threshold(data.table, out_of_fold, positive, options)
     names = only(data.table.annotations, model.features)
-    saved = SavedModel(model, reference, positive, threshold, data.table.reading, names)
+    saved = SavedModel(
+        model, reference, positive, threshold, data.table.reading, names, data.table.design
+    )
     saved.write(folder / "model.json")
     members = {name for size in kept for name in fit.models[size].features}
     path = {

@@ -21,6 +21,7 @@ from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.runs.folder import Study, read_split
 from sgmlvq.runs.settings import read_settings
 from sgmlvq.stats.confirmation import mostly_mixed
+from sgmlvq.stats.design import confounding
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 from sgmlvq.stats.stability import frequencies, nogueira
 from sgmlvq.study.records import StoredFit, StoredFold, baseline_panels, fold_predictions
@@ -55,6 +56,11 @@ class Outcome:
         """What the checks of the table found."""
         with reading(self.study.findings):
             return [Finding(**stored) for stored in read_json(self.study.findings)]
+
+    @cached_property
+    def strata(self) -> Array | None:
+        """The batches, if they go with the class, so that the scores compare within them."""
+        return confounding(self.data.labels, numbered(self.table.batches))
 
     @cached_property
     def final(self) -> StoredFit:
@@ -145,6 +151,7 @@ class Outcome:
             numbered(self.table.batches),
             log_odds(logits),
             called=self.held_out().called if called is None else called,
+            strata=self.strata,
         )
 
     def held_out_by(self, model_of: Callable[[StoredFold], Model]) -> HeldOut:

@@ -59,14 +59,16 @@ def permutation(outcome: Outcome) -> dict[str, Any]:
     if not (count := outcome.options.permutations):
         return {"permutation": None}
     held, null = outcome.held_out(), []
-    observed = auc(held.labels[held.scored[0]], held.ranking[0, held.scored[0]])
+    observed = held.auc(0)
     for path in map(outcome.study.permutation, range(count)):
         stored = read_json(path)
         with reading(path):
-            labels = np.array(stored["labels"])[np.argsort(stored["fold"], kind="stable")]
+            order = np.argsort(stored["fold"], kind="stable")
+            labels = np.array(stored["labels"])[order]
             logits = np.vstack([fit["logits"] for fit in stored["fits"]])
             kept = np.concatenate(list(map(called, stored["fits"])))
-            null.append(auc(labels[kept], log_odds(logits[kept])))
+            strata = None if held.strata is None else held.strata[order][kept]
+            null.append(auc(labels[kept], log_odds(logits[kept]), strata))
     as_high = sum(area >= observed - 1e-9 for area in null)
     found = {"p_value": (as_high + 1) / (count + 1), "permutations": count, "as_high": as_high}
     return {"permutation": found | {"auc": observed, "null": null}}

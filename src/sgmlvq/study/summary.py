@@ -27,16 +27,19 @@ def headline(outcome: Outcome) -> dict[str, Any]:
     signal = shows_signal(scores)
     if final.saved.threshold and not signal:  # an extreme threshold lowers any model's MCC
         signal = shows_signal(outcome.bootstrap.scores(replace(held, predicted=None)))
-    void = any(finding.level == "void" for finding in outcome.findings)
+    levels = {finding.level for finding in outcome.findings}
     return {
         "format_version": VERSION,
         "dataset": outcome.name,
-        "signal": signal and not void and bool(outcome.panel),
-        "prepared_with_label": void,
+        "signal": signal and bool(outcome.panel),
+        "prepared_with_label": "prepared" in levels,
+        "inseparable": "inseparable" in levels,
+        "design": list(table.design),
         "panel": outcome.panel,
         "size": final.size,
         "cost": final.costs[final.size],
         **scores,
+        "across_batches": outcome.bootstrap.across_batches(held),
         "positive": final.saved.positive,
         "baselines": {name: outcome.baseline(name).mean_mcc() for name in outcome.baselines},
         "samples": len(table.samples),
@@ -84,6 +87,23 @@ STATISTICS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (
 )
 
 
+#: What a void study still says. It describes the samples, and claims nothing.
+_DESCRIPTIVE = (
+    "format_version", "dataset", "prepared_with_label", "inseparable", "design", "label", "cohort",
+    "samples", "features", "groups", "classes", "positive", "missing", "missingness", "fdr",
+    "selector", "annotations", "no_call",
+)  # fmt: skip
+
+
+def _voided(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a summary with the same keys, but without any panel or score."""
+    blank = dict.fromkeys(summary) | {"signal": False, "size": 0, "baselines": {}}
+    blank |= {key: [] for key in ("panel", "confirmed", "markers", "compact_panel", "curve")}
+    if batches := summary["batches"]:
+        blank["batches"] = dict.fromkeys(batches) | {"classes": batches["classes"]}
+    return blank | {key: summary[key] for key in _DESCRIPTIVE}
+
+
 def summarise(outcome: Outcome) -> dict[str, Any]:
     """Return the figures of `summary.json`.
 
@@ -95,7 +115,8 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
     named = {*outcome.selection_frequency, *summary["missingness"]["dependent_features"]}
     named.update(*(point["panel"] for point in summary["curve"]))
     named.update(*(marker["substitutes"] for marker in summary["markers"]))
-    return summary | {"annotations": only(outcome.table.annotations, named)}
+    summary["annotations"] = only(outcome.table.annotations, named)
+    return _voided(summary) if any(finding.voids for finding in outcome.findings) else summary
 
 
 def panel_rows(outcome: Outcome, summary: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -119,14 +140,14 @@ def overview(summaries: Iterable[Path]) -> list[dict[str, Any]]:
             baselines |= summary["baselines"]
     for path, summary in stored.items():
         with reading(path):
-            low, high = summary["mcc_interval"]
+            low, high = summary["mcc_interval"] or (None, None)
             rows.append(
                 {key: summary[key] for key in ("dataset", "samples", "features", "size", "mcc")}
                 | {"mcc_low": low, "mcc_high": high}
                 | {key: summary[key] for key in ("balanced_accuracy", "auc", "signal")}
                 | {name: summary["baselines"].get(name) for name in baselines}
                 | {
-                    "nogueira": summary["stability"]["nogueira"],
+                    "nogueira": (summary["stability"] or {}).get("nogueira"),
                     "panel": "; ".join(summary["panel"]),
                 }
             )

@@ -5,6 +5,7 @@ from sgmlvq.config.paper import SIZE_KEYS, TABLE_DEFAULTS
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.io.files import read_json
 from sgmlvq.paper.reference import agreement
+from sgmlvq.report.words import decision_in_words
 from sgmlvq.runs import provenance
 from sgmlvq.workflow.plan import Plan
 from sgmlvq.workflow.sources import workflow_home
@@ -14,8 +15,10 @@ def _after_table1(plan: Plan) -> list[str]:
     """Point to the scenarios, name settings that did not apply, and compare with the reference."""
     settings, reference = plan.settings, workflow_home() / "results/reference/table1.csv"
     lines = [f"Scenarios: {plan.out / 'sensitivity.csv'}"] if settings.scenarios else []
-    nested = changed(settings.nested, StudyOptions())
-    if unused := [key for key in nested if (key, nested[key]) not in TABLE_DEFAULTS.items()]:
+    for name, design in read_json(plan.out / provenance.FILE).get("design", {}).items():
+        lines += [f"Design of {name}: {decision_in_words(decision)}" for decision in design]
+    nested, usual = changed(settings.nested, StudyOptions()), TABLE_DEFAULTS | {"normalize": "none"}
+    if unused := [key for key in nested if (key, nested[key]) not in usual.items()]:
         lines.append(
             f"The section nested ({', '.join(unused)}) applies only with protocol: nested. Under "
             "the paper's protocol, set such keys for a single table, under tables."

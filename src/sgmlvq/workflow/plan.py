@@ -1,6 +1,7 @@
 """A run's checked settings, its folders, and the files that it reads."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -20,6 +21,8 @@ from sgmlvq.workflow.sources import code_hash
 LAUNCHED = "_launched"
 #: Where those tables wait for the rule `preprocess`, since a pipe can be read only once.
 READ = Path(".snakemake", "read")
+#: The settings of a fit on which the table's features and design depend.
+_DESIGN_KEYS = ("required", "normalize", "references", "correct_batches")
 
 
 def checked(config: Mapping[str, Any]) -> Settings:
@@ -95,11 +98,13 @@ class Plan:
         """Return how to read a user's table."""
         if (name := self.dataset(wildcards)) in CATALOGUE:
             return None
-        table = self.settings.tables[name]
+        reading, study = self.settings.reading(name), plain(self.settings.study(name))
+        if not self.nested and reading.batch == "auto":  # The paper has no score within batches.
+            reading = replace(reading, batch=None)
         return {
-            "data": table.data,
-            **plain(self.settings.reading(name)),
-            "required": list(table.required),  # These may be columns of the sample sheet.
+            "data": self.settings.tables[name].data,
+            **plain(reading),
+            "fitting": {key: study[key] for key in _DESIGN_KEYS},
             "read": str(READ / name) if name in self.read else None,
         }
 

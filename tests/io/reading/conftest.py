@@ -3,19 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from sgmlvq.checks import samples, values
+from sgmlvq.checks import values
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
+from sgmlvq.design.step import with_design
 from sgmlvq.io.reading.reader import read_table
 
 # The checks that can reveal a misread file. Their warnings count as the reader's here.
-ON_READING = (
-    values.suspect_zeros,
-    samples.duplicates,
-    values.mixed_codings,
-    samples.near_copies,
-    samples.leaks,
-)
+ON_READING = (values.suspect_zeros, values.mixed_codings)
 
 
 @pytest.fixture
@@ -37,7 +32,8 @@ def read(write):
     """Read content as a table whose label is `class`, unless the options say otherwise."""
 
     def read_and_check(content, **options):
-        table = read_table(write(content), ReadOptions(**{"label": "class", **options}))
+        reading = ReadOptions(**{"label": "class", **options})
+        table = with_design(read_table(write(content), reading), reading, FitOptions())
         found = (finding.text for check in ON_READING for finding in check(table, FitOptions()))
         return replace(table, warnings=(*table.warnings, *found))
 

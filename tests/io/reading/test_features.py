@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sgmlvq.design.step import stops
 from sgmlvq.errors import InputError
 
 ROWS = np.arange(60)
@@ -61,34 +62,36 @@ def test_wide_noise_loses_no_column_and_raises_no_warning(columns, kind):
 
 
 @pytest.mark.parametrize("cages", [ROWS // 3, [f"c{i // 3}" for i in ROWS], ROWS // 3 * 37 % 101])
-def test_a_forgotten_group_is_kept_out_with_a_warning(columns, cages):
+def test_a_column_of_small_sets_with_one_class_each_is_the_group(columns, cages):
     table = columns(BASE | {"cage": cages})
     assert table.features == ("marker",)
-    assert "--group 'cage'" in table.warnings[0]
+    assert (table.decision("group"), len(set(table.groups))) == ("cage", 20)
     declared = columns(BASE | {"cage": cages}, group="cage")
     assert (declared.warnings, len(set(declared.groups))) == ((), 20)
 
 
-def test_paired_samples_get_a_warning_too(columns):
+def test_paired_samples_are_grouped_too(columns):
     table = columns(BASE | {"patient": [f"p{i % 30}" for i in ROWS]})
     assert table.features == ("marker",)
-    assert "--group 'patient'" in table.warnings[0]
+    assert table.groups[:30] == table.groups[30:] == tuple(f"p{i}" for i in range(30))
 
 
 @pytest.mark.parametrize("leak", [ROWS // 30, ["no"] * 30 + ["mild", "severe"] * 15])
 def test_a_column_that_gives_the_label_away(columns, leak):
     table = columns(BASE | {"stage": leak})
     assert "stage" in table.features
-    assert "given away by 'stage'" in table.warnings[0]
+    [stop] = stops(table)
+    assert stop["flags"] == ["--batch stage", "--drop stage", "--keep stage"]
+    assert not stops(columns(BASE | {"stage": leak}, keep=("stage",)))
 
 
 def test_duplicate_samples(columns):
     other = RANDOM.normal(size=60)
     named = {"a": [*other[:-1], other[0]], "b": [*other[:-1], other[0]], "class": BASE["class"]}
-    assert "'1' and '60'" in columns(named).warnings[0]
+    assert columns(named).groups == (*map(str, range(1, 60)), "1")
     renamed = columns(BASE | {"name": ["s", *map(str, ROWS[2:]), "s"]}, id="name")
     assert (renamed.samples[0], renamed.samples[-1]) == ("s (1)", "s (2)")
-    assert "Duplicate sample names" in renamed.warnings[0]
+    assert (renamed.groups[0], renamed.groups[-1], len(set(renamed.groups))) == ("s", "s", 59)
 
 
 def test_duplicate_columns_are_told_apart(read):

@@ -33,7 +33,7 @@ def test_mice(shared_data):
     path = shared_data / "mice_protein.csv.gz"
     table = read_table(path, ReadOptions(label="class"))
     assert (table.values.shape, table.samples[0]) == ((1080, 77), "309_1")
-    assert "--group 'mouse'" in table.warnings[0]
+    assert table.candidates.features == ("mouse",)
     grouped = read_table(path, ReadOptions(label="class", group="mouse"))
     assert (len(set(grouped.groups)), grouped.warnings) == (72, ())
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from sgmlvq.checks.design import inseparable
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.errors import InputError
 
 SITES = "a,_site,_age,class\n1.5,Kiel,50,x\n2.5,Berlin,61,y\n0.5,Lund,47,y\n3.5,,70,x\n"
@@ -60,31 +62,31 @@ def test_a_labelled_row_is_a_sample_whatever_its_name(read, write):
 
 def test_replicates_are_noticed_and_their_names_give_the_groups(columns):
     named = {"sample": [f"P{i // 3}_rep{i % 3}" for i in ROWS], **BASE}
-    assert "--group '(*)_rep*'" in columns(named).warnings[0]
+    assert columns(named).groups == tuple(f"P{i // 3}" for i in ROWS)
     table = columns(named, group="(*)_rep*")
     assert (table.groups[2:4], table.features, table.warnings) == (("P0", "P1"), ("marker",), ())
     with pytest.raises(InputError, match="matches no sample name"):
         columns(named, group="(*)-run*")
-    assert not columns({"sample": [f"class{i // 30}_{i}" for i in ROWS], **BASE}).warnings
+    assert not columns({"sample": [f"class{i // 30}_{i}" for i in ROWS], **BASE}).groups
 
 
 def test_near_copies_are_noticed_without_names(columns):
     random = np.random.default_rng(0)
     values = random.normal(size=(40, 20)).repeat(3, axis=1) + random.normal(0, 0.1, (40, 60))
     named = {f"g{j}": row.round(3) for j, row in enumerate(values)} | BASE
-    assert "near copies" in columns(named).warnings[0]
+    assert columns(named).groups == tuple(str(i // 3 * 3 + 1) for i in ROWS)
 
 
 def test_a_copy_of_the_label_with_one_wrong_cell(columns):
-    assert "given away by 'dx01'" in columns(BASE | {"dx01": [1, *ROWS[1:] // 30]}).warnings[0]
+    assert columns(BASE | {"dx01": [1, *ROWS[1:] // 30]}).features == ("marker",)
 
 
 @pytest.mark.parametrize("size", [5, 30])
 @pytest.mark.parametrize("options", [{}, {"batch": "seq_run"}])
 def test_a_batch_that_is_confounded_with_the_class(columns, size, options):
     table = columns(BASE | {"seq_run": [f"R{i // size}" for i in ROWS]}, **options)
-    [warning] = table.warnings
-    assert "cannot be told apart" in warning
-    assert "--group" not in warning
-    assert table.features == ("marker",)
-    assert not columns(BASE | {"seq_run": [f"R{i % 4}" for i in ROWS]}, **options).warnings
+    [finding] = inseparable(table, FitOptions())
+    assert (finding.level, "shares its 'seq_run'" in finding.text) == ("inseparable", True)
+    assert (table.features, table.groups) == (("marker",), None)
+    mixed = columns(BASE | {"seq_run": [f"R{i % 4}" for i in ROWS]}, **options)
+    assert (len(set(mixed.batches)), list(inseparable(mixed, FitOptions()))) == (4, [])

@@ -50,7 +50,7 @@ def test_a_group_in_the_sheet_is_noticed(read, write):
     design = [["sample", "cage", "class"], *[[f"s{i}", f"c{i // 4}", i // 20] for i in range(40)]]
     text = [["gene", *(f"s{i}" for i in range(40))], ["g", *(i * 7 % 40 / 3 for i in range(40))]]
     table = read(text, samples=str(write(design, "sheet.csv")))
-    assert "--group 'cage'" in table.warnings[0]
+    assert table.groups == tuple(row[1] for row in design[1:])
 
 
 LABELLED = "sample,class\ns1,x\ns2,y\ns3,z\ns9,x\n"

@@ -10,7 +10,7 @@ from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import level_key
 from sgmlvq.io.reading.layouts.links import match_names
-from sgmlvq.names import counted, listed, tell_apart
+from sgmlvq.names import counted, listed, names_batch, tell_apart
 from sgmlvq.table import Table
 
 
@@ -64,6 +64,13 @@ def join_tables(parts: Sequence[Part], training: bool) -> Table:
     def texts(kind: str) -> tuple[str, ...] | None:
         return _texts(kind, [getattr(table, kind) for table in tables], rows, samples)
 
+    def candidates(part: Part) -> Table | None:
+        """A subject is the same in every table, but each assay has its own plates."""
+        if (own := part.table.candidates) is None:
+            return None
+        names = [named(part, name) if names_batch(name) else name for name in own.features]
+        return Table(tuple(names), own.values, dict(zip(names, own.levels.values(), strict=True)))
+
     levels = {named(p, name): known for p in parts for name, known in p.table.levels.items()}
     joined = Table(
         (*features, *(sheet.features if sheet else ())),
@@ -76,6 +83,8 @@ def join_tables(parts: Sequence[Part], training: bool) -> Table:
         folds=texts("folds"),
         covariates=_side_table([table.covariates for table in tables], rows, samples),
         subgroups=_side_table([table.subgroups for table in tables], rows, samples),
+        candidates=_side_table(list(map(candidates, parts)), rows, samples),
+        design=tuple({each["reason"]: each for table in tables for each in table.design}.values()),
         annotations={named(p, k): text for p in parts for k, text in p.table.annotations.items()},
         clinical=tuple(dict.fromkeys(named(p, name) for p in parts for name in p.table.clinical)),
         assayed=tuple(named(p, name) for p in parts for name in p.table.assayed),

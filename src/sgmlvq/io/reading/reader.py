@@ -16,6 +16,7 @@ from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
 from sgmlvq.io.reading.cells import NOT_RECORDED
+from sgmlvq.io.reading.columns.candidates import read_candidates
 from sgmlvq.io.reading.columns.features import choose_features
 from sgmlvq.io.reading.columns.identifiers import add_groups_from_names, find_identifier
 from sgmlvq.io.reading.columns.new_numbers import NewNumberReader
@@ -35,8 +36,8 @@ from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.streams import display_name
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.io.reading.layouts.arrange import arrange
-from sgmlvq.names import Index, counted, listed, tell_apart
-from sgmlvq.table import Table
+from sgmlvq.names import Index, counted, flag, listed, tell_apart
+from sgmlvq.table import Decision, Table
 
 
 def read_table(path: Path, options: ReadOptions, required: Sequence[str] = ()) -> Table:
@@ -80,11 +81,13 @@ def training_table(
         clinical=tuple(names[j] for j in chosen.clinical),
         assayed=tuple(names[j] for j in _to_scale(grid, chosen.columns, options)),
         annotations=read_annotations(path, grid, table.features, options),
+        candidates=read_candidates(grid, roles, chosen.candidates, chosen.identifier, rows),
+        design=tuple(_no_measurement(names[j]) for j in chosen.numbered if grid.names[j]),
         reading={
             **numbers.learned(names, chosen.columns),
             "recode": rules,
             "label": grid.names[roles.columns["label"]] if options.label else None,
-            "batch": options.batch,
+            "batch": options.roles.get("batch"),
             "paired": options.paired,
             "classes": sorted(set(roles.of("label", rows) or ())),
         },
@@ -92,6 +95,11 @@ def training_table(
     table = _described(table, grid, roles, chosen.identifier, rows, options)
     del grid.numbers  # Free the memory before the checks allocate theirs.
     return table
+
+
+def _no_measurement(name: str) -> Decision:
+    reason = f"{name!r} was set aside, because it is an identifier and not a measurement."
+    return Decision(setting="drop", value=name, reason=reason, flags=[flag("keep", name)])
 
 
 def _to_scale(grid: Grid, columns: list[int], options: ReadOptions) -> list[int]:
@@ -134,6 +142,7 @@ def panel_table(
     if identifier is None:
         _restore_empty_rows(grid)
     choose_samples(grid, options.where, lenient=True)
+    options = _with_inferred(grid, options, (reading or {}).get("inferred", {}))
     add_groups_from_names(grid, options)
     roles = find_roles(grid, options)
     rows = choose_rows(grid, roles, options, unlabelled=True)
@@ -148,6 +157,16 @@ def panel_table(
         numbers.convert(column, force=True)
     numbers.report(list(numeric), rows)
     return _described(to_table(grid, rows, columns, levels), grid, roles, identifier, rows, options)
+
+
+def _with_inferred(grid: Grid, options: ReadOptions, inferred: Mapping[str, Any]) -> ReadOptions:
+    """Score new samples by the groups and batches that training found, if the table has them."""
+    index = Index(grid.names)
+    for role, name in inferred.items() if options.label else ():
+        found = index.matches(name)
+        if getattr(options, role) is None and len(found) == 1 and all(grid.column(found[0])):
+            options = replace(options, **{role: name})
+    return options
 
 
 def _restore_empty_rows(grid: Grid) -> None:

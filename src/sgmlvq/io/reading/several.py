@@ -80,7 +80,8 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
         raise InputError(f"--annotations {options.annotations!r} names no feature of any table.")
     readings = {part.name: part.table.reading for part in parts if part.name not in gone}
     label = next(filter(None, (part.table.reading["label"] for part in parts)), None)
-    reading = {"tables": readings, "label": label, "batch": options.batch, "paired": options.paired}
+    batch = options.roles.get("batch")
+    reading = {"tables": readings, "label": label, "batch": batch, "paired": options.paired}
     return replace(joined, reading=reading)
 
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.core.state import Array
+from sgmlvq.design.step import with_design
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import several
 from sgmlvq.io.reading.reader import read_panel, read_table
@@ -18,18 +20,18 @@ from sgmlvq.table import Table
 
 
 def read_study(
-    data: str | Sequence[str], options: ReadOptions, required: Sequence[str] = ()
+    data: str | Sequence[str], options: ReadOptions, fitting: FitOptions | None = None
 ) -> Table:
-    """Read the tables of a study, and leave out the samples that no model could learn from.
+    """Read the tables of a study, leave out what no model could learn from, and find the design.
 
-    Each entry of `data` is a file, or `NAME=FILE`. A column of the sample sheet that is `required`
-    becomes a feature.
+    Each entry of `data` is a file, or `NAME=FILE`. A column of the sample sheet that `fitting`
+    requires becomes a feature.
     """
-    entries, options = _entries(data), _with_group(options)
+    entries, options, fitting = _entries(data), _with_group(options), fitting or FitOptions()
     if len(entries) > 1:
-        table = several.read_tables(entries, options, required)
+        table = several.read_tables(entries, options, fitting.required)
     else:
-        table = read_table(entries[0][1], options, required)
+        table = read_table(entries[0][1], options, fitting.required)
     # Imputation would make such samples look alike, and like the class that has most of them.
     empty = np.isnan(np.fmax.reduce(table.values, axis=1))
     table = _without(table, empty, "without any value")
@@ -42,7 +44,7 @@ def read_study(
                 "If the column only says which samples belong together, use --group."
             )
         table = _without(table, alone, "without a partner of another class")
-    return table
+    return with_design(table, options, fitting)
 
 
 def read_cohort(
@@ -54,7 +56,9 @@ def read_cohort(
     """Read a model's `features` from new tables, as `read_panel` does from one."""
     entries, given = _entries(data), _with_group(ReadOptions(**asdict(options)))
     if reading and "tables" in reading:
-        return several.read_panels(entries, given, features, reading["tables"])
+        inferred = {"inferred": reading.get("inferred", {})}
+        readings = {name: own | inferred for name, own in reading["tables"].items()}
+        return several.read_panels(entries, given, features, readings)
     if len(entries) > 1:
         raise InputError(
             "The model was trained on one table, so give one. A sample sheet goes with --samples."
@@ -70,7 +74,7 @@ def _entries(data: str | Sequence[str]) -> list[tuple[str, Path]]:
 def _with_group(options: ReadOptions) -> ReadOptions:
     if options.paired is None:
         return options
-    if options.group is not None and fold(options.group) != fold(options.paired):
+    if fold(options.roles.get("group", options.paired)) != fold(options.paired):
         raise InputError("--paired keeps each subject's samples together: leave out --group.")
     return replace(options, group=options.paired)
 

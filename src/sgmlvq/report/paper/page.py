@@ -66,7 +66,7 @@ def _warnings(table: Table) -> list[str]:
     from sgmlvq.checks.registry import findings  # The paper's own data sets are spared its imports.
 
     found = findings(table, FitOptions())
-    serious = (each.text for each in found if each.level != "note" and not each.features)
+    serious = (each.text for each in found if each.level != "note")
     return [*table.warnings, *serious]
 
 

@@ -30,7 +30,9 @@ def roc_chart(held: HeldOut, scores: Mapping[str, Any]) -> Chart:
     event = event_class(classes, scores["positive"]) if len(classes) == 2 else None
     shown = np.unique(truth).tolist() if event is None else [event]
     ranking = held.pooled(held.ranking)
-    title = f"{'Mean ' * (event is None)}AUC {with_interval(scores, 'auc')}"
+    across = scores.get("across_batches")  # The curve pools the batches.
+    title = f"{'Mean ' * (event is None)}AUC {with_interval(across or scores, 'auc')}"
+    title += " across batches" * bool(across)
     return Chart(
         "roc",
         "ROC curve",

@@ -8,7 +8,15 @@ from sgmlvq.model.panel_size import NEARLY
 from sgmlvq.names import as_class, counted, listed
 from sgmlvq.report.section import Results, Section
 from sgmlvq.report.sections.cohort import cohort_rows, flow
-from sgmlvq.report.words import METHOD, by_name, design, prototypes, threshold_method
+from sgmlvq.report.verdict import is_void
+from sgmlvq.report.words import (
+    METHOD,
+    by_name,
+    decision_in_words,
+    design,
+    prototypes,
+    threshold_method,
+)
 from sgmlvq.stats.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.study.baselines import title_of
 from sgmlvq.study.outcome import Outcome
@@ -128,6 +136,8 @@ def _evaluation(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
         "no_call": "Held-out samples for which a model made no call were not scored.",
         "batches": "Each batch was also left out in turn, and the MCC had to exceed chance within "
         "batches.",
+        "across_batches": "Since class and batch went together, the MCC and the AUC were computed "
+        "within batches, and the other rates with overlap weights.",
         "baselines": f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were "
         "scored on the same folds, after the same preprocessing and with equal panel sizes where "
         "they select features, and compared by paired intervals with Bonferroni's correction.",
@@ -154,13 +164,13 @@ def _evaluation(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
 
 def _values(results: Results) -> dict[str, list[str]]:
     outcome, summary = results.outcome, results.summary
-    paragraphs = (
+    paragraphs = [
         _participants(results),
-        _preprocessing(outcome, summary),
-        _model(outcome, summary),
-        _evaluation(outcome, summary),
-    )
-    return {"paragraphs": [" ".join(filter(None, lines)) for lines in paragraphs]}
+        list(map(decision_in_words, summary["design"])),
+    ]
+    if not is_void(summary):
+        paragraphs += [part(outcome, summary) for part in (_preprocessing, _model, _evaluation)]
+    return {"paragraphs": [" ".join(filter(None, lines)) for lines in paragraphs if lines]}
 
 
 SECTION = Section("methods", "Methods", "study/methods.html", values=_values)

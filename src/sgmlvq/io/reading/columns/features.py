@@ -7,8 +7,7 @@ import numpy as np
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.columns.batches import BATCH_NAME, confounded_batches
-from sgmlvq.io.reading.columns.groups import likely_groups, other_signs_of_groups
+from sgmlvq.io.reading.columns.candidates import likely_groups, named_candidates
 from sgmlvq.io.reading.columns.identifiers import find_identifier
 from sgmlvq.io.reading.columns.non_features import doubts, numeric_non_features, text_non_feature
 from sgmlvq.io.reading.columns.numbers import NumberReader
@@ -19,12 +18,17 @@ from sgmlvq.names import Index, listed, split_lists
 
 
 class Features(NamedTuple):
-    """The positions of the features, the columns of text, the sample names and clinical values."""
+    """The positions of the features, the columns of text, the sample names and clinical values.
+
+    `candidates` could be groups or batches, and `numbered` are identifiers that look like numbers.
+    """
 
     columns: list[int]
     categories: set[int]
     identifier: int | None
     clinical: list[int]
+    candidates: list[int]
+    numbered: list[int]
 
 
 def choose_features(
@@ -44,11 +48,17 @@ def choose_features(
     aside |= {j: Reason.UNNAMED for j in free if j not in aside and _is_marginal(grid, j)}
     aside |= numbers.mixed_units(texts)
     aside |= {j: reason for j, reason in grid.aside.items() if j not in taken}
-    batches = set(confounded_batches(grid, roles, [*free, *roles.covariates])) - taken
-    aside |= dict.fromkeys(batches, Reason.BATCH)
-    if "group" not in roles.texts:
-        others = [j for j in free if j not in kept and j not in batches]
-        aside |= dict.fromkeys(likely_groups(grid, roles, others, texts, aside), Reason.GROUP)
+    # Leaving a column out of the features does not undo what it says about the design.
+    settled = {*kept, *(j for role, j in roles.columns.items() if role != "id")}
+    others = [j for j in range(len(grid.names)) if j not in settled]
+    worded = texts.union(j for j in others if j in taken and grid.n_texts[j])
+    named = named_candidates(grid, others, worded)
+    if identifier is not None and len(set(grid.column(identifier))) < len(grid):
+        named.setdefault(identifier, Reason.GROUP)
+    if "group" not in roles.texts and Reason.GROUP not in named.values():
+        unnamed = [j for j in free if j not in kept and j not in named]
+        named |= dict.fromkeys(likely_groups(grid, roles, unnamed, texts, aside), Reason.GROUP)
+    aside |= {j: reason for j, reason in named.items() if j not in taken and j not in grid.aside}
     if identifier is not None and identifier not in roles.columns.values():
         aside[identifier] = Reason.IDENTIFIER
     aside = {j: aside[j] for j in sorted(aside) if j not in kept}
@@ -62,13 +72,15 @@ def choose_features(
             grid.notes.append(
                 f"Set aside as {reason.value}: {listed(names, 20)}; --keep brings a column back."
             )
-    names = [grid.names[j] for j in columns if BATCH_NAME.fullmatch(grid.names[j].lower())]
-    if names and "batch" not in roles.texts:
-        grid.notes.append(f"{listed(names)} is a feature; if it is a batch, use --batch.")
-    grid.warnings += doubts(grid, {j: aside[j] for j in aside if j != identifier})
-    if "group" not in roles.texts:
-        grid.warnings += other_signs_of_groups(grid, roles, aside, identifier)
-    return Features(columns, texts, identifier, sorted(kept.intersection(columns)))
+    grid.warnings += doubts(grid, {j: aside[j] for j in aside if j not in (identifier, *named)})
+    return Features(
+        columns,
+        texts,
+        identifier,
+        sorted(kept.intersection(columns)),
+        [j for j, reason in named.items() if reason is not Reason.IDENTIFIER],
+        [j for j in aside if aside[j] is Reason.IDENTIFIER and not np.isnan(grid.numbers[0, j])],
+    )
 
 
 def _is_marginal(grid: Grid, column: int) -> bool:

@@ -125,15 +125,12 @@ def refuse_gaps(grid: Grid, roles: Roles, rows: Array) -> None:
 
 
 def sample_names(grid: Grid, roles: Roles, column: int | None, rows: Array) -> tuple[str, ...]:
-    """Return unique names for some rows, and warn if they had to be numbered."""
+    """Return unique names for some rows, and say so if they had to be numbered."""
     numbers = (rows + 1 if grid.row_numbers is None else grid.row_numbers[rows]).tolist()
     if column is None:
         return tuple(map(str, numbers))
     texts = zip(pick(grid.column(column), rows), numbers, strict=True)
     names, repeated = tell_apart([text or f"row {number}" for text, number in texts])
     if repeated and column != roles.columns.get("group"):
-        grid.warnings.append(
-            f"Duplicate sample names were numbered: {listed(repeated)}. If they belong to one "
-            f"subject, use --group {grid.names[column]!r}."
-        )
+        grid.notes.append(f"Duplicate sample names were numbered: {listed(repeated)}.")
     return tuple(names)
