@@ -71,7 +71,7 @@ def replaced(variant: str) -> ExitStack:
 def scores(data: LabelledData, fit: SparseFit, size: int, test: Array) -> dict[str, float]:
     """Return the MCC at equal sizes, and the AUC of the panel whose size is nearest to `size`."""
     truth, sizes = data.labels[test], [k for k in SIZES if k < len(data.table.features)]
-    calls = (logits_of(fit.models[k], data.table, test).argmax(axis=1) for k in sizes)
+    calls = (fit.models[k].distances(data.table, test).argmin(axis=1) for k in sizes)
     model = fit.models[min(fit.models, key=lambda other: abs(other - size))]
     ranking = log_odds(logits_of(model, data.table, test))
     return {

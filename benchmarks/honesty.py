@@ -75,18 +75,22 @@ def one_run(design, seed):
         return fit.models[fit.size]
 
     logits = np.zeros((REPEATS["nested"], len(data.labels), design.classes))
+    calls = np.zeros(logits.shape[:2], int)
     for repeat, filled in enumerate(logits):
         folds = outer_folds(table, Settings.folds, repeat)
         for fold in range(Settings.folds):
             held = np.flatnonzero(folds == fold)
-            filled[held] = logits_of(model(folds != fold, repeat), table, held)
-    predictions = softmax(logits, axis=2), data.groups, None, log_odds(logits)
+            fitted = model(folds != fold, repeat)
+            filled[held] = logits_of(fitted, table, held)
+            calls[repeat, held] = fitted.distances(table, held).argmin(axis=1)
+    predictions = softmax(logits, axis=2), data.groups, None, log_odds(logits), calls
     out_of_fold = HeldOut(data.classes, data.labels, *predictions)
     scores = Bootstrap(out_of_fold, CROSS_VALIDATED).scores(out_of_fold)
-    final = log_odds(logits_of(model(data.labels >= 0, 0), fresh, np.arange(FRESH)))
+    fitted = model(data.labels >= 0, 0)
+    final = log_odds(logits_of(fitted, fresh, np.arange(FRESH)))
     labels = np.array(fresh.labels, int)
     truth = {
-        "mcc": matthews_corrcoef(labels, final.argmax(axis=1)),
+        "mcc": matthews_corrcoef(labels, fitted.distances(fresh, np.arange(FRESH)).argmin(axis=1)),
         "auc": roc_auc_score(np.eye(design.classes)[labels], final),
     }
     return [[scores[key], *scores[f"{key}_interval"], truth[key]] for key in truth]

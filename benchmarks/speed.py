@@ -95,8 +95,10 @@ def dense(given: argparse.Namespace) -> None:
 
 def _one_path(features: tuple[str, ...], values: Array, labels: Array) -> list[Model]:
     data = LabelledData.of(Table(features, values), FitOptions(), labels)
-    part, path = Search(data, np.arange(len(labels)), 0).path(Candidate((1, 1)), SIZES)
-    return [freeze(data, part, path.model(size), 1.0) for size in SIZES]
+    rows = np.arange(len(labels))
+    part, path = Search(data, rows, 0).path(Candidate((1, 1)), SIZES)
+    untuned = 1.0, (rows[:1], np.zeros((1, 2)))  # One held-out sample gives no intercepts.
+    return [freeze(data, rows, part, path.model(size), *untuned) for size in SIZES]
 
 
 def paths(given: argparse.Namespace) -> None:

@@ -25,7 +25,7 @@ WORKFLOW = "config out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
 MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
 FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
-    relevances_ temperature_ fit predict predict_proba decision_function transform
+    relevances_ temperature_ intercepts_ fit predict predict_proba decision_function transform
     feature_importances_ """
 
 

@@ -164,4 +164,4 @@ def test_a_class_that_is_a_number_is_called_a_class(tmp_path):
     nested_study(tmp_path, planted(labels=("0", "1") * 30), folds=2, nested={"baselines": ["none"]})
     lines = equation_of(SavedModel.read(tmp_path / "model.json"))["lines"]
     assert lines[0].startswith("log odds of class 1 = ")
-    assert "Call class 1 if the log odds are above 0." in lines
+    assert "Call class 1 if the log odds are above 0. That is a probability above 0.5." in lines

@@ -20,12 +20,13 @@ def test_classes_that_lie_apart_are_parted_without_error(measure):
     assert -5 < Threshold.fit(measure, 0.9, log_odds, log_odds > 0).log_odds < 5
 
 
-def test_below_the_threshold_the_likeliest_other_class_is_called():
+def test_below_the_threshold_the_nearest_other_class_is_called():
     logits = np.log([[0.2, 0.5, 0.3], [0.05, 0.3, 0.65], [0.6, 0.3, 0.1], [0.8, 0.1, 0.1]])
 
-    def calls(probability):
+    def calls(probability, intercepts=(0, 0, 0)):
         threshold = Threshold("specificity", 0.9, np.log(probability / (1 - probability)))
-        return threshold.shifted(logits, 0).argmax(axis=1).tolist()
+        return threshold.shifted(logits, 0, np.array(intercepts)).argmax(axis=1).tolist()
 
     assert calls(0.1) == [0, 2, 0, 0]
     assert calls(0.7) == [1, 2, 1, 0]
+    assert calls(0.7, (-3, 0, -1)) == [2, 2, 1, 0]

@@ -66,6 +66,7 @@ class Classifier(
         self.prototypes_ = model.prototypes
         self.prototype_labels_ = self.classes_[model.prototype_classes]
         self.temperature_ = model.temperature
+        self.intercepts_ = model.intercepts
         self._n_features_out = model.prototypes.shape[1]
 
     @property
@@ -118,7 +119,8 @@ class Classifier(
         Returns
         -------
         ndarray of shape (n_samples, n_classes) or (n_samples,)
-            With two classes, the log odds of the second.
+            With two classes, the second's minus the first's, which is positive where the second is
+            predicted. Adding `intercepts_` to each class's score gives the logits.
         """
         table = self._table(X)
         scores = -self._model.distances(table) / self.temperature_
@@ -141,7 +143,9 @@ class Classifier(
         return self._model.probabilities(table)
 
     def predict(self, X: Any) -> Array:
-        """Return the class of the nearest prototype, which is the most probable one.
+        """Return the class of the nearest prototype.
+
+        If the classes differ in size, that need not be the most probable one.
 
         Parameters
         ----------
@@ -152,5 +156,5 @@ class Classifier(
         -------
         ndarray of shape (n_samples,)
         """
-        nearest = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[nearest])
+        table = self._table(X)
+        return np.asarray(self.classes_[self._model.distances(table).argmin(axis=1)])

@@ -55,7 +55,9 @@ class GMLVQ(Classifier):
     prototype_labels_ : ndarray of shape (n_prototypes,)
         Their classes.
     temperature_ : float
-        The T in softmax(-d / T), fitted out of fold.
+        The T in the probabilities, softmax(-d / T + b), fitted out of fold.
+    intercepts_ : ndarray of shape (n_classes,)
+        The b, which makes the mean probabilities the class shares. It is zero if those are equal.
 
     Examples
     --------

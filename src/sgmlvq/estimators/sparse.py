@@ -94,8 +94,10 @@ class SparseGMLVQ(Classifier):
     feature_importances_ : ndarray of shape (n_features,)
         The relevances, but at least 1e-5 within the panel. `SelectFromModel` then gives exactly
         the panel or, with its `max_features`, the most relevant members.
-    relevances_, omega_, lambda_, prototypes_, prototype_labels_, temperature_, classes_
+    relevances_, omega_, lambda_, prototypes_, prototype_labels_, classes_
         As for `GMLVQ`. Features outside the panel have exactly zero.
+    temperature_, intercepts_
+        As for `GMLVQ`.
 
     Examples
     --------

@@ -28,6 +28,11 @@ def unused_floors(n_columns: int) -> dict[str, list[float]]:
     return {"floor": [0.0] * n_columns}
 
 
+def stored_intercepts(stored: Mapping[str, Any]) -> Any:
+    """Return a model's intercepts. Formats 1 to 3 had none."""
+    return stored.get("intercepts", [0.0] * len(stored["classes"]))
+
+
 def upgraded_model(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Fill in the keys of `model.json` that formats 1 and 2 lack."""
     # One half is a generous crowding for a continuous marker.

@@ -1,8 +1,8 @@
-"""One temperature turns distances into probabilities, and never changes the nearest class."""
+"""A temperature and intercepts turn distances into probabilities. Neither changes the call."""
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import softmax
+from scipy.optimize import brentq, minimize
+from scipy.special import logsumexp, softmax
 
 from sgmlvq.core.state import Array, FloatArray
 
@@ -34,3 +34,28 @@ def fit_temperature(distances: FloatArray, labels: Array, weights: FloatArray) -
     if slope(_HOTTEST) <= 0 or slope(_COLDEST) >= 0:
         return float(np.exp(_HOTTEST if slope(_HOTTEST) <= 0 else _COLDEST))
     return float(np.exp(brentq(slope, _COLDEST, _HOTTEST, xtol=1e-4)))
+
+
+def fit_intercepts(
+    logits: FloatArray, labels: Array, weights: FloatArray, mean: FloatArray, balance: FloatArray
+) -> FloatArray:
+    """Return the b for which softmax(logits + b) of held-out samples averages to the class shares.
+
+    The logits come from the inner folds' models, whose boundaries lie elsewhere than the final
+    model's. So they are first moved to the `mean` that it gives its training samples.
+    """
+    weights = weights / weights.sum()
+    shares = np.bincount(labels, weights, len(balance))
+    # Only an unequal balance calls for intercepts. Beyond this bound, they would follow noise.
+    bound = float(np.ptp(np.log(balance)))
+    if bound < 1e-4 or not shares.all():
+        return np.zeros(len(balance))
+    moved = np.ascontiguousarray((logits - weights @ logits + mean).T)
+
+    def log_loss(intercepts: FloatArray) -> tuple[float, FloatArray]:
+        shifted = moved + intercepts[:, None]
+        totals = logsumexp(shifted, axis=0)
+        return totals @ weights - shares @ intercepts, np.exp(shifted - totals) @ weights - shares
+
+    bounds = [(-bound, bound)] * len(shares)
+    return np.asarray(minimize(log_loss, 0 * shares, jac=True, bounds=bounds, tol=1e-10).x)

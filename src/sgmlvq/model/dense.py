@@ -12,7 +12,7 @@ from sgmlvq.model.frozen import Model, freeze, held_out_distances
 from sgmlvq.model.search import hyperparameters_for
 from sgmlvq.model.splits import inner_splits
 
-#: Two folds are enough, because they only fit the temperature.
+#: Two folds are enough, because they only calibrate.
 _TEMPERATURE_FOLDS = 2
 #: A linear model on all features needs this times a panel's λ. Without it, MCC is .02 lower.
 _STRONGER = 10
@@ -24,7 +24,7 @@ _STRONGEST = 8.0
 def fit_dense(
     data: LabelledData, rows: Array, per_class: tuple[int, ...], seed: int, diagonal: bool = False
 ) -> Model:
-    """Train on `rows`, with a temperature from out-of-fold distances."""
+    """Train on `rows`, and calibrate on out-of-fold distances."""
     data = data.preprocessed(rows)
 
     def trained(training: TrainingSet, tolerance: float) -> Parameters:
@@ -53,7 +53,8 @@ def fit_dense(
     found = np.vstack([distances(train, test) for train, test in splits])
     temperature = fit_temperature(found, data.labels[held], data.weights(held, rows))
     training = data.training_set(rows)
-    return freeze(data, training, trained(training, EXACT), temperature)
+    model = trained(training, EXACT)
+    return freeze(data, rows, training, model, temperature, (held, -found / temperature))
 
 
 def _as_diagonal(model: Parameters) -> Parameters:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from sgmlvq.core.equations import embed
 from sgmlvq.core.state import (
@@ -15,7 +16,8 @@ from sgmlvq.core.state import (
     class_distances,
     prototype_distances,
 )
-from sgmlvq.model.calibration import probabilities
+from sgmlvq.formats.models import stored_intercepts
+from sgmlvq.model.calibration import fit_intercepts
 from sgmlvq.model.data import LabelledData, TrainingSet
 from sgmlvq.preprocessing.pipeline import Preprocessing, restrict_steps
 from sgmlvq.table import Table
@@ -27,7 +29,8 @@ class Model:
 
     `omega` is rank by columns with s multiplied in, or a single row if `diagonal`. It gives the
     training samples a total variance of one. `balance` holds the class shares that the
-    probabilities assume.
+    probabilities assume. They are softmax(-d / `temperature` + `intercepts`), so the class of the
+    nearest prototype need not be the likeliest.
     """
 
     classes: tuple[Any, ...]
@@ -37,6 +40,7 @@ class Model:
     prototype_classes: Array
     temperature: float
     balance: FloatArray
+    intercepts: FloatArray
     diagonal: bool = False
 
     @property
@@ -57,8 +61,9 @@ class Model:
         return class_distances(self.embed(table, rows), self.prototypes, self.prototype_classes)
 
     def probabilities(self, table: Table, rows: Array | None = None) -> FloatArray:
-        """Return samples by classes. The largest entry of a row is the nearest prototype's."""
-        return probabilities(self.distances(table, rows), self.temperature)
+        """Return samples by classes."""
+        logits = self.intercepts - self.distances(table, rows) / self.temperature
+        return np.asarray(softmax(logits, axis=1))
 
     def relevances(self) -> FloatArray:
         """Return each feature's share of the diagonal of Λ = ΩᵀΩ."""
@@ -77,28 +82,30 @@ class Model:
             "prototype_classes": self.prototype_classes.tolist(),
             "temperature": self.temperature,
             "balance": self.balance.tolist(),
+            "intercepts": self.intercepts.tolist(),
         }
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Model":
         """Undo `to_json`. Raises `ValueError` and its like if `stored` is not sound."""
         preprocessing, classes = Preprocessing.from_json(stored), tuple(stored["classes"])
-        keys = ("omega", "prototypes", "balance", "temperature")
-        omega, prototypes, balance, temperature = arrays = [
-            np.array(stored[k], float) for k in keys
+        numbers = [stored[key] for key in ("omega", "prototypes", "balance", "temperature")]
+        omega, prototypes, balance, temperature, intercepts = arrays = [
+            np.array(each, float) for each in (*numbers, stored_intercepts(stored))
         ]
         labels = np.array(stored["prototype_classes"], np.intp)
         if not (
             omega.shape == (len(omega), len(preprocessing.column_to_feature))
             and prototypes.shape == (len(labels), len(omega))
-            and balance.shape == (len(set(classes)),)
+            and balance.shape == intercepts.shape == (len(set(classes)),)
             and np.array_equal(np.unique(labels), np.arange(len(classes)))
             and (np.diff(labels) >= 0).all()
         ):
             raise ValueError("its arrays do not fit one another")
         if not all(np.isfinite(a).all() for a in arrays) or min(temperature, *balance) <= 0:
             raise ValueError("it holds a number that cannot be")
-        return cls(classes, preprocessing, omega, prototypes, labels, float(temperature), balance)
+        calibration = float(temperature), balance, intercepts
+        return cls(classes, preprocessing, omega, prototypes, labels, *calibration)
 
 
 def project(values: FloatArray, omega: FloatArray, diagonal: bool) -> FloatArray:
@@ -145,13 +152,24 @@ def held_out_distances(
 
 
 def freeze(
-    data: LabelledData, training: TrainingSet, trained: Parameters, temperature: float
+    data: LabelledData,
+    rows: Array,
+    training: TrainingSet,
+    trained: Parameters,
+    temperature: float,
+    out_of_fold: tuple[Array, FloatArray],
 ) -> Model:
-    """Return the model that predicts, with its columns in the order of the table."""
-    omega, prototypes = normalised(training.samples, trained)
+    """Return the model that predicts, with its columns in the order of the table.
+
+    `out_of_fold` has those of the training `rows` that inner folds held out, and their -d / T.
+    """
+    samples, (held, logits) = training.samples, out_of_fold
+    omega, prototypes = normalised(samples, trained)
     order = np.argsort(training.scaler.column_to_feature[trained.columns], kind="stable")
     preprocessing = data.preprocessing(training.scaler.take(trained.columns[order]))
-    balance = np.bincount(training.samples.labels, training.samples.weights)
+    balance = np.bincount(samples.labels, samples.weights)
+    embedded = embed(samples.values[trained.columns], omega, trained.diagonal).T
+    mean = -samples.weights @ class_distances(embedded, prototypes, trained.classes) / temperature
     return Model(
         data.classes,
         preprocessing,
@@ -160,6 +178,7 @@ def freeze(
         trained.classes,
         temperature,
         balance / balance.sum(),
+        fit_intercepts(logits, data.labels[held], data.weights(held, rows), mean, balance),
         trained.diagonal,
     )
 
@@ -170,6 +189,5 @@ def guessing(model: Model) -> Model:
     preprocessing = Preprocessing((), {}, scaler.take(np.arange(0)), restrict_steps(steps, ()))
     prototypes = np.sqrt(-np.log(model.balance))[:, None]
     classes = np.arange(len(model.classes))
-    return Model(
-        model.classes, preprocessing, np.zeros((1, 0)), prototypes, classes, 1.0, model.balance
-    )
+    calibration = 1.0, model.balance, np.zeros(len(classes))
+    return Model(model.classes, preprocessing, np.zeros((1, 0)), prototypes, classes, *calibration)

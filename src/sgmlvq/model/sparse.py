@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgmlvq.core import gmlvq
-from sgmlvq.core.state import Array
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model import panel_size
 from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.data import LabelledData, TrainingSet
@@ -41,6 +41,11 @@ class SparseFit:
     #: With `confirmed_only`, the panel whose members were tested.
     tested: Model | None = None
 
+    def out_of_fold(self, size: int) -> tuple[Array, FloatArray]:
+        """Return the rows that the inner folds held out, and logits like this size's model's."""
+        rows, logits = self.tuning.out_of_fold(size)
+        return rows, logits + self.models[size].intercepts
+
 
 @gmlvq.on_one_thread
 def fit_sparse(
@@ -63,7 +68,8 @@ def fit_sparse(
     training, path = search.path(tuning.candidate, sizes)
     models, costs = {}, {}
     for size in sorted(set(map(path.nearest, sizes))):
-        models[size] = freeze(data, training, path.model(size), tuning.temperature(size))
+        calibration = tuning.temperature(size), tuning.out_of_fold(size)
+        models[size] = freeze(data, rows, training, path.model(size), *calibration)
         costs[size] = float(np.sum(training.constraints.costs[path.panel(size)]))
     say(f"trained panels of up to {max(models)}")
 
@@ -90,11 +96,12 @@ def _confirmed_only(fit: SparseFit, data: LabelledData, rows: Array, seed: int) 
     size, model, cost = 0, guessing(tested), 0.0
     if names:
         size = len(np.unique(data.feature_groups.of_feature[kept]))
-        # The inner folds of the whole search give the temperature. These members have seen them.
+        # The inner folds of the whole search calibrate it. These members have seen them.
         options = replace(data.options, regularization=fit.regularization)
         own = replace(data.using(kept), options=options)
         training, path = Search(own, rows, seed).path(fit.tuning.candidate, {size})
-        model = freeze(own, training, path.model(size), fit.tuning.temperature(size))
+        calibration = fit.tuning.temperature(size), fit.tuning.out_of_fold(size)
+        model = freeze(own, rows, training, path.model(size), *calibration)
         cost = float(np.sum(training.constraints.costs[path.panel(size)]))
     return replace(
         fit,

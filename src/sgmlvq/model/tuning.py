@@ -48,7 +48,7 @@ class Tuning:
     compared: bool
 
     def out_of_fold(self, size: int) -> tuple[Array, FloatArray]:
-        """Return the rows that the inner folds held out, and their logits at the nearest size."""
+        """Return the rows that the inner folds held out, and their -d / T at the nearest size."""
         nearest = int(np.abs(np.log(np.array(self.sizes) / max(size, 1))).argmin())
         rows = np.concatenate([test for _, test in self.splits])
         return rows, -self.distances[nearest] / self.temperatures[nearest]

@@ -8,12 +8,18 @@ from math import ceil, log10
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from sgmlvq.model.frozen import Model
 from sgmlvq.names import as_class, counted, listed
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.pipeline import normalisations
 from sgmlvq.preprocessing.term import Term
+
+
+def _at_boundary(model: Model, number: int) -> float:
+    """Return class `number`'s log odds where both prototypes are equally near."""
+    return float(model.intercepts[number] - model.intercepts[1 - number])
 
 
 def _terms(model: Model, number: int) -> tuple[float, list[Term], float]:
@@ -25,6 +31,7 @@ def _terms(model: Model, number: int) -> tuple[float, list[Term], float]:
     own, other = model.prototypes[number], model.prototypes[1 - number]
     slopes = 2 * (own - other) @ model.omega / model.temperature / scaler.scale
     intercept = float((other @ other - own @ own) / model.temperature - slopes @ scaler.mean)
+    intercept += _at_boundary(model, number)
     magnitude = abs(intercept) + float(np.abs(slopes) @ (np.abs(scaler.mean) + 5 * scaler.scale))
     terms = []
     for position, name in enumerate(model.features):
@@ -59,15 +66,19 @@ def equation_of(saved: SavedModel) -> dict[str, Any] | None:
     for step in model.preprocessing.steps:
         levels = model.preprocessing.levels
         terms = [term if term.feature in levels else step.written(term, form) for term in terms]
-    name, threshold = model.classes[number], saved.threshold.log_odds if saved.threshold else 0.0
-    called = as_class(name)
+    threshold = saved.threshold.log_odds if saved.threshold else _at_boundary(model, number)
+    name = model.classes[number]
+    called, risk = as_class(name), _probability(float(expit(threshold)))
     shown = intercept if abs(intercept) > 1e-6 else 0  # In a paired model it is only rounding.
     lines = [f"log odds of {called} = {shown:{form}}"]
     for term in terms:
         sign = "-" if term.coefficient < 0 else "+"
         lines.append(f"  {sign} {abs(term.coefficient):{form}} × {term.written(form)}")
     lines += [line for step in model.preprocessing.steps for line in step.legend(form)]
-    lines.append(f"Call {called} if the log odds are above {threshold:{form}}.")
+    lines.append(
+        f"Call {called} if the log odds are above {threshold:{form}}. "
+        f"That is a probability above {risk}."
+    )
     cut_off = None
     if len(terms) == 1 and not model.preprocessing.levels:
         (term,) = terms
@@ -93,6 +104,24 @@ def equation_of(saved: SavedModel) -> dict[str, Any] | None:
         "number_format": form,
         "lines": lines,
     }
+
+
+def _probability(value: float) -> str:
+    return f"{value:.3g}" if value < 0.99 else f"1 - {1 - value:.2g}"
+
+
+def cutoff_in_words(saved: SavedModel) -> str:
+    """Say at which probabilities the nearest prototype makes its calls."""
+    cutoff = {name: _probability(value) for name, value in saved.cutoff.items()}
+    if len(cutoff) == 2:
+        name = saved.positive or saved.model.classes[1]
+        rule = f"{as_class(name)} where its probability is above {cutoff[name]}"
+    elif saved.model.intercepts.any():
+        each = ", ".join(f"{as_class(name)} {value}" for name, value in cutoff.items())
+        rule = f"the class whose probability is the largest multiple of its cut-off ({each})"
+    else:
+        rule = "the likeliest class"
+    return f"The model calls {rule}, which is the class of the nearest prototype."
 
 
 def coefficient_of(equation: dict[str, Any], feature: str) -> tuple[float | None, str | None]:

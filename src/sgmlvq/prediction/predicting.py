@@ -16,8 +16,8 @@ from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.winsorise import Winsorise
 from sgmlvq.table import Table
 
-#: A call is too close if the two likeliest classes differ by less than this in probability.
-#: Under a threshold, that is a distance of less than ln 1.5 from it in log odds.
+#: A call is too close if the two leading classes differ by less than this in softmax(decision).
+#: Of two classes, that is a distance of less than ln 1.5 from the cut-off in log odds.
 CLOSE = 0.2
 #: How each kind of flag begins.
 TOO_CLOSE, FAR, MISSING, NO_CALL = "too close to call", "far from training", "missing", "no call"
@@ -51,7 +51,7 @@ def class_balance(model: Model, prevalence: Mapping[str, float]) -> FloatArray:
 
 def logits_of(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
     """Return the logits, as samples by classes. Their softmax gives the probabilities."""
-    return -model.distances(table, rows) / model.temperature
+    return model.intercepts - model.distances(table, rows) / model.temperature
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Predictions:
     Attributes
     ----------
     logits : samples by classes. The probabilities are their softmax.
-    decision : logits whose largest entry in each row is the call. They differ from `logits` only
-        if the model has a threshold.
+    decision : logits whose largest entry in each row is the call. They lack the intercepts, and
+        obey the threshold if there is one.
     """
 
     classes: tuple[str, ...]
@@ -85,7 +85,7 @@ class Predictions:
         model = saved.model
         logits = logits_of(model, table, rows)
         adjusted = logits if balance is None else logits + np.log(balance / model.balance)
-        decision = saved.decision_logits(logits) if saved.threshold else adjusted
+        decision = saved.decision_logits(logits if saved.threshold else adjusted)
         return cls(model.classes, adjusted, decision)
 
     @property

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from scipy.special import softmax
+
 from sgmlvq.core.state import FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.formats import VERSION
@@ -34,7 +36,7 @@ class SavedModel:
     ----------
     training : statistics of the training samples, with which new ones are compared.
     positive : the class to detect.
-    threshold : the operating point for that class. Without one, the likeliest class is called.
+    threshold : the operating point for that class. Without one, the nearest class is called.
     how_read : `Table.reading` of the training table.
     annotations : the display names of the panel's features, where they have any.
     design : what the study decided about its table.
@@ -48,11 +50,22 @@ class SavedModel:
     annotations: dict[str, str] = field(default_factory=dict)
     design: tuple[Decision, ...] = ()
 
+    @property
+    def cutoff(self) -> dict[str, float]:
+        """Each class's probability where the call changes, or with a threshold the positive one's.
+
+        The nearest prototype's class is the one whose probability is the largest multiple of this.
+        """
+        if self.threshold:
+            return {str(self.positive): self.threshold.to_summary()["probability"]}
+        return dict(zip(self.model.classes, softmax(self.model.intercepts).tolist(), strict=True))
+
     def decision_logits(self, logits: FloatArray) -> FloatArray:
         """Return logits whose largest entry in each row is the class to call."""
+        model = self.model
         if self.threshold is None:
-            return logits
-        return self.threshold.shifted(logits, self.model.classes.index(self.positive))
+            return logits - model.intercepts
+        return self.threshold.shifted(logits, model.classes.index(self.positive), model.intercepts)
 
     def write(self, path: Path) -> None:
         """Write the file."""

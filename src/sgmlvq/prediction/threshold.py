@@ -45,13 +45,13 @@ class Threshold:
         """Return the attributes, and the threshold as a `probability` of the positive class."""
         return vars(self) | {"probability": float(expit(self.log_odds))}
 
-    def shifted(self, logits: FloatArray, positive: int) -> FloatArray:
+    def shifted(self, logits: FloatArray, positive: int, intercepts: FloatArray) -> FloatArray:
         """Return logits in which the positive class leads by its margin over the threshold.
 
-        The largest of a row is then the call: the positive class, or else the likeliest other.
+        The largest of a row is then the call: the positive class, or else the nearest other.
         """
-        shifted, margin = logits.copy(), log_odds_of(logits, positive) - self.log_odds
-        shifted[:, positive] = np.delete(logits, positive, axis=1).max(axis=1) + margin
+        shifted, margin = logits - intercepts, log_odds_of(logits, positive) - self.log_odds
+        shifted[:, positive] = np.delete(shifted, positive, axis=1).max(axis=1) + margin
         return shifted
 
 

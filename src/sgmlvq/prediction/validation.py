@@ -111,9 +111,9 @@ def _prevalence_warnings(
     return [
         f"At a prevalence of {100 * balance[k]:.3g}%, {saved.model.classes[k]!r} is called in "
         f"{counted(after[k], 'sample') if after[k] else 'no sample'}, against {before[k]:,} at the "
-        "training balance. The model predicts the most probable class, so it seldom predicts a "
-        "rare one. To detect it, train a model with a threshold: give `sgmlvq run` --positive, and "
-        "--specificity or --sensitivity."
+        "training balance. The cut-off of the probability stays the same, and a rare class seldom "
+        "reaches it. To detect it, train a model with a threshold: give `sgmlvq run` --positive, "
+        "and --specificity or --sensitivity."
         for k in np.flatnonzero(lost & (balance < saved.model.balance))
     ]
 
@@ -197,6 +197,7 @@ def validate(
         "no_call": len(left),
         "class_balance": dict(zip(model.classes, balance.tolist(), strict=True)),
         "positive": positive,
+        "cutoff": saved.cutoff,
         "operating_point": threshold and threshold.to_summary(),
         **scores,
         "markers": markers,

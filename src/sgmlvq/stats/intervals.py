@@ -31,10 +31,11 @@ class HeldOut:
     probabilities : repeats by samples by classes.
     log_odds : each class against the rest, shaped like `probabilities`. They rank the samples for
         the AUC, since probabilities tie once they round to 0 or 1.
-    predicted : repeats by samples, if the predicted class is not simply the likeliest.
+    predicted : repeats by samples, if a threshold or another method makes the calls.
     called : a mask, repeats by samples, if some samples get no call. No score counts those.
     strata : the batches, if they go with the class. Every score then compares samples only within
         a batch, so that recognising the batch earns nothing.
+    nearest : the calls without `predicted`, if they are not simply the likeliest classes.
     """
 
     classes: Sequence[str]
@@ -46,6 +47,7 @@ class HeldOut:
     predicted: Array | None = None
     called: Array | None = None
     strata: Array | None = None
+    nearest: Array | None = None
 
     @cached_property
     def scored(self) -> Array:
@@ -55,7 +57,8 @@ class HeldOut:
     @cached_property
     def calls(self) -> Array:
         """The predicted classes, repeats by samples."""
-        return self.probabilities.argmax(axis=2) if self.predicted is None else self.predicted
+        calls = self.nearest if self.predicted is None else self.predicted
+        return self.probabilities.argmax(axis=2) if calls is None else calls
 
     @property
     def ranking(self) -> FloatArray:

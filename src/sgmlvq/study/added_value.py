@@ -88,7 +88,7 @@ def fit_added_value(data: LabelledData, fit: SparseFit, train: Array) -> dict[st
         def with_panel(size: int | None) -> list[list[float]]:
             if size is None:
                 return _regression(data, train, preprocessing.transform(covariates, train))
-            rows, logits = fit.tuning.out_of_fold(size)
+            rows, logits = fit.out_of_fold(size)
             return _regression(
                 data, rows, preprocessing.transform(covariates, rows), _contrasts(logits)
             )

@@ -19,7 +19,7 @@ def compare_baselines(outcome: Outcome) -> dict[str, Any]:
 
     Any difference in MCC or AUC could name a winner, so all are corrected for their number.
     """
-    # The baselines predict the likeliest class, so a threshold must not count against us.
+    # The baselines have no threshold, so ours must not count against us.
     ours, comparisons = replace(outcome.held_out(), predicted=None), {}
     for name in outcome.baselines:
         theirs = outcome.baseline(name)

@@ -136,7 +136,7 @@ def _baselines(
     stored: dict[str, Any] = {"classes": data.classes, "baselines": names}
     if fit.dense:
         logits = logits_of(fit.dense, table, test)
-        stored[ALL_FEATURES] = logits.argmax(axis=1).tolist()
+        stored[ALL_FEATURES] = (logits - fit.dense.intercepts).argmax(axis=1).tolist()
         stored[f"{ALL_FEATURES}_log_odds"] = _stored_log_odds(logits)
     if not (selecting := [baseline for baseline in BASELINES if baseline.name in names]):
         return stored

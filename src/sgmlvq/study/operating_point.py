@@ -61,7 +61,7 @@ def out_of_fold_record(
     """Return the inner folds' log odds of the positive class, if a threshold is to be learned."""
     if target_of(options) is None:
         return None
-    rows, logits = fit.tuning.out_of_fold(fit.size)
+    rows, logits = fit.out_of_fold(fit.size)
     positive = data.classes.index(class_named(data.classes, options.positive))
     log_odds = log_odds_of(logits, positive)
     return {"samples": sample_names(data.table, rows), "log_odds": log_odds.tolist()}
@@ -85,7 +85,7 @@ def clinical_findings(outcome: Outcome) -> dict[str, Any]:
     if saved.positive is not None and event is not None:
         prevalence = outcome.options.prevalence
         found |= predictive_values(held, bootstrap, event, prevalence)
-    found["operating_point"] = None
+    found |= {"cutoff": saved.cutoff, "operating_point": None}
     if saved.threshold:
         plain = bootstrap.scores(replace(held, predicted=None), with_auc=False)
         found["operating_point"] = saved.threshold.to_summary() | {

@@ -154,10 +154,16 @@ class Outcome:
             strata=self.strata,
         )
 
+    def nearest(self, logits: FloatArray, intercepts: Callable[[StoredFold], Any]) -> Array:
+        """Return the nearest prototype's class, from out-of-fold logits and their intercepts."""
+        plain = self.out_of_fold(lambda fold: logits[fold.repeat, fold.test] - intercepts(fold))
+        return np.asarray(plain.argmax(axis=2))
+
     def held_out_by(self, model_of: Callable[[StoredFold], Model]) -> HeldOut:
         """Predict each fold's held-out samples with the model that `model_of` gives for it."""
         logits = self.out_of_fold(lambda fold: logits_of(model_of(fold), self.table, fold.test))
-        return self.scored(logits, self.out_of_fold(lambda f: self.called(model_of(f), f.test)))
+        held = self.scored(logits, self.out_of_fold(lambda f: self.called(model_of(f), f.test)))
+        return replace(held, nearest=self.nearest(logits, lambda f: model_of(f).intercepts))
 
     def held_out(self, size: int | None = None) -> HeldOut:
         """Predict with each fold's panel of this size, or by default with the one that it chose."""
@@ -165,7 +171,7 @@ class Outcome:
 
     @cached_property
     def decision(self) -> FloatArray:
-        """The out-of-fold logits, shifted so that the largest obeys each fold's threshold."""
+        """The out-of-fold logits, shifted so that the largest is each fold's call."""
         return self.out_of_fold(lambda f: Predictions.of(f.fit.saved, self.table, f.test).decision)
 
     @cached_property

@@ -43,6 +43,7 @@ def refit(table: Table, data: LabelledData, train: Array, test: Array, seed: int
     return {
         "panel": list(model.features),
         "logits": logits_of(model, table, test).round(6).tolist(),
+        "intercepts": model.intercepts.tolist(),
         "no_call": [
             k for k, reason in enumerate(reasons_for_no_call(model, table, test)) if reason
         ],
@@ -128,7 +129,8 @@ def _stored(outcome: Outcome, kind: str) -> Callable[[str], tuple[HeldOut, list[
         with reading(files[0]):
             logits = outcome.out_of_fold(lambda fold: np.array(own(fold)["logits"], float))
             held = outcome.scored(logits, outcome.out_of_fold(lambda fold: called(own(fold))))
-            return replace(held, batches=None), list(map(own, outcome.folds))
+            nearest = outcome.nearest(logits, lambda fold: own(fold).get("intercepts", 0.0))
+            return replace(held, batches=None, nearest=nearest), list(map(own, outcome.folds))
 
     return named
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from scipy.special import softmax
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.prediction.equation import cutoff_in_words
 from sgmlvq.prediction.predicting import CLOSE
 from sgmlvq.report.canvas import NARROW
 from sgmlvq.report.charts import performance
@@ -93,7 +94,9 @@ def _charts(results: Results) -> Iterator[Chart]:
 
 
 def _values(results: Results) -> dict[str, str]:
-    return {"calibration": calibration_in_words(results.summary)}
+    saved = results.outcome.final.saved
+    cutoff = "" if saved.threshold else cutoff_in_words(saved)
+    return {"calibration": calibration_in_words(results.summary), "cutoff": cutoff}
 
 
 SECTION = Section("errors", "Errors", "study/errors.html", charts=_charts, values=_values)
