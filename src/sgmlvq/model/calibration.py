@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import brentq, minimize
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from sgmlvq.core.state import Array, FloatArray
 
@@ -54,7 +54,7 @@ def fit_intercepts(
 
     def log_loss(intercepts: FloatArray) -> tuple[float, FloatArray]:
         shifted = moved + intercepts[:, None]
-        totals = logsumexp(shifted, axis=0)
+        totals = np.logaddexp.reduce(shifted)
         return totals @ weights - shares @ intercepts, np.exp(shifted - totals) @ weights - shares
 
     bounds = [(-bound, bound)] * len(shares)

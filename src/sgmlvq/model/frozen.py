@@ -167,7 +167,7 @@ def freeze(
     omega, prototypes = normalised(samples, trained)
     order = np.argsort(training.scaler.column_to_feature[trained.columns], kind="stable")
     preprocessing = data.preprocessing(training.scaler.take(trained.columns[order]))
-    balance = np.bincount(samples.labels, samples.weights)
+    balance = np.bincount(samples.labels, samples.weights).astype(float)
     embedded = embed(samples.values[trained.columns], omega, trained.diagonal).T
     mean = -samples.weights @ class_distances(embedded, prototypes, trained.classes) / temperature
     return Model(
