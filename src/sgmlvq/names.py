@@ -97,6 +97,11 @@ def as_class(name: object) -> str:
     return f"class {name}" if str(name).lstrip("-")[:1].isdigit() else str(name)
 
 
+def as_probability(value: float) -> str:
+    """Return three digits of a probability, or of its distance from 1."""
+    return f"{value:.3g}" if value < 0.99 else f"1 - {1 - value:.2g}"
+
+
 def counted(count: int, noun: str) -> str:
     """Return `1 row` or `2 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -64,7 +64,6 @@ def predict(
     """
     from sgmlvq.io.files import csv_text, json_text
     from sgmlvq.io.reading.formats.streams import display_name
-    from sgmlvq.prediction.equation import cutoff_in_words
     from sgmlvq.prediction.predicting import class_named
     from sgmlvq.prediction.saved import SavedModel
     from sgmlvq.prediction.validation import validate
@@ -93,11 +92,8 @@ def predict(
 
         cohort = Cohort(saved, result, study, reweighted=bool(shares))
         _write(report, validation_page(cohort, ", ".join(map(display_name, files))))
-    lines = cohort_lines(result, saved)
-    if not saved.threshold:  # It follows the line on the probabilities.
-        lines.insert(len(table.notes) + 1, cutoff_in_words(saved))
     # Standard output carries either the CSV or these messages, never both.
-    click.echo("\n".join(lines), err=out is None)
+    click.echo("\n".join(cohort_lines(result, saved)), err=out is None)
 
 
 def _check_targets(

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from sgmlvq.model.frozen import Model
-from sgmlvq.names import as_class, counted, listed
+from sgmlvq.names import as_class, as_probability, counted, listed
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.pipeline import normalisations
 from sgmlvq.preprocessing.term import Term
@@ -68,7 +68,7 @@ def equation_of(saved: SavedModel) -> dict[str, Any] | None:
         terms = [term if term.feature in levels else step.written(term, form) for term in terms]
     threshold = saved.threshold.log_odds if saved.threshold else _at_boundary(model, number)
     name = model.classes[number]
-    called, risk = as_class(name), _probability(float(expit(threshold)))
+    called, risk = as_class(name), as_probability(float(expit(threshold)))
     shown = intercept if abs(intercept) > 1e-6 else 0  # In a paired model it is only rounding.
     lines = [f"log odds of {called} = {shown:{form}}"]
     for term in terms:
@@ -104,24 +104,6 @@ def equation_of(saved: SavedModel) -> dict[str, Any] | None:
         "number_format": form,
         "lines": lines,
     }
-
-
-def _probability(value: float) -> str:
-    return f"{value:.3g}" if value < 0.99 else f"1 - {1 - value:.2g}"
-
-
-def cutoff_in_words(saved: SavedModel) -> str:
-    """Say at which probabilities the nearest prototype makes its calls."""
-    cutoff = {name: _probability(value) for name, value in saved.cutoff.items()}
-    if len(cutoff) == 2:
-        name = saved.positive or saved.model.classes[1]
-        rule = f"{as_class(name)} where its probability is above {cutoff[name]}"
-    elif saved.model.intercepts.any():
-        each = ", ".join(f"{as_class(name)} {value}" for name, value in cutoff.items())
-        rule = f"the class whose probability is the largest multiple of its cut-off ({each})"
-    else:
-        rule = "the likeliest class"
-    return f"The model calls {rule}, which is the class of the nearest prototype."
 
 
 def coefficient_of(equation: dict[str, Any], feature: str) -> tuple[float | None, str | None]:

@@ -7,6 +7,7 @@ from sgmlvq.report import claims
 from sgmlvq.report import verdict as said
 from sgmlvq.report.words import (
     clinical_lines,
+    cutoff_in_words,
     decision_in_words,
     scores_in_words,
     share_called,
@@ -76,6 +77,8 @@ def _scores(summary: dict[str, Any]) -> list[str]:
             f"{threshold_in_words(point, summary['positive'])} Without a threshold, MCC is "
             f"{with_interval(point, 'mcc_without_threshold')}: compare that with other methods."
         )
+    elif len(set(summary["cutoff"].values())) > 1:
+        lines.append(cutoff_in_words(summary["cutoff"], summary["positive"]))
     return lines
 
 
@@ -92,6 +95,8 @@ def cohort_lines(result: "Validation", saved: "SavedModel") -> list[str]:
         lines.append(claims.PAIRED)
     if summary["operating_point"]:
         lines.append(threshold_in_words(summary["operating_point"], saved.positive))
+    else:
+        lines.append(cutoff_in_words(summary["cutoff"], saved.positive))
     if "scored" in summary:
         lines.append(f"Scored on {counted(summary['scored'], 'sample')}, with 95% intervals:")
         scores = scores_in_words(summary, summary["positive"]) + clinical_lines(summary)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sgmlvq import __version__
 from sgmlvq.config.run import Settings
-from sgmlvq.names import as_class, counted
+from sgmlvq.names import as_class, as_probability, counted
 
 #: The scores that are written as percentages.
 _SHARES = ("balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "ordered")
@@ -39,8 +39,7 @@ def decision_in_words(decision: Mapping[str, Any]) -> str:
 
 def threshold_in_words(point: Mapping[str, Any], positive: str | None) -> str:
     """Say what a threshold was set for, and which samples it calls positive."""
-    probability = point["probability"]
-    shown = f"{probability:.3g}" if probability < 0.99 else f"1 - {1 - probability:.2g}"
+    shown = as_probability(point["probability"])
     return (
         f"The threshold was set for a {point['measure']} of {100 * point['target']:g}%: the model "
         f"calls {as_class(positive)} where its probability, at the training class balance, is "
@@ -48,10 +47,24 @@ def threshold_in_words(point: Mapping[str, Any], positive: str | None) -> str:
     )
 
 
+def cutoff_in_words(cutoff: Mapping[str, float], positive: str | None) -> str:
+    """Say at which probabilities the nearest prototype makes its calls."""
+    shown = {name: as_probability(value) for name, value in cutoff.items()}
+    if len(shown) == 2:
+        name = positive or min(cutoff, key=cutoff.__getitem__)
+        rule = f"{as_class(name)} where its probability is above {shown[name]}"
+    elif len(set(shown.values())) > 1:
+        each = ", ".join(f"{as_class(name)} {value}" for name, value in shown.items())
+        rule = f"the class whose probability is the largest multiple of its cut-off ({each})"
+    else:
+        rule = "the likeliest class"
+    return f"The model calls the class of the nearest prototype. That is {rule}."
+
+
 def threshold_method(summary: Mapping[str, Any]) -> list[str]:
-    """Return a sentence for the report's methods, if the study has a threshold."""
+    """Return the sentence of the report's methods on how a call is made."""
     if not (point := summary["operating_point"]):
-        return []
+        return [cutoff_in_words(summary["cutoff"], summary["positive"])]
     return [
         f"The decision threshold was set for a {point['measure']} of {100 * point['target']:g}% on "
         "the out-of-fold predictions of the inner cross-validation."

@@ -8,12 +8,11 @@ from matplotlib.figure import Figure
 from scipy.special import softmax
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.prediction.equation import cutoff_in_words
 from sgmlvq.prediction.predicting import CLOSE
 from sgmlvq.report.canvas import NARROW
 from sgmlvq.report.charts import performance
 from sgmlvq.report.section import Chart, Results, Section
-from sgmlvq.report.words import calibration_in_words, with_interval
+from sgmlvq.report.words import calibration_in_words, cutoff_in_words, with_interval
 from sgmlvq.stats.clinical import balancing_weights, event_class
 from sgmlvq.stats.intervals import HeldOut
 
@@ -95,7 +94,7 @@ def _charts(results: Results) -> Iterator[Chart]:
 
 def _values(results: Results) -> dict[str, str]:
     saved = results.outcome.final.saved
-    cutoff = "" if saved.threshold else cutoff_in_words(saved)
+    cutoff = "" if saved.threshold else cutoff_in_words(saved.cutoff, saved.positive)
     return {"calibration": calibration_in_words(results.summary), "cutoff": cutoff}
 
 
