@@ -7,9 +7,8 @@ from sklearn.datasets import load_breast_cancer
 from sgmlvq.stats.preparation import corrected_with_class, filled_by_class, oversampled
 
 
-def interpolated(rng, width):
+def interpolated(rng, values):
     """Return 60 controls and 15 cases, and 45 more cases on the lines between near ones."""
-    values = rng.normal(size=(75, width))
     cases = values[60:]
     start = rng.integers(15, size=45)
     end = cdist(cases, cases).argsort(axis=1)[start, rng.integers(1, 6, 45)]
@@ -19,11 +18,25 @@ def interpolated(rng, width):
 
 @pytest.mark.parametrize(("width", "decimals"), [(8, 12), (8, 3), (40, 1), (3000, 2)])
 def test_rows_between_others_are_found(width, decimals):
-    values, labels = interpolated(np.random.default_rng(0), width)
+    rng = np.random.default_rng(0)
+    values, labels = interpolated(rng, rng.normal(size=(75, width)))
     found = oversampled(values.round(decimals), labels)
     assert (found.label, found.copies) == (1, False)
     assert 15 <= found.rows <= 45
     assert oversampled(values[:75].round(decimals), labels[:75]) is None
+
+
+def linear_qpcr(rng, count, width):
+    """Return values that span orders of magnitude, and all follow a sample's amount of RNA."""
+    cycles = rng.uniform(17, 31, width) + rng.normal(0, 1.4, (count, 1))
+    return 2 ** -rng.normal(cycles, 0.25).round(2)
+
+
+@pytest.mark.parametrize("width", [7, 12])
+def test_linear_qpcr_values_are_oversampled_only_if_they_are(width):
+    rng, labels = np.random.default_rng(7), np.arange(80) % 2
+    assert not any(oversampled(linear_qpcr(rng, 80, width), labels) for _ in range(40))
+    assert oversampled(*interpolated(rng, linear_qpcr(rng, 75, width))).label == 1
 
 
 def test_copies_count_only_if_one_class_has_them():

@@ -106,9 +106,11 @@ def oversampled(values: Array, labels: Array) -> Oversampling | None:
     usable = usable[_spaced(len(usable), _LINE_COLUMNS)]
     if len(usable) < 3:
         return None
-    steps = np.array([_rounding_step(column) for column in block[:, usable].T])
     centre, scale = block[:, usable].mean(axis=0), np.ptp(block[:, usable], axis=0)
-    lined = [_on_lines((rows[:, usable] - centre) / scale, steps / scale) for rows in distinct]
+    lined = []
+    for rows in distinct:
+        steps = np.transpose([_rounding_steps(block[:, j], rows[:, j]) for j in usable])
+        lined.append(_on_lines((rows[:, usable] - centre) / scale, steps / scale))
     found, tried = np.array([(mask.sum(), len(mask)) for mask in lined]).T
     k = _piled(found, tried, ~np.eye(len(classes), dtype=bool))
     if k is None:
@@ -223,10 +225,15 @@ def _piled(found: Array, tried: Array, comparable: Array) -> int | None:
     return None
 
 
-def _rounding_step(column: FloatArray) -> float:
-    """Return the least gap among the larger values, which significant digits round the most."""
-    gaps = np.diff(np.unique(column))
-    return float(gaps[len(gaps) // 2 :].min())
+def _rounding_steps(column: FloatArray, values: FloatArray) -> FloatArray:
+    """Return the least gap in a column from each of its `values` up, and over at least a tenth.
+
+    Significant digits round larger values more. In a column that spans orders of magnitude, their
+    step would let any small values fit a line.
+    """
+    levels = np.unique(column)
+    least = np.minimum.accumulate(np.diff(levels)[::-1])[::-1]
+    return np.asarray(least[np.minimum(np.searchsorted(levels, values), len(least) * 9 // 10)])
 
 
 def _on_lines(rows: FloatArray, steps: FloatArray) -> Array:
@@ -244,15 +251,17 @@ def _on_lines(rows: FloatArray, steps: FloatArray) -> Array:
         directions = offsets / np.linalg.norm(offsets, axis=1, keepdims=True)
         spans = offsets[(directions @ directions.T).argmin(axis=1)] - offsets
         # Rounding is up to a step. The rest is for the largest values, and for the position.
-        slack = steps + 0.02 * np.abs(spans)
+        slack = steps[probe] + 0.001 * np.abs(spans)
         weighted = spans / slack**2
         position = -(weighted * offsets).sum(axis=1) / ((weighted * spans).sum(axis=1) + 1e-300)
-        fits = (np.abs(offsets + position[:, None] * spans) <= slack).all(axis=1)
+        misses = np.abs(offsets + position[:, None] * spans) / slack
         # A column's fit is chance as far as the slack covers the way to the nearer end. The
         # sharpest column only sets the position, and the next may follow it, as BMI does weight.
         way = np.minimum(position, 1 - position)[:, None] * np.abs(spans)
-        chances = np.sort(slack / np.maximum(2 * way, slack), axis=1)[:, 2:]
-        found[i] = (fits & (chances.prod(axis=1) < 1e-3)).any()
+        # It is chance too if every line nearly fits, as when all columns follow the amount of RNA.
+        room = np.minimum(2 * way / slack, misses.max(axis=0))
+        chances = np.sort(1 / np.maximum(room, 1), axis=1)[:, 2:]
+        found[i] = ((misses <= 1).all(axis=1) & (chances.prod(axis=1) < 1e-3)).any()
     return found
 
 
