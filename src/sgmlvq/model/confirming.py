@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from sgmlvq.core.state import Array
+from sgmlvq.config.fitting import FitOptions
+from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model
 from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.stats.confirmation import confirmed
-from sgmlvq.table import numbered
+from sgmlvq.table import Table, numbered
 
 
 def confirmed_features(data: LabelledData, rows: Array, model: Model) -> list[str]:
@@ -15,10 +16,8 @@ def confirmed_features(data: LabelledData, rows: Array, model: Model) -> list[st
 
     Every feature of the table counts as searched. A category is confirmed if one of its levels is.
     """
-    table = data.table
-    members = table.positions_of(model.features)
-    scaler, values = fit_scaler(table, rows, members, data.options)
-    tested = scaler.column_to_feature
+    table, known = data.table, data.table.covariates
+    tested, values = _measured(table, rows, model.features)
     # What has no value at all, such as a gene with too few reads, was not searched.
     searched = ~np.isnan(np.fmax.reduce(table.values[rows], axis=0))
     columns = np.bincount(table.sources, searched * np.maximum(table.n_levels, 1))
@@ -30,5 +29,13 @@ def confirmed_features(data: LabelledData, rows: Array, model: Model) -> list[st
         None if data.groups is None else data.groups[rows],
         None if table.batches is None else numbered(table.batches)[rows],
         curved=len(model.prototypes) > len(model.classes),
+        covariates=None if known is None else _measured(known, rows, known.features)[1],
     )
     return [table.features[position] for position in np.unique(tested[passed])]
+
+
+def _measured(table: Table, rows: Array, features: tuple[str, ...]) -> tuple[Array, FloatArray]:
+    """Return each standardised column's feature, and the columns with their gaps left open."""
+    scaler, values = fit_scaler(table, rows, table.positions_of(features), FitOptions())
+    values[np.isnan(table.block(rows, scaler.column_to_feature))] = np.nan
+    return scaler.column_to_feature, values
