@@ -254,10 +254,12 @@ def _on_lines(rows: FloatArray, steps: FloatArray) -> Array:
         slack = steps[probe] + 0.001 * np.abs(spans)
         weighted = spans / slack**2
         position = -(weighted * offsets).sum(axis=1) / ((weighted * spans).sum(axis=1) + 1e-300)
+        way = np.minimum(position, 1 - position)[:, None] * np.abs(spans)
+        # A later logarithm bends a line. The more columns must fit, the more bend is safe to allow.
+        slack += 5e-4 * rows.shape[1] * np.maximum(way, 0)
         misses = np.abs(offsets + position[:, None] * spans) / slack
         # A column's fit is chance as far as the slack covers the way to the nearer end. The
         # sharpest column only sets the position, and the next may follow it, as BMI does weight.
-        way = np.minimum(position, 1 - position)[:, None] * np.abs(spans)
         # It is chance too if every line nearly fits, as when all columns follow the amount of RNA.
         room = np.minimum(2 * way / slack, misses.max(axis=0))
         chances = np.sort(1 / np.maximum(room, 1), axis=1)[:, 2:]
