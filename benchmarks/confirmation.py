@@ -18,6 +18,8 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.frozen import freeze
+from sgmlvq.model.search import Candidate, Search
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.table import Table
 
@@ -36,6 +38,7 @@ class Study:
     block: int = BLOCK
     groups: Array | None = None
     batches: Array | None = None
+    age: Array | None = None
 
 
 def background(rng: Generator, count: int, block: int = BLOCK) -> Array:
@@ -55,7 +58,7 @@ def shifted(rng: Generator, values: Array, labels: Array, by: float, **design: A
     markers, signs = planted(rng)
     turn = np.arange(MARKERS) % (labels.max() + 1)
     values[:, markers] += by * signs * (labels[:, None] == turn)
-    return Study(values, labels, markers, **design)
+    return Study(values, labels, markers[: MARKERS * (by != 0)], **design)
 
 
 def causes(rng: Generator, count: int, block: int = BLOCK) -> Study:
@@ -66,9 +69,9 @@ def causes(rng: Generator, count: int, block: int = BLOCK) -> Study:
     return Study(values, labels.astype(int), markers, block)
 
 
-def effects(rng: Generator, count: int, classes: int = 2) -> Study:
+def effects(rng: Generator, count: int, classes: int = 2, by: float = 0.9) -> Study:
     """The class shifts the markers."""
-    return shifted(rng, background(rng, count), np.arange(count) % classes, 0.9)
+    return shifted(rng, background(rng, count), np.arange(count) % classes, by)
 
 
 def noise(rng: Generator) -> Study:
@@ -76,26 +79,26 @@ def noise(rng: Generator) -> Study:
     return Study(background(rng, 100), np.arange(100) % 2, np.array([], int))
 
 
-def groups(rng: Generator) -> Study:
+def groups(rng: Generator, by: float = 1.2) -> Study:
     """Each of 50 patients gives one to five samples, which are much alike."""
     patient = np.repeat(np.arange(50), rng.integers(1, 6, 50))
     values = 0.9 * background(rng, 50)[patient] + 0.45 * background(rng, len(patient))
-    return shifted(rng, values, patient % 2, 1.2, groups=patient)
+    return shifted(rng, values, patient % 2, by, groups=patient)
 
 
-def pairs(rng: Generator) -> Study:
+def pairs(rng: Generator, by: float = 1.2) -> Study:
     """Each of 40 patients gives a sample of each class."""
     patient = np.arange(80) // 2
     values = background(rng, 40)[patient] + background(rng, 80)
-    return shifted(rng, values, np.arange(80) % 2, 1.2, groups=patient)
+    return shifted(rng, values, np.arange(80) % 2, by, groups=patient)
 
 
-def batches(rng: Generator) -> Study:
+def batches(rng: Generator, by: float = 0.9) -> Study:
     """Four batches have offsets of their own, and from a fifth to four fifths of cases."""
     batch = np.arange(120) // 30
     labels = np.arange(120) % 30 < 6 * (batch + 1)
     values = background(rng, 120) + 0.7 * rng.normal(size=(4, FEATURES))[batch]
-    return shifted(rng, values, labels.astype(int), 0.9, batches=batch)
+    return shifted(rng, values, labels.astype(int), by, batches=batch)
 
 
 def counts(rng: Generator, fold: float = 6.0) -> Study:
@@ -115,6 +118,44 @@ def curved(rng: Generator) -> Study:
     return Study(values, labels.astype(int), markers, 1)
 
 
+def replication(rng: Generator, by: float = 1.5) -> Study:
+    """Each of 12 cases gives one sample, and each of 30 controls gives four."""
+    patient = np.repeat(np.arange(42), np.where(np.arange(42) < 12, 1, 4))
+    values = 0.5 * background(rng, 42)[patient] + 0.87 * background(rng, len(patient))
+    return shifted(rng, values, (patient < 12).astype(int), by, groups=patient)
+
+
+def missing(rng: Generator, by: float = 1.2) -> Study:
+    """There are 25 cases and 95 controls, of which 60% lack all but the first 50 features."""
+    values = background(rng, 120)
+    values[-57:, 50:] = np.nan
+    return shifted(rng, values, (np.arange(120) < 25).astype(int), by)
+
+
+def spread(rng: Generator, by: float = 1.5) -> Study:
+    """The 20 cases have 1.5 times the spread of the 100 controls."""
+    labels = (np.arange(120) < 20).astype(int)
+    return shifted(rng, background(rng, 120) * (1 + 0.5 * labels[:, None]), labels, by)
+
+
+def age(rng: Generator, by: float = 1.2) -> Study:
+    """The cases are older, 50 features follow age, and age is a covariate."""
+    labels, values = np.arange(120) % 2, background(rng, 120)
+    years = rng.normal(size=120) + 1.2 * labels
+    values[:, :50] += years[:, None]
+    return shifted(rng, values, labels, by, age=55 + 10 * years)
+
+
+def species(rng: Generator, fold: float = 5.0) -> Study:
+    """Each species is seen in a few samples, and mostly in one of four unbalanced batches."""
+    batch, markers = np.arange(200) // 50, planted(rng, 1)[0]
+    labels = (np.arange(200) % 50 < 8 * (batch + 1)).astype(int)
+    seen = expit(rng.normal(-4, 1.5, (4, FEATURES)))[batch]
+    seen[:, markers] = 0.1 * np.where(labels, fold, 1.0)[:, None]
+    values = (rng.random(seen.shape) < seen) * rng.lognormal(size=seen.shape)
+    return Study(values, labels, markers[: MARKERS * (fold != 1)], 1, batches=batch)
+
+
 #: The first five are the main ones, over which the true markers are averaged.
 DESIGNS: dict[str, Callable[[Generator], Study]] = {
     "independent, 100": partial(causes, count=100, block=1),
@@ -130,20 +171,47 @@ DESIGNS: dict[str, Callable[[Generator], Study]] = {
     "counts": counts,
     "counts, noise": partial(counts, fold=1.0),
     "non-linear": curved,
+    "replication": replication,
+    "replication, noise": partial(replication, by=0),
+    "missing": missing,
+    "missing, noise": partial(missing, by=0),
+    "spread": spread,
+    "spread, noise": partial(spread, by=0),
+    "age": age,
+    "age, noise": partial(age, by=0),
+    "species": species,
+    "species, noise": partial(species, fold=1.0),
+    "three classes, noise": partial(effects, count=150, classes=3, by=0),
+    "groups, noise": partial(groups, by=0),
+    "pairs, noise": partial(pairs, by=0),
+    "batches, noise": partial(batches, by=0),
 }
 #: The peer knows two classes, a linear boundary and independent samples.
 PEER_DESIGNS = list(DESIGNS)[:6]
 
 
-def ours(study: Study, level: float) -> dict[str, Array]:
-    """Return the columns of the default panel, and those of them that are confirmed."""
+def prepared(study: Study, level: float) -> LabelledData:
+    """Return the study as a fit sees it."""
     names = tuple(map(str, range(study.values.shape[1])))
     batches = None if study.batches is None else tuple(map(str, study.batches))
-    table, rows = Table(names, study.values, batches=batches), np.arange(len(study.labels))
+    covariates = None if study.age is None else Table(("age",), study.age[:, None])
+    table = Table(names, study.values, batches=batches, covariates=covariates)
     data = LabelledData.of(table, FitOptions(fdr=level), study.labels, study.groups)
-    data = data.preprocessed(rows)
-    fit = fit_sparse(data, rows, 0)
-    model = fit.models[fit.size]
+    return data.preprocessed(np.arange(len(study.labels)))
+
+
+def ours(study: Study, level: float, size: int | None = None) -> dict[str, Array]:
+    """Return the columns of the panel, and those of them that are confirmed.
+
+    It is the default panel, or without any tuning the one of `size` that forward selection finds.
+    """
+    data, rows = prepared(study, level), np.arange(len(study.labels))
+    if size is None:
+        fit = fit_sparse(data, rows, 0)
+        model = fit.models[fit.size]
+    else:
+        training, path = Search(data, rows, 0).path(Candidate((1,) * len(data.classes)), {size})
+        model = freeze(data, training, path.model(size), 1.0)
     found = {"panel": model.features, "confirmed": confirmed_features(data, rows, model)}
     return {key: np.array(members, int) for key, members in found.items()}
 
@@ -170,32 +238,38 @@ def stabl(study: Study, subsamples: int = 50) -> dict[str, Array]:
     return {"Stabl's rule": np.flatnonzero(real > thresholds[bounds.argmin()])}
 
 
-def judged(study: Study, columns: Array) -> tuple[int, float]:
-    """Return the number of true blocks among the columns, and the share of false columns."""
+def judged(study: Study, columns: Array) -> tuple[int, float, float]:
+    """Return the number of true blocks among the columns, and two shares of false columns.
+
+    The second is the strict one, by which a true marker's neighbours in its block are false.
+    """
     blocks, true = columns // study.block, study.markers // study.block
-    return np.isin(true, blocks).sum(), np.isin(blocks, true, invert=True).sum() / max(
-        len(blocks), 1
-    )
+    false = ~np.isin(blocks, true), ~np.isin(columns, study.markers)
+    share, strict = np.sum(false, axis=1) / max(len(columns), 1)
+    return np.isin(true, blocks).sum(), share, strict
 
 
 def main() -> None:
     """Print the true markers found and the false share, with their standard errors."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40, help="simulations of each design")
+    parser.add_argument("--noise-runs", type=int, default=200, help="of those without a marker")
     parser.add_argument("--seed", type=int, default=0, help="of the data; tune on other seeds")
     parser.add_argument("--fdr", type=float, default=0.1, help="the level")
+    parser.add_argument("--size", type=int, help="of the panels, which spares the tuning")
     parser.add_argument("--peer", action="store_true", help="add Stabl's rule, where it applies")
     given, rows = parser.parse_args(), []
     with threadpool_limits(1):
         for number, name in enumerate(PEER_DESIGNS if given.peer else DESIGNS):
-            for run in range(given.runs):
+            for run in range(given.noise_runs if name.endswith("noise") else given.runs):
                 study = DESIGNS[name](np.random.default_rng([given.seed, number, run]))
-                found = ours(study, given.fdr) | (stabl(study) if given.peer else {})
+                found = ours(study, given.fdr, given.size) | (stabl(study) if given.peer else {})
                 rows += [(key, name, *judged(study, columns)) for key, columns in found.items()]
-    results = pd.DataFrame(rows, columns=["method", "design", "true", "false share"])
+    measures = ["true", "false share", "strict"]
+    results = pd.DataFrame(rows, columns=["method", "design", *measures])
     five = results[results["design"].isin(list(DESIGNS)[:5])].assign(design="the five main ones")
     for method, part in pd.concat([results, five]).groupby("method"):
-        table = part.groupby("design", sort=False)[["true", "false share"]].agg(["mean", "sem"])
+        table = part.groupby("design", sort=False)[measures].agg(["mean", "sem"])
         print(method, table.to_string(float_format="{:.3f}".format), sep="\n", end="\n\n")
 
 
