@@ -120,8 +120,10 @@ def _model(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
         f"The final model was fitted on all samples, with "
         f"{prototypes(path['prototypes_per_class'])}, "
         f"a mapping of rank {rank} and a regularisation of {path['regularization']:.2g}.",
-        "Each marker was tested on normal scores of its ranks, alone and then beside those already "
-        f"confirmed, at a false discovery rate of {100 * summary['fdr']:g}% among all features. "
+        "Each marker was tested on normal scores of its measured values, given any batches and "
+        "covariates, by the larger p-value of Welch's test and Student's. It was tested alone and "
+        "then beside those already confirmed, at a false discovery rate of "
+        f"{100 * summary['fdr']:g}% among all features. "
         "Simulations, and no proof, show that this holds the rate after selection.",
     ]
 
