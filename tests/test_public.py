@@ -20,7 +20,7 @@ RUNS = sorted(run for folder in FORMATS for run in folder.iterdir() if run.is_di
 READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
 READING += "paired subgroups "
 CLAIMS = "fdr confirmed-only permutations learning-curve correct-batches "
-STUDY_COLUMNS = "covariates scale fold-column annotations "
+STUDY_COLUMNS = "covariates scale fold-column annotations values "
 WORKFLOW = "config out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
 MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
@@ -32,7 +32,7 @@ FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
 @pytest.mark.parametrize(
     ("name", "flags"),
     [
-        ("inspect", READING + STUDY_COLUMNS + "json"),
+        ("inspect", READING + STUDY_COLUMNS + "json normalize references"),
         (
             "run",
             READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS + CLAIMS

@@ -72,7 +72,8 @@ def test_a_table_goes_to_panel_report_audit_and_prediction(tmp_path):
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_made(tmp_path, flags, said):
-    data = as_csv(planted(groups=tuple("abc") * 20), tmp_path / "a.csv")
+    groups = tuple("abc") * 20 if "--group" in flags else None
+    data = as_csv(planted(groups=groups), tmp_path / "a.csv")
     result = command("run", data, "--out", tmp_path / "out", *flags.split())
     assert (result.exit_code, said in result.output) == (1, True), result.output
     assert not (tmp_path / "out").exists()

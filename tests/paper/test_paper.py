@@ -141,7 +141,7 @@ def test_size_keys_that_the_first_release_accepted_are_said_not_to_apply(tmp_pat
     config = with_keys(max_features=3, budget=2) | {"folds": 3}
     assert Settings.of(config).paper_keys("planted") == {}
     paper_study(tmp_path, planted(), paper=QUICK, **config)
-    (tmp_path / provenance.FILE).touch()
+    (tmp_path / provenance.FILE).write_text("{}")
     said = conclusion(Plan({**config, "out": str(tmp_path)}, ROOT))
     assert "planted sets max_features, budget, which only protocol: nested applies" in said
 
@@ -149,7 +149,7 @@ def test_size_keys_that_the_first_release_accepted_are_said_not_to_apply(tmp_pat
 def test_the_section_nested_is_kept_and_said_not_to_apply(tmp_path):
     config = {**with_keys(), "nested": {"max_features": 3, "transform": "none"}, "folds": 3}
     paper_study(tmp_path, planted(), paper=QUICK, **config)
-    (tmp_path / provenance.FILE).touch()
+    (tmp_path / provenance.FILE).write_text("{}")
     said = conclusion(Plan({**config, "out": str(tmp_path)}, ROOT))
     assert "nested (max_features) applies only with protocol: nested" in said
     assert "reference" not in said

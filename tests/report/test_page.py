@@ -82,8 +82,8 @@ def test_classes_that_follow_the_batch_are_no_finding(tmp_path):
     nested_report(tmp_path)
     answer = part(tmp_path, "answer")
     assert "Class and batch cannot be told apart" in answer
-    assert "may measure the batch, and nothing else" in answer
-    assert "cannot be scored" in part(tmp_path, "batches")
+    assert "no panel and no score" in answer
+    assert "MCC" not in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_batches_and_gaps_are_shown_only_where_they_apply(clinic, hostile):

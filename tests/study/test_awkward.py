@@ -114,7 +114,10 @@ def test_a_study_is_refused_at_once_or_gets_its_report(seed, tmp_path, monkeypat
     nested_study(tmp_path, table, **config)
     nested_report(tmp_path)
     summary = read_json(tmp_path / "summary.json")
-    assert -1 <= summary["mcc_interval"][0] <= summary["mcc"] <= summary["mcc_interval"][1] <= 1
+    if summary["inseparable"]:
+        assert (summary["mcc"], summary["panel"]) == (None, [])
+    else:
+        assert -1 <= summary["mcc_interval"][0] <= summary["mcc"] <= summary["mcc_interval"][1] <= 1
     assert "nan" not in " ".join(verdict(summary)).replace(",", " ").split()
     assert "</html>" in (tmp_path / "report.html").read_text("utf-8")
     vouch_for(tmp_path)

@@ -51,7 +51,7 @@ def pairs(seed, **fields):
 
 def test_pairs_reveal_what_groups_hide(tmp_path):
     grouped = audited(tmp_path / "grouped", pairs(0))
-    assert "--paired" in " ".join(grouped["warnings"])
+    assert "--paired" in " ".join(grouped["notes"])
     assert not grouped["signal"]
 
     table = as_read(pairs(0), tmp_path, paired="patient")
@@ -179,13 +179,13 @@ def test_tables_are_joined_by_name(tmp_path):
     assert read(tmp_path, "@mrna.tsv").features == genes.features
 
 
-def test_a_table_that_mostly_one_class_has_is_a_warning(tmp_path):
+def test_a_table_that_mostly_one_class_has_counts_as_a_batch(tmp_path):
     omics(tmp_path)
     frame = pd.read_csv(tmp_path / "protein.csv")
     frame.drop(frame.index[:50:2]).to_csv(tmp_path / "protein.csv", index=False)
     files = tmp_path / "mrna.tsv", tmp_path / "protein.csv", "--samples", tmp_path / "sheet.csv"
     said = command("inspect", *files, "--label", "status").output
-    assert "Warning: Having the table 'protein' goes with the class" in said
+    assert "Design: The class goes together with having the table 'protein'" in said
 
 
 def test_each_table_is_normalised_by_itself():

@@ -50,14 +50,7 @@ def test_the_smallest_panel_that_is_nearly_as_good_is_named(tmp_path):
     assert all(point["scored_sizes"] == [point["size"]] * 2 for point in summary["curve"])
 
 
-def test_a_wild_cell_is_named_in_the_verdict(tmp_path):
-    table = planted()
-    table.values[4, 0] = 874
-    summary = summary_of(tmp_path, table, folds=2, nested={"baselines": "none", "max_features": 2})
-    assert "874 in row 5 (sample 's0-4'), column 'f0'" in verdict(summary)[0]
-
-
-def test_a_wild_cell_outside_the_panel_is_only_a_note(tmp_path):
+def test_a_wild_cell_is_only_a_note(tmp_path):
     table = planted()
     table.values[4, 5] = 874
     summary = summary_of(tmp_path, table, folds=2, nested={"baselines": "none", "max_features": 2})
@@ -115,7 +108,7 @@ def test_labels_that_follow_the_batch_alone_give_no_signal(tmp_path):
     table, rng = planted(160, shift=4), np.random.default_rng(0)
     labels = tuple(np.where(rng.random(160) < np.tile([0.1, 0.9], 80), "case", "control").tolist())
     summary = summary_of(tmp_path, replace(table, labels=labels, batches=("A", "B") * 80))
-    assert summary["mcc_interval"][0] > 0.4
+    assert summary["across_batches"]["mcc_interval"][0] > 0.4 > summary["mcc_interval"][1]
     assert not summary["signal"]
     assert "within batches" in verdict(summary)[-1]
     assert summary["batches"]["classes"]["B"]["case"] == labels[1::2].count("case")
