@@ -19,6 +19,10 @@ class UndecidedError(InputError):
 class AbsentColumnsError(InputError):
     """A table lacks columns that a model needs."""
 
+    def __init__(self, message: str, names: list[str]) -> None:
+        super().__init__(message)
+        self.names = names
+
 
 class AbsentTablesError(InputError):
     """Of several tables, some that a model needs were not given."""

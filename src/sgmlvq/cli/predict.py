@@ -46,6 +46,11 @@ _NOT_TEXT = (
     "probabilities and predictive values. CLASS defaults to the positive class.",
 )
 @click.option("--explain", is_flag=True, help="Add the markers that drove each decision.")
+@click.option(
+    "--allow-shift",
+    is_flag=True,
+    help="Make calls even if the table has shifted too far from training, as by another unit.",
+)
 def predict(
     model: Path,
     data: tuple[str, ...],
@@ -56,6 +61,7 @@ def predict(
     positive: str | None,
     prevalence: tuple[str, ...],
     explain: bool,
+    allow_shift: bool,
 ) -> None:
     """Predict new samples with a run's model.json. With --label, score the model on them.
 
@@ -66,9 +72,9 @@ def predict(
     from sgmlvq.io.reading.formats.streams import display_name
     from sgmlvq.prediction.predicting import class_named
     from sgmlvq.prediction.saved import SavedModel
-    from sgmlvq.prediction.validation import validate
+    from sgmlvq.prediction.validation import Request, validate
     from sgmlvq.report.terminal import cohort_lines
-    from sgmlvq.runs.ownership import cross_validated
+    from sgmlvq.runs.ownership import cross_validated, training_table
 
     reading = check(CohortOptions, how_to_read)
     if report and not reading.label:
@@ -82,8 +88,12 @@ def predict(
     saved = SavedModel.read(model)
     positive = class_named(saved.model.classes, positive or saved.positive)
     shares, table = _shares(prevalence, positive), _read(model, saved, data, reading)
+    groups = None
+    if table.paired and reading.group:  # The pairs make the calls, and the groups the intervals.
+        groups = _read(model, saved, data, reading, paired=False).groups
     study = cross_validated(model, saved)
-    result = validate(saved, table, shares, positive, explain, study, reading.subgroups)
+    request = Request(shares, positive, explain, reading.subgroups, allow_shift, groups)
+    result = validate(saved, table, request, study, training_table(model, saved))
     _write(out, csv_text(result.rows))
     if summary:
         _write(summary, json_text(result.summary))
@@ -147,10 +157,15 @@ def _write(path: Path | None, text: str) -> None:
 
 
 def _read(
-    model: Path, saved: "SavedModel", data: tuple[str, ...], options: CohortOptions
+    model: Path,
+    saved: "SavedModel",
+    data: tuple[str, ...],
+    options: CohortOptions,
+    paired: bool = True,
 ) -> "Table":
     """Read what the model needs from new tables, or say what they lack."""
     from sgmlvq.io.reading.study import read_cohort
+    from sgmlvq.prediction.cohort import unseen_counts, with_zeros
     from sgmlvq.prediction.equation import needed_columns
     from sgmlvq.preprocessing.batches import CorrectBatches
 
@@ -160,14 +175,19 @@ def _read(
     if options.paired and not trained.get("paired"):
         raise InputError("The model was not trained with --paired: use --group instead.")
     # The columns of subjects and batches are by default those of training.
-    if trained.get("paired"):
-        options = replace(options, paired=options.paired or options.group or trained["paired"])
+    if trained.get("paired") and paired:
+        options = replace(options, paired=options.paired or trained["paired"], group=None)
+    else:
+        options = replace(options, paired=None)
     if any(isinstance(step, CorrectBatches) for step in preprocessing.steps):
         options = replace(options, batch=options.batch or trained.get("batch"))
     columns = {name: preprocessing.levels.get(name) for name in preprocessing.inputs}
     try:
         return read_cohort(data, options, columns, saved.how_read)
     except AbsentColumnsError as error:
+        if absent := unseen_counts(saved, error.names):
+            rest = {name: levels for name, levels in columns.items() if name not in absent}
+            return with_zeros(read_cohort(data, options, rest, saved.how_read), absent)
         sheet = "" if options.samples else " If they are in a sample sheet, add --samples."
         raise InputError(f"{error}{sheet} {needed_columns(saved.model)}") from None
     except AbsentTablesError as error:

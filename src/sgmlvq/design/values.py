@@ -43,15 +43,21 @@ def with_kinds(table: Table, reading: ReadOptions, fitting: FitOptions) -> Table
     for part in table.parts():
         given = reading.values
         kind: str = given.get(part.name or "", "auto") if isinstance(given, dict) else given
-        assay = _Assay(part)
-        if kind == "auto":
+        assay, (method, references) = _Assay(part), fitting.scaling(part.name)
+        if kind == "auto" and references and assay.looks_like_cycles:
+            reason = (
+                f"The values{assay.of} look like the cycles of a PCR. References are subtracted "
+                "from cycles and other logarithms, but amounts are divided by them."
+            )
+            ways = (flag("values", assay.own(each)) for each in ("ct", "logs", "intensities"))
+            table, kind = table.decided("values", None, reason, *ways), "mixed"
+        elif kind == "auto":
             kind, why = _recognised(assay.values, assay.names)
             reason = f"The values{assay.of} were read as {_IN_WORDS[kind]}, because {why}."
             table = table.decided(
                 "values", assay.own(kind), reason, flag("values", assay.own("KIND"))
             )
         table = replace(table, kinds=table.kinds | {part.name or "": kind})
-        method, references = fitting.scaling(part.name)
         by_default = kind == "counts" and method == "auto" and not references
         if by_default:
             table = _with_normalised_counts(table, assay)
@@ -74,6 +80,12 @@ class _Assay:
 
     def own(self, value: str) -> str:
         return f"{self.part.name}={value}" if self.part.name else value
+
+    @property
+    def looks_like_cycles(self) -> bool:
+        known = self.values[np.isfinite(self.values)]
+        low, middle, high = np.quantile(known, [0.02, 0.5, 0.98]) if len(known) else (0, 0, 0)
+        return bool(low > 5 and middle > 15 and high <= _LARGEST_LOG)
 
     def logs(self, kind: str) -> FloatArray:
         """Return the values on the scale on which depth or dilution adds the same to each."""

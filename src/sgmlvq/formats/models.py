@@ -34,8 +34,11 @@ def stored_intercepts(stored: Mapping[str, Any]) -> Any:
 
 
 def upgraded_model(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Fill in the keys of `model.json` that formats 1 and 2 lack."""
+    """Fill in the keys of `model.json` that earlier formats lack, and drop their hashes."""
     # One half is a generous crowding for a continuous marker.
-    training = {"crowding": [0.5] * len(stored["columns"]["source"]), "patchy": []}
+    training = {"crowding": [0.5] * len(stored["columns"]["source"]), "patchy": [], "sparse": []}
+    training |= stored["training"]
+    for key in "names", "values", "coincidence":
+        training.pop(key, None)
     absent: dict[str, Any] = {"threshold": None, "reading": None, "annotations": {}}
-    return absent | dict(stored) | {"training": training | stored["training"]}
+    return absent | dict(stored) | {"training": training}

@@ -1,6 +1,8 @@
 """How a new cohort differs from the training samples, and whether it repeats any of them."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,11 @@ from sgmlvq.names import annotated, counted, listed
 from sgmlvq.prediction.reference import (
     measured,
     most_within_narrow_range,
-    name_hashes,
     raw_values,
     size_factor_inputs,
-    value_hashes,
 )
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.preprocessing.pipeline import normalisations
 from sgmlvq.table import Table
 
 #: A shift is reported if it is significant, and exceeds this many training standard deviations.
@@ -26,6 +27,8 @@ MORE_MISSING = 0.2
 #: A marker's spread has collapsed if this share of its values lies within a narrow range.
 _CROWDED = 0.9
 _ENOUGH_SAMPLES = 20
+#: Absent counts are taken as zero unless they held more than this share of the training total.
+_MUCH = 0.1
 _ALPHA = 0.01
 
 
@@ -106,6 +109,35 @@ def shift_warnings(
     return warnings
 
 
+def unseen_counts(saved: SavedModel, absent: Collection[str]) -> list[str]:
+    """Return the `absent` columns if all may count as zero, and otherwise none.
+
+    A cohort's own table omits the species or genes that it never saw. Such a column only helps to
+    normalise, and was zero in some training samples too.
+    """
+    found = []
+    for step in normalisations(saved.model.preprocessing.steps):
+        start = f"{step.table}:" if step.table else ""
+        own = [start + name for name in absent if start + name in step.reference]
+        if sum(map(step.reference.__getitem__, own)) > _MUCH * sum(step.reference.values()):
+            return []
+        found += own
+    allowed = set(saved.training.sparse) - set(saved.model.features)
+    return found if len(found) == len(absent) and allowed.issuperset(found) else []
+
+
+def with_zeros(table: Table, absent: list[str]) -> Table:
+    """Add columns of zeros, and say so."""
+    note = (
+        f"Took {counted(len(absent), 'absent column')} as zero, since they only help to normalise: "
+        f"{listed(absent, 5)}."
+    )
+    values = np.hstack([table.values, np.zeros((len(table.values), len(absent)))])
+    return replace(
+        table, features=(*table.features, *absent), values=values, notes=(*table.notes, note)
+    )
+
+
 def empty_input_warnings(saved: SavedModel, table: Table) -> list[str]:
     """Warn of columns of the size factor that no sample has a value in."""
     inputs = size_factor_inputs(saved.model)
@@ -120,16 +152,39 @@ def empty_input_warnings(saved: SavedModel, table: Table) -> list[str]:
     return [warning] if names else []
 
 
-def overlap_warnings(saved: SavedModel, table: Table, scored: Array) -> list[str]:
-    """Warn of samples that the model was trained on, known by their values or their names."""
-    training, samples = saved.training, table.samples
-    values, names = value_hashes(raw_values(saved.model, table)), name_hashes(samples)
-    known_values, known_names = set(training.values), set(training.names)
-    pairs = set(zip(training.names, training.values, strict=False))
+def _fingerprints(values: FloatArray) -> list[str]:
+    """Return each row to six digits, so that a spreadsheet's rounding is harmless."""
+    return [" ".join(f"{value:.6g}" for value in row) for row in values.tolist()]
+
+
+def _coincidence(training: FloatArray) -> float:
+    """Return the chance that a fresh sample has the very values of some training sample."""
+    pairs = max(1, len(training) * (len(training) - 1) / 2)
+
+    def tied(items: list[str]) -> float:
+        return sum(count * (count - 1) / 2 for count in Counter(items).values())
+
+    by_feature = np.prod([(tied(_fingerprints(c[:, None])) + 1) / (pairs + 1) for c in training.T])
+    return min(1.0, len(training) * max(float(by_feature), tied(_fingerprints(training)) / pairs))
+
+
+def _names(samples: tuple[str, ...]) -> list[str]:
+    """Return the names without their case, or none at all if they are just row numbers."""
+    numbers = [int(name) for name in samples if name.isdecimal() and len(name) < 8]
+    counters = len(numbers) == len(samples) and max(numbers) <= 2 * len(samples)
+    return [] if counters else [name.casefold() for name in samples]
+
+
+def overlap_warnings(saved: SavedModel, training: Table, table: Table, scored: Array) -> list[str]:
+    """Warn of samples that are in the `training` table, known by their values or their names."""
+    samples, learned = table.samples, raw_values(saved.model, training)
+    values, names = _fingerprints(raw_values(saved.model, table)), _names(samples)
+    known_values, known_names = set(_fingerprints(learned)), set(_names(training.samples))
+    pairs = set(zip(_names(training.samples), _fingerprints(learned), strict=False))
     repeated = {row for row, pair in enumerate(zip(names, values, strict=False)) if pair in pairs}
     # The other samples can have a training sample's values by chance, if those are coarse.
     equal = {row for row, value in enumerate(values) if value in known_values} - repeated
-    if equal and bdtrc(len(equal) - 1, len(values) - len(repeated), training.coincidence) <= 1e-3:
+    if equal and bdtrc(len(equal) - 1, len(values) - len(repeated), _coincidence(learned)) <= 1e-3:
         repeated |= equal
     namesakes = {row for row, name in enumerate(names) if name in known_names} - repeated
     warnings = []

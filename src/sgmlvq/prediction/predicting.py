@@ -1,7 +1,7 @@
 """Each new sample's predicted class, probabilities and flags, and each marker's contribution."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,8 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.model.frozen import Model
 from sgmlvq.names import Index, listed
-from sgmlvq.prediction.reference import is_missing, raw_values, size_factor_inputs
+from sgmlvq.prediction.reference import is_missing, raw_values, size_factor_inputs, unclipped
 from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.preprocessing.winsorise import Winsorise
 from sgmlvq.table import Table
 
 #: A call is too close if the two leading classes differ by less than this in softmax(decision).
@@ -133,15 +132,16 @@ def flags(saved: SavedModel, table: Table, predictions: Predictions) -> list[str
     """Return each sample's flags, which say why its prediction may be unreliable."""
     model, ranked = saved.model, np.sort(softmax(predictions.decision, axis=1), axis=1)
     close = ranked[:, -1] - ranked[:, -2] < CLOSE
-    # Winsorising would hide the very values that this flag is for.
-    steps = tuple(step for step in model.preprocessing.steps if not isinstance(step, Winsorise))
-    far = saved.training.is_far(replace(model.preprocessing, steps=steps).transform(table))
+    values = unclipped(model, table)
+    far = saved.training.is_far(
+        np.where(np.isnan(values), model.preprocessing.transform(table), values)
+    )
     # A gap in a feature of the size factor changes every normalised value of the sample.
     patchy = set(saved.training.patchy)
     inputs = np.array([name for name in size_factor_inputs(model) if name not in patchy], object)
     lacking = np.isnan(table.block(None, table.positions_of(inputs.tolist())))
     texts = []
-    for row, absent in enumerate(np.isnan(raw_values(model, table))):
+    for row, absent in enumerate(is_missing(model, table)):
         found = [TOO_CLOSE] * int(close[row]) + [FAR] * int(far[row])
         found += [f"{MISSING} {model.features[j]}" for j in np.flatnonzero(absent)]
         if lacking[row].any():

@@ -1,10 +1,7 @@
 """Statistics of a model's training samples, for detecting outliers and shifts in new ones."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -24,7 +21,7 @@ _PATCHY = 0.05
 
 @dataclass(frozen=True)
 class Reference:
-    """Statistics of the training samples on the panel. It holds no sample's name or values.
+    """Statistics of the training samples on the panel. It holds nothing about any one sample.
 
     Attributes
     ----------
@@ -32,11 +29,10 @@ class Reference:
     class_means : classes by standardised columns, over the values that were measured.
     missing : each feature's missing share.
     whitening, radius : a sample is far if ‖whitening · z‖ exceeds the radius.
-    names, values : a short hash for each sample; `names` is empty if they were row numbers.
-    coincidence : the chance that a fresh sample has the very values of some training sample.
     crowding : for each standardised column, the largest share of one class's values that lies
         within `NARROW`.
     patchy : the features of the size factor that training samples lacked too.
+    sparse : the features of the size factor that were zero in some training sample.
     """
 
     class_sizes: list[int]
@@ -44,11 +40,9 @@ class Reference:
     missing: list[float]
     whitening: list[list[float]]
     radius: float
-    names: list[str]
-    values: list[str]
-    coincidence: float
     crowding: list[float]
     patchy: list[str]
+    sparse: list[str]
 
     def is_far(self, standardised: FloatArray) -> Array:
         """Return which samples lie well outside everything that training saw."""
@@ -58,22 +52,6 @@ class Reference:
 def _norms(standardised: FloatArray, whitening: FloatArray) -> FloatArray:
     whitened = standardised * whitening if len(whitening) == 1 else standardised @ whitening.T
     return np.asarray(np.linalg.norm(whitened, axis=1))
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-def name_hashes(samples: Sequence[str]) -> list[str]:
-    """Return a hash of each name, or none at all if the names are just row numbers."""
-    numbers = [int(name) for name in samples if name.isdecimal() and len(name) < 8]
-    counters = len(numbers) == len(samples) and max(numbers) <= 2 * len(samples)
-    return [] if counters else [_hash(name.casefold()) for name in samples]
-
-
-def value_hashes(raw: FloatArray) -> list[str]:
-    """Return a hash of each row, to six digits, so that a spreadsheet's rounding is harmless."""
-    return [_hash(" ".join(f"{value:.6g}" for value in row)) for row in raw.tolist()]
 
 
 def raw_values(model: Model, table: Table, rows: Array | None = None) -> FloatArray:
@@ -111,14 +89,17 @@ def measured(model: Model, table: Table, rows: Array | None = None) -> FloatArra
     return np.where(absent, np.nan, model.preprocessing.transform(table, rows))
 
 
-def _tied_pairs(items: Sequence[Any]) -> float:
-    return sum(count * (count - 1) / 2 for count in Counter(items).values())
+def unclipped(model: Model, table: Table) -> FloatArray:
+    """Return what `measured` does, but before any floor or bound hides how far a value lies."""
+    preprocessing = model.preprocessing
+    table = table.take(None, preprocessing.inputs)
+    for step in preprocessing.steps:
+        table = step.unclipped(table)
+    return measured(replace(model, preprocessing=replace(preprocessing, steps=())), table)
 
 
-def describe(
-    model: Model, table: Table, rows: Array, labels: Array, samples: Sequence[str]
-) -> Reference:
-    """Describe the training `rows`, which have these `labels` and the names `samples`."""
+def describe(model: Model, table: Table, rows: Array, labels: Array) -> Reference:
+    """Describe the training `rows`, which have these `labels`."""
     raw, standardised = raw_values(model, table, rows), model.preprocessing.transform(table, rows)
     seen, width = measured(model, table, rows), standardised.shape[1]
     members = (labels == np.arange(len(model.classes))[:, None]).astype(float)
@@ -128,20 +109,15 @@ def describe(
         covariance = standardised.T @ standardised / len(rows) + _SHRINKAGE * np.eye(width)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance))
     radius = max(1.25 * _norms(standardised, whitening).max(), np.sqrt(width) + 3.5)
-    hashes, pairs = value_hashes(raw), max(1, len(rows) * (len(rows) - 1) / 2)
-    by_feature = [(_tied_pairs(list(map(str, column))) + 1) / (pairs + 1) for column in raw.T]
-    coincidence = len(rows) * max(float(np.prod(by_feature)), _tied_pairs(hashes) / pairs)
     inputs = size_factor_inputs(model)
-    lacking = np.isnan(table.block(rows, table.positions_of(inputs))).mean(axis=0)
+    factors = table.block(rows, table.positions_of(inputs))
     return Reference(
         np.bincount(labels).tolist(),
         means.tolist(),
         np.isnan(raw).mean(axis=0).tolist(),
         whitening.tolist(),
         float(radius),
-        name_hashes(samples),
-        hashes,
-        float(min(coincidence, 1)),
         [_crowding(column, labels) for column in seen.T],
-        [name for name, share in zip(inputs, lacking, strict=True) if share > _PATCHY],
+        list(compress(inputs, np.isnan(factors).mean(axis=0) > _PATCHY)),
+        list(compress(inputs, (factors == 0).any(axis=0))),
     )

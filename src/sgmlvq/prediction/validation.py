@@ -1,7 +1,7 @@
 """A frozen model on a new table: its predictions, its scores, and how the cohort differs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from sgmlvq.names import counted, listed
 from sgmlvq.prediction import cohort, predicting
 from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.prediction.shift import shifted_too_far, with_checked_batches
 from sgmlvq.prediction.subgroups import subgroup_scores
 from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
 from sgmlvq.stats.design import confounding, ordered_pairs
@@ -25,6 +26,10 @@ _LOST_CALLS = 0.2
 _NO_SIGNAL = (
     "The study that made this model found no signal for it, so do not rely on these "
     "predictions. Its report.html says why."
+)
+_UNCHECKED = (
+    "Overlap with the training samples was not checked, because the model is not in its run's "
+    "folder. If it was trained on any of these samples, the scores are optimistic."
 )
 
 
@@ -123,9 +128,10 @@ def _missed_target(point: Mapping[str, Any], scores: Mapping[str, Any]) -> list[
     measure, target = point["measure"], point["target"]
     if measure not in scores or scores[f"{measure}_interval"][1] >= target:
         return []
+    low, high = scores[f"{measure}_interval"]
     return [
-        f"The {measure} is {scores[measure]:.0%} in this cohort, clearly below the "
-        f"{100 * target:g}% that the threshold was set for. The threshold does not carry over."
+        f"The {measure} is {scores[measure]:.0%} ({low:.0%} to {high:.0%}) in this cohort, clearly "
+        f"below the {100 * target:g}% that the threshold was set for. It does not carry over."
     ]
 
 
@@ -145,31 +151,59 @@ def _rows(
     return rows
 
 
+@dataclass(frozen=True)
+class Request:
+    """What the user asks of a prediction, beside the model and the table.
+
+    Attributes
+    ----------
+    prevalence : the share of some classes where the model is used.
+    subgroups : the entries of that flag.
+    allow_shift : whether to make calls even from a table that has shifted too far.
+    groups : what the intervals count, if not the table's own groups.
+    """
+
+    prevalence: Mapping[str, float] = field(default_factory=dict)
+    positive: str | None = None
+    explain: bool = False
+    subgroups: Sequence[str] = ()
+    allow_shift: bool = False
+    groups: tuple[str, ...] | None = None
+
+
 def validate(
     saved: SavedModel,
     table: Table,
-    prevalence: Mapping[str, float],
-    positive: str | None,
-    explain: bool,
+    request: Request,
     study: Mapping[str, Any] | None = None,
-    subgroups: Sequence[str] = (),
+    training: Table | None = None,
 ) -> Validation:
     """Predict every sample of `table`, and score those that have a label and get a call.
 
-    `study` is the summary of the study that made the model, if it is at hand. `subgroups` are
-    the entries of that flag.
+    `study` and `training` are the summary and the table of the model's run, if it is at hand.
     """
+    prevalence, positive, table = (
+        request.prevalence,
+        request.positive,
+        with_checked_batches(saved, table),
+    )
+    if (shifted := shifted_too_far(saved, table)) and not request.allow_shift:
+        raise InputError(
+            f"{shifted} No calls were made, since they would be confident and wrong. Give the "
+            "values as training had them, or add --allow-shift to get the calls anyway."
+        )
     model, threshold = saved.model, saved.threshold
     balance = predicting.class_balance(model, prevalence)
     predictions = Predictions.of(saved, table, balance=balance)
     no_call = predicting.reasons_for_no_call(model, table)
-    rows = _rows(saved, table, predictions, no_call, explain)
+    rows = _rows(saved, table, predictions, no_call, request.explain)
     called = np.array([not reason for reason in no_call])
     labels, warnings = _labels(table, model.classes)
+    warnings += [f"{shifted} The calls may be wrong."] * bool(shifted)
     if study and not study["signal"]:
         warnings.insert(0, _NO_SIGNAL)
     scored = np.where(called, labels, -1)
-    held = _held_out(table, scored, predictions)
+    held = _held_out(replace(table, groups=request.groups or table.groups), scored, predictions)
     markers = cohort.marker_shifts(saved, table, labels)
     if left := [name for name, reason in zip(table.samples, no_call, strict=True) if reason]:
         unscored = " The scores leave such samples out." if held else ""
@@ -180,16 +214,16 @@ def validate(
     if prevalence:
         warnings += _prevalence_warnings(saved, table, balance, predictions, called)
     scores = _scores(held, positive, balance if prevalence else None) if held else {}
-    if held and table.paired:
-        scores["paired"] = ordered_pairs(held)
+    if table.paired and (by_subject := _held_out(table, scored, predictions)):
+        scores["paired"] = ordered_pairs(by_subject)
     if held and table.subgroups:
         columns = table.subgroups.take(np.flatnonzero(scored >= 0))
-        scores["subgroups"] = subgroup_scores(columns, subgroups, held, 1.0, positive)
+        scores["subgroups"] = subgroup_scores(columns, request.subgroups, held, 1.0, positive)
     if threshold and positive == saved.positive:
         warnings += _missed_target(threshold.to_summary(), scores)
     warnings += [text for step in model.preprocessing.steps for text in step.cautions(table)]
     warnings += cohort.empty_input_warnings(saved, table)
-    warnings += cohort.overlap_warnings(saved, table, scored >= 0)
+    warnings += cohort.overlap_warnings(saved, training, table, scored >= 0) if training else []
     warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
     summary = {
         "samples": len(rows),
@@ -201,7 +235,8 @@ def validate(
         "operating_point": threshold and threshold.to_summary(),
         **scores,
         "markers": markers,
-        "notes": list(table.notes),
+        "overlap_checked": training is not None,
+        "notes": [*table.notes, *[_UNCHECKED] * bool(held and not training)],
         "warnings": [*table.warnings, *warnings],
     }
     return Validation(rows, summary, held)

@@ -28,13 +28,14 @@ class CorrectBatches(Step):
     ----------
     batches : the batches of training. Any other is new, and is centred on its own samples.
     means : each feature's training mean.
-    offsets : for each feature, how far each of `batches` lay from that mean.
+    offsets : for each feature, how far each of `batches` lay from that mean. It is None where
+        a batch had no value, as when it lacked a whole table. There the batch is new too.
     """
 
     name: ClassVar[str] = "correct_batches"
     batches: list[str]
     means: dict[str, float]
-    offsets: dict[str, list[float]]
+    offsets: dict[str, list[float | None]]
 
     @classmethod
     def fit(cls, training: Table, options: FitOptions) -> Self | None:
@@ -43,14 +44,15 @@ class CorrectBatches(Step):
             return None
         if training.batches is None:
             raise InputError("--correct-batches needs --batch, which names the column of batches.")
-        means, offsets = dict[str, float](), dict[str, list[float]]()
+        means, offsets = dict[str, float](), dict[str, list[float | None]]()
         members = numbered(training.batches)
         for columns, values in blocks(training, np.flatnonzero(training.roles == Role.ASSAY)):
             overall = np.nan_to_num(means_by(values, 0 * members)[0][0])
-            shifts = np.nan_to_num(means_by(values, members)[0] - overall)
+            shifts = means_by(values, members)[0] - overall
+            known = [[None if x != x else x for x in own] for own in shifts.T.tolist()]
             names = [training.features[column] for column in columns]
             means.update(zip(names, overall.tolist(), strict=True))
-            offsets.update(zip(names, shifts.T.tolist(), strict=True))
+            offsets.update(zip(names, known, strict=True))
         return cls(sorted(set(training.batches)), means, offsets)
 
     def transform(self, table: Table) -> Table:
@@ -62,13 +64,11 @@ class CorrectBatches(Step):
         values, known = table.values.astype(np.float64), present(table, self.offsets)[1]
         offsets: FloatArray = np.zeros((len(names), len(columns)))
         for number, name in enumerate(names.tolist()):
+            own = values[np.ix_(members == number, columns)]
+            offsets[number] = np.nan_to_num(means_by(own, np.zeros(len(own), np.intp))[0] - means)
             if name in self.batches:
-                offsets[number] = known[:, self.batches.index(name)]
-            else:
-                own = values[np.ix_(members == number, columns)]
-                offsets[number] = np.nan_to_num(
-                    means_by(own, np.zeros(len(own), np.intp))[0] - means
-                )
+                stored = known[:, self.batches.index(name)]
+                offsets[number] = np.where(np.isnan(stored), offsets[number], stored)
         values[:, columns] -= offsets[members]
         return replace(table, values=values)
 
@@ -77,7 +77,14 @@ class CorrectBatches(Step):
         return replace(self, means=only(self.means, features), offsets=only(self.offsets, features))
 
     def _new(self, table: Table) -> Counter[str]:
-        return Counter(name for name in _batches(table).tolist() if name not in self.batches)
+        """Count the samples of each batch that has a value for which no offset is known."""
+        batches, (columns, known) = _batches(table), present(table, self.offsets)
+        new = Counter(batches.tolist())
+        for place, name in enumerate(self.batches):
+            unknown = columns[np.isnan(known[:, place])] if len(columns) else columns
+            if np.isnan(table.values[np.ix_(batches == name, unknown)]).all():
+                del new[name]
+        return new
 
     def no_call(self, table: Table, panel: Sequence[str]) -> list[str]:
         """Refuse the samples of a new batch that has too few to be centred."""
@@ -96,9 +103,9 @@ class CorrectBatches(Step):
         new = self._new(table)
         names = [name for name in new if name and new[name] >= FEWEST]
         caution = (
-            f"Training never saw {listed(names)}, so each such batch was centred on its own "
-            "samples. That assumes a mix of classes like that of training. In a batch of mostly "
-            "one class, many calls will be wrong."
+            f"Training has no offset for {listed(names)}, so each such batch was centred on its "
+            "own samples. That assumes a mix of classes like that of training. In a batch of "
+            "mostly one class, many calls will be wrong."
         )
         return [caution] if names and self.means else []
 
@@ -123,7 +130,9 @@ class CorrectBatches(Step):
         lines = ["where B[x] is the offset of the sample's batch:"] if self.means else []
         for name, offsets in self.offsets.items():
             pairs = zip(self.batches, offsets, strict=True)
-            known = ", ".join(f"{offset:{form}} in {batch}" for batch, offset in pairs)
+            known = ", ".join(
+                f"{offset:{form}} in {batch}" for batch, offset in pairs if offset is not None
+            )
             new = f"in a new batch, its own mean minus {self.means[name]:{form}}"
             lines.append(f"  B[{name}] = {known}; {new}")
         return lines

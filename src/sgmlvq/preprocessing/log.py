@@ -45,7 +45,7 @@ class Log(Step):
         if options.transform == "none":
             return None
         floors, automatic = dict[str, float](), options.transform == "auto"
-        logged = training.holds("logs", "ct") & automatic
+        logged = training.holds("ct", *["logs"] * automatic)
         for columns, values in blocks(training, np.flatnonzero((training.n_levels == 0) & ~logged)):
             floor = values.min(axis=0, where=values > 0, initial=np.inf) / 2
             negative = ((values < 0) & (values > -np.inf)).any(axis=0)
@@ -69,6 +69,17 @@ class Log(Step):
         values, logged = table.values.astype(np.float64), floor > 0
         np.log(np.maximum(values, floor, out=values, where=logged), out=values, where=logged)
         return replace(table, values=values)
+
+    def unclipped(self, table: Table) -> Table:
+        """Return the true logarithms. Zero keeps its floor, and a negative value lies far below."""
+        result, (columns, floors) = self.transform(table), present(table, self.floors)
+        if len(columns):
+            raw = table.values[:, columns]
+            known = np.where(
+                raw > 0, raw, np.where(np.isfinite(raw) & (raw < 0), floors / 1e3, floors)
+            )
+            result.values[:, columns] = np.where(np.isnan(raw), np.nan, np.log(known))
+        return result
 
     def restrict(self, features: Collection[str]) -> Self:
         """Return the step for these features alone."""

@@ -80,6 +80,8 @@ class Normalise(Step):
                 f"{remedy}"
             )
         values = training.block(None, np.flatnonzero(assayed))
+        if not len(values := values[~np.isnan(values).all(axis=1)]):
+            return None  # These samples all lack the table, so no model can use it.
         subtracts = bool(training.holds("logs", "ct").any())
         if subtracts and method == "total":
             raise InputError("Logarithms have no total: use --normalize median, or --references.")
@@ -92,7 +94,8 @@ class Normalise(Step):
         if are_counts(values) and not subtracts:
             factors = step.size_factors(training)
             typical, shallow = np.nanquantile(factors, [0.5, 0.1])
-            reads = values * (typical / factors)[:, None]
+            reads = training.block(None, np.flatnonzero(assayed)) * (typical / factors)[:, None]
+            reads = reads[~np.isnan(factors)]
             faint = [(reads >= least).mean(axis=0) < share for least, share in ENOUGH_READS]
             left_out += names[assayed][np.all(faint, axis=0)].tolist()
             step = replace(step, pseudo_count=float(1 / shallow))

@@ -11,6 +11,7 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.formats.models import unused_floors, upgraded_preprocessing
 from sgmlvq.preprocessing.batches import CorrectBatches
+from sgmlvq.preprocessing.cycles import Undetected
 from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise
 from sgmlvq.preprocessing.pairs import CentreSubjects
@@ -20,7 +21,14 @@ from sgmlvq.preprocessing.winsorise import Winsorise
 from sgmlvq.table import Levels, Table
 
 #: The steps, in the order in which they apply.
-STEPS: tuple[type[Step], ...] = (Normalise, Log, Winsorise, CorrectBatches, CentreSubjects)
+STEPS: tuple[type[Step], ...] = (
+    Normalise,
+    Log,
+    Winsorise,
+    Undetected,
+    CorrectBatches,
+    CentreSubjects,
+)
 
 
 def fit_steps(

@@ -39,6 +39,10 @@ class Step(ABC):
         all NaN is left out.
         """
 
+    def unclipped(self, table: Table) -> Table:
+        """Return what `transform` does, but without any floor or bound on a measured value."""
+        return self.transform(table)
+
     @abstractmethod
     def restrict(self, features: Collection[str]) -> Self | None:
         """Return the step with only what it needs to transform `features`, or None if nothing."""

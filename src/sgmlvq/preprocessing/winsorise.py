@@ -72,6 +72,10 @@ class Winsorise(Step):
             np.clip(column, lower, upper, out=column, where=column != -np.inf)
         return replace(table, values=values)
 
+    def unclipped(self, table: Table) -> Table:
+        """Return the table as it is."""
+        return table
+
     def restrict(self, features: Collection[str]) -> Self:
         """Return the step for these features alone."""
         return replace(self, bounds=only(self.bounds, features))

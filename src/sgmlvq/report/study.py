@@ -10,6 +10,7 @@ from sgmlvq.preprocessing.pipeline import step_notes
 from sgmlvq.report import verdict
 from sgmlvq.report.canvas import save_charts
 from sgmlvq.report.page import page
+from sgmlvq.report.privacy import shareable
 from sgmlvq.report.section import Chart, Results, Section
 from sgmlvq.report.sections import (
     batches,
@@ -129,6 +130,10 @@ def _blank(name: str) -> Chart:
 
 def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
     """Draw a study's figures, and write its page."""
+    table = outcome.table
+    columns = [table.reading.get(role) or "" for role in ("label", "batch")]
+    columns += (table.decision("batch") or "").split(" + ")
+    summary = shareable(summary, [*table.features, *table.tables, *summary["classes"], *columns])
     root, results = outcome.study.root, Results(outcome, summary)
     shared = {
         "title": title(outcome.settings, outcome.name),

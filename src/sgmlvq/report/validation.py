@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.names import annotated
 from sgmlvq.prediction.cohort import SHIFTED, is_often_missing
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.prediction.validation import Validation
 from sgmlvq.report.page import page
+from sgmlvq.report.privacy import shareable
 from sgmlvq.report.section import Chart, Section
 from sgmlvq.report.sections.errors import calibration_chart, roc_chart
 from sgmlvq.report.sections.operating_point import clinical_charts
@@ -101,7 +103,11 @@ SECTIONS: tuple[Section[Cohort], ...] = (
 
 def validation_page(cohort: Cohort, title: str) -> str:
     """Return the report as one HTML page that holds its figures."""
-    shared = {"title": title, "summary": cohort.validation.summary, "in_run": False}
+    model = cohort.saved.model
+    named = (annotated(name, cohort.saved.annotations) for name in model.features)
+    public = [*model.preprocessing.inputs, *named, *model.classes]
+    summary = shareable(cohort.validation.summary, public)
+    shared = {"title": title, "summary": summary, "in_run": False}
     shared["annotations"] = cohort.saved.annotations
     with tempfile.TemporaryDirectory() as scratch:
         return page(SECTIONS, cohort, shared, Path(scratch))

@@ -1,5 +1,6 @@
 """The run that a file belongs to: its protection from overwriting, and its scores."""
 
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ from sgmlvq.errors import InputError
 from sgmlvq.io.files import checksum, read_json
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.runs import provenance, settings
+from sgmlvq.runs.folder import Study
+from sgmlvq.table import Table
 
 #: What a run keeps in its folder. An unfinished run has no list of its files yet.
 _OWN = (
@@ -42,6 +45,17 @@ def run_that_read(path: Path, model: Path) -> Path | None:
             inputs = provenance.recorded_inputs(root)
             places = {Path(name).resolve() for name in inputs}
             return root if path.resolve() in places or checksum(path) in inputs.values() else None
+    return None
+
+
+def training_table(model: Path, saved: SavedModel) -> Table | None:
+    """Return the table that the file `model` was trained on, if it still lies in its run."""
+    for root in model.resolve().parents[:3]:
+        with suppress(OSError, InputError):
+            table = Study(root).table
+            sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
+            if Counter(table.labels) == sizes and {*saved.model.features} <= {*table.features}:
+                return table
     return None
 
 

@@ -72,7 +72,7 @@ def _fit(
     kept = sorted(fit.models if every_size else sizes)
     prototypes = tuning.candidate.prototypes_per_class
     dense = fit_dense(prepared, rows, prototypes, seed) if with_dense else None
-    reference = describe(model, data.table, rows, data.labels[rows], sample_names(data.table, rows))
+    reference = describe(model, data.table, rows, data.labels[rows])
     positive = class_named(data.classes, options.positive)
     out_of_fold = out_of_fold_record(data, fit, options)
     threshold = learn_threshold(data.table, out_of_fold, positive, options)

@@ -77,11 +77,13 @@ def typical(values: FloatArray, levels: Sequence[str] | None) -> float | str | N
     if levels:
         return levels[int(np.bincount(values.astype(int)).argmax())]
     median = float(np.median(values))
-    return "below detection" if median == -np.inf else median
+    return "below detection" if np.isinf(median) else median
 
 
 def _medians(data: LabelledData, name: str) -> dict[str, float | str | None]:
     (values, labels), levels = _column(data, name), data.table.levels.get(name)
+    if data.table.holds("ct")[data.table.positions[name]]:  # There, undetected is the highest.
+        values = np.where(values == -np.inf, np.inf, values)
     return {each: typical(values[labels == k], levels) for k, each in enumerate(data.classes)}
 
 

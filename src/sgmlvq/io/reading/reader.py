@@ -207,7 +207,7 @@ def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, 
         raise InputError(f"{file} has more than one column for {listed(twice)}: keep one.")
     if absent := [name for name in found if not found[name]]:
         raise AbsentColumnsError(
-            f"{file} lacks features that the model needs: {listed(absent, 50)}."
+            f"{file} lacks features that the model needs: {listed(absent, 50)}.", absent
         )
     if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
         grid.notes.append(f"Matched columns, ignoring case, spaces and hyphens: {listed(loose)}.")

@@ -129,7 +129,7 @@ def read_panels(
             table = panel_table(paths[name], grid, own, columns, readings.get(name))
             parts.append(Part(name, table, samples or table.samples, grid.listed_as, set(shared)))
     if absent := [name for name in of_sheet if not any(name in part.of_sheet for part in parts)]:
-        raise AbsentColumnsError(f"No table has {listed(absent)}, which the model needs.")
+        raise AbsentColumnsError(f"No table has {listed(absent)}, which the model needs.", absent)
     return join_tables(parts, training=False)
 
 

@@ -36,7 +36,7 @@ def _preprocessing(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
             f"Features missing in more than {options.max_missing:.0%} of every class were left "
             f"out, and other missing values were replaced by the feature's {options.impute}."
         )
-    if summary["missingness"]["below_detection"]:
+    if summary["missingness"]["below_detection"] and not outcome.table.holds("ct").any():
         lines.append(
             "Values below an unknown detection limit were set to half the lowest measured value."
         )
