@@ -48,7 +48,14 @@ def as_frame(table):
     return pd.DataFrame(table.values, columns=table.features)
 
 
-@parametrize_with_checks([LogTransformer(), LogTransformer("log"), SampleNormalizer("none")])
+@parametrize_with_checks(
+    [
+        LogTransformer(),
+        LogTransformer("log"),
+        *map(SampleNormalizer, ("median", "none")),
+        SampleNormalizer(),
+    ]
+)
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 

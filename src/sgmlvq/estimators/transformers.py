@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from sgmlvq.errors import InputError
 from sgmlvq.estimators.validation import InputColumns, fit_options, plain
 from sgmlvq.names import Index
 from sgmlvq.preprocessing.log import Log
@@ -141,6 +142,11 @@ class SampleNormalizer(_Transformer):
         self.keep = keep
         self.scale = scale
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.method != "none" or self.references is not None
+        return tags
+
     def _fit(self, table: Table) -> Step | None:
         options = fit_options({"normalize": self.method, "references": self.references})
         options = replace(options, normalize="none") if options.references else options
@@ -150,8 +156,14 @@ class SampleNormalizer(_Transformer):
             given = plain(argument, getattr(self, argument)) or ()
             return tuple(table.features[j] for j in index.find_all(given, argument))
 
-        step = Normalise.fit(
-            replace(table, clinical=named("keep"), assayed=named("scale")), options
-        )
+        table = replace(table, clinical=named("keep"), assayed=named("scale"))
+        try:
+            step = Normalise.fit(table, options)
+        except InputError as error:  # scikit-learn expects its own words for these two causes.
+            if len(table.features) == 1:
+                raise InputError("X has 1 feature(s), but a size factor needs two.") from None
+            if (table.values < 0).any() and str(error).startswith("Normalising needs"):
+                raise InputError(f"Negative values in data. {error}") from None
+            raise
         self.left_out_ = np.isin(table.features, step.left_out if step else ())
         return step
