@@ -1,6 +1,7 @@
 import jsonschema
 import pytest
 import yaml
+from snakemake.cli import parse_config
 from support import ROOT
 
 from sgmlvq.config.__main__ import SCHEMA, generated
@@ -50,6 +51,14 @@ def test_values_get_the_types_that_were_meant():
     reading = settings.reading("a")
     assert (reading.label, reading.classes, reading.drop) == ("1", ("0", "1"), ("age",))
     assert (settings.datasets, settings.study("a").positive) == (("a",), "1")
+
+
+def test_null_on_snakemakes_command_line_is_no_value():
+    entries = ["mirror=null", "tables={a: {data: a.csv, label: y, group: null, batch: null}}"]
+    settings = checked(parse_config(entries))
+    assert (settings.mirror, settings.reading("a").group, settings.reading("a").batch) == (
+        None,
+    ) * 3
 
 
 def test_a_table_inherits_from_nested_and_saved_settings_name_no_folder():

@@ -78,7 +78,7 @@ class Settings(Section):
         0, "Repeat r splits the samples with this seed plus r.", "S"
     )
     out: Annotated[str, MinLen(1)] = setting("results", "The folder of results.")
-    mirror: str | None = setting(None, "A folder that holds the downloads, plain or gzipped.")
+    mirror: Nullable[str] = setting(None, "A folder that holds the downloads, plain or gzipped.")
     paper: PaperOptions = setting(
         PaperOptions, "Training under the paper's protocol. One set serves all data sets."
     )
