@@ -35,7 +35,7 @@ def test_short_folds_go_in_groups(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.slurm
-def test_neither_a_download_nor_a_job_over_the_time_limit_is_submitted(slurm, tmp_path):
+def test_neither_a_download_nor_a_job_over_the_time_limit_enters_the_queue(slurm, tmp_path):
     brief = "--profile", PROFILE, "--default-resources", "slurm_partition=brief"
     run = attempt(workflow(*brief), cwd=tmp_path, env=slurm.env)
     assert (run.returncode, "Requested time limit is invalid" in run.stdout) == (1, True), (

@@ -93,8 +93,11 @@ def test_a_folder_of_the_first_release_can_be_run_again(tmp_path, protocol):
             "run", data, "--label", "status", "--folds", 2, "--repeats", 1, "--out", out
         )
     succeed(words, cwd=tmp_path)
+    kept = (out / "earlier" / "1").rename(tmp_path / "kept")
     assert all(b"s0-0" in path.read_bytes() for path in out.rglob("split.json"))
     assert command("audit", out).exit_code == 0
+    assert results_of(kept) == results_of(ROOT / "tests/fixtures/format-1" / protocol)
+    assert command("audit", kept).exit_code == 0
 
 
 @pytest.mark.parametrize("door", ["command", "snakemake"])
@@ -140,6 +143,15 @@ def test_a_failing_fold_is_named_and_no_mean_is_left(trap, finished):
     assert not {"table1.csv", "report.html", "provenance.json"} & set(os.listdir(finished))
 
 
+def test_a_finished_run_outlives_a_killed_one_with_other_settings(trap, finished, undisturbed):
+    process = trap.hold(reproduce(finished, "--seed", 1))
+    os.killpg(process.pid, signal.SIGKILL)
+    kept = finished / "earlier" / "1"
+    assert f"It is kept in {kept}." in process.communicate()[0]
+    assert results_of(kept) == results_of(undisturbed)
+    assert command("audit", kept).exit_code == 0
+
+
 def test_a_job_that_is_killed_is_named(trap, finished):
     (finished / FOLDS / "fold-1" / "trace.csv").unlink()
     process = trap.hold(reproduce(finished))
@@ -167,7 +179,7 @@ def test_one_deleted_figure_is_drawn_again_and_the_users_own_is_kept(finished, u
     (figure := next(finished.rglob("*.png"))).unlink()
     figure.with_name("mine.png").write_text("mine")
     trained = stamps(finished, "trace.csv")
-    assert "replaced" not in succeed(reproduce(finished))
+    assert "It is kept" not in succeed(reproduce(finished))
     assert "mine.png" not in (finished / "provenance.json").read_text()
     figure.with_name("mine.png").unlink()
     assert results_of(finished) == results_of(undisturbed)
@@ -183,7 +195,7 @@ def test_a_damaged_file_of_an_unfinished_run_is_named(finished):
 
 def test_more_repeats_run_only_the_new_ones(finished):
     before = stamps(finished / FOLDS, "*.*")
-    assert "replaced" not in succeed(reproduce(finished, repeats=2))
+    assert "It is kept" not in succeed(reproduce(finished, repeats=2))
     assert stamps(finished / FOLDS, "*.*") == before
     assert set(pd.read_csv(finished / "table1.csv").runs) == {4}
 
@@ -265,11 +277,11 @@ def test_a_study_of_another_table_says_so_and_keeps_the_users_files(tmp_path):
     assert len(list(out.glob("folds/repeat-0/fold-*"))) == 2
     (out / "figures" / "mine.png").write_text("mine")
     (out / "figures" / "markers.png").unlink()
-    assert "replaced" not in succeed(words, cwd=tmp_path)
+    assert "It is kept" not in succeed(words, cwd=tmp_path)
     assert (out / "figures" / "markers.png").exists()
 
     as_csv(planted(40, 4, markers=0), data)
-    assert "had another table, and is replaced" in succeed(words, cwd=tmp_path)
+    assert f"It is kept in {out / 'earlier' / '1'}." in succeed(words, cwd=tmp_path)
     assert (out / "figures" / "mine.png").read_text() == "mine"
     assert not (out / "figures" / "markers.png").exists()
     assert command("audit", out).exit_code == 0

@@ -34,7 +34,7 @@ def site(tmp_path, monkeypatch):
     return install
 
 
-def test_a_refusal_is_shown_in_sbatchs_words_and_not_retried(site, tmp_path):
+def test_a_refusal_is_shown_in_sbatchs_words_after_the_executor_has_tried(site, tmp_path):
     words = "sbatch: error: Batch job submission failed: Invalid account or account/partition"
     folder = site(sbatch=f"echo '{words}' >&2; exit 1")
     run = attempt(reproduce(tmp_path / "out", "--profile", "slurm"))
@@ -42,7 +42,20 @@ def test_a_refusal_is_shown_in_sbatchs_words_and_not_retried(site, tmp_path):
     assert words in run.stdout
     assert "memory" not in run.stdout
     assert words in (tmp_path / "out" / "logs" / "snakemake.log").read_text()
-    assert len((folder / "sbatch.calls").read_text().splitlines()) == 1
+    *tried, last = (folder / "sbatch.calls").read_text().splitlines()
+    assert tried
+    assert "--test-only" not in "".join(tried)
+    assert "--test-only" in last
+
+
+@pytest.mark.parametrize("account", ["a,b", "a b", "a"])
+def test_a_failure_is_not_blamed_on_flags_that_the_executor_never_sends(site, account):
+    folder = site()
+    asked = {"mem_mb": 1000, "mem_mb_per_cpu": 500, "slurm_account": account}
+    job = SimpleNamespace(name="short", resources=asked)
+    assert cluster.refusals([job], SimpleNamespace(qos=None, reservation=None)) == []
+    sent = (folder / "sbatch.calls").read_text()
+    assert sent == "--test-only --account=a --mem-per-cpu=500 --wrap=true\n"
 
 
 def test_only_the_folder_that_submitted_jobs_cancels_them(site, tmp_path):

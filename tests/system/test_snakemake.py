@@ -66,7 +66,9 @@ def test_new_flags_are_never_answered_with_an_old_result(results, undisturbed):
     elsewhere = {**os.environ, "SNAKEMAKE_PROFILE": str(ROOT / "workflow" / "profiles" / "slurm")}
     said = succeed(reproduce(results, "--seed", 1), env=elsewhere)
     assert old not in said
-    assert "had other settings, and is replaced" in said
+    assert f"It is kept in {results / 'earlier' / '1'}." in said
+    assert results_of(results / "earlier" / "1") == results_of(undisturbed)
+    assert command("audit", results / "earlier" / "1").exit_code == 0
     assert (results / "table1.md").read_text("utf-8") in said
     assert command("audit", results).exit_code == 0
     assert "slurm" not in (results / "logs" / "snakemake.log").read_text().lower()

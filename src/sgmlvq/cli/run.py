@@ -63,8 +63,9 @@ def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
             "--out",
             metavar="DIR",
             type=click.Path(path_type=Path),
-            help="The folder for the results. A run that is already there is resumed, or replaced "
-            "if the table or the flags have changed.",
+            help="The folder for the results. A run that is already there is resumed. If the "
+            "table, the flags or the release have changed, a finished run is first copied to "
+            "DIR/earlier.",
         ),
         click.option(
             "--config",
@@ -107,9 +108,9 @@ def run(
     from sgmlvq.io.reading.formats.streams import as_file
     from sgmlvq.io.reading.study import read_study
     from sgmlvq.report.words import decision_in_words
-    from sgmlvq.runs.ownership import run_that_owns
     from sgmlvq.runs.settings import table_files
     from sgmlvq.runs.splitting import fixed_design
+    from sgmlvq.runs.written import refuse_as_input, written
     from sgmlvq.study.feasibility import check_study
     from sgmlvq.workflow.launcher import launch
     from sgmlvq.workflow.plan import checked
@@ -118,7 +119,7 @@ def run(
     out = configuration.folder(out, config)
     config = configuration.of_study(config, data, how_to_read, study)
     read = {}
-    # The workflow checks each table too, but by then it may have removed an earlier run's results.
+    # The workflow checks each table too, but by then it has made way for the new results.
     for name, given in config["tables"].items():
         settings = checked(config)
         table = read_study(given["data"], settings.reading(name), settings.study(name))
@@ -141,8 +142,7 @@ def run(
             err=True,
         )
         files = [path for _, path in table_files(given)]
-        if own := [path for path in files if run_that_owns(path) == out.resolve()]:
-            raise InputError(f"The run would replace its own input, {own[0]}: use another --out.")
+        refuse_as_input(files, written(out.resolve()))
         read[name] = table, {str(path): checksum(as_file(path)) for path in files}
     say(launch(config, out, cores, profile, read))
 

@@ -28,6 +28,7 @@ from sgmlvq.report.sections import (
 )
 from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES, figure_files
 from sgmlvq.runs.settings import title
+from sgmlvq.runs.written import replacing
 from sgmlvq.study.baselines import title_of
 from sgmlvq.study.outcome import Outcome
 from sgmlvq.study.summary import panel_rows, prediction_rows, summarise
@@ -142,11 +143,11 @@ def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
         "annotations": outcome.table.annotations,
         "verdict": verdict,
     }
-    for file in figure_files(root / "figures", STUDY_FIGURES):
-        file.unlink(missing_ok=True)  # An earlier run may have had a figure that this one has not.
     sections = SECTIONS
-    if verdict.is_void(summary):
-        sections = tuple(section for section in SECTIONS if section.name in _WITHOUT_SCORES)
-        # The workflow expects these files of every run.
-        save_charts(map(_blank, STUDY_FIGURES[:ALWAYS_DRAWN]), root / "figures")
-    write_text(root / "report.html", page(sections, results, shared, root / "figures"))
+    with replacing(root, figure_files(root / "figures", STUDY_FIGURES)) as new:
+        if verdict.is_void(summary):
+            sections = tuple(section for section in SECTIONS if section.name in _WITHOUT_SCORES)
+            # The workflow expects these files of every run.
+            save_charts(map(_blank, STUDY_FIGURES[:ALWAYS_DRAWN]), new / "figures")
+        text = page(sections, results, shared, new / "figures")
+    write_text(root / "report.html", text)

@@ -16,7 +16,7 @@ from sgmlvq.table import Table
 _OWN = (
     "summary.json", "panel.csv", "predictions.csv", "model.json", "path.json", "report.html",
     settings.FILE, provenance.FILE, "data", "figures", "folds", "logs", ".sgmlvq",
-    "checks.json", "permutations", "without",
+    "checks.json", "permutations", "without", ".written",
 )  # fmt: skip
 
 

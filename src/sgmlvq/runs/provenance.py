@@ -60,6 +60,20 @@ def recorded_checksums(root: Path) -> dict[Path, str]:
         return {root / name: digest for name, digest in stored["checksums"].items()}
 
 
+def is_continued(root: Path, settings: str, origin: Mapping[str, Any]) -> bool:
+    """Return whether a run would repeat the one in `root`, or only add repeats or permutations."""
+    stored, new = read_json(root / FILE), yaml.safe_load(settings)
+    with suppress(KeyError):  # An earlier release recorded less.
+        old = stored["settings"]
+        new["repeats"] = min(new["repeats"], old["repeats"])
+        if nested := new.get("nested"):
+            nested["permutations"] = min(nested["permutations"], old["nested"]["permutations"])
+        before, now = ([[*f.values()] for f in run["inputs"].values()] for run in (stored, origin))
+        made_by = stored["versions"]["sgmlvq"], stored["code"]
+        return (old, before, made_by) == (new, now, (__version__, origin["code"]))
+    return False
+
+
 def changed(checksums: Mapping[Path, str]) -> list[Path]:
     """Return the files that are there, but differ from their record."""
     return [path for path, kept in checksums.items() if path.is_file() and checksum(path) != kept]

@@ -21,6 +21,7 @@ from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.columns import only
 from sgmlvq.preprocessing.pipeline import restrict_steps, steps_to_json
 from sgmlvq.runs.folder import L0_FILES, planned_split, sample_names, write_split
+from sgmlvq.runs.written import replacing
 from sgmlvq.stats.intervals import log_odds
 from sgmlvq.study.added_value import fit_added_value
 from sgmlvq.study.baselines import ALL_FEATURES, BASELINES, chosen_baselines
@@ -198,14 +199,13 @@ def write_final_fit(table: Table, options: StudyOptions, seed: int, folder: Path
     data = LabelledData.of(table, options)
     fit = _fit(data, np.arange(len(data.labels)), seed, folder, options).sparse
     check_required(data, fit.models[fit.size].features)
-    for name in L0_FILES:
-        (folder / name).unlink(missing_ok=True)
-    if fit.record:
-        trace = fit.record.trace_table()
-        rows = (dict(zip(trace, row, strict=True)) for row in zip(*trace.values(), strict=True))
-        write_csv(folder / "trace.csv", rows)
-        points = [point | {"window": fit.record.window} for point in fit.record.point_table()]
-        write_json(folder / "tipping.json", points)
+    with replacing(folder, [folder / name for name in L0_FILES]) as new:
+        if fit.record:
+            trace = fit.record.trace_table()
+            rows = (dict(zip(trace, row, strict=True)) for row in zip(*trace.values(), strict=True))
+            write_csv(new / "trace.csv", rows)
+            points = [point | {"window": fit.record.window} for point in fit.record.point_table()]
+            write_json(new / "tipping.json", points)
 
 
 def write_fit_without(

@@ -1,4 +1,4 @@
-"""On SLURM: refuse a run that could not finish, and cancel the jobs that outlive their run."""
+"""On SLURM: refuse a run that could hang, explain refusals, and cancel jobs that outlive a run."""
 
 import getpass
 import logging
@@ -23,6 +23,7 @@ _FLAGS = {
     "slurm_partition": "--partition",
     "runtime": "--time",
     "mem_mb": "--mem",
+    "mem_mb_per_cpu": "--mem-per-cpu",
     "constraint": "--constraint",
     "qos": "--qos",
     "clusters": "--clusters",
@@ -44,11 +45,11 @@ def _ask(*words: str) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(words, capture_output=True, text=True, check=False)
 
 
-def check_submissions(jobs: Iterable[Any], executor: Any) -> None:
-    """Raise `InputError` with sbatch's own words if it would refuse one of these jobs or groups.
+def refusals(jobs: Iterable[Any], executor: Any) -> list[str]:
+    """After a failure, return sbatch's own words on the first job or group that it refuses.
 
-    Snakemake drops those words when a group is refused, and then retries with more memory.
-    `executor` holds the settings of the SLURM executor.
+    Snakemake drops those words when a group is refused. The flags here only resemble those of the
+    executor, whose settings `executor` holds, so a refusal is no reason to stop a run.
     """
     shared = [
         f"--{key}={value}" for key in ("qos", "reservation") if (value := getattr(executor, key))
@@ -56,15 +57,19 @@ def check_submissions(jobs: Iterable[Any], executor: Any) -> None:
     commands = {}
     for job in jobs:
         asked = {flag: job.resources.get(name) for name, flag in _FLAGS.items()}
+        # Like the executor, send one account of a list, and only one of the two flags for memory.
+        asked["--account"] = re.split(r"[,\s]+", str(asked["--account"] or "").strip())[0]
+        asked["--mem"] = None if asked["--mem-per-cpu"] else asked["--mem"]
         flags = [f"{flag}={value}" for flag, value in asked.items() if value]
         extra = shlex.split(job.resources.get("slurm_extra") or "")
         commands["sbatch", "--test-only", *flags, *shared, *extra, "--wrap=true"] = job.name
     for words, name in commands.items():
         if (answer := _ask(*words)).returncode:
-            raise InputError(
-                f"SLURM refuses the job {name}: {answer.stderr.strip()}\n"
+            return [
+                f"SLURM refuses a test submission of the job {name}: {answer.stderr.strip()}\n"
                 f"The command was: {shlex.join(words)}"
-            )
+            ]
+    return []
 
 
 def check_polling(executor: Any) -> None:

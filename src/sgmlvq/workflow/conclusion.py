@@ -4,9 +4,12 @@ from sgmlvq.config.checking import changed
 from sgmlvq.config.paper import SIZE_KEYS, TABLE_DEFAULTS
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.io.files import read_json
+from sgmlvq.names import listed
 from sgmlvq.paper.reference import agreement
 from sgmlvq.report.words import decision_in_words
 from sgmlvq.runs import provenance
+from sgmlvq.runs.keeping import EARLIER
+from sgmlvq.runs.written import ASIDE
 from sgmlvq.workflow.plan import Plan
 from sgmlvq.workflow.sources import workflow_home
 
@@ -45,6 +48,10 @@ def conclusion(plan: Plan) -> str:
             lines += verdict(read_json(root / "summary.json"))
         else:
             lines = (root / "table1.md").read_text("utf-8").splitlines()
+        if any((root / EARLIER).glob(f"*/{provenance.FILE}")):
+            lines.append(f"Earlier results: {root / EARLIER}")
+        if aside := sorted(str(file.relative_to(root)) for file in root.rglob(f"*{ASIDE}.*")):
+            lines.append(f"Renamed, since a run needed their names: {listed(aside)}")
         lines.append(f"Report: {root / 'report.html'}")
         parts.append("\n".join(lines if plan.nested else [*lines, *_after_table1(plan)]))
     return "\n\n".join(parts)

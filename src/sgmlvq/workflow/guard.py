@@ -66,21 +66,9 @@ def lacks(root: Path, files: Collection[Path]) -> bool:
     return False
 
 
-def withdraw_conclusions(root: Path, planned: Collection[Path]) -> None:
-    """Remove the outdated tables, report and provenance of `root`, given the files to be made.
-
-    If the run then fails, no old conclusion is left beside new folds.
-    """
-    if any(file.is_relative_to(root) and ".stamps" not in file.parts for file in planned):
-        (root / provenance.FILE).unlink(missing_ok=True)
-    for file in planned:
-        if file.parent == root and file.is_file():
-            file.unlink()
-
-
 def remove_unfinished(folder: Path) -> None:
     """Remove what killed jobs left half written."""
-    for path in folder.rglob(f".*{UNFINISHED}"):
+    for path in folder.rglob(f".*.[0-9]*{UNFINISHED}"):
         path.unlink(missing_ok=True)
 
 

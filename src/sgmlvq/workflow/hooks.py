@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from snakemake.logging import logger
@@ -15,6 +16,10 @@ from snakemake.logging import logger
 from sgmlvq.core.compiling import kernels, seems_cached
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.runs import keeping
+from sgmlvq.runs.folder import L0_FILES
+from sgmlvq.runs.settings import settings_text
+from sgmlvq.runs.written import refuse_as_input, set_aside
 from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
 from sgmlvq.workflow.console import say
@@ -62,6 +67,25 @@ def _by_epochs(plan: Plan) -> bool:
     return not plan.nested or any(own.selector == "l0" and own.l0.by_epochs for own in studies)
 
 
+def _make_way(plan: Plan, planned: set[Path]) -> None:
+    """Keep the finished runs that these files would replace, and say where."""
+    needed = {file.resolve() for file in planned}
+    for name in filter(plan.settings.tables.__contains__, plan.settings.datasets):
+        if plan.nested and plan.settings.study(name).selector == "l0":
+            needed |= {plan.root(name).resolve() / file for file in L0_FILES}
+        refuse_as_input(map(Path, plan.checksums(name)), needed)
+    for root, wildcards in {
+        plan.root(name): SimpleNamespace(dataset=name) for name in plan.settings.datasets
+    }.items():
+        files = [file for file in planned if file.is_relative_to(root)]
+        text = settings_text(plan.settings, plan.datasets(wildcards))
+        if kept := keeping.make_way(root, files, text, plan.origin(wildcards)):
+            logger.warning(
+                "Note: The finished run here had other settings, another table or other code. "
+                f"It is kept in {kept.resolve()}."
+            )
+
+
 @_without_traceback()
 def on_start(workflow: Any, plan: Plan, stamps: Stamps) -> None:
     """Lock and check the folder, and clear away what an earlier run left."""
@@ -74,14 +98,15 @@ def on_start(workflow: Any, plan: Plan, stamps: Stamps) -> None:
         cluster.cancel(plan.out)
         for root in () if workflow.dag_settings.forceall else plan.roots():
             guard.verify(root)
-    if _SLURM.announced and (submissions := _submissions(workflow)):
+    if _SLURM.announced and _submissions(workflow):
         cluster.check_polling(workflow.executor_settings)
-        cluster.check_submissions(submissions, workflow.executor_settings)
         cluster.remember(plan.out, _SLURM.announced)
 
     planned = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
-    for root in plan.roots():
-        guard.withdraw_conclusions(root, planned)
+    _make_way(plan, {file for file in planned if ".stamps" not in file.parts})
+    for log in (Path(file) for job in workflow.dag.needrun_jobs() for file in job.log):
+        if jobs.is_foreign(log):
+            set_aside(log)
     for folder in (*plan.roots(), plan.out / "downloads"):
         guard.remove_unfinished(folder)
     for path in jobs.failed_logs(plan.logs):
@@ -101,6 +126,8 @@ def on_success(workflow: Any, plan: Plan) -> None:
     with _HELD:
         if not workflow.touch:
             cluster.forget(plan.out)
+            for root in plan.roots():
+                keeping.drop_spare(root)
             if not plan.launched:
                 say(f"\n{conclusion(plan)}\n")
 
@@ -110,10 +137,7 @@ def on_error(workflow: Any, plan: Plan) -> None:
     with _HELD:
         cluster.cancel(plan.out)
         lines = jobs.failures(plan.logs)
-        try:  # sbatch can refuse a retry, which asks for more than the first attempt did.
-            if _SLURM.announced:
-                cluster.check_submissions(_submissions(workflow), workflow.executor_settings)
-        except InputError as error:
-            lines.append(str(error))
+        if _SLURM.announced:
+            lines += cluster.refusals(_submissions(workflow), workflow.executor_settings)
         for line in [full] if (full := guard.lack_of_space(plan.out, lines)) else lines:
             logger.error(f"Error: {line}")

@@ -16,7 +16,7 @@ from sgmlvq.io.store import load_table
 from sgmlvq.table import Table
 from sgmlvq.workflow.processes import PARENT, exit_with_parent
 
-_STARTED, _DONE, _FAILED = "started", "done", "failed: "
+_STARTED, _DONE, _FAILED = "started by sgmlvq", "done", "failed: "
 
 
 def _paths(files: Any) -> SimpleNamespace:
@@ -65,14 +65,21 @@ def running(snakemake: Any) -> Iterator[Job]:
     sys.exit(cause)
 
 
+def is_foreign(log: Path) -> bool:
+    """Return whether a file holds anything but the log of a job, of this release or another."""
+    return log.is_file() and log.read_bytes()[:7] not in (b"", b"started")
+
+
 def failed_logs(logs: Path) -> dict[Path, str]:
     """Return each log under `logs` whose job started but did not finish, with the cause."""
     found = {}
     for path in sorted(logs.rglob("*.log")):
-        last = ["", *path.read_text("utf-8", "replace").splitlines()][-1]
-        if last.startswith(_FAILED):
-            found[path] = last.removeprefix(_FAILED)
-        elif last != _DONE:
+        lines = path.read_text("utf-8", "replace").splitlines() if path.is_file() else []
+        if lines[:1] != [_STARTED]:  # No job wrote it.
+            continue
+        if lines[-1].startswith(_FAILED):
+            found[path] = lines[-1].removeprefix(_FAILED)
+        elif lines[-1] != _DONE:
             found[path] = "It ended early, and may have been killed for lack of memory or time."
     return found
 

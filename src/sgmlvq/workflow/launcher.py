@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,6 @@ from platformdirs import user_cache_path
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import write_text
 from sgmlvq.io.store import save_table
-from sgmlvq.runs import provenance
-from sgmlvq.runs.settings import FILE, read_settings, settings_text
 from sgmlvq.table import Table
 from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
@@ -72,7 +69,6 @@ def launch(
             cluster.cancel(out)
             for root in plan.roots():
                 guard.verify(root)
-                _announce_replacement(plan, root)
             for name, (table, _) in read.items():
                 save_table(table, out / READ / name)
             write_text(out / _CONFIG, json.dumps(config))
@@ -98,21 +94,6 @@ def _check_cache() -> None:
             f"Snakemake cannot write its cache, {folder}. Set XDG_CACHE_HOME to a folder that you "
             "can write to."
         )
-
-
-def _announce_replacement(plan: Plan, root: Path) -> None:
-    """Say so if a finished run of another table, or with other settings, is to be replaced."""
-    if not ((root / provenance.FILE).exists() and (root / FILE).exists()):
-        return
-    names = tuple(name for name in plan.settings.datasets if plan.root(name) == root)
-    old = read_settings(root)
-    inputs = {digest for name in names for digest in plan.checksums(name).values()}
-    # More repeats only add to a run.
-    new = replace(plan.settings, repeats=min(plan.settings.n_repeats, old.n_repeats))
-    if settings_text(new, names) != settings_text(old, old.datasets):
-        print(f"Note: The run in {root} had other settings, and is replaced.", file=sys.stderr)
-    elif inputs != set(provenance.recorded_inputs(root).values()):
-        print(f"Note: The run in {root} had another table, and is replaced.", file=sys.stderr)
 
 
 def _run_snakemake(arguments: list[str], plan: Plan) -> None:
