@@ -82,7 +82,8 @@ class Trap:
         self.folder, self.file = folder, "repeat-0/fold-1/trace.csv"
 
     def start(self, words, env=os.environ, **options):
-        hook = {"PYTHONPATH": str(Path(__file__).with_name("trap")), "TRAP_FILE": self.file}
+        path = filter(None, [str(Path(__file__).with_name("trap")), env.get("PYTHONPATH")])
+        hook = {"PYTHONPATH": os.pathsep.join(path), "TRAP_FILE": self.file}
         env = {**env, **hook, "TRAP": str(self.folder)}
         return subprocess.Popen(words, env=env, preexec_fn=_as_in_a_terminal, **_STREAMS, **options)
 
