@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.formats.rows import Dialect, read_rows
 from sgmlvq.io.reading.formats.source import Source
@@ -30,8 +32,10 @@ def read(source: Source) -> Grid:
             f"samples, but holds {found[0]:,} and {found[1]:,}: it is cut off or was edited."
         )
     grid.sample_columns = range(first, first + n_samples)
+    # -666 is the format's code for a missing description, of a feature or of a sample.
+    rows, columns = np.nonzero(grid.numbers[:, 1:first] == -666)
+    grid.write(rows * len(names) + columns + 1, np.nan, "")
     if metadata:
-        # -666 is the format's code for a missing value.
         cells = [
             [re.sub(r"^-666$", "", cell) for cell in row] + [""] * len(names) for row in metadata
         ]

@@ -30,7 +30,8 @@ def read(source: Source) -> Grid:
 
 def _sheet(header: list[str], described: list[list[str]]) -> Grid:
     columns = [(header[0], header[1:])]
-    traits: dict[tuple[str, str], list[str]] = {}
+    traits: dict[tuple[str, str, int], list[str]] = {}
+    seen = Counter[tuple[str, str, int]]()
     for name, *cells in described:
         if "characteristics" not in name or not all(":" in cell for cell in cells if cell):
             columns.append((name.removeprefix("!"), cells))
@@ -39,10 +40,11 @@ def _sheet(header: list[str], described: list[list[str]]) -> Grid:
         for sample, cell in enumerate(cells):
             if cell:
                 key, _, value = cell.partition(":")
-                channel = name.rpartition("_")[2]
-                traits.setdefault((key.strip(), channel), [""] * len(cells))[sample] = value
-    channels = Counter(key for key, _ in traits)
-    for (key, channel), cells in traits.items():
+                trait = key.strip(), name.rpartition("_")[2]
+                seen[*trait, sample] += 1  # A trait that a sample has twice gets two columns.
+                traits.setdefault((*trait, seen[*trait, sample]), [""] * len(cells))[sample] = value
+    channels = Counter(key for key, _, turn in traits if turn == 1)
+    for (key, channel, _), cells in traits.items():
         columns.append((f"{key} ({channel})" if channels[key] > 1 else key, cells))
     names, texts = zip(*columns, strict=True)
     return from_rows(tell_apart(names)[0], list(zip(*texts, strict=True)))

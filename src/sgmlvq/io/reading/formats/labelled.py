@@ -58,7 +58,17 @@ def read_stata(source: Source) -> Grid:
         codes = file.read(most + 1, convert_categoricals=False)
         sets = file.value_labels()
     limits.check_shape(source.name, *codes.shape)
-    return _with_labels(codes, _stata_labels(source, codes, sets) if sets else {})
+    labels = _stata_labels(source, codes, sets) if sets else {}
+    # Before format 118 a file does not say its encoding, and pandas reads it as Latin-1.
+    if (encoding := source.options.encoding) and not re.search(rb"<release>1(?!17)", source.start):
+
+        def decoded(cell: Any) -> Any:
+            return cell.encode("latin-1").decode(encoding) if isinstance(cell, str) else cell
+
+        codes = codes.apply(lambda cells: cells.map(decoded) if cells.dtype.kind == "O" else cells)
+        codes = codes.rename(columns=decoded)
+        labels = {decoded(n): {k: decoded(text) for k, text in labels[n].items()} for n in labels}
+    return _with_labels(codes, labels)
 
 
 def _stata_labels(source: Source, codes: Any, sets: Labels) -> Labels:

@@ -6,9 +6,10 @@ from sgmlvq.errors import InputError
 from sgmlvq.io.reading.formats.rows import Dialect, read_rows
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, from_rows
+from sgmlvq.names import listed
 
 _DIALECT = Dialect("\t", quote="\x1d")  # The format has no quoting.
-_TABLES = ("MS_METABOLITE_DATA", "NMR_METABOLITE_DATA", "NMR_BINNED_DATA")
+_STARTS = ("MS_METABOLITE_DATA_START", "NMR_METABOLITE_DATA_START", "NMR_BINNED_DATA_START")
 
 
 def recognises(source: Source) -> bool:
@@ -18,7 +19,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Grid:
     """Read the table of results, with the samples' factors as its sample sheet."""
-    start = source.find_line(tuple(f"{table}_START" for table in _TABLES))
+    start = source.find_line(_STARTS)
     if start < 0:
         raise InputError(
             f"The mwTab file {source.name} holds no table of results: download the study's "
@@ -29,16 +30,34 @@ def read(source: Source) -> Grid:
     has_factors = factors[:1] == ["Factors"]
     end = opening.partition("_START")[0] + "_END"
     grid = read_rows(source, _DIALECT, names, start + 2 + has_factors, ".", end)
+    if others := _later_analyses(source, start):
+        grid.warnings.append(
+            f"Only the first analysis of {source.name} was read, and not {listed(others)}. Save "
+            "each as a file of its own, and give them as several tables."
+        )
     grid.sample_columns = [j for j, name in enumerate(grid.names) if j and name]
     lines = (line for line in above if line.startswith("SUBJECT_SAMPLE_FACTORS"))
-    listed = {row[2].strip(): row for row in _DIALECT.reader(lines) if len(row) > 3}
+    described = {row[2].strip(): row for row in _DIALECT.reader(lines) if len(row) > 3}
     samples = []
     for j in grid.sample_columns:
         in_table = factors[j] if has_factors and j < len(factors) else ""
-        _, subject, _, given, *more = listed.get(grid.names[j], ["", "-", "", in_table])
+        _, subject, _, given, *more = described.get(grid.names[j], ["", "-", "", in_table])
         facts = dict(re.findall(r"\s*([^;=]+)=([^;]*)", "".join(more)))
         facts |= dict(re.findall(r"\s*([^|:]+):([^|]*)", given))
         samples.append({"Factors": given, "Subject": re.sub("^-$", "", subject), **facts})
     titles = list(dict.fromkeys(title for sample in samples for title in sample))
     grid.sheet = from_rows(titles, [[sample.get(t, "") for t in titles] for sample in samples])
     return grid
+
+
+def _later_analyses(source: Source, start: int) -> list[str]:
+    """Name the tables of results below the line `start`, by their analysis or else their line."""
+    found, name = [], ""
+    with source.open() as file:
+        for number, line in enumerate(file):
+            if named := re.search(r"ANALYSIS_ID[:\s]+(\w+)", line):
+                name = named[1]
+            elif line.startswith(_STARTS):
+                found += [name or f"line {number + 1}"] * (number > start)
+                name = ""
+    return found

@@ -2,8 +2,9 @@
 
 import re
 import zipfile
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 from python_calamine import CalamineWorkbook
 
@@ -17,6 +18,7 @@ from sgmlvq.names import Index, fold, listed
 
 _HEAD = 60
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED = re.compile(rb'<c\b[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>(?!</c>)')
 
 
 def recognises(source: Source) -> bool:
@@ -58,12 +60,30 @@ def _check_size(source: Source) -> None:
         limits.check_unpacked(source.name, size, path.stat().st_size)
         for name in archive.namelist():
             with archive.open(name) as part:
-                extent = _EXTENT.search(part.read(4096))
-            # The parser holds the whole rectangle, however few of its cells are filled.
-            if extent:
-                columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(extent[1])))
-                cells = columns * int(extent[2])
-                limits.check(source.name, cells, limits.MAX_WORKBOOK_CELLS, "cells in a worksheet")
+                # The parser holds the whole rectangle, however few of its cells are filled.
+                cells = _area(_EXTENT.findall(part.read(4096)))
+                if cells > limits.MAX_WORKBOOK_CELLS:
+                    # The declared extent also counts cells that are only formatted.
+                    part.seek(0)
+                    cells = _area(_filled_cells(part)) or cells
+            limits.check(source.name, cells, limits.MAX_WORKBOOK_CELLS, "cells in a worksheet")
+
+
+def _filled_cells(part: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the column and row of each cell of a worksheet that has content."""
+    block = b""
+    while more := part.read(1 << 20):
+        block = block[-1000:] + more
+        yield from _FILLED.findall(block)
+
+
+def _area(cells: Iterable[tuple[bytes, bytes]]) -> int:
+    """Return the size of the rectangle from A1 that holds these cells."""
+    width = height = 0
+    for letters, row in cells:
+        width = max(width, sum((c - 64) * 26**i for i, c in enumerate(reversed(letters))))
+        height = max(height, int(row))
+    return width * height
 
 
 def _choose(source: Source, book: Any) -> tuple[str, Any]:
