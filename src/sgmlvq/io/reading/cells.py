@@ -28,6 +28,8 @@ ABSENT = frozenset(
 _NO_NUMBER = {*map(str.casefold, ABSENT), "-", "--", "---", "—", "none", "missing", "nil"}
 #: Larger numbers stand for infinity, and their squares would overflow.
 HUGE = 1e150
+#: From here on, a float cannot tell neighbouring whole numbers apart.
+INEXACT = 2**53
 _LOW = re.compile(
     r"(<=?|≤|below|under)? ?(l?lo[dq]|[mi]?dl|ql|(the )?(detection|quantification) limit)"
     r"|bl?l?o?[dq]l?|blloq|not detected|undetect(ed|able)|oor ?<|< ?(min|range|oor)"

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.io.reading.cells import HUGE, cell_text
+from sgmlvq.io.reading.cells import HUGE, INEXACT, cell_text
 from sgmlvq.names import counted
 
 Positions = Sequence[int] | Array
@@ -216,15 +216,18 @@ class GridBuilder:
     def add_cells(self, cells: Array, mark: str, as_written: Positions) -> None:
         """Add rows of texts. Those in the columns `as_written` are kept beside their numbers."""
         numbers = _plain_numbers(cells, mark)
-        is_text = np.isnan(numbers)
+        is_text = ~(np.abs(numbers) < INEXACT)
         is_text[:, as_written] = True
         self.add(numbers, np.flatnonzero(is_text), cells[is_text])
 
     def add_frame(self, frame: Any, mark: str | None = None, as_written: Positions = ()) -> None:
         """Add a DataFrame's rows. Given a decimal mark, its texts may be plain numbers too."""
-        numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
-        numbers, others = np.empty(frame.shape), np.flatnonzero(~numeric)
+        kinds = np.array([dtype.kind for dtype in frame.dtypes], str)
+        numbers, numeric = np.zeros(frame.shape), np.isin(kinds, list("fiu"))
         numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
+        # Long whole numbers may be identifiers, so they keep their digits as text.
+        long = (kinds != "f") & (np.abs(numbers) >= INEXACT).any(axis=0)
+        others = np.flatnonzero(~numeric | long)
         cells = frame.iloc[:, others].astype(object).to_numpy(object, copy=True)
         numbers[:, others], cells[pd.isna(cells)] = np.nan, ""
         for k, j in enumerate(others.tolist()):
@@ -234,7 +237,8 @@ class GridBuilder:
                 cells[:, k] = [*map(cell_text, cells[:, k])]
             elif mark:
                 numbers[:, j] = _plain_numbers(cells[:, k], mark)
-        rows, columns = np.nonzero(np.isnan(numbers[:, others]) | np.isin(others, as_written))
+        is_text = ~(np.abs(numbers[:, others]) < INEXACT) | np.isin(others, as_written)
+        rows, columns = np.nonzero(is_text)
         huge = np.flatnonzero(np.abs(numbers) > HUGE)
         texts = np.append(cells[rows, columns], numbers.flat[huge].astype(str))
         numbers.flat[huge] = np.nan

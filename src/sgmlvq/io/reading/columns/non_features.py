@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.io.reading.cells import ABSENT, COMPOUND, are_dates, is_number
+from sgmlvq.io.reading.cells import ABSENT, COMPOUND, INEXACT, are_dates, is_number
 from sgmlvq.io.reading.grid import Grid, Reason
 from sgmlvq.names import listed, names_identifier, words_of
 
@@ -86,6 +86,8 @@ def numeric_non_features(grid: Grid, columns: Sequence[int]) -> dict[int, Reason
         if empty[j]:
             found[j] = Reason.EMPTY
         elif (whole[j] or verbatim[j]) and names_identifier(name):
+            found[j] = Reason.IDENTIFIER
+        elif largest[j] >= INEXACT and all(t.isdigit() for t in set(grid.column(j)) - ABSENT):
             found[j] = Reason.IDENTIFIER
         elif whole[j] and ((j == 0 and not name) or _numbers_rows(name, column)):
             found.setdefault(j, Reason.IDENTIFIER)

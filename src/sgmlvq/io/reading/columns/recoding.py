@@ -9,7 +9,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import level_key
-from sgmlvq.io.reading.cells import ABSENT, Kind, plain_number, read_cell
+from sgmlvq.io.reading.cells import ABSENT, INEXACT, Kind, plain_number, read_cell
 from sgmlvq.io.reading.grid import Grid, Reason
 from sgmlvq.names import Index, counted, names_identifier
 
@@ -45,11 +45,13 @@ def recode(
     declared = np.array([name in grid.categorical for name in grid.names])[texts.col]
     changes, changed = [], np.empty(0, np.int64)
     for rule in rules:
+        code = plain_number(rule["old"])
+        code = code if abs(code) < INEXACT else np.nan  # A long identifier goes by its digits.
         # Case is ignored, but not between declared levels, or where another rule is exact.
         loose = ((keys == _key(rule["old"])) & ~exact)[texts.data] & ~declared
-        loose |= _spelt_otherwise(grid, plain_number(rule["old"]))[texts.data] & ~declared
+        loose |= _spelt_otherwise(grid, code)[texts.data] & ~declared
         hit = (grid.words == rule["old"])[texts.data] | loose
-        equal = grid.numbers == plain_number(rule["old"])
+        equal = grid.numbers == code
         # A declared level goes by its text, and not by the code behind it.
         equal[texts.row[declared], texts.col[declared]] = False
         if rule["old"] in ABSENT:

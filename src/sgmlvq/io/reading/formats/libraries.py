@@ -19,7 +19,7 @@ def _parquet(source: Source) -> Any:
 
     with parquet.ParquetFile(source.path) as file:
         limits.check_shape(source.name, file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas()
+        frame = file.read().to_pandas(integer_object_nulls=True)
     unnamed = frame.index.names == [None]
     if unnamed and frame.index.dtype.kind == "i" and _has_row_numbers(frame):
         return frame

@@ -17,7 +17,7 @@ import pandas as pd
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
-from sgmlvq.io.reading.cells import Kind, read_cell
+from sgmlvq.io.reading.cells import INEXACT, Kind, read_cell
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, GridBuilder
 from sgmlvq.names import counted, fold, listed, names_identifier
@@ -123,6 +123,11 @@ def _parse(block: list[str], dialect: Dialect, width: int, mark: str, texts: lis
         raise csv.Error from error
     if len(frame) != len(block):
         raise csv.Error
+    # pandas makes floats of whole numbers that have a gap among them, and so rounds long ones.
+    floats = frame.select_dtypes(float)
+    sizes = np.abs(floats.to_numpy())
+    if long := floats.columns[((sizes >= INEXACT) & (sizes < np.inf)).any(axis=0)].tolist():
+        return _parse(block, dialect, width, mark, [*texts, *map(int, long)])
     return frame
 
 
