@@ -22,6 +22,7 @@ class Part(NamedTuple):
     listed : every sample of its file, also those that reading left out.
     listed_as : the name that a sample sheet has for each of them.
     of_sheet : the columns that came from a sample sheet, which all tables share.
+    where : the conditions of --where whose columns it has.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Part(NamedTuple):
     listed: Sequence[str]
     listed_as: Mapping[str, str]
     of_sheet: Collection[str]
+    where: Collection[str]
 
 
 def join_tables(parts: Sequence[Part], training: bool) -> Table:
@@ -94,9 +96,14 @@ def join_tables(parts: Sequence[Part], training: bool) -> Table:
         warnings=_messages(parts, "warnings"),
     )
     # A sample that one table's reader left out, as --where does, is left out of all.
-    kept = np.ones(len(samples), bool)
+    read, chosen = np.ones((2, len(samples)), bool)
     for place, at in zip(places, rows, strict=True):
-        kept[np.setdiff1d(list(place.values()), at)] = False
+        read[np.setdiff1d(list(place.values()), at)] = False
+    # A sample that is in no table with a condition's column is not known to meet it.
+    for condition in {condition for part in parts for condition in part.where}:
+        met = [at for part, at in zip(parts, rows, strict=True) if condition in part.where]
+        chosen &= np.isin(np.arange(len(samples)), np.concatenate(met))
+    kept = read & chosen
     if training and joined.labels:
         kept &= np.array(joined.labels) != ""
         _refuse_gaps(joined, kept)
@@ -113,6 +120,11 @@ def join_tables(parts: Sequence[Part], training: bool) -> Table:
         for name, absent in lacking.items()
         if absent
     ]
+    if unknown := [samples[row] for row in np.flatnonzero(read & ~chosen).tolist()]:
+        notes.append(
+            f"Left out {counted(len(unknown), 'sample')} that no table with the column of --where "
+            f"holds: {listed(unknown)}."
+        )
     return replace(
         joined if kept.all() else joined.take(np.flatnonzero(kept)),
         lacking=lacking,

@@ -74,7 +74,7 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
             )
         if name in gone:  # It may still hold the label, or a covariate.
             table = table.take(None, [each for each in table.features if each in sheet])
-        parts.append(Part(name, table, listed_samples, grid.listed_as, sheet))
+        parts.append(Part(name, table, listed_samples, grid.listed_as, sheet, own.where))
     joined = join_tables(parts, training=True)
     if options.annotations and not joined.annotations:
         raise InputError(f"--annotations {options.annotations!r} names no feature of any table.")
@@ -127,7 +127,8 @@ def read_panels(
         if columns or own.roles.keys() - {"id"} or own.subgroups or own.where:
             samples = grid.column(_key(name, grid, own)) if len(grids) > 1 else []
             table = panel_table(paths[name], grid, own, columns, readings.get(name))
-            parts.append(Part(name, table, samples or table.samples, grid.listed_as, set(shared)))
+            every = samples or table.samples
+            parts.append(Part(name, table, every, grid.listed_as, set(shared), own.where))
     if absent := [name for name in of_sheet if not any(name in part.of_sheet for part in parts)]:
         raise AbsentColumnsError(f"No table has {listed(absent)}, which the model needs.", absent)
     return join_tables(parts, training=False)

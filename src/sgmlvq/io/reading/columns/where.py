@@ -7,16 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.categories import find_levels
+from sgmlvq.io.reading.categories import find_levels, unify
 from sgmlvq.io.reading.grid import Grid, Reason
-from sgmlvq.names import Index, listed
+from sgmlvq.names import Index, listed, split_lists
 
 
 def choose_samples(grid: Grid, conditions: Sequence[str], lenient: bool) -> None:
     """Keep the rows that meet all conditions. Several values for one column are alternatives.
 
     A value that no sample has is an error, since it is probably mistyped. If `lenient`, as for
-    a new cohort, such a value may still be excluded.
+    a new cohort, such a value may still be excluded. An unknown value meets no condition.
     """
     if not conditions:
         return
@@ -26,14 +26,19 @@ def choose_samples(grid: Grid, conditions: Sequence[str], lenient: bool) -> None
         if not (match := re.fullmatch(r"(.+?)\s*(!=|==?)(.+)", condition)):
             raise InputError(f"--where takes COL=VALUE or COL!=VALUE, not {condition!r}.")
         values[index.find(match[1], "--where"), match[2][0]].append(match[3])
-    chosen = np.ones(len(grid), bool)
+    chosen, known = np.ones((2, len(grid)), bool)
     for (column, sign), given in values.items():
         texts, negated = grid.column(column), sign == "!"
         named = set(find_levels(sorted(set(texts)), given, "--where", lenient and negated))
         chosen &= np.array([text in named for text in texts]) != negated
+        # `NA` is a value like any other where it is asked for by name.
+        spared = () if negated else split_lists(given)
+        known &= np.array(unify(texts, spared, grid.names[column] in grid.categorical)[0]) != ""
         grid.aside.setdefault(column, Reason.WHERE)
+    chosen &= known
     if not chosen.any():
         raise InputError(f"No sample meets --where {listed(conditions)}.")
-    grid.leave_out(int((~chosen).sum()), "because of --where")
+    ending = "." if known.all() else f", {(~known).sum():,} of them for want of a value."
+    grid.leave_out(int((~chosen).sum()), "because of --where", ending)
     grid.keep_rows(np.flatnonzero(chosen))
     grid.row_numbers = np.flatnonzero(chosen) + 1
