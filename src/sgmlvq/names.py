@@ -125,7 +125,7 @@ def tell_apart(names: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 class Index:
-    """Finds a name among others: exactly, or else ignoring case, spaces and hyphens."""
+    """Finds a name among others: exactly, or ignoring case, spaces and hyphens, or as R has it."""
 
     def __init__(self, names: Sequence[str], noun: str = "column") -> None:
         self._names = names
@@ -149,7 +149,8 @@ class Index:
             found.append(position)
             position = earlier[position]
         exact = [position for position in found if self._names[position] == name]
-        return sorted(exact or (j for j in found if _loosen(self._names[j]) == _loosen(name)))
+        loose = exact or [j for j in found if _loosen(self._names[j]) == _loosen(name)]
+        return sorted(loose or (j for j in found if _same_in_r(self._names[j], name)))
 
     def like(self, pattern: str) -> list[int]:
         """Return the positions of the names that fit a pattern with `*` and `?`."""
@@ -200,7 +201,7 @@ class Index:
 def _rough_keys(names: Sequence[str]) -> list[str]:
     """Return coarse keys, equal for any names that could match. One regex pass makes them all."""
     text = "\0".join(name.replace("\0", "") for name in names)
-    return re.sub(r"[\s_.#!-]", "", fold(text)).split("\0") if names else []
+    return re.sub(r"(?<![^\0])(?:[^\w\0]|[_x])+|[^\w\0]|_", "", fold(text)).split("\0") if names else []
 
 
 def is_pattern(name: str) -> bool:
@@ -242,6 +243,14 @@ def subgroup_cuts(entries: Iterable[str]) -> dict[str, list[float]]:
 def split_lists(given: Iterable[str]) -> list[str]:
     """Return every name that the entries of a list flag can mean."""
     return [name for entry in given for name in (entry, *entry.split(",")) if name.strip()]
+
+
+def _same_in_r(first: str, second: str) -> bool:
+    """Whether R's `make.names` makes one name of the other, as `X5.HT` of `5-HT`."""
+    return any(
+        re.sub(r"[^\w.]", ".", re.sub(r"^(?=[\d_]|[^\w.]|\.\d)", "X", name)) == other
+        for name, other in ((first, second), (second, first))
+    )
 
 
 def _loosen(name: str) -> str:

@@ -4,6 +4,7 @@ A file passes each stage once: its format, its layout, the roles and types of it
 the checks of the finished table.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -203,6 +204,13 @@ def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, 
     }
     twice = [name for name in found if len(found[name]) > 1]
     twice += [name for name in found if not found[name] and Index(repeated).matches(name)]
+    # R writes `CD4+` and `CD4-` as `CD4.` and `CD4..1`, which does not show which is which.
+    inexact = {name: names[found[name][0]] for name in found if found[name] and name not in exact}
+    twice += [name for name, own in inexact.items() if f"{own}.1" in names and own[-1] == "."]
+    claims = Counter(inexact.values())
+    for column in (own for own in claims if claims[own] > 1):
+        rivals = listed(name for name in inexact if inexact[name] == column)
+        raise InputError(f"The column {column!r} of {file} could be {rivals}: give its exact name.")
     if twice:
         raise InputError(f"{file} has more than one column for {listed(twice)}: keep one.")
     if absent := [name for name in found if not found[name]]:

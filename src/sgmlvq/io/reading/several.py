@@ -35,11 +35,16 @@ def _about(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
 
 
-def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str]) -> Table:
-    """Read several tables for training, and join them."""
+def _named(entries: Entries) -> dict[str, Path]:
     paths = {name or table_name(str(path)): path for name, path in entries}
     if len({name.casefold() for name in paths}) < len(entries):
         raise InputError("Two tables have the same name: name each with NAME=FILE.")
+    return paths
+
+
+def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str]) -> Table:
+    """Read several tables for training, and join them."""
+    paths = _named(entries)
     gone = [name for name in paths if f"{name}:*" in split_lists(options.drop)]
     if len(gone) == len(paths):
         raise InputError("--drop leaves no table.")
@@ -104,7 +109,7 @@ def read_panels(
         grid = load(path, options, wanted[name], readings[name])
         return arrange(grid, options, wanted[name], readings[name])
 
-    paths = {name or table_name(str(path)): path for name, path in entries}
+    paths = _named(entries)
     grids = {name: arranged(name, path) for name, path in paths.items() if name in readings}
     for other in [name for name in paths if name not in readings]:
         candidates = [name for name in wanted if wanted[name] and name not in grids]
