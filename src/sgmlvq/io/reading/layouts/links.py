@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sgmlvq.io.reading.layouts.vendors import maxquant_sums
 from sgmlvq.names import Index, fold, listed, names_identifier, names_subject
 
 Words = tuple[str, ...]
+Around = tuple[Words, Words]
 #: Of MaxQuant's many columns for each sample, these are the ones to compare between samples.
 _PREFERRED = [(("lfq", "intensity"), ()), (("reporter", "intensity", "corrected"), ())]
 
@@ -23,7 +25,7 @@ class Link(NamedTuple):
     """A sheet, and the columns that name the samples in the table and in the sheet.
 
     `key` is None if the table's header names them. `names` has the sample of each of the sheet's
-    rows, which is written as in the table where one name only begins the other.
+    rows, which is written as in the table where one name is only a part of the other.
     """
 
     sheet: Grid
@@ -61,16 +63,15 @@ def find_link(grid: Grid, sheet: Grid, options: ReadOptions) -> Link:
     # MaxQuant's column `id` numbers its proteins, and must not be joined to numbered samples.
     maxquant = any(name.startswith("LFQ intensity") for name in grid.names)
     if not scores or not scores[key, sheet_key][0 if maxquant else 2]:
-        links = (_link_by_start(grid, sheet, k, j) for k in ours for j in theirs)
-        begun = next(filter(None, links), None)
-        # Where all names end alike, as `S1.raw` and `S2.raw` do, the ending is stripped instead.
-        alike = begun is None or (begun.key is None and _end_alike(begun))
-        stripped = (j for j in theirs if alike and _strip_affixes(grid, sheet.column(j)))
-        if (j := next(stripped, None)) is not None:
-            key, sheet_key = None, j
-        elif begun:
-            _describe(grid, begun)
-            return begun
+        tried = product(dict.fromkeys([*ours, None]), theirs, (True, False))
+        best = max((_match(grid, sheet, *each) for each in tried), key=_Match.rank, default=None)
+        if best and best.pairs:
+            return _link_within(grid, sheet, best)
+        if best and best.rivals and not scores:
+            raise InputError(
+                f"Several names fit each sample, such as {listed(min(best.rivals.values()))}: "
+                "write the full names of those that you mean in both the table and the sheet."
+            )
     if sheet_key < 0:
         raise InputError(
             f"No sample name of the sheet ({listed(sheet.column(0), 3)}) is in the table's header "
@@ -80,58 +81,114 @@ def find_link(grid: Grid, sheet: Grid, options: ReadOptions) -> Link:
     return Link(sheet, key, sheet_key, sheet.column(sheet_key))
 
 
-def _samples(grid: Grid, key: int | None) -> list[str]:
-    return grid.names if key is None else grid.column(key)
+class _Match(NamedTuple):
+    """Names that are parts of others. The short ones are the sheet's if `in_table`.
+
+    `pairs` has the long name of each short one, and `rivals` those of a short one that has several.
+    `around` are the words before and after the short names, if they are the same for all.
+    """
+
+    key: int | None
+    sheet_key: int
+    in_table: bool
+    pairs: dict[str, str]
+    rivals: dict[str, list[str]]
+    around: Around | None
+
+    def rank(self) -> tuple[int, int]:
+        return len(self.pairs), len(self.rivals)
 
 
-def _link_by_start(grid: Grid, sheet: Grid, key: int | None, sheet_key: int) -> Link | None:
-    """Link names of which one begins the other, as a patient's barcode begins a sample's."""
-    ours, theirs = _samples(grid, key), sheet.column(sheet_key)
-    pairs = [(short, long) for short, longs in _begun(theirs, ours).items() for long in longs]
-    pairs += [(long, short) for short, longs in _begun(ours, theirs).items() for long in longs]
-    pairs = list(dict.fromkeys(pairs))
-    in_sheet, in_table = Counter(name for name, _ in pairs), Counter(name for _, name in pairs)
-    found = {their: our for their, our in pairs if in_sheet[their] == in_table[our] == 1}
-    if len(found) <= min(len(set(ours)), len(set(theirs))) / 2:
-        return None
-    return Link(sheet, key, sheet_key, [found.get(name, name) for name in theirs])
+def _match(grid: Grid, sheet: Grid, key: int | None, sheet_key: int, in_table: bool) -> _Match:
+    """Match each name to the only one that holds it between a prefix and a suffix."""
+    sides = sheet.column(sheet_key), grid.names if key is None else grid.column(key)
+    shorts, longs = (list(dict.fromkeys(side)) for side in (sides if in_table else sides[::-1]))
+    hits = _hits(shorts, longs)
+    # Words that stand around most names tell `S1.raw` from `S1_blank.raw`.
+    counts = Counter(around for found in hits.values() for around in set(found.values()))
+    usual = [around for around in counts if counts[around] > len(hits) / 2]
+    usual = [around for around in _PREFERRED if around in usual][:1] or usual
+    # Others may differ a little, as `01B` does from `01A` at the end of a barcode.
+    shapes = {(before, len(after)) for before, after in usual}
+    fits = {
+        short: [long for long in found if long == short]
+        or [long for long in found if found[long] in usual]
+        or [long for long, (a, b) in found.items() if not usual or (a, len(b)) in shapes]
+        for short, found in hits.items()
+    }
+    claims = Counter(long for found in fits.values() for long in found)
+    pairs = {short: found[0] for short, found in fits.items() if sum(claims[n] for n in found) == 1}
+    rivals = {short: found for short, found in fits.items() if len(found) > 1}
+    arounds = {hits[short][long] for short, long in pairs.items()}
+    least = min(len(shorts), len(longs)) / 2
+    if len(pairs) <= least:
+        return _Match(key, sheet_key, in_table, {}, rivals if len(rivals) > least else {}, None)
+    shared = arounds.pop() if len(arounds) == 1 else None
+    return _Match(key, sheet_key, in_table, pairs, rivals, shared)
 
 
-def _begun(shorts: Sequence[str], longs: Sequence[str]) -> dict[str, list[str]]:
-    """Return the long names that begin with the words of each short one, where there are any."""
-    # A bare number begins too many names.
-    starts = {_words(name): name for name in shorts if not name.isdigit()}
-    found = defaultdict(list)
-    for name in dict.fromkeys(longs):
-        words = _words(name)[:24]
-        for end in range(1, len(words) + 1):
-            if words[:end] in starts:
-                found[starts[words[:end]]].append(name)
-    return found
+def _hits(shorts: Sequence[str], longs: Sequence[str]) -> dict[str, dict[str, Around]]:
+    """Return the long names that hold each short one's words, with the words around them."""
+    known = defaultdict(list)
+    for name in shorts:
+        known[_words(name)].append(name)
+    sizes = sorted({*map(len, known)} - {0}, reverse=True)
+    hits: dict[str, dict[str, Around]] = defaultdict(dict)
+    for long in longs:
+        # The longest name counts, so that `S1` does not claim the file of `S1_b`.
+        for words, size in product(_readings(long), sizes):
+            found = [
+                (short, _around(words, start, start + size))
+                for start in range(len(words) - size + 1)
+                for short in known.get(words[start : start + size], ())
+            ]
+            # A bare number is part of too many names, so it needs MaxQuant's prefix.
+            if found := [hit for hit in found if hit[1] in _PREFERRED or not hit[0].isdigit()]:
+                for short, around in found:
+                    hits[short][long] = around
+                break
+    return hits
 
 
-def _changed(link: Link) -> list[tuple[str, str]]:
-    """Return the sheet's names that the table writes differently, each with the table's."""
-    pairs = zip(link.sheet.column(link.sheet_key), link.names, strict=True)
-    return [(their, our) for their, our in pairs if their != our]
+def _readings(name: str) -> list[Words]:
+    """Return the words of a path's file, and of all of it: `A/A.bam` holds a name twice."""
+    file = re.split(r"[/\\](?=[^/\\]*\.\w)", name)[-1]
+    return [_words(text)[:40] for text in dict.fromkeys([file, name])]
 
 
-def _end_alike(link: Link) -> bool:
-    return len({_words(our)[len(_words(their)) :] for their, our in _changed(link)}) <= 1
+def _around(words: Words, start: int, end: int) -> Around:
+    """Return the words around a part. A leading number, as in `[1] S1.raw`, only counts files."""
+    before = words[:start]
+    return ("0", *before[1:]) if before and before[0].isdigit() else before, words[end:]
 
 
-def _describe(grid: Grid, link: Link) -> None:
-    """Say that names were matched by their start, and which of them could not be."""
-    for their, our in _changed(link)[:1]:
-        grid.notes.append(f"Matched sample names by their start, as {their!r} with {our!r}.")
-    ours, theirs = _samples(grid, link.key), link.sheet.column(link.sheet_key)
-    begun = _begun(theirs, ours) | _begun(ours, theirs)
-    exact = set(ours) & set(theirs)
-    if open_names := [name for name in begun if len(begun[name]) > 1 and name not in exact]:
+def _link_within(grid: Grid, sheet: Grid, match: _Match) -> Link:
+    """Link names that are parts of others. Columns lose a prefix and a suffix that all share."""
+    theirs, (short, long) = sheet.column(match.sheet_key), next(iter(match.pairs.items()))
+    grid.notes.append(
+        f"Matched sample names to parts of longer ones, as {short!r} in {long!r}; to match them "
+        "otherwise, write the full names in the sheet."
+    )
+    if match.rivals:
         grid.warnings.append(
-            f"These names begin more than one sample's name, and were not matched: "
-            f"{listed(open_names)}. Write the full names in both the table and the sheet."
+            f"These names are part of more than one sample's name, and were not matched: "
+            f"{listed(match.rivals)}. Write the full names in both the table and the sheet."
         )
+    shorts = {long: short for short, long in match.pairs.items()}
+    if match.key is None and match.in_table and match.around:
+        (before, after), sums = match.around, maxquant_sums(grid.names)
+        if grid.sample_columns is None:
+            ends = len(before), len(after)
+            grid.sample_columns = [
+                j
+                for j, name in enumerate(grid.names)
+                if (name in shorts or j not in sums)
+                and match.around in (_around(w, ends[0], len(w) - ends[1]) for w in _readings(name))
+            ]
+        grid.names = [shorts.get(name, name) for name in grid.names]
+    else:
+        theirs = [(match.pairs if match.in_table else shorts).get(name, name) for name in theirs]
+    return Link(sheet, match.key, match.sheet_key, theirs)
 
 
 def _loose(name: str) -> str:
@@ -171,60 +228,6 @@ def _keys(grid: Grid, options: ReadOptions) -> dict[int, set[str]]:
 def _counts(grid: Grid, column: int) -> bool:
     """Whether a column only counts the rows."""
     return len(grid) > 2 and grid.counts_rows(column) and not names_subject(grid.names[column])
-
-
-def _strip_affixes(grid: Grid, samples: Sequence[str]) -> bool:
-    """Find the sheet's names within the header's, as `S1` in `LFQ intensity S1` or `S1.raw`.
-
-    The columns with the same words around most of the names become the grid's samples.
-    """
-    known: dict[Words, set[str]] = defaultdict(set)
-    for name in samples:
-        known[_words(name)].add(name)
-    # A path may hold a name twice, as `A_1/A_1.bam` does, so the file's name is tried first.
-    files = [re.split(r"[/\\](?=[^/\\]*\.\w)", name)[-1] for name in grid.names]
-    return any(
-        _strip(grid, known, names) for names in dict.fromkeys([tuple(files), tuple(grid.names)])
-    )
-
-
-def _strip(grid: Grid, known: dict[Words, set[str]], names: Sequence[str]) -> bool:
-    header = [_words(name)[-24:] for name in names]
-    families: dict[tuple[Words, Words], dict[int, str]] = defaultdict(dict)
-    for j, words in enumerate(header):
-        for start in range(len(words)):
-            for end in range(start + 1, len(words) + 1):
-                same, around = known.get(words[start:end], ()), (words[:start], words[end:])
-                # A bare number is part of too many names, so it needs MaxQuant's prefix.
-                if len(same) == 1 and (around in _PREFERRED or not min(same).isdigit()):
-                    families[around][j] = min(same)
-    fitting = [around for around, found in families.items() if len(found) > len(known) / 2]
-    if not fitting:
-        return False
-    examples = {around: grid.names[min(families[around])] for around in fitting}
-    preferred = [around for around in _PREFERRED if around in fitting]
-    if len(fitting) > 1 and not preferred:
-        raise InputError(
-            f"The table has several columns for each sample, such as {listed(examples.values())}: "
-            "write the full names of those that you mean in the sample sheet."
-        )
-    before, after = around = (preferred or fitting)[0]
-    found = families[around]
-    grid.notes.append(
-        f"Matched sample names to parts of column names, as {found[min(found)]!r} in "
-        f"{examples[around]!r}; to use other columns, write their full names in the sheet."
-    )
-    sums = maxquant_sums(grid.names).difference(found)
-    grid.names = [found.get(j, name) for j, name in enumerate(grid.names)]
-    if grid.sample_columns is None:
-        grid.sample_columns = [
-            j
-            for j, words in enumerate(header)
-            if words[: len(before)] == before
-            and words[len(words) - len(after) :] == after
-            and j not in sums
-        ]
-    return True
 
 
 def _words(name: str) -> Words:
