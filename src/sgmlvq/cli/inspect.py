@@ -46,6 +46,7 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
     from sgmlvq.io.reading.reader import training_table
     from sgmlvq.io.reading.study import read_study
     from sgmlvq.io.reading.summary import digest, likely_labels
+    from sgmlvq.runs.splitting import check_classes
 
     candidates = {}
     if reading.label is None:
@@ -58,6 +59,8 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
         table = with_design(training_table(path, grid, reading), reading, fitting)
     else:
         table = read_study(data, reading, fitting)
+    if len(set(table.labels or ())) > 1:
+        check_classes(table, folds=1)  # A label that is a measurement has no classes to list.
     found = findings(table, fitting)
     notes = [*table.notes, *(each.text for each in found if each.level == "note")]
     warnings = [*table.warnings, *(each.text for each in found if each.level != "note")]

@@ -27,7 +27,9 @@ from sgmlvq.io.reading.columns.roles import (
     Roles,
     choose_rows,
     find_roles,
+    forget_unused_words,
     refuse_gaps,
+    refuse_split_rows,
     sample_names,
 )
 from sgmlvq.io.reading.columns.subgroups import read_subgroups
@@ -60,10 +62,12 @@ def training_table(
     roles = find_roles(grid, options)
     rows = choose_rows(grid, roles, options, unlabelled=False)
     refuse_gaps(grid, roles, rows)
+    forget_unused_words(grid, roles, rows)
     numbers = NumberReader(grid, options.decimal)
     chosen = choose_features(grid, roles, numbers, options, required)
     if not chosen.columns:
         raise InputError(f"The table has no feature left to use. {' '.join(grid.notes)}".strip())
+    refuse_split_rows(grid, roles, rows, chosen.columns)
     categories = chosen.categories | find_categories(grid, numbers, roles.covariates)
     numbers.report(chosen.columns + roles.covariates, rows)
     names = _unique_names(grid)[0]

@@ -10,10 +10,10 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import find_levels, merger_note, unify
-from sgmlvq.io.reading.cells import is_number
+from sgmlvq.io.reading.cells import Kind, is_number, read_cell
 from sgmlvq.io.reading.columns.types import pick
 from sgmlvq.io.reading.grid import Grid
-from sgmlvq.names import Index, counted, listed, split_lists, tell_apart
+from sgmlvq.names import Index, counted, listed, names_identifier, split_lists, tell_apart
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,41 @@ def choose_rows(grid: Grid, roles: Roles, options: ReadOptions, unlabelled: bool
     if not len(rows):
         raise InputError(f"No sample is of the classes {listed(options.classes)}.")
     return rows
+
+
+def forget_unused_words(grid: Grid, roles: Roles, rows: Array) -> None:
+    """Erase the words of rows that are left out, where the rows that are used hold numbers.
+
+    A row of database codes above the samples must not turn a measurement into a column of text.
+    """
+    if len(rows) == len(grid):
+        return
+    used, places = np.isin(np.arange(len(grid)), rows), []
+    for j in np.flatnonzero(grid.n_texts).tolist():
+        at, codes = grid.texts(j)
+        unused = at[~used[at] & np.isnan(grid.numbers[at, j])]
+        if len(unused) and j not in roles.columns.values() and not names_identifier(grid.names[j]):
+            some = grid.words[codes[used[at]][:20]]
+            share = sum(read_cell(text).kind is Kind.WORD for text in some) / max(len(some), 1)
+            if share * used[at].sum() <= np.isfinite(grid.numbers[rows, j]).sum():
+                places.append(unused.astype(np.intp) * len(grid.names) + j)
+    if places:
+        grid.write(np.concatenate(places), np.nan, "")
+
+
+def refuse_split_rows(grid: Grid, roles: Roles, rows: Array, features: Sequence[int]) -> None:
+    """Refuse a table that has a subject's label in one row, and its measurements in another."""
+    unlabelled = np.flatnonzero(np.array(roles.texts.get("label", ())) == "")
+    if not len(unlabelled):
+        return
+    measured = ~np.isnan(grid.numbers)
+    elsewhere = (measured[unlabelled].sum(axis=0) > len(rows) / 2) & ~measured[rows].any(axis=0)
+    if lost := [grid.title(j) for j in features if elsewhere[j]]:
+        raise InputError(
+            f"The label and the values of {listed(lost)} are in different rows, as in REDCap's "
+            "export of several events: no row with a label has any of them. Give each sample one "
+            "row, or give the labels in a sheet with --samples, or leave these out with --drop."
+        )
 
 
 def refuse_gaps(grid: Grid, roles: Roles, rows: Array) -> None:
