@@ -18,7 +18,7 @@ from sgmlvq.formats import VERSION
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 RUNS = sorted(run for folder in FORMATS for run in folder.iterdir() if run.is_dir())
 READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
-READING += "paired subgroups "
+READING += "paired subgroups long "
 CLAIMS = "fdr confirmed-only permutations learning-curve correct-batches "
 STUDY_COLUMNS = "covariates scale fold-column annotations values "
 WORKFLOW = "config out repeats folds seed cores profile "

@@ -201,7 +201,11 @@ class Index:
 def _rough_keys(names: Sequence[str]) -> list[str]:
     """Return coarse keys, equal for any names that could match. One regex pass makes them all."""
     text = "\0".join(name.replace("\0", "") for name in names)
-    return re.sub(r"(?<![^\0])(?:[^\w\0]|[_x])+|[^\w\0]|_", "", fold(text)).split("\0") if names else []
+    return (
+        re.sub(r"(?<![^\0])(?:[^\w\0]|[_x])+|[^\w\0]|_", "", fold(text)).split("\0")
+        if names
+        else []
+    )
 
 
 def is_pattern(name: str) -> bool:

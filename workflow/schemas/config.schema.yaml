@@ -521,6 +521,13 @@ $defs:
         default: null
         description: The column that names the samples.
         title: Id
+      long:
+        default: []
+        description: Read a row for each measurement, from these three columns. Technical replicates are
+          averaged. The model keeps the columns' names.
+        items: {type: string}
+        title: Long
+        type: array
       drop:
         default: []
         description: Columns to leave out. Patterns such as '_*' work too.

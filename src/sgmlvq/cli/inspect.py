@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
     from sgmlvq.design.step import stops, with_design
     from sgmlvq.io.reading.formats.registry import load
     from sgmlvq.io.reading.layouts.arrange import arrange
+    from sgmlvq.io.reading.layouts.long import long_columns
     from sgmlvq.io.reading.reader import training_table
     from sgmlvq.io.reading.study import read_study
     from sgmlvq.io.reading.summary import digest, likely_labels
@@ -51,12 +53,20 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
     candidates = {}
     if reading.label is None:
         path = Path(name_and_file(data[0])[1])
-        grid = arrange(load(path, reading), reading)
+        grid = load(path, reading)
+        # Of several tables, --long may be meant for another.
+        own = (
+            reading
+            if len(data) == 1 or long_columns(grid, reading.long)
+            else replace(reading, long=())
+        )
+        grid = arrange(grid, own)
         candidates["likely_labels"] = likely_labels(grid)
     # A large file is read only once.
     alone = reading.label is None and reading.paired is None and len(data) == 1
     if alone:
-        table = with_design(training_table(path, grid, reading), reading, fitting)
+        table = training_table(path, grid, reading, references=fitting.references)
+        table = with_design(table, reading, fitting)
     else:
         table = read_study(data, reading, fitting)
     if len(set(table.labels or ())) > 1:

@@ -31,6 +31,12 @@ class CohortOptions(Section):
     )
     batch: Nullable[str] = setting(None, _BATCH, "COL")
     id: str | None = setting(None, "The column that names the samples.", "COL")
+    long: Names = setting(
+        (),
+        "Read a row for each measurement, from these three columns. Technical replicates are "
+        "averaged. The model keeps the columns' names.",
+        "SAMPLE,FEATURE,VALUE",
+    )
     drop: Names = setting((), "Columns to leave out. Patterns such as '_*' work too.", "COL")
     keep: Names = setting(
         (),

@@ -232,7 +232,8 @@ def test_olink_with_a_control_on_two_plates_and_an_assay_in_two_panels(read, she
 
 def test_a_long_table_whose_pairs_repeat_is_not_half_read_in_silence(read):
     rows = LONG.replace("NPX", "value").splitlines(keepends=True)
-    assert "seems to have a row for each" in read("".join(rows + rows[1:])).warnings[0]
+    with pytest.raises(InputError, match="--long SampleID,Assay,value"):
+        read("".join(rows + rows[1:]))
 
 
 def test_a_long_table_keeps_gaps_and_limits(read):

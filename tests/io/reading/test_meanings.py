@@ -42,7 +42,7 @@ def test_times_of_day_are_no_titres(column):
     assert column(["1:30", "9:15", "10:45"]).features == ("b",)
 
 
-@pytest.mark.parametrize("word", ["none", "Undetermined", "negative"])
+@pytest.mark.parametrize("word", ["none", "Failed", "negative"])
 def test_a_recurring_word_is_a_warning_that_recoding_settles(column, word):
     cells = [word, 1.5, 2, 3]
     assert f"--recode '{word}=NEW'" in column(cells).warnings[0]

@@ -188,8 +188,8 @@ def test_the_table_or_the_sheet_can_come_on_standard_input(write):
     ("text", "cause"),
     [
         ("^DATABASE = GeoMiame\n!Database_name = GEO\n", "SOFT.*series matrix"),
-        ("R.Condition\tR.FileName\tPG.ProteinGroups\tPG.Quantity\nx\ts1\tP1\t5\n", "Spectronaut"),
-        ("Run\tProtein.Group\tPrecursor.Id\ns1\tP1\tAK2\n", "DIA-NN"),
+        ("R.Condition\tR.FileName\tPG.ProteinGroups\tPG.Quantity\nx\ts1\tP1\t5\n", "--long R.File"),
+        ("Run\tProtein.Group\tPrecursor.Id\tPG.MaxLFQ\ns1\tP1\tAK2\t5\n", "--long Run"),
         ('{\n "METABOLOMICS WORKBENCH": {}\n}\n', "JSON"),
         ("#METABOLOMICS WORKBENCH\nVERSION\t1\n#END\n", "mwTab.*no table"),
         ("^HEADER\n!Version\t1.2\n", "ADAT.*cut off"),

@@ -15,7 +15,7 @@ BASE = {"marker": np.random.default_rng(0).normal(size=60).round(3), "class": RO
 @pytest.mark.parametrize(
     ("where", "samples"),
     [
-        (("_site!=berlin",), "134"),
+        (("_site!=berlin",), "13"),
         (("_site=Berlin",), "2"),
         (("_site=Kiel,Lund",), "13"),
         (("_site=Kiel", "_site=Lund", "_age != 50.0"), "3"),

@@ -33,6 +33,7 @@ INEXACT = 2**53
 _LOW = re.compile(
     r"(<=?|≤|below|under)? ?(l?lo[dq]|[mi]?dl|ql|(the )?(detection|quantification) limit)"
     r"|bl?l?o?[dq]l?|blloq|not detected|undetect(ed|able)|oor ?<|< ?(min|range|oor)"
+    r"|undetermined|no ?c[tq]"
 )
 _NUMBER = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])? ?(?P<open>\()?(?P<sign>[+-])?"

@@ -25,7 +25,9 @@ class Reason(Enum):
     DATE = "a date"
     FREE_TEXT = "free text"
     UNNAMED = "a few cells without a header"
-    DECOY = "a decoy, a contaminant or a tally of unassigned reads"
+    DECOY = "a decoy, a contaminant or a total"
+    CONTROL = "a control of the assay"
+    CONTACT = "a person's contact details"
     SHEET = "part of the sample sheet"
     GROUP = "naming a subject"
     BATCH = "naming a batch"
@@ -57,7 +59,9 @@ class Grid:
     annotations : after transposing, the columns that described the features.
     key : the column that names the samples, if the layout settles that.
     transposed : whether each row was a column of the file.
-    pivoted : if each row was several rows of the file, the header of their values.
+    pivoted : if each row was several rows of the file, the headers of their sample, feature
+        and value.
+    met : the conditions of --where that chose among those rows.
     empty_lines : the lines of the rows without any value, which were left out.
     row_numbers : after --where, each row's number among all samples.
     unfinished : whether the file's last line lacks its line end.
@@ -81,7 +85,8 @@ class Grid:
     annotations: "Grid | None" = None
     key: int | None = None
     transposed: bool = False
-    pivoted: str = ""
+    pivoted: tuple[str, ...] = ()
+    met: tuple[str, ...] = ()
     empty_lines: Sequence[int] = ()
     row_numbers: Array | None = None
     unfinished: bool = False

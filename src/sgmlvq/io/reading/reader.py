@@ -43,17 +43,26 @@ from sgmlvq.names import Index, counted, flag, listed, tell_apart
 from sgmlvq.table import Decision, Table
 
 
-def read_table(path: Path, options: ReadOptions, required: Sequence[str] = ()) -> Table:
+def read_table(
+    path: Path, options: ReadOptions, required: Sequence[str] = (), references: Sequence[str] = ()
+) -> Table:
     """Read a table for training, and decide which of its columns are features.
 
-    A column of the sample sheet that is `required` becomes a feature. Raises `InputError` if the
-    file is bad or ambiguous, or the options do not fit it.
+    A column of the sample sheet that is `required` becomes a feature, and so does a control among
+    the `references`. Raises `InputError` if the file is bad or ambiguous, or the options do not
+    fit it.
     """
-    return training_table(path, arrange(load(path, options), options), options, required)
+    return training_table(
+        path, arrange(load(path, options), options), options, required, references
+    )
 
 
 def training_table(
-    path: Path, grid: Grid, options: ReadOptions, required: Sequence[str] = ()
+    path: Path,
+    grid: Grid,
+    options: ReadOptions,
+    required: Sequence[str] = (),
+    references: Sequence[str] = (),
 ) -> Table:
     """Return the table of a file's grid, which has a row for each sample."""
     rules = recode(grid, options)
@@ -64,7 +73,7 @@ def training_table(
     refuse_gaps(grid, roles, rows)
     forget_unused_words(grid, roles, rows)
     numbers = NumberReader(grid, options.decimal)
-    chosen = choose_features(grid, roles, numbers, options, required)
+    chosen = choose_features(grid, roles, numbers, options, required, references)
     if not chosen.columns:
         raise InputError(f"The table has no feature left to use. {' '.join(grid.notes)}".strip())
     refuse_split_rows(grid, roles, rows, chosen.columns)
@@ -91,6 +100,7 @@ def training_table(
         reading={
             **numbers.learned(names, chosen.columns),
             "recode": rules,
+            **({"long": list(grid.pivoted)} if grid.pivoted else {}),
             "label": grid.names[roles.columns["label"]] if options.label else None,
             "batch": options.roles.get("batch"),
             "paired": options.paired,

@@ -1,6 +1,5 @@
 """Read each of several tables as it would be read alone, with the flags that concern it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,10 +10,12 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
 from sgmlvq.io.reading.columns.identifiers import find_identifier
+from sgmlvq.io.reading.columns.where import column_of
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.grid import Grid, Reason, from_rows
 from sgmlvq.io.reading.joining import Part, join_tables
 from sgmlvq.io.reading.layouts.arrange import arrange
+from sgmlvq.io.reading.layouts.long import long_columns
 from sgmlvq.io.reading.reader import panel_table, training_table
 from sgmlvq.names import Index, listed, split_lists, subgroup_cuts, table_name
 from sgmlvq.table import Table
@@ -42,7 +43,22 @@ def _named(entries: Entries) -> dict[str, Path]:
     return paths
 
 
-def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str]) -> Table:
+def _arranged(
+    path: Path,
+    options: ReadOptions,
+    features: Features | None = None,
+    trained: Mapping[str, Any] | None = None,
+    sheet: Grid | None = None,
+) -> Grid:
+    """Return a table with a row for each sample. --long is for those that have its columns."""
+    grid = load(path, options, features or (), trained)
+    own = options if long_columns(grid, options.long) else replace(options, long=())
+    return arrange(grid, own, features, trained, sheet)
+
+
+def read_tables(
+    entries: Entries, options: ReadOptions, required: Sequence[str], references: Sequence[str] = ()
+) -> Table:
     """Read several tables for training, and join them."""
     paths = _named(entries)
     gone = [name for name in paths if f"{name}:*" in split_lists(options.drop)]
@@ -51,7 +67,9 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
     grids = {}
     for name, path in paths.items():
         with _about(name):
-            grids[name] = arrange(load(path, options), options)
+            grids[name] = _arranged(path, options)
+    if options.long and not any(grid.pivoted for grid in grids.values()):
+        raise InputError(f"No table has the columns of --long {listed(options.long)}.")
     for name in filter(split_lists(options.drop).__contains__, paths):
         if not any(Index(grid.names).matches(name) for grid in grids.values()):
             raise InputError(f"{name!r} is a table: leave it out with --drop '{name}:*'.")
@@ -64,7 +82,7 @@ def read_tables(entries: Entries, options: ReadOptions, required: Sequence[str])
         listed_samples = grid.column(key)
         own = replace(own, drop=() if name in gone else own.drop, annotations=None)
         with _about(name):
-            table = training_table(paths[name], grid, own, required)
+            table = training_table(paths[name], grid, own, required, references)
         with suppress(InputError):  # The names may be those of another table's features.
             found = (
                 read_annotations(paths[name], grid, table.features, options)
@@ -106,8 +124,7 @@ def read_panels(
         raise InputError(f"The model knows the tables {listed(readings)}, not {listed(unknown)}.")
 
     def arranged(name: str, path: Path) -> Grid:
-        grid = load(path, options, wanted[name], readings[name])
-        return arrange(grid, options, wanted[name], readings[name])
+        return _arranged(path, options, wanted[name], readings[name])
 
     paths = _named(entries)
     grids = {name: arranged(name, path) for name, path in paths.items() if name in readings}
@@ -119,7 +136,7 @@ def read_panels(
             raise InputError(f"{paths[other]} could be {listed(fitting)}: name it with NAME=FILE.")
         # A table that the model does not need may still hold the label.
         if not fitting:
-            fitting[other] = arrange(load(paths[other], options), options)
+            fitting[other] = _arranged(paths[other], options)
         name, grid = fitting.popitem()
         grids[name], paths[name] = grid, paths[other]
     if absent := [name for name in wanted if wanted[name] and name not in grids]:
@@ -172,7 +189,7 @@ def _turn_to_the_labels(
                 [options.id or "sample", options.label or ""], list(zip(*columns, strict=True))
             )
             try:
-                grids[other] = arrange(load(paths[other], options), options, sheet=sheet)
+                grids[other] = _arranged(paths[other], options, sheet=sheet)
             except InputError as error:
                 raise InputError(
                     f"{other} cannot be joined to {name}, as its sheet. {error}"
@@ -236,7 +253,7 @@ def _entries_of(options: ReadOptions, key: str, indices: Mapping[str, Index]) ->
 def _concerns(index: Index, entry: str, key: str) -> bool:
     """Whether a table has the column that an entry names. A rule without one is for every table."""
     if key in ("where", "subgroups"):
-        entry = re.split("!?=", entry)[0].strip()
+        entry = column_of(entry)
     elif key == "recode":
         entry = entry.rpartition("=")[0].rpartition(":")[0].partition(",")[0] or "*"
     return "(*)" in entry or bool(index.select(entry))

@@ -29,9 +29,9 @@ def read_study(
     """
     entries, options, fitting = _entries(data), _with_group(options), fitting or FitOptions()
     if len(entries) > 1:
-        table = several.read_tables(entries, options, fitting.required)
+        table = several.read_tables(entries, options, fitting.required, fitting.references)
     else:
-        table = read_table(entries[0][1], options, fitting.required)
+        table = read_table(entries[0][1], options, fitting.required, fitting.references)
     # Imputation would make such samples look alike, and like the class that has most of them.
     empty = np.isnan(np.fmax.reduce(table.values, axis=1))
     table = _without(table, empty, "without any value")

@@ -32,13 +32,24 @@ class Features(NamedTuple):
 
 
 def choose_features(
-    grid: Grid, roles: Roles, numbers: NumberReader, options: ReadOptions, required: Sequence[str]
+    grid: Grid,
+    roles: Roles,
+    numbers: NumberReader,
+    options: ReadOptions,
+    required: Sequence[str],
+    references: Sequence[str],
 ) -> Features:
     """Sort the columns that have no role into features and those that are set aside."""
     dropped, kept = _dropped_and_kept(grid, roles, options)
     sheet = [j for j, reason in grid.aside.items() if reason is Reason.SHEET]
     index = Index([grid.names[j] for j in sheet])
     kept |= {sheet[k] for name in split_lists(required) for k in index.select(name)}
+    # A spike-in or a total that the others are normalised by stays, as any reference does.
+    index = Index(grid.names)
+    for name in split_lists(references):
+        for j in index.select(name) or index.select(name.partition(":")[2] or name):
+            if grid.aside.get(j) in (Reason.CONTROL, Reason.DECOY):
+                del grid.aside[j]
     identifier = find_identifier(grid, options, ignored={*dropped, *kept})
     taken = {*roles.columns.values(), *roles.covariates, *dropped, identifier}
     free = [j for j in range(len(grid.names)) if j not in taken]

@@ -85,9 +85,9 @@ def numeric_non_features(grid: Grid, columns: Sequence[int]) -> dict[int, Reason
         name, column = grid.names[j], values[:, j]
         if empty[j]:
             found[j] = Reason.EMPTY
-        elif (whole[j] or verbatim[j]) and names_identifier(name):
-            found[j] = Reason.IDENTIFIER
-        elif largest[j] >= INEXACT and all(t.isdigit() for t in set(grid.column(j)) - ABSENT):
+        elif ((whole[j] or verbatim[j]) and names_identifier(name)) or (
+            largest[j] >= INEXACT and all(map(str.isdigit, set(grid.column(j)) - ABSENT))
+        ):
             found[j] = Reason.IDENTIFIER
         elif whole[j] and ((j == 0 and not name) or _numbers_rows(name, column)):
             found.setdefault(j, Reason.IDENTIFIER)

@@ -242,6 +242,9 @@ def _is_numeric(column: Column, cells: Sequence[Cell]) -> bool:
         return False
     measured = [i for i, cell in enumerate(cells) if cell.kind not in (Kind.WORD, Kind.MISSING)]
     n_words, n_numbers = column.counts[words].sum(), column.counts[measured].sum() + len(plain)
+    # Without any number, `undetermined` beside `positive` is a level.
+    if n_words > 1 and not len(plain) and kinds <= {Kind.WORD, Kind.MISSING, Kind.LOW}:
+        return False
     if n_numbers >= 4 * n_words:
         return True
     if len(words) == 1 and ((plain % 1).any() or any(cells[i].mark for i in measured)):

@@ -65,7 +65,8 @@ def recode(
         if len(places):
             count = counted(len(places), "cell")
             grid.notes.append(f"Recoded {rule['old']!r} as {rule['new']!r} in {count}.")
-        elif rule in own:
+        # Replicates are recoded before they are averaged, which may leave no cell to change.
+        elif rule in own and not any(n.startswith(f"Recoded {rule['old']!r}") for n in grid.notes):
             grid.warnings.append(f"--recode changed nothing: no cell matches {rule['old']!r}.")
     for places, new in changes:
         # `low` keeps its text as well, since it may be the name of a level.

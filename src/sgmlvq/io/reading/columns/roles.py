@@ -10,7 +10,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import find_levels, merger_note, unify
-from sgmlvq.io.reading.cells import Kind, is_number, read_cell
+from sgmlvq.io.reading.cells import ABSENT, Kind, is_number, read_cell
 from sgmlvq.io.reading.columns.types import pick
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.names import Index, counted, listed, names_identifier, split_lists, tell_apart
@@ -138,11 +138,13 @@ def refuse_split_rows(grid: Grid, roles: Roles, rows: Array, features: Sequence[
         return
     measured = ~np.isnan(grid.numbers)
     elsewhere = (measured[unlabelled].sum(axis=0) > len(rows) / 2) & ~measured[rows].any(axis=0)
-    if lost := [grid.title(j) for j in features if elsewhere[j]]:
+    lost = [grid.title(j) for j in features if elsewhere[j]]
+    subjects = (grid.column(j) for j, name in enumerate(grid.names) if names_identifier(name))
+    if lost and any(set(pick(s, rows)) & set(pick(s, unlabelled)) - ABSENT for s in subjects):
         raise InputError(
-            f"The label and the values of {listed(lost)} are in different rows, as in REDCap's "
-            "export of several events: no row with a label has any of them. Give each sample one "
-            "row, or give the labels in a sheet with --samples, or leave these out with --drop."
+            f"A subject's label and its values of {listed(lost)} are in different rows, as in "
+            "REDCap's export of several events. Merge each sample's rows into one, or leave those "
+            "columns out with --drop."
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.categories import find_levels, unify
 from sgmlvq.io.reading.grid import Grid, Reason
@@ -18,8 +19,21 @@ def choose_samples(grid: Grid, conditions: Sequence[str], lenient: bool) -> None
     A value that no sample has is an error, since it is probably mistyped. If `lenient`, as for
     a new cohort, such a value may still be excluded. An unknown value meets no condition.
     """
-    if not conditions:
-        return
+    if conditions := [condition for condition in conditions if condition not in grid.met]:
+        chosen, known = meeting(grid, conditions, lenient)
+        ending = "." if known.all() else f", {(~known).sum():,} of them for want of a value."
+        grid.leave_out(int((~chosen).sum()), "because of --where", ending)
+        grid.keep_rows(np.flatnonzero(chosen))
+        grid.row_numbers = np.flatnonzero(chosen) + 1
+
+
+def column_of(condition: str) -> str:
+    """Return the name of the column that a condition is about."""
+    return re.split("!?=", condition)[0].strip()
+
+
+def meeting(grid: Grid, conditions: Sequence[str], lenient: bool) -> tuple[Array, Array]:
+    """Return which rows meet the conditions, and which have a value in all of their columns."""
     index = Index(grid.names)
     values: dict[tuple[int, str], list[str]] = defaultdict(list)
     for condition in conditions:
@@ -38,7 +52,4 @@ def choose_samples(grid: Grid, conditions: Sequence[str], lenient: bool) -> None
     chosen &= known
     if not chosen.any():
         raise InputError(f"No sample meets --where {listed(conditions)}.")
-    ending = "." if known.all() else f", {(~known).sum():,} of them for want of a value."
-    grid.leave_out(int((~chosen).sum()), "because of --where", ending)
-    grid.keep_rows(np.flatnonzero(chosen))
-    grid.row_numbers = np.flatnonzero(chosen) + 1
+    return chosen, known

@@ -14,16 +14,6 @@ _KNOWN = (
         "in GEO's SOFT format",
         "download the study's series matrix file instead",
     ),
-    (
-        r"(?=.*\bR[._](FileName|Condition|Label)\b).*\b(PG|PEP|EG|FG)[._]\w",
-        "a long report of Spectronaut",
-        "export a pivot report of PG.Quantity, and give the labels with --samples",
-    ),
-    (
-        r"(?=.*\bPrecursor\.Id\b).*\bRun\b",
-        "a long report of DIA-NN",
-        "use its pg_matrix.tsv, and give the labels with --samples",
-    ),
     (r"(COM\t.*\n)*MTD\tmzTab", "an mzTab file", _EXPORT),
     (r"##fileformat=VCF", "a VCF file", _EXPORT),
     (r"%%MatrixMarket", "a Matrix Market file", "save it as h5ad, or " + _EXPORT),

@@ -14,7 +14,7 @@ from sgmlvq.io.reading.layouts.long import pivot
 from sgmlvq.io.reading.layouts.non_samples import drop_non_samples
 from sgmlvq.io.reading.layouts.orientation import orient
 from sgmlvq.io.reading.layouts.sample_sheet import attach, join, rows_in_sheets
-from sgmlvq.io.reading.layouts.vendors import describe_export
+from sgmlvq.io.reading.layouts.vendors import describe_export, set_aside_by_name
 
 
 def arrange(
@@ -31,7 +31,7 @@ def arrange(
     """
     features = features or {}
     sheets = _load_sheets(grid, options, trained) if sheet is None else [sheet]
-    grid = pivot(grid, options, features)
+    grid = pivot(grid, options, features, trained)
     describe_export(grid, options)
     links = [find_link(grid, sheet, options) for sheet in sheets]
     if len({link.key is None for link in links}) > 1:
@@ -40,6 +40,7 @@ def arrange(
             "sheets of samples. Names for the features go with --annotations."
         )
     orient(grid, links, options, features)
+    set_aside_by_name(grid)
     if grid.sheet is not None:
         attach(grid, grid.sheet)
     classes = {options.label: trained["classes"]} if trained and options.label else {}

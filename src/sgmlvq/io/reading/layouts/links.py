@@ -18,7 +18,10 @@ from sgmlvq.names import Index, fold, listed, names_identifier, names_subject
 Words = tuple[str, ...]
 Around = tuple[Words, Words]
 #: Of MaxQuant's many columns for each sample, these are the ones to compare between samples.
-_PREFERRED = [(("lfq", "intensity"), ()), (("reporter", "intensity", "corrected"), ())]
+_PREFERRED: list[Around] = [
+    (("lfq", "intensity"), ()),
+    (("reporter", "intensity", "corrected"), ()),
+]
 
 
 class Link(NamedTuple):

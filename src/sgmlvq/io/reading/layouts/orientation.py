@@ -9,9 +9,10 @@ import numpy as np
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.io.reading.cells import DATE, Kind, read_cell
-from sgmlvq.io.reading.grid import Grid, Reason, from_rows
+from sgmlvq.io.reading.grid import Grid, from_rows
 from sgmlvq.io.reading.layouts.links import Link
-from sgmlvq.names import LABEL_WORDS, Index, fold, is_pattern, listed, split_lists, words_of
+from sgmlvq.io.reading.layouts.vendors import marked_rows, marks_features
+from sgmlvq.names import LABEL_WORDS, Index, is_pattern, listed, split_lists, words_of
 
 #: Names of features stand in this many first columns, or in the last.
 _MARGIN = 8
@@ -20,16 +21,6 @@ _ANNOTATION = re.compile(
     r"(row |average )?(m z|mz|rt|retention time)( min)?|(gene |sequence )?length|start|end|chr"
     r"|description|(row|alignment|entrez|entrez gene|gene) id|mass|mol weight k da|score|q value"
 )
-#: MaxQuant marks decoys and contaminants with a plus sign in these columns.
-_DECOY_MARKS = {
-    "reverse",
-    "decoy",
-    "potential contaminant",
-    "contaminant",
-    "only identified by site",
-}
-#: HTSeq counts the reads that belong to no gene in rows that look like genes.
-_TALLY = re.compile(r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)")
 
 
 def orient(
@@ -119,7 +110,7 @@ def _transpose(grid: Grid, naming: int, known: set[int], options: ReadOptions) -
     is_label = bool(label and Index([corner]).matches(label) and not rows.matches(label))
     title = corner if is_label else options.id if options.id and not named_row else "sample name"
     del rows
-    grid.annotations, grid.aside = grid.part([naming, *others]), _decoys(grid, names)
+    grid.annotations, grid.aside = grid.part([naming, *others]), marked_rows(grid)
     header_column = from_rows([title], [[grid.names[j]] for j in samples])
     grid.numbers, grid.codes = grid.numbers.T[samples], grid.codes[:, samples].T.tocsc()
     grid.names, grid.lines, grid.transposed = names, np.array(samples, np.intp) + 1, True
@@ -148,7 +139,7 @@ def _sample_columns(grid: Grid, naming: int, known: set[int]) -> Sequence[int]:
 
 
 def _names_annotation(name: str) -> bool:
-    return fold(name) in _DECOY_MARKS or _ANNOTATION.fullmatch(words_of(name)) is not None
+    return marks_features(name) or _ANNOTATION.fullmatch(words_of(name)) is not None
 
 
 def _holds_annotations(grid: Grid, column: int, n_texts: int, n_numbers: int) -> bool:
@@ -160,10 +151,3 @@ def _holds_annotations(grid: Grid, column: int, n_texts: int, n_numbers: int) ->
     measured = kinds.total() - kinds[Kind.WORD] - kinds[Kind.MISSING]
     # A sample with few values still has a few words, from the rows of labels.
     return not measured and kinds[Kind.WORD] > min(3, kinds.total() / 2)
-
-
-def _decoys(grid: Grid, names: list[str]) -> dict[int, Reason]:
-    marks = [grid.column(j) for j, name in enumerate(grid.names) if fold(name) in _DECOY_MARKS]
-    rows = [row for column in marks for row, text in enumerate(column) if text == "+"]
-    rows += [row for row, name in enumerate(names) if _TALLY.fullmatch(name)]
-    return dict.fromkeys(rows, Reason.DECOY)
