@@ -77,6 +77,8 @@ def test_different_analytes_or_visits_are_not_averaged(read, other, cells):
 
 def test_a_sample_has_one_label(read):
     rows = wells(*TWICE)
+    rows[2][3] = "X"
+    assert read(rows, long=LONG).labels == ("x", "y")
     rows[2][3] = "y"
     with pytest.raises(InputError, match="'s1' differ in 'class'"):
         read(rows, long=LONG)

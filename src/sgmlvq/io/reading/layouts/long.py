@@ -13,6 +13,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
+from sgmlvq.io.reading.categories import unify
 from sgmlvq.io.reading.cells import ABSENT, is_number
 from sgmlvq.io.reading.columns.numbers import NumberReader
 from sgmlvq.io.reading.columns.recoding import recode
@@ -320,5 +321,8 @@ def _numbered(grid: Grid, column: int) -> Array:
 
 def _follows(grid: Grid, column: int, sets: Array) -> bool:
     """Whether a column is constant within each set of rows."""
-    cells = _numbered(grid, column)
+    cells, texts = pd.factorize(np.array(grid.column(column), dtype=object))
+    if len(texts) < 100:  # The spellings of one level are no difference.
+        levels = unify(texts.tolist(), declared=grid.names[column] in grid.categorical)[0]
+        cells = np.unique(levels, return_inverse=True)[1][cells]
     return bool((cells == cells[np.unique(sets, return_index=True)[1]][sets]).all())
