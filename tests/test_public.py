@@ -40,7 +40,7 @@ FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
             + "specificity sensitivity prevalence prototypes-per-class rank "
             + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
-        ("predict", READING + "out summary report positive prevalence explain"),
+        ("predict", READING + "out summary report positive prevalence explain allow-shift"),
         ("audit", ""),
         ("reproduce", WORKFLOW + "datasets mirror"),
     ],

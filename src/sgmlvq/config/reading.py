@@ -19,18 +19,18 @@ class CohortOptions(Section):
     """How to read any table, for training or for prediction."""
 
     label: str | None = setting(None, "The column, or row, that holds the classes.", "COL")
-    samples: str | tuple[str, ...] | None = setting(
+    samples: Nullable[str | tuple[str, ...]] = setting(
         None, "A sample sheet, which is joined to the table by sample name.", "SHEET"
     )
     group: Nullable[str] = setting(None, _GROUP, "COL")
-    paired: str | None = setting(
+    paired: Nullable[str] = setting(
         None,
         "The column of subjects who each gave samples of several classes. The model then works on "
         "differences within a subject. It implies --group.",
         "COL",
     )
     batch: Nullable[str] = setting(None, _BATCH, "COL")
-    id: str | None = setting(None, "The column that names the samples.", "COL")
+    id: Nullable[str] = setting(None, "The column that names the samples.", "COL")
     long: Names = setting(
         (),
         "Read a row for each measurement, from these three columns. Technical replicates are "
@@ -60,13 +60,13 @@ class CohortOptions(Section):
         "at the values that follow it, as in age=18:65.",
         "COL[=CUTS]",
     )
-    worksheet: str | None = setting(
+    worksheet: Nullable[str] = setting(
         None, "The worksheet of a workbook. By default, the one that holds the label.", "NAME"
     )
     decimal: Nullable[Literal[".", ","]] = setting(
         None, "The decimal mark, where the file leaves it open.", ""
     )
-    encoding: str | None = setting(
+    encoding: Nullable[str] = setting(
         None, "The text encoding, if it is neither Unicode nor Windows-1252.", "NAME"
     )
 
@@ -101,10 +101,10 @@ class ReadOptions(CohortOptions):
     scale: Names = setting(
         (), "Columns to normalise although their names, such as AGE, sound clinical.", "COL"
     )
-    fold_column: str | None = setting(
+    fold_column: Nullable[str] = setting(
         None, "The column that assigns each sample to an outer fold.", "COL"
     )
-    annotations: str | None = setting(
+    annotations: Nullable[str] = setting(
         None,
         "Display names for the features: a table, a worksheet of the data's workbook, or a column "
         "of a table with features in rows.",
