@@ -78,9 +78,8 @@ def main() -> None:
     for name, found in refused.items():
         print(f"{name}: {sum(map(bool, found))} of {len(found)} refused")
     for name, found in wrong.items():
-        print(
-            f"{name}, where a quarter of the calls change: {sum(map(bool, found))} of {len(found)} refused"
-        )
+        count = sum(map(bool, found))
+        print(f"{name}, where a quarter of the calls change: {count} of {len(found)} refused")
 
 
 if __name__ == "__main__":

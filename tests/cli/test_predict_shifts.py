@@ -134,6 +134,15 @@ def test_a_batch_gets_its_namesakes_offset_only_if_that_fits(tmp_path):
     assert (accuracy(calls, other) > 0.85, "count as new batches" in said) == (True, True)
 
 
+def test_an_offset_that_moves_the_controls_onto_the_cases_is_noticed(tmp_path):
+    offsets = np.outer([0, 1, 2], [0.9] * 3 + [0] * 5)
+    reading, options = {"batch": "plate"}, {"correct_batches": True, "max_features": 3}
+    run = trained(tmp_path, plated(0, offsets, [1, 2, 3]), reading, **options)
+    new = plated(1, offsets[[1, 0, 2]], [1, 2, 3])
+    said, calls = predicted(run, new)
+    assert (accuracy(calls, new) > 0.9, "named '1', '2' too" in said) == (True, True)
+
+
 def test_a_batch_that_lacked_a_table_is_new_for_that_table(tmp_path):
     offsets = np.array([[0.0], [1], [-3]]) * np.ones(8)
     ms = plated(0, offsets, [*"ABC"])

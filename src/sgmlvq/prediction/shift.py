@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.special import chdtrc
+from scipy.spatial.distance import cdist
+from scipy.special import chdtrc, logsumexp, softmax
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.io.reading.categories import encode
@@ -47,10 +48,10 @@ class Shift:
     score: float
 
     @classmethod
-    def of(cls, saved: SavedModel, values: FloatArray, fewest: int = _FEWEST) -> "Shift":
+    def of(cls, saved: SavedModel, values: FloatArray) -> "Shift":
         """Compare `unclipped` values with training. No label has a part in this."""
         model, counts = saved.model, np.isfinite(values).sum(axis=0)
-        columns = np.flatnonzero((model.preprocessing.scaler.level < 0) & (counts >= fewest))
+        columns = np.flatnonzero((model.preprocessing.scaler.level < 0) & (counts >= _FEWEST))
         if not len(columns):
             return cls(columns, columns, np.zeros(0), np.zeros(0), 0.0)
         every = np.array(saved.training.class_means)
@@ -111,6 +112,30 @@ def shifted_too_far(saved: SavedModel, table: Table) -> str:
     )
 
 
+def _gain_from_an_offset(saved: SavedModel, values: FloatArray) -> float:
+    """Return how much likelier, in logs, a free offset makes some mix of the training classes.
+
+    The centre alone would miss an offset that moves the controls to where the cases were.
+    """
+    means, whitening = np.array(saved.training.class_means), np.array(saved.training.whitening)
+    balance = np.array(saved.training.class_sizes) / sum(saved.training.class_sizes)
+    total = np.linalg.inv(whitening.T @ whitening) if len(whitening) > 1 else np.eye(len(means.T))
+    variances, axes = np.linalg.eigh(total - (means.T * balance) @ means)
+    axes = axes / np.sqrt(variances.clip(0.1))
+    values, means = values @ axes, means @ axes
+
+    def fitted(is_free: bool) -> float:
+        shares, members = balance, np.tile(balance, (len(values), 1))
+        for _ in range(30):  # Expectation and maximisation.
+            offset = (values - members @ means).mean(axis=0) * is_free
+            logs = np.log(shares + 1e-12) - cdist(values - offset, means, "sqeuclidean") / 2
+            members = softmax(logs, axis=1)
+            shares = members.mean(axis=0)
+        return float(logsumexp(logs, axis=1).sum())
+
+    return fitted(True) - fitted(False)
+
+
 def with_checked_batches(saved: SavedModel, table: Table) -> Table:
     """Match a table's batches to those of training, and rename any that only shares a name."""
     steps = [step for step in saved.model.preprocessing.steps if isinstance(step, CorrectBatches)]
@@ -124,12 +149,13 @@ def with_checked_batches(saved: SavedModel, table: Table) -> Table:
     table = replace(table, batches=tuple(names))
     values, strangers = unclipped(saved.model, table), []
     for name in sorted(set(names) & set(known)):
-        shift = Shift.of(saved, values[np.array(names) == name], fewest=1)
+        own = values[np.array(names) == name]
+        own = own[np.isfinite(own).all(axis=1)]
         # The stored offset is uncertain too, as a mean of about this many samples.
-        variance = 1 / shift.counts + len(known) / sum(saved.training.class_sizes)
-        statistic = np.sum(np.square(shift.shifts / shift.spreads.clip(1)) / variance)
-        if shift.counts.max(initial=0) >= _FEWEST and chdtrc(len(variance), statistic) < 0.001:
-            strangers.append(name)
+        learned = sum(saved.training.class_sizes) / len(known)
+        if len(own) >= _FEWEST:
+            gain = _gain_from_an_offset(saved, own) / (1 + len(own) / learned)
+            strangers += [name] * bool(chdtrc(own.shape[1], 2 * gain) < 0.001)
     if not strangers:
         return table
     warning = (
