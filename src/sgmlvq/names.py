@@ -218,10 +218,15 @@ def wildcards(pattern: str) -> str:
     return re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
 
 
+def can_name_table(name: str) -> bool:
+    """Whether a name can stand before `=FILE` and `:feature`."""
+    return re.fullmatch(r"\w[\w.-]*", name) is not None
+
+
 def name_and_file(entry: str) -> tuple[str, str]:
     """Split a table's `NAME=FILE`. The name is empty if there is none."""
     name, _, file = entry.partition("=")
-    named = file and re.fullmatch(r"\w[\w.-]*", name) and not os.path.exists(entry)
+    named = file and can_name_table(name) and not os.path.exists(entry)
     return (name, file) if named else ("", entry)
 
 

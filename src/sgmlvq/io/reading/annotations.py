@@ -10,7 +10,7 @@ from sgmlvq.io.reading.cells import ABSENT
 from sgmlvq.io.reading.formats import workbook
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.source import Source
-from sgmlvq.io.reading.formats.streams import as_file, unzipped
+from sgmlvq.io.reading.formats.streams import InMemory, Origin, as_file, origin_of, unzipped
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.names import Index, listed, tell_apart, words_of
 
@@ -24,12 +24,13 @@ _HEADERS = (
 
 
 def read_annotations(
-    path: Path, grid: Grid, features: Sequence[str], options: ReadOptions
+    path: Origin, grid: Grid, features: Sequence[str], options: ReadOptions
 ) -> dict[str, str]:
     """Return each feature's display name, from --annotations or else from the table itself."""
     given, own = options.annotations, grid.annotations
-    if own is not None and given and Index(own.names).matches(given):
-        source, key, shown = own, 0, [Index(own.names).find(given, "--annotations")]
+    column = None if isinstance(given, InMemory) else given
+    if own is not None and column and Index(own.names).matches(column):
+        source, key, shown = own, 0, [Index(own.names).find(column, "--annotations")]
     elif given:
         source = _load(path, given, options)
         wanted = set(features)
@@ -58,10 +59,10 @@ def read_annotations(
     return found
 
 
-def _load(path: Path, given: str, options: ReadOptions) -> Grid:
-    if Path(given).exists():
-        return load(Path(given), ReadOptions(encoding=options.encoding))
-    if workbook.recognises(Source(unzipped(as_file(path)), options)):
+def _load(path: Origin, given: str, options: ReadOptions) -> Grid:
+    if isinstance(given, InMemory) or Path(given).exists():
+        return load(origin_of(given), ReadOptions(encoding=options.encoding))
+    if isinstance(path, Path) and workbook.recognises(Source(unzipped(as_file(path)), options)):
         return load(path, ReadOptions(worksheet=given))
     raise InputError(f"--annotations {given!r} is not a file, a worksheet or an annotation column.")
 

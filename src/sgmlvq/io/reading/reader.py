@@ -7,7 +7,6 @@ the checks of the finished table.
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,7 @@ from sgmlvq.io.reading.columns.subgroups import read_subgroups
 from sgmlvq.io.reading.columns.types import find_categories, learn_levels, to_table
 from sgmlvq.io.reading.columns.where import choose_samples
 from sgmlvq.io.reading.formats.registry import load
-from sgmlvq.io.reading.formats.streams import display_name
+from sgmlvq.io.reading.formats.streams import Origin, display_name
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.io.reading.layouts.arrange import arrange
 from sgmlvq.names import Index, counted, flag, listed, tell_apart
@@ -44,7 +43,7 @@ from sgmlvq.table import Decision, Table
 
 
 def read_table(
-    path: Path, options: ReadOptions, required: Sequence[str] = (), references: Sequence[str] = ()
+    path: Origin, options: ReadOptions, required: Sequence[str] = (), references: Sequence[str] = ()
 ) -> Table:
     """Read a table for training, and decide which of its columns are features.
 
@@ -58,7 +57,7 @@ def read_table(
 
 
 def training_table(
-    path: Path,
+    path: Origin,
     grid: Grid,
     options: ReadOptions,
     required: Sequence[str] = (),
@@ -125,7 +124,7 @@ def _to_scale(grid: Grid, columns: list[int], options: ReadOptions) -> list[int]
 
 
 def read_panel(
-    path: Path,
+    path: Origin,
     options: CohortOptions,
     features: Mapping[str, tuple[str, ...] | None],
     reading: Mapping[str, Any] | None = None,
@@ -142,7 +141,7 @@ def read_panel(
 
 
 def panel_table(
-    path: Path,
+    path: Origin,
     grid: Grid,
     options: ReadOptions,
     features: Mapping[str, tuple[str, ...] | None],

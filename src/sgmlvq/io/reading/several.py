@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from sgmlvq.config.reading import ReadOptions
@@ -12,6 +11,7 @@ from sgmlvq.io.reading.annotations import read_annotations
 from sgmlvq.io.reading.columns.identifiers import find_identifier
 from sgmlvq.io.reading.columns.where import column_of
 from sgmlvq.io.reading.formats.registry import load
+from sgmlvq.io.reading.formats.streams import Origin
 from sgmlvq.io.reading.grid import Grid, Reason, from_rows
 from sgmlvq.io.reading.joining import Part, join_tables
 from sgmlvq.io.reading.layouts.arrange import arrange
@@ -20,7 +20,7 @@ from sgmlvq.io.reading.reader import panel_table, training_table
 from sgmlvq.names import Index, listed, split_lists, subgroup_cuts, table_name
 from sgmlvq.table import Table
 
-Entries = Sequence[tuple[str, Path]]
+Entries = Sequence[tuple[str, Origin]]
 Features = Mapping[str, tuple[str, ...] | None]
 #: The settings that name one column, and those that list columns, of any of the tables.
 _SINGLE = ("label", "group", "paired", "batch", "fold_column", "id")
@@ -36,7 +36,7 @@ def _about(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
 
 
-def _named(entries: Entries) -> dict[str, Path]:
+def _named(entries: Entries) -> dict[str, Origin]:
     paths = {name or table_name(str(path)): path for name, path in entries}
     if len({name.casefold() for name in paths}) < len(entries):
         raise InputError("Two tables have the same name: name each with NAME=FILE.")
@@ -44,7 +44,7 @@ def _named(entries: Entries) -> dict[str, Path]:
 
 
 def _arranged(
-    path: Path,
+    path: Origin,
     options: ReadOptions,
     features: Features | None = None,
     trained: Mapping[str, Any] | None = None,
@@ -123,7 +123,7 @@ def read_panels(
     if unknown := [name for name, _ in entries if name and name not in readings]:
         raise InputError(f"The model knows the tables {listed(readings)}, not {listed(unknown)}.")
 
-    def arranged(name: str, path: Path) -> Grid:
+    def arranged(name: str, path: Origin) -> Grid:
         return _arranged(path, options, wanted[name], readings[name])
 
     paths = _named(entries)
@@ -177,7 +177,7 @@ def _sheet_columns(grid: Grid) -> set[str]:
 
 
 def _turn_to_the_labels(
-    grids: dict[str, Grid], paths: Mapping[str, Path], options: ReadOptions
+    grids: dict[str, Grid], paths: Mapping[str, Origin], options: ReadOptions
 ) -> None:
     """Without a sample sheet, make one of the table with the label, which orients the others."""
     found = {name: Index(grid.names).matches(options.label or "") for name, grid in grids.items()}

@@ -14,18 +14,21 @@ from sgmlvq.core.state import Array
 from sgmlvq.design.step import with_design
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import several
+from sgmlvq.io.reading.formats.streams import InMemory, Origin, origin_of
 from sgmlvq.io.reading.reader import read_panel, read_table
-from sgmlvq.names import counted, fold, listed, name_and_file
+from sgmlvq.names import can_name_table, counted, fold, listed, name_and_file
 from sgmlvq.table import Table
 
+__all__ = ["Data", "InMemory", "read_cohort", "read_study"]
 
-def read_study(
-    data: str | Sequence[str], options: ReadOptions, fitting: FitOptions | None = None
-) -> Table:
+#: One table, several, or several by name. A text is a file, `NAME=FILE`, or an `InMemory`.
+Data = str | Path | Sequence[str | Path] | Mapping[str, str | Path]
+
+
+def read_study(data: Data, options: ReadOptions, fitting: FitOptions | None = None) -> Table:
     """Read the tables of a study, leave out what no model could learn from, and find the design.
 
-    Each entry of `data` is a file, or `NAME=FILE`. A column of the sample sheet that `fitting`
-    requires becomes a feature.
+    A column of the sample sheet that `fitting` requires becomes a feature.
     """
     entries, options, fitting = _entries(data), _with_group(options), fitting or FitOptions()
     if len(entries) > 1:
@@ -48,7 +51,7 @@ def read_study(
 
 
 def read_cohort(
-    data: Sequence[str],
+    data: Data,
     options: CohortOptions,
     features: Mapping[str, tuple[str, ...] | None],
     reading: Mapping[str, Any] | None,
@@ -66,9 +69,21 @@ def read_cohort(
     return read_panel(entries[0][1], given, features, reading)
 
 
-def _entries(data: str | Sequence[str]) -> list[tuple[str, Path]]:
-    given = [data] if isinstance(data, str) else data
-    return [(name, Path(file)) for name, file in map(name_and_file, given)]
+def _entries(data: Data) -> list[tuple[str, Origin]]:
+    """Return each table with the name that it was given, which is empty if it has none."""
+    if isinstance(data, Mapping):
+        if bad := [str(name) for name in data if not can_name_table(str(name))]:
+            raise InputError(f"A table cannot be named {listed(bad)}: use letters, digits and _.")
+        named = [(str(name), table) for name, table in data.items()]
+    else:
+        given = [data] if isinstance(data, str | Path) else data
+        named = [
+            ("", each) if isinstance(each, InMemory | Path) else name_and_file(each)
+            for each in given
+        ]
+    if not named:
+        raise InputError("No table was given.")
+    return [(name, origin_of(table)) for name, table in named]
 
 
 def _with_group(options: ReadOptions) -> ReadOptions:

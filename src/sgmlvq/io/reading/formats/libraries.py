@@ -1,4 +1,4 @@
-"""Binary formats that their own libraries read: Parquet, AnnData's h5ad, SPSS and Stata."""
+"""What other libraries hold or read: Parquet, h5ad, SPSS, Stata, and tables in memory."""
 
 import re
 import warnings
@@ -6,12 +6,43 @@ from typing import Any
 
 import pandas as pd
 
+from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
 from sgmlvq.io.reading.formats.labelled import read_spss, read_stata
 from sgmlvq.io.reading.formats.source import Source
+from sgmlvq.io.reading.formats.streams import InMemory
 from sgmlvq.io.reading.grid import Grid, Reason, from_frame
-from sgmlvq.names import listed
+from sgmlvq.names import fold, listed
+
+
+def read_in_memory(table: InMemory, options: ReadOptions) -> Grid:
+    """Return the cells of a DataFrame or an AnnData, as its file would give them."""
+    name, data = str(table), table.data
+    if all(hasattr(data, part) for part in ("obs", "var", "to_df")):
+        return _from_anndata(name, data, data.X is not None, options)
+    if not isinstance(data, pd.DataFrame):
+        raise InputError(f"{name} must be a DataFrame or an AnnData, not {type(data).__name__}.")
+    if data.columns.empty:
+        raise InputError(f"{name} is empty.")
+    limits.check_shape(name, *data.shape)
+    return from_frame(_spelt_as_in_csv(_with_index(data), options))
+
+
+def _spelt_as_in_csv(frame: Any, options: ReadOptions) -> Any:
+    """Spell dates and truth values as they are read from the frame's CSV file.
+
+    There, only the first column and those with a role keep `True`. Elsewhere it becomes `TRUE`.
+    """
+    frame, roles = frame.copy(deep=False), set(map(fold, options.roles.values()))
+    for j, (name, dtype) in enumerate(frame.dtypes.items()):
+        if dtype.kind in "fiu":
+            continue
+        column = frame.iloc[:, j]
+        kind = pd.api.types.infer_dtype(column.dropna().astype(object))
+        if kind == "datetime" or (kind == "boolean" and (j == 0 or fold(str(name)) in roles)):
+            frame.isetitem(j, column.astype(str).where(column.notna()))
+    return frame
 
 
 def _parquet(source: Source) -> Any:
@@ -19,7 +50,11 @@ def _parquet(source: Source) -> Any:
 
     with parquet.ParquetFile(source.path) as file:
         limits.check_shape(source.name, file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas(integer_object_nulls=True)
+        return _with_index(file.read().to_pandas(integer_object_nulls=True))
+
+
+def _with_index(frame: Any) -> Any:
+    """Make a frame's index its first column, unless it only numbers the rows."""
     unnamed = frame.index.names == [None]
     if unnamed and frame.index.dtype.kind == "i" and _has_row_numbers(frame):
         return frame
@@ -38,28 +73,30 @@ def _h5ad(source: Source) -> Grid:
 
     data = anndata.read_h5ad(source.path, backed="r")
     try:
-        limits.check_shape(source.name, *data.shape)
-        if "X" in data.file:
-            grid = from_frame(data.to_memory().to_df())
-        else:
-            grid = _only_layer(source, data)
+        return _from_anndata(source.name, data, "X" in data.file, source.options)
     finally:
         data.file.close()
+
+
+def _from_anndata(name: str, data: Any, has_matrix: bool, options: ReadOptions) -> Grid:
+    limits.check_shape(name, *data.shape)
+    if has_matrix:
+        grid = from_frame((data.to_memory() if getattr(data, "isbacked", False) else data).to_df())
+    else:
+        grid = _only_layer(name, data)
     sheet = from_frame(data.obs.reset_index(names="sample name", allow_duplicates=True))
     sheet.aside = dict.fromkeys(range(1, len(sheet.names)), Reason.SHEET)
     grid.add_columns(sheet, first=True)
     grid.annotations = from_frame(data.var.reset_index(names="", allow_duplicates=True))
-    grid.key = None if source.options.id else 0
+    grid.key = None if options.id else 0
     return grid
 
 
-def _only_layer(source: Source, data: Any) -> Grid:
+def _only_layer(name: str, data: Any) -> Grid:
     layers = list(data.layers)
     if len(layers) != 1:
         found = f"several layers ({listed(layers)})" if layers else "no layer"
-        raise InputError(
-            f"{source.name} has no matrix X, and {found}: save it with the values in X."
-        )
+        raise InputError(f"{name} has no matrix X, and {found}: save it with the values in X.")
     grid = from_frame(data.to_df(layers[0]))
     grid.notes.append(f"Read the layer {layers[0]!r}, since the file has no matrix X.")
     return grid

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from sgmlvq.io.reading.formats import (
     workbook,
 )
 from sgmlvq.io.reading.formats.source import Source
-from sgmlvq.io.reading.formats.streams import as_file, display_name, unzipped
+from sgmlvq.io.reading.formats.streams import InMemory, Origin, as_file, display_name, unzipped
 from sgmlvq.io.reading.grid import Grid, from_frame
 
 #: Each has `recognises(source)`, and `read(source)`, which returns a DataFrame or a Grid. The
@@ -30,21 +29,24 @@ FORMATS = (workbook, libraries, unreadable, arff, gct, adat, mwtab, geo, delimit
 
 
 def load(
-    path: Path,
+    path: Origin,
     options: ReadOptions,
     features: Collection[str] = (),
     trained: Mapping[str, Any] | None = None,
 ) -> Grid:
-    """Return a file's cells without its empty rows.
+    """Return a table's cells without its empty rows.
 
     For prediction, `features` are the names that it should hold, and `trained` is what training
     learned about reading.
     """
-    file = as_file(path)
-    table = unzipped(file)
-    grid = _read(Source(table, options, features, trained))
-    if table != file:
-        grid.notes.insert(0, f"Read {table.name!r}, the one table in the archive.")
+    if isinstance(path, InMemory):
+        grid = libraries.read_in_memory(path, options)
+    else:
+        file = as_file(path)
+        table = unzipped(file)
+        grid = _read(Source(table, options, features, trained))
+        if table != file:
+            grid.notes.insert(0, f"Read {table.name!r}, the one table in the archive.")
     filled = grid.filled
     if not filled.any():
         raise InputError(f"{display_name(path)} has no rows below its header.")

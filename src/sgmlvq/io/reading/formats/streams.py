@@ -1,4 +1,4 @@
-"""Tables that come on standard input, through a pipe or in a ZIP archive, as temporary files."""
+"""Tables that are no plain file: in memory, on standard input, in a pipe or in a ZIP archive."""
 
 import atexit
 import re
@@ -6,7 +6,7 @@ import sys
 import zipfile
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, Any, Self
 
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
@@ -18,13 +18,44 @@ _PAPERS = re.compile(r"^(read.?me|licen[cs]e)|checksum|md5|sha256|\.(pdf|md|docx
 _saved: dict[Path, Path] = {}
 
 
+class InMemory(str):
+    """A table in memory, which can stand wherever the path of a file does.
+
+    Its text is the name that messages use. The reader never changes or stores its `data`.
+    """
+
+    data: Any
+
+    @classmethod
+    def of(cls, name: str, data: Any) -> Self:
+        """Give a name to a pandas DataFrame or an AnnData."""
+        table = cls(name)
+        table.data = data
+        return table
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # `dataclasses.asdict` would otherwise copy a whole table along with the settings.
+        return self
+
+
+#: Where a table comes from.
+Origin = Path | InMemory
+
+
+def origin_of(given: str | Path) -> Origin:
+    """Return a table in memory as it is, and anything else as a path."""
+    return given if isinstance(given, InMemory) else Path(given)
+
+
 def is_stream(path: Path) -> bool:
     """Whether a path is `-` or a pipe, which can be read only once."""
     return str(path) == "-" or path.is_fifo()
 
 
-def display_name(path: Path) -> str:
-    """Return what a message calls the file."""
+def display_name(path: Origin) -> str:
+    """Return what a message calls the table."""
+    if isinstance(path, InMemory):
+        return str(path)
     return "standard input" if str(path) == "-" else path.name
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.formats.registry import load
+from sgmlvq.io.reading.formats.streams import origin_of
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.io.reading.layouts.links import find_link
 from sgmlvq.io.reading.layouts.long import pivot
@@ -56,7 +56,7 @@ def _load_sheets(grid: Grid, options: ReadOptions, trained: Mapping[str, Any] | 
     """Read the sample sheets. --worksheet is theirs if the table is no workbook."""
     worksheet = options.worksheet if grid.worksheet is None else None
     plain = replace(options, samples=None, worksheet=worksheet, decimal=None)
-    sheets = [load(Path(path), plain, trained=trained) for path in options.sheets]
+    sheets = [load(origin_of(path), plain, trained=trained) for path in options.sheets]
     if worksheet is not None and all(sheet.worksheet is None for sheet in sheets):
         grid.warnings.append(f"Ignored --worksheet {worksheet!r}, since no file is a workbook.")
     return sheets
