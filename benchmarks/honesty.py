@@ -14,9 +14,9 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.run import REPEATS, Settings
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.folds import outer_folds
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.prediction.predicting import logits_of
-from sgmlvq.runs.splitting import outer_folds
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 from sgmlvq.table import Table
 

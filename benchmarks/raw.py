@@ -22,8 +22,8 @@ from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
 from sgmlvq.io.reading.study import read_study
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.folds import outer_folds
 from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.runs.splitting import outer_folds
 
 SEEDS = 10
 

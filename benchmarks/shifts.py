@@ -17,11 +17,11 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.io.reading.study import read_study
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.folds import outer_folds
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.prediction.shift import shifted_too_far
-from sgmlvq.runs.splitting import outer_folds
 from sgmlvq.table import Table
 
 PLAIN = (*RAW, "sonar", "gastric_nmr", "more/hiv", "more/csf_impairment", "more/cells")

@@ -3,31 +3,30 @@
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
-from sgmlvq.checks.registry import write_findings
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import Settings
 from sgmlvq.io.files import read_json, write_csv, write_json, write_text
 from sgmlvq.io.store import save_table
+from sgmlvq.model.folds import fold_record
 from sgmlvq.paper import publishing, scenarios
 from sgmlvq.paper.points import find_points
 from sgmlvq.paper.table import sensitivity
 from sgmlvq.paper.training import train_fold
-from sgmlvq.report.study import write_report, write_summary
+from sgmlvq.report.study import study_page, summary_of
 from sgmlvq.runs import provenance
-from sgmlvq.runs.folder import Study
+from sgmlvq.runs.folder import Folder
 from sgmlvq.runs.settings import read_settings, settings_text
-from sgmlvq.runs.splitting import write_outer_folds
-from sgmlvq.study import fits
-from sgmlvq.study.outcome import Outcome
-from sgmlvq.study.permutation import write_permutation
-from sgmlvq.study.refits import write_refits
+from sgmlvq.runs.stored import open_study, write_records, write_report, write_summary
+from sgmlvq.study.tasks import Task, tasks
 from sgmlvq.table import Table
+from sgmlvq.workflow import local
 
 ROOT = Path(__file__).parents[1]
 
@@ -63,38 +62,30 @@ def _lay_out(root, study, made, config):
     settings = settings_for(**config)
     write_text(root / "settings.yaml", settings_text(settings, settings.datasets))
     save_table(made, study.data)
-    for repeat in range(settings.n_repeats):
-        write_outer_folds(made, settings.folds, settings.seed + repeat, study.splits(repeat))
+    for repeat, seed in enumerate(settings.seeds):
+        write_json(study.splits(repeat), fold_record(made, settings.folds, seed))
     return settings
 
 
 def nested_study(root, made, **config):
-    """Do the nested protocol's jobs, up to the summary, without the cost of starting them."""
-    study = Study(root)
-    settings = _lay_out(root, study, made, {"protocol": "nested", **config})
-    options = settings.study(settings.datasets[0])
-    write_findings(study.table, options, study.findings)
-    for repeat, fold, folder in study.folds(settings.n_repeats, settings.folds):
-        fits.write_fold_fit(study.table, options, study.splits(repeat), fold, folder)
-    fits.write_final_fit(study.table, options, settings.seed, root)
-    if made.batches:
-        fits.write_batch_fits(study.table, options, settings.seed, study.batch_fits)
-    for name in made.tables:
-        fits.write_fit_without(study.table, options, settings.seed, name, study.without(name))
-    for kind in ["tables"] * bool(made.tables) + ["learning_curve"] * options.learning_curve:
-        for repeat in range(settings.n_repeats):
-            target = study.refits(repeat, kind)
-            write_refits(study.table, options, study.splits(repeat), settings.folds, target)
-    for number in range(options.permutations):
-        design = settings.folds, settings.seed, number
-        write_permutation(study.table, options, *design, study.permutation(number))
-    write_summary(Outcome(root))
-    return study
+    """Do a study's tasks, and write its folder up to the summary. Drawing would take longer."""
+    settings = _lay_out(root, Folder(root), made, {"protocol": "nested", **config})
+    study = local.study_of(made, settings)
+    for task in tasks(settings, made.tables):
+        write_records(root, task, study.records)
+    write_summary(root, study, summary_of(study))
+    return Folder(root)
 
 
 def nested_report(root):
     """Draw the figures and write the page of a `nested_study`."""
-    write_report(Outcome(root), read_json(root / "summary.json"))
+    write_report(root, partial(study_page, open_study(root), read_json(root / "summary.json")))
+
+
+def final_model(table, options, folder):
+    """Write only the model that a study would deliver."""
+    settings, task = replace(Settings(), nested=options), Task("fit_final")
+    write_records(folder, task, task.run(table, settings))
 
 
 def paper_study(root, made, **config):

@@ -86,6 +86,9 @@ def test_modules():
         "SampleNormalizer",
         "SparseGMLVQ",
         "__version__",
+        "load_model",
+        "load_study",
+        "run",
     ]
     assert {
         name: list(inspect.signature(getattr(plots, name)).parameters) for name in plots.__all__

@@ -4,14 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sgmlvq.api import load_model, load_study, run
     from sgmlvq.estimators import GMLVQ, LogTransformer, SampleNormalizer, SparseGMLVQ
 
 __version__ = "0.3.0"
-__all__ = ["GMLVQ", "LogTransformer", "SampleNormalizer", "SparseGMLVQ", "__version__"]
+__all__ = [
+    "GMLVQ",
+    "LogTransformer",
+    "SampleNormalizer",
+    "SparseGMLVQ",
+    "__version__",
+    "load_model",
+    "load_study",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:
     # scikit-learn takes over a second to import, which no fold job should pay.
     if name in __all__:
-        return getattr(import_module("sgmlvq.estimators"), name)
+        return getattr(import_module(f"sgmlvq.{'api' if name.islower() else 'estimators'}"), name)
     raise AttributeError(f"module 'sgmlvq' has no attribute {name!r}")

@@ -11,13 +11,21 @@ from support import ROOT, command, nested_study, paper_study, planted, vouch_for
 from sgmlvq.audit.agreement import DisagreementError, expect
 from sgmlvq.config.run import Settings
 from sgmlvq.formats import VERSION
-from sgmlvq.io.files import checksum, read_arrays, read_csv, read_json, write_arrays, write_csv
+from sgmlvq.io.files import (
+    checksum,
+    read_arrays,
+    read_csv,
+    read_json,
+    write_arrays,
+    write_csv,
+    write_json,
+)
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report.terminal import verdict
 from sgmlvq.stats import intervals
 from sgmlvq.study import baselines, fits, summary
 from sgmlvq.study.baselines.interface import Baseline
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 
 PAPER_FOLD, NESTED_FOLD = "paper/planted/folds/repeat-0/fold-1", "folds/repeat-0/fold-1"
 
@@ -86,7 +94,7 @@ def shift_fill(path):
 def flip_model(path):
     saved = SavedModel.read(path)
     saved.model.omega[:] *= -1
-    saved.write(path)
+    write_json(path, saved.to_json())
 
 
 def delete_score(path):
@@ -212,7 +220,7 @@ def test_an_earlier_run_needs_nothing_that_may_change(stored, monkeypatch):
         "sgmlvq.prediction.predicting.reasons_for_no_call",
     ):
         monkeypatch.setattr(changing, None)
-    for kind in Settings, Outcome, intervals.Bootstrap:
+    for kind in Settings, Study, intervals.Bootstrap:
         monkeypatch.setattr(kind, "__init__", None)
     monkeypatch.setattr(Settings, "of", None)
     result = command("audit", FIXTURES / stored)

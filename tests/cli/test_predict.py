@@ -9,18 +9,17 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from sklearn.metrics import matthews_corrcoef
-from support import as_csv, command, launched, nested_study, planted, results_of
+from support import as_csv, command, final_model, launched, nested_study, planted, results_of
 
 from sgmlvq.cli.main import main
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.formats import VERSION
 from sgmlvq.io.files import checksum, write_json
-from sgmlvq.study.fits import write_final_fit
 
 
 def trained(folder, table, positive=None, **options):
     options = StudyOptions(**{"max_features": 2, "positive": positive, **options})
-    write_final_fit(table, options, 0, folder)
+    final_model(table, options, folder)
     return folder / "model.json"
 
 

@@ -5,12 +5,11 @@ import io
 
 import numpy as np
 import pytest
-from support import command
+from support import command, final_model
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.io.reading.reader import read_table
-from sgmlvq.study.fits import write_final_fit
 
 HEADER = ["id", "smoker", "CRP", "platelets", "IL6"]
 PLAIN = ["N9", "current", "4.2", "2400", "-0.3"]
@@ -59,7 +58,7 @@ def model(tmp_path_factory):
     path = save(folder / "train.csv", [[*HEADER, "status"], *rows])
     table = read_table(path, ReadOptions(label="status", recode=("-9=missing",)))
     options = StudyOptions(required=tuple(HEADER[1:]), max_features=4)
-    write_final_fit(table, options, 0, folder)
+    final_model(table, options, folder)
     return folder
 
 

@@ -10,6 +10,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import read_json
 from sgmlvq.io.store import save_table
+from sgmlvq.model.folds import write_outer_folds
 from sgmlvq.paper.publishing import Comparison, as_latex, compare
 from sgmlvq.paper.records import PathFiles, read_history, read_trace
 from sgmlvq.paper.reference import agreement
@@ -17,9 +18,8 @@ from sgmlvq.paper.scenarios import training_of
 from sgmlvq.paper.table import table1
 from sgmlvq.paper.training import match_priors, train_fold
 from sgmlvq.runs import provenance
-from sgmlvq.runs.folder import Study, planned_split
+from sgmlvq.runs.folder import Folder, planned_split
 from sgmlvq.runs.settings import read_settings
-from sgmlvq.runs.splitting import write_outer_folds
 from sgmlvq.workflow.conclusion import conclusion
 from sgmlvq.workflow.plan import Plan
 
@@ -43,14 +43,14 @@ def first_fold(root, table, paper=QUICK, **keys):
 def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
     table = planted(90, 30)
     table = replace(table, values=(table.values > 0.5).astype(float))
-    save_table(table, Study(tmp_path).data)
-    study = Study(tmp_path)
+    save_table(table, Folder(tmp_path).data)
+    study = Folder(tmp_path)
     write_outer_folds(study.table, 3, 0, study.splits(0))
     train, test, _ = planned_split(study.table, study.splits(0), 0)
     table.values[test, 10:] = 50 * (test % 2)[:, None]  # perfect markers, in the test part only
-    save_table(table, Study(tmp_path).data)
-    train_first(Study(tmp_path), stand_in=2)
-    stored = json.loads((Study(tmp_path).fold(0, 0) / "preprocessing.json").read_text())
+    save_table(table, Folder(tmp_path).data)
+    train_first(Folder(tmp_path), stand_in=2)
+    stored = json.loads((Folder(tmp_path).fold(0, 0) / "preprocessing.json").read_text())
     assert stored["features"] == ["f0", "f1"]
     assert stored["columns"]["mean"] == pytest.approx(table.values[train, :2].mean(axis=0))
     assert stored["columns"]["scale"] == pytest.approx(table.values[train, :2].std(axis=0))

@@ -19,7 +19,7 @@ from sgmlvq.report import terminal, verdict
 from sgmlvq.report.page import page as page_of
 from sgmlvq.report.section import Results
 from sgmlvq.report.sections import equation
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.runs.stored import open_study
 
 LEVELS = ("current", "former", "never")
 
@@ -47,7 +47,7 @@ def counts(seed):
 
 def study(root, made, **options):
     nested_study(root, made, folds=2, nested={"baselines": "none", "positive": "case", **options})
-    results = Results(Outcome(root), read_json(root / "summary.json"))
+    results = Results(open_study(root), read_json(root / "summary.json"))
     shared = {"title": "", "summary": results.summary, "verdict": verdict}
     return page_of([equation.SECTION], results, shared, root)
 

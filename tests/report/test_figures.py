@@ -20,8 +20,8 @@ from sgmlvq.report.paper.runs import common_sizes, read_runs, typical_run
 from sgmlvq.report.prototypes import profiles
 from sgmlvq.report.relevance_shift import relevance_shift
 from sgmlvq.runs.settings import read_settings
+from sgmlvq.runs.stored import open_study
 from sgmlvq.selection.history import Trace
-from sgmlvq.study.outcome import Outcome
 
 
 def texts(path):
@@ -119,7 +119,7 @@ def test_a_proxy_follows_correlation_of_either_sign():
 
 
 def test_typical_values_are_medians_of_the_samples_won(clinic):
-    outcome = Outcome(clinic)
+    outcome = open_study(clinic)
     model, frame = outcome.final.saved.model, outcome.table
     case, control = profiles(model, frame, ["CRP", "sex"])
     won = model.distances(frame).argmin(axis=1) == 0

@@ -9,8 +9,8 @@ from sgmlvq.errors import InputError
 from sgmlvq.report.terminal import verdict
 from sgmlvq.report.verdict import against_baselines
 from sgmlvq.report.words import with_interval
+from sgmlvq.runs.stored import open_study
 from sgmlvq.study.baselines import BASELINES, chosen_baselines
-from sgmlvq.study.outcome import Outcome
 
 
 def compared(mcc, interval):
@@ -47,7 +47,7 @@ def test_a_narrow_win_prints_an_interval_that_excludes_zero():
 
 def test_three_baselines_are_corrected_for_six_comparisons(tmp_path):
     nested_study(tmp_path, planted(shift=1.0), folds=2)
-    summary, outcome = json.loads((tmp_path / "summary.json").read_text()), Outcome(tmp_path)
+    summary, outcome = json.loads((tmp_path / "summary.json").read_text()), open_study(tmp_path)
     assert "corrected for 6 comparisons" in against_baselines(summary)
     for name, found in summary["comparisons"].items():
         pair = replace(outcome.held_out(), predicted=None), outcome.baseline(name)

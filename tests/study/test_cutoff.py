@@ -13,8 +13,8 @@ from support import ROOT, as_csv, command, nested_study, planted
 
 from sgmlvq.io.files import read_json
 from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.runs.stored import open_study
 from sgmlvq.study import refits
-from sgmlvq.study.outcome import Outcome
 
 OPTIONS = {"baselines": "all_features", "max_features": 3, "positive": "case"}
 
@@ -39,7 +39,7 @@ def root(tmp_path_factory):
 
 def test_every_score_of_the_calls_is_the_nearest_prototypes(root):
     summary, rows = read_json(root / "summary.json"), pd.read_csv(root / "predictions.csv")
-    outcome = Outcome(root)
+    outcome = open_study(root)
     nearest = outcome.out_of_fold(lambda f: f.model().distances(outcome.table, f.test).argmin(1))
     mcc = matthews_corrcoef(outcome.data.labels, nearest[0])
     assert rows.p_case.mean() == pytest.approx(0.1, abs=0.02)
@@ -53,7 +53,7 @@ def test_every_score_of_the_calls_is_the_nearest_prototypes(root):
 
 
 def test_a_refit_is_scored_like_the_study(root, monkeypatch):
-    outcome = Outcome(root)
+    outcome = open_study(root)
     table, everyone, stored = outcome.table, np.arange(200), []
     for fold in outcome.folds:
         seed = read_json(outcome.study.fold(0, fold.fold) / "split.json")["seed"]

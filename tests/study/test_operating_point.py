@@ -9,14 +9,15 @@ from scipy.special import expit
 from sklearn.metrics import brier_score_loss, matthews_corrcoef
 from support import as_csv, command, nested_study, planted
 
-from sgmlvq.audit.study import check_fold
+from sgmlvq.audit.study import check_task
 from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import read_json, write_json
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.report.terminal import verdict
+from sgmlvq.runs.stored import open_study
 from sgmlvq.study.feasibility import check_study
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.tasks import Task
 
 OPTIONS = {"baselines": "none", "max_features": 2, "positive": "case"}
 
@@ -82,16 +83,19 @@ def test_held_out_samples_have_no_say_in_the_threshold(tmp_path):
 def test_the_audit_notices_a_wrong_threshold(study, tmp_path, fault):
     root = shutil.copytree(study[0], tmp_path / "run")
     folder = root / "folds/repeat-0/fold-0"
-    check_fold(Outcome(root), 0, 0)
+    check_task(open_study(root), Task("fit_fold", (0, 0)))
     saved, path = SavedModel.read(folder / "model.json"), read_json(folder / "path.json")
     if fault == "leaked":
         path["out_of_fold"]["samples"][0] = read_json(folder / "split.json")["test"][0]
         write_json(folder / "path.json", path)
     else:
         moved = replace(saved.threshold, log_odds=saved.threshold.log_odds + 1e-4)
-        replace(saved, threshold=moved if fault == "moved" else None).write(folder / "model.json")
+        write_json(
+            folder / "model.json",
+            replace(saved, threshold=moved if fault == "moved" else None).to_json(),
+        )
     with pytest.raises(InputError, match="threshold"):
-        check_fold(Outcome(root), 0, 0)
+        check_task(open_study(root), Task("fit_fold", (0, 0)))
 
 
 def test_a_target_beyond_the_samples_is_named_and_hides_no_signal(tmp_path):

@@ -7,8 +7,8 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.reader import read_table
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.folds import fixed_design, outer_folds
 from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.runs.splitting import fixed_design, outer_folds
 
 
 def test_folds_are_stratified_and_follow_the_seed():

@@ -8,7 +8,7 @@ rule check_study:
     """Refuse settings that do not fit the table, and check the table itself, before any fit."""
     input:
         table=TABLE,
-        stamp=stamps.of("check_study", first_repeat, dataset=DATASETS),
+        stamp=stamps.of("check_study", task_settings, dataset=DATASETS),
     output:
         checked=CHECKED,
     log:
@@ -22,7 +22,7 @@ rule check_study:
     resources:
         **needs.of("training"),
     params:
-        settings=first_repeat,
+        settings=task_settings,
     script:
         "../scripts/check_study.py"
 
@@ -33,7 +33,7 @@ rule fit_fold:
         table=TABLE,
         splits=STUDY / "folds/repeat-{repeat}/splits.json",
         checked=CHECKED,
-        stamp=stamps.of("fit_fold", study_options, dataset=DATASETS),
+        stamp=stamps.of("fit_fold", task_settings, dataset=DATASETS),
     output:
         files=expand(FOLD / "{file}", fold=JOB_FOLDS, file=FOLD_FILES, allow_missing=True),
     log:
@@ -47,7 +47,7 @@ rule fit_fold:
     resources:
         **needs.of("training", times=len(JOB_FOLDS)),
     params:
-        options=study_options,
+        settings=task_settings,
         folds=lambda wildcards: [int(wildcards.fold)] if "fold" in wildcards.keys() else list(FOLDS),
     script:
         "../scripts/fit_fold.py"
@@ -58,8 +58,7 @@ rule fit_final:
     input:
         table=TABLE,
         checked=CHECKED,
-        stamp=stamps.of(
-            "fit_final", study_options, settings.seed, redo=lost(L0_FILES), dataset=DATASETS
+        stamp=stamps.of("fit_final", task_settings, redo=lost(L0_FILES), dataset=DATASETS
         ),
     output:
         model=STUDY / "model.json",
@@ -75,8 +74,7 @@ rule fit_final:
     resources:
         **needs.of("training"),
     params:
-        options=study_options,
-        seed=settings.seed,
+        settings=task_settings,
     script:
         "../scripts/fit_final.py"
 
@@ -86,7 +84,7 @@ rule fit_without_batches:
     input:
         table=TABLE,
         checked=CHECKED,
-        stamp=stamps.of("fit_without_batches", study_options, settings.seed, dataset=DATASETS),
+        stamp=stamps.of("fit_without_batches", task_settings, dataset=DATASETS),
     output:
         fits=STUDY / "folds/batches.json",
     log:
@@ -98,8 +96,7 @@ rule fit_without_batches:
     resources:
         **needs.of("reporting"),
     params:
-        options=study_options,
-        seed=settings.seed,
+        settings=task_settings,
     script:
         "../scripts/fit_without_batches.py"
 
@@ -109,7 +106,7 @@ rule fit_without_table:
     input:
         table=TABLE,
         checked=CHECKED,
-        stamp=stamps.of("fit_without_table", study_options, settings.seed, dataset=DATASETS),
+        stamp=stamps.of("fit_without_table", task_settings, dataset=DATASETS),
     output:
         model=STUDY / "without/{table}/model.json",
         path=STUDY / "without/{table}/path.json",
@@ -124,8 +121,7 @@ rule fit_without_table:
     resources:
         **needs.of("training"),
     params:
-        options=study_options,
-        seed=settings.seed,
+        settings=task_settings,
     script:
         "../scripts/fit_without_table.py"
 
@@ -136,7 +132,7 @@ rule refit:
         table=TABLE,
         splits=STUDY / "folds/repeat-{repeat}/splits.json",
         checked=CHECKED,
-        stamp=stamps.of("refit", study_options, dataset=DATASETS),
+        stamp=stamps.of("refit", task_settings, dataset=DATASETS),
     output:
         refits=STUDY / "folds/repeat-{repeat}/{kind,learning_curve|tables}.json",
     log:
@@ -150,8 +146,7 @@ rule refit:
     resources:
         **needs.of("training", times=refits_in_job),
     params:
-        options=study_options,
-        folds=settings.folds,
+        settings=task_settings,
     script:
         "../scripts/refit.py"
 
@@ -161,7 +156,7 @@ rule permute:
     input:
         table=TABLE,
         checked=CHECKED,
-        stamp=stamps.of("permute", study_options, settings.folds, settings.seed, dataset=DATASETS),
+        stamp=stamps.of("permute", task_settings, dataset=DATASETS),
     output:
         fits=STUDY / "permutations/{number,[0-9]+}.json",
     log:
@@ -175,9 +170,7 @@ rule permute:
     resources:
         **needs.of("training", times=len(FOLDS)),
     params:
-        options=study_options,
-        folds=settings.folds,
-        seed=settings.seed,
+        settings=task_settings,
     script:
         "../scripts/permute.py"
 

@@ -1,8 +1,7 @@
 # The lists of files and the settings that the rules in nested.smk use.
 
-from dataclasses import replace
-
-from sgmlvq.runs.folder import ALWAYS_DRAWN, FOLD_FILES, L0_FILES, STUDY_FIGURES
+from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES
+from sgmlvq.study.tasks import FOLD_FILES, L0_FILES, basis, tasks
 
 CHECKED = STUDY / "checks.json"
 
@@ -11,23 +10,10 @@ JOB_FOLDS = FOLDS if needs.all_small() else ["{fold}"]
 FIT_LOG = "fit-repeat-{repeat}" + ("" if needs.all_small() else "-fold-{fold}")
 
 
-def fit_settings(name):
-    """Return the settings without those that no fit depends on, so that they rerun none."""
-    options = settings.study(name)
-    unused = {"permutations": 0, "learning_curve": False}
-    unused |= {} if options.confirmed_only else {"fdr": type(options).fdr}
-    tables = {name: replace(settings.tables[name], **unused)} if name in settings.tables else {}
-    return replace(settings, repeats=1, nested=replace(settings.nested, **unused), tables=tables)
-
-
-def study_options(wildcards):
+def task_settings(wildcards):
+    """Return the settings that the records depend on, so that no other reruns a task."""
     name = plan.dataset(wildcards)
-    return plain(fit_settings(name).study(name))
-
-
-def first_repeat(wildcards):
-    name = plan.dataset(wildcards)
-    return settings_text(fit_settings(name), (name,))
+    return settings_text(basis(settings.only(name)), (name,))
 
 
 def lost(files):
@@ -46,30 +32,19 @@ def refits_in_job(wildcards):
 
 def fits_of(name):
     """Return the files that a data set's summary is made from."""
-    patterns = [CHECKED, STUDY / "model.json", STUDY / "path.json"]
-    patterns += [FOLD / file for file in FOLD_FILES]
-    if name in settings.tables and settings.tables[name].batch not in (None, "none"):
-        patterns.append(STUDY / "folds/batches.json")
-    options = settings.study(name)
-    patterns += [STUDY / f"permutations/{number}.json" for number in range(options.permutations)]
-    if options.learning_curve:
-        patterns.append(STUDY / "folds/repeat-{repeat}/learning_curve.json")
-    for table in several_tables(name):
-        patterns += [STUDY / "without" / table / file for file in FOLD_FILES[:2]]
-        patterns.append(STUDY / "folds/repeat-{repeat}/tables.json")
-    return list(dict.fromkeys(expand(patterns, dataset=name, repeat=REPEATS, fold=FOLDS)))
+    own = tasks(settings.only(name), several_tables(name))
+    return [str(plan.root(name) / file) for task in own for file in task.names]
 
 
 def results_of(name):
     """Return the files that every study has, all of which its provenance lists."""
     patterns = [
         *TABLE,
-        STUDY / "folds/repeat-{repeat}/splits.json",
         *(STUDY / file for file in ("settings.yaml", "summary.json", "panel.csv")),
         *(STUDY / file for file in ("predictions.csv", "report.html")),
         *figure_files(STUDY / "figures", STUDY_FIGURES[:ALWAYS_DRAWN]),
     ]
-    return [*dict.fromkeys(expand(patterns, dataset=name, repeat=REPEATS)), *fits_of(name)]
+    return [*dict.fromkeys(expand(patterns, dataset=name)), *fits_of(name)]
 
 
 def shown(path, caption, category="Tables"):

@@ -2,7 +2,7 @@
 
 from job import running
 
-from sgmlvq.study.fits import write_final_fit
+from sgmlvq.study.tasks import Task
 
 with running(snakemake) as job:
-    write_final_fit(job.table(), job.options(), job.params.seed, job.output.model.parent)
+    job.perform(Task("fit_final"))

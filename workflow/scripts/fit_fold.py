@@ -2,9 +2,8 @@
 
 from job import running
 
-from sgmlvq.study.fits import write_fold_fit
+from sgmlvq.study.tasks import Task
 
 with running(snakemake) as job:
-    table, options, splits = job.table(), job.options(), job.input.splits
     for fold in job.params.folds:
-        write_fold_fit(table, options, splits, fold, splits.parent / f"fold-{fold}")
+        job.perform(Task("fit_fold", (int(job.wildcards.repeat), fold)))

@@ -2,7 +2,7 @@
 
 from job import running
 
-from sgmlvq.study.fits import write_batch_fits
+from sgmlvq.study.tasks import Task
 
 with running(snakemake) as job:
-    write_batch_fits(job.table(), job.options(), job.params.seed, job.output.fits)
+    job.perform(Task("fit_without_batches"))

@@ -2,8 +2,7 @@
 
 from job import running
 
-from sgmlvq.study.fits import write_fit_without
+from sgmlvq.study.tasks import Task
 
 with running(snakemake) as job:
-    folder = job.output.model.parent
-    write_fit_without(job.table(), job.options(), job.params.seed, job.wildcards.table, folder)
+    job.perform(Task("fit_without_table", (job.wildcards.table,)))

@@ -3,7 +3,7 @@
 from job import running
 
 from sgmlvq.io.files import write_csv
-from sgmlvq.study.summary import overview
+from sgmlvq.runs.stored import overview
 
 with running(snakemake) as job:
     write_csv(job.output.table, overview(job.input.summaries))

@@ -2,8 +2,7 @@
 
 from job import running
 
-from sgmlvq.study.permutation import write_permutation
+from sgmlvq.study.tasks import Task
 
 with running(snakemake) as job:
-    design = job.params.folds, job.params.seed, int(job.wildcards.number)
-    write_permutation(job.table(), job.options(), *design, job.output.fits)
+    job.perform(Task("permute", (int(job.wildcards.number),)))

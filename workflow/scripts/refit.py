@@ -2,7 +2,7 @@
 
 from job import running
 
-from sgmlvq.study.refits import write_refits
+from sgmlvq.study.tasks import Task
 
 with running(snakemake) as job:
-    write_refits(job.table(), job.options(), job.input.splits, job.params.folds, job.output.refits)
+    job.perform(Task("refit", (int(job.wildcards.repeat), job.wildcards.kind)))

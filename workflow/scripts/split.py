@@ -3,7 +3,7 @@
 from job import running
 
 from sgmlvq.io.files import checksum
-from sgmlvq.runs.splitting import write_repeat
+from sgmlvq.runs.folder import write_repeat
 
 with running(snakemake) as job:
     key = f"{job.input.stamp.name}-{checksum(job.input.table[0])}"

@@ -2,9 +2,10 @@
 
 from job import running
 
-from sgmlvq.report.study import write_report, write_summary
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.report.study import study_page, summary_of
+from sgmlvq.runs.stored import open_study, write_report, write_summary
 
 with running(snakemake) as job:
-    outcome = Outcome(job.output.summary.parent)
-    write_report(outcome, write_summary(outcome))
+    study = open_study(root := job.output.summary.parent)
+    write_summary(root, study, summary := summary_of(study))
+    write_report(root, lambda figures: study_page(study, summary, figures))

@@ -9,25 +9,25 @@ from sgmlvq.audit.agreement import DisagreementError, expect
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.io.files import read_json, reading
+from sgmlvq.model.folds import outer_folds, split_rows
 from sgmlvq.names import listed
 from sgmlvq.preprocessing.pipeline import STEPS, Preprocessing, apply_steps, fit_steps
 from sgmlvq.preprocessing.scaler import fit_scaler
-from sgmlvq.runs.folder import Study, planned_split, read_split, split_rows
-from sgmlvq.runs.splitting import outer_folds
+from sgmlvq.runs.folder import Folder, planned_split, read_split
 from sgmlvq.table import Table
 
 
-def check_apart(study: Study, path: Path, train: Array, test: Array) -> None:
+def check_apart(table: Table, path: Path, train: Array, test: Array) -> None:
     """Check that no sample, and no group, is on both sides."""
-    for kind, names in ("sample", study.table.samples), ("group", study.table.groups):
+    for kind, names in ("sample", table.samples), ("group", table.groups):
         if names and (both := {names[row] for row in train} & {names[row] for row in test}):
             raise DisagreementError(path, f"the {kind} {listed(sorted(both))} is on both sides")
 
 
-def check_split(study: Study, repeat: int, fold: int, path: Path) -> tuple[Array, Array]:
+def check_split(study: Folder, repeat: int, fold: int, path: Path) -> tuple[Array, Array]:
     """Check a fold's split, and its inner ones; return its training and test rows."""
     train, test = read_split(path, study.table)
-    check_apart(study, path, train, test)
+    check_apart(study.table, path, train, test)
     planned = planned_split(study.table, study.splits(repeat), fold)
     if not (np.array_equal(train, planned[0]) and np.array_equal(test, planned[1])):
         raise DisagreementError(path, f"it is not the split that {study.splits(repeat)} gives")
@@ -37,7 +37,7 @@ def check_split(study: Study, repeat: int, fold: int, path: Path) -> tuple[Array
             if not np.isin([*learned, *held], train).all():
                 raise DisagreementError(path, "an inner split uses samples that were held out")
             if len(learned) < len(train):  # else the part was too small to split at all
-                check_apart(study, path, learned, held)
+                check_apart(study.table, path, learned, held)
     return train, test
 
 

@@ -9,12 +9,13 @@ from sgmlvq.audit.folds import check_fold_column, check_preprocessing, check_spl
 from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
 from sgmlvq.io.files import read_csv, read_json, reading
+from sgmlvq.model.folds import split_rows
 from sgmlvq.paper import publishing, scenarios
 from sgmlvq.paper.points import find_points
 from sgmlvq.paper.records import PathFiles, RunFiles, read_history, read_preprocessing
 from sgmlvq.paper.table import sensitivity
 from sgmlvq.paper.training import Training
-from sgmlvq.runs.folder import Study, split_rows
+from sgmlvq.runs.folder import Folder
 from sgmlvq.table import Table, numbered
 
 
@@ -25,7 +26,7 @@ def _used_rows(table: Table, split: Path) -> tuple[Array, Array]:
         return split_rows(table, (stored.get("inner") or [stored])[0])
 
 
-def check_path(study: Study, repeat: int, fold: int, files: PathFiles) -> None:
+def check_path(study: Folder, repeat: int, fold: int, files: PathFiles) -> None:
     """Check a fold's split, and predict again at every epoch. This holds for every format."""
     check_split(study, repeat, fold, files.split)
     table, validation = study.table, _used_rows(study.table, files.split)[1]
@@ -49,7 +50,7 @@ def check_training(table: Table, training: Training, fold: int, files: PathFiles
     check_preprocessing(files.preprocessing, [stored], table, learned, training.options(table))
 
 
-def check_points(study: Study, settings: Settings, scenario: str | None, run: RunFiles) -> None:
+def check_points(study: Folder, settings: Settings, scenario: str | None, run: RunFiles) -> None:
     """Find a fold's tipping points again."""
     unseen = study.table if scenarios.scenario_of(settings, scenario).unseen else None
     points = find_points(run.training, scenarios.tipping_test(settings, scenario), unseen)

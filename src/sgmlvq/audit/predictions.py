@@ -14,10 +14,11 @@ from sgmlvq.audit.agreement import expect, expect_rows
 from sgmlvq.audit.folds import check_split
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.io.files import read_csv, read_json, reading
+from sgmlvq.model.folds import sample_names
 from sgmlvq.prediction.predicting import Predictions
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.prediction.threshold import log_odds_of
-from sgmlvq.runs.folder import Study, sample_names
+from sgmlvq.runs.folder import Folder
 
 
 class CheckedFold(NamedTuple):
@@ -29,7 +30,7 @@ class CheckedFold(NamedTuple):
     logits: FloatArray
 
 
-def check_predictions(study: Study, repeat: int, fold: int, no_call: set[str]) -> CheckedFold:
+def check_predictions(study: Folder, repeat: int, fold: int, no_call: set[str]) -> CheckedFold:
     """Check a fold's split, and predict its held-out samples with its stored model.
 
     The rules for giving no call change between releases. So a row may be empty, but only for a
@@ -55,7 +56,7 @@ def check_predictions(study: Study, repeat: int, fold: int, no_call: set[str]) -
     return CheckedFold(repeat, rows, found.classes, found.logits)
 
 
-def check_scores(study: Study, folds: list[CheckedFold], version: int) -> None:
+def check_scores(study: Folder, folds: list[CheckedFold], version: int) -> None:
     """Check that `predictions.csv` joins the folds' rows, and that they give the point scores."""
     expect_rows(study.root / "predictions.csv", (row for fold in folds for row in fold.rows))
     classes, by_repeat = folds[0].classes, []

@@ -11,20 +11,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
 from sgmlvq.audit import paper
 from sgmlvq.audit.agreement import expect_rows
 from sgmlvq.audit.predictions import check_predictions, check_scores
-from sgmlvq.audit.study import (
-    check_batch_fits,
-    check_findings,
-    check_fit,
-    check_fold,
-    check_further_fits,
-    check_summary,
-)
+from sgmlvq.audit.study import check_summary, check_task
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.formats import VERSION
 from sgmlvq.io.files import DamagedError, read_csv, read_json, reading
@@ -32,10 +24,10 @@ from sgmlvq.names import counted
 from sgmlvq.paper.records import PathFiles
 from sgmlvq.paper.scenarios import run_files, study_of, trained_by, training_of
 from sgmlvq.runs import provenance
-from sgmlvq.runs.folder import Study
+from sgmlvq.runs.folder import Folder
 from sgmlvq.runs.settings import FILE, read_settings
-from sgmlvq.study.outcome import Outcome
-from sgmlvq.study.summary import overview
+from sgmlvq.runs.stored import open_study, overview
+from sgmlvq.study.tasks import tasks
 
 
 @dataclass
@@ -99,7 +91,7 @@ def _check_run(root: Path, result: Audit) -> int:
     if version > VERSION:
         raise InputError(f"{root} was made by a later sgmlvq: upgrade to open it.")
     if nested:
-        _check_nested(Study(root), stored, version, result)
+        _check_nested(Folder(root), stored, version, result)
     else:
         _check_paper(root, stored, result)
     if version < VERSION:
@@ -119,7 +111,7 @@ def _folds_checked(folder: Path, stored: dict[str, Any], predicted: str) -> str:
     )
 
 
-def _check_nested(study: Study, stored: dict[str, Any], version: int, result: Audit) -> None:
+def _check_nested(study: Folder, stored: dict[str, Any], version: int, result: Audit) -> None:
     with reading(study.root / "summary.json"):
         no_call = set(read_json(study.root / "summary.json").get("no_call", ()))
     folds = []
@@ -171,21 +163,14 @@ def _recompute_paper(root: Path, result: Audit, earlier: int) -> None:
 
 
 def _recompute_nested(root: Path, result: Audit, earlier: int) -> None:
-    outcome = Outcome(root)
-    settings = outcome.settings
-    for repeat, fold, folder in outcome.study.folds(settings.n_repeats, settings.folds):
-        with result.step(), reading(folder):
-            check_fold(outcome, repeat, fold)
-    with result.step(), reading(root):
-        check_fit(outcome, root, np.arange(len(outcome.table.samples)))
-        if outcome.table.batches is not None:
-            check_batch_fits(outcome)
-        check_further_fits(outcome)
-        check_findings(outcome)
+    outcome = open_study(root)
+    for task in tasks(outcome.settings, outcome.table.tables):
+        with result.step():
+            check_task(outcome, task)
     if len(result.problems) > earlier:
         return  # Scores from faulty folds would only repeat the same problems.
     with reading(root):
-        check_summary(outcome)
+        check_summary(outcome, root)
     result.checked.append(
         f"{root} was recomputed whole. Preprocessing was learned from training samples alone, and "
         "summary.json, panel.csv and predictions.csv follow from the folds. The baselines and any "

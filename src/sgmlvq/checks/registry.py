@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
-from pathlib import Path
 
 from sgmlvq.checks import design, preparation, values
 from sgmlvq.checks.finding import Finding
 from sgmlvq.config.fitting import FitOptions
-from sgmlvq.io.files import write_json
 from sgmlvq.table import Table
 
 #: A check takes a raw table, which may have no labels, and the options of its fits.
@@ -51,8 +49,3 @@ CHECKS: tuple[Check, ...] = (
 def findings(table: Table, options: FitOptions) -> list[Finding]:
     """Return what all checks find."""
     return [finding for check in CHECKS for finding in check(table, options)]
-
-
-def write_findings(table: Table, options: FitOptions, target: Path) -> None:
-    """Write a study's `checks.json`."""
-    write_json(target, [finding._asdict() for finding in findings(table, options)])

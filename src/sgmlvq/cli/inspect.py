@@ -48,7 +48,7 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
     from sgmlvq.io.reading.reader import training_table
     from sgmlvq.io.reading.study import read_study
     from sgmlvq.io.reading.summary import digest, likely_labels
-    from sgmlvq.runs.splitting import check_classes
+    from sgmlvq.model.folds import check_classes
 
     candidates = {}
     if reading.label is None:

@@ -1,9 +1,8 @@
 """`sgmlvq predict`: apply a saved model to new samples, and score it where they have labels."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,12 +10,8 @@ from sgmlvq.cli.flags import flags
 from sgmlvq.cli.pairs import numbers
 from sgmlvq.config.checking import check
 from sgmlvq.config.reading import CohortOptions
-from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
+from sgmlvq.errors import InputError
 from sgmlvq.names import name_and_file
-
-if TYPE_CHECKING:
-    from sgmlvq.prediction.saved import SavedModel
-    from sgmlvq.table import Table
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 #: Endings that promise a format which `predict` does not write.
@@ -70,37 +65,27 @@ def predict(
     """
     from sgmlvq.io.files import csv_text, json_text
     from sgmlvq.io.reading.formats.streams import display_name
-    from sgmlvq.prediction.predicting import class_named
-    from sgmlvq.prediction.saved import SavedModel
-    from sgmlvq.prediction.validation import Request, validate
+    from sgmlvq.prediction.validation import Request
     from sgmlvq.report.terminal import cohort_lines
-    from sgmlvq.runs.ownership import cross_validated, training_table
+    from sgmlvq.runs.models import Predictor
 
     reading = check(CohortOptions, how_to_read)
     if report and not reading.label:
         raise InputError("--report scores the model, so it needs the true classes: add --label.")
-    if reading.subgroups and not reading.label:
-        raise InputError("--subgroups scores the model, so it needs the true classes: add --label.")
     model = model / "model.json" if model.is_dir() else model
     out = None if str(out) == "-" else out
     files = [Path(name_and_file(entry)[1]) for entry in data]
     _check_targets(model, [*files, *reading.sheets], [out, summary, report])
-    saved = SavedModel.read(model)
-    positive = class_named(saved.model.classes, positive or saved.positive)
-    shares, table = _shares(prevalence, positive), _read(model, saved, data, reading)
-    groups = None
-    if table.paired and reading.group:  # The pairs make the calls, and the groups the intervals.
-        groups = _read(model, saved, data, reading, paired=False).groups
-    study = cross_validated(model, saved)
-    request = Request(shares, positive, explain, reading.subgroups, allow_shift, groups)
-    result = validate(saved, table, request, study, training_table(model, saved))
+    predictor = Predictor.open(model)
+    request = Request(_shares(prevalence), positive, explain, allow_shift=allow_shift)
+    saved, result = predictor.saved, predictor.validate(data, reading, request)
     _write(out, csv_text(result.rows))
     if summary:
         _write(summary, json_text(result.summary))
     if report:
         from sgmlvq.report.validation import Cohort, validation_page
 
-        cohort = Cohort(saved, result, study, reweighted=bool(shares))
+        cohort = Cohort(saved, result, predictor.summary, reweighted=bool(prevalence))
         _write(report, validation_page(cohort, ", ".join(map(display_name, files))))
     # Standard output carries either the CSV or these messages, never both.
     click.echo("\n".join(cohort_lines(result, saved)), err=out is None)
@@ -136,12 +121,11 @@ def _same_file(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
-def _shares(entries: tuple[str, ...], positive: str | None) -> dict[str, float]:
-    if positive is None and not all("=" in entry for entry in entries):
-        raise InputError(
-            "--prevalence needs a class: write --prevalence CLASS=SHARE, or add --positive CLASS."
-        )
-    return numbers((e if "=" in e else f"{positive}={e}" for e in entries), "--prevalence")
+def _shares(entries: tuple[str, ...]) -> dict[str | None, float]:
+    """Return each class's prevalence. One without a name is the positive class's."""
+    unnamed = "the positive class"
+    found = numbers((e if "=" in e else f"{unnamed}={e}" for e in entries), "--prevalence")
+    return {None if name == unnamed else name: share for name, share in found.items()}
 
 
 def _write(path: Path | None, text: str) -> None:
@@ -154,51 +138,3 @@ def _write(path: Path | None, text: str) -> None:
         path.write_bytes(text.encode())
     else:
         write_text(path.resolve() if path.is_symlink() else path, text)
-
-
-def _read(
-    model: Path,
-    saved: "SavedModel",
-    data: tuple[str, ...],
-    options: CohortOptions,
-    paired: bool = True,
-) -> "Table":
-    """Read what the model needs from new tables, or say what they lack."""
-    from sgmlvq.io.reading.study import read_cohort
-    from sgmlvq.prediction.cohort import unseen_counts, with_zeros
-    from sgmlvq.prediction.equation import needed_columns
-    from sgmlvq.preprocessing.batches import CorrectBatches
-
-    preprocessing, trained = saved.model.preprocessing, saved.how_read or {}
-    if not preprocessing.features:
-        raise InputError("The study confirmed no marker, so its model has none to predict from.")
-    if options.paired and not trained.get("paired"):
-        raise InputError("The model was not trained with --paired: use --group instead.")
-    # The columns of subjects and batches are by default those of training.
-    if trained.get("paired") and paired:
-        options = replace(options, paired=options.paired or trained["paired"], group=None)
-    else:
-        options = replace(options, paired=None)
-    if any(isinstance(step, CorrectBatches) for step in preprocessing.steps):
-        options = replace(options, batch=options.batch or trained.get("batch"))
-    columns = {name: preprocessing.levels.get(name) for name in preprocessing.inputs}
-    try:
-        return read_cohort(data, options, columns, saved.how_read)
-    except AbsentColumnsError as error:
-        if absent := unseen_counts(saved, error.names):
-            rest = {name: levels for name, levels in columns.items() if name not in absent}
-            return with_zeros(read_cohort(data, options, rest, saved.how_read), absent)
-        sheet = "" if options.samples else " If they are in a sample sheet, add --samples."
-        raise InputError(f"{error}{sheet} {needed_columns(saved.model)}") from None
-    except AbsentTablesError as error:
-        others = (model.parent / "without" / name / "model.json" for name in error.names)
-        usable = [path for path in others if path.is_file() and not _needs(path, error.names)]
-        hint = f" Without it, use the model {usable[0]}." if usable else ""
-        raise InputError(f"{error} Give it as NAME=FILE.{hint}") from None
-
-
-def _needs(model: Path, tables: list[str]) -> bool:
-    from sgmlvq.prediction.saved import SavedModel
-
-    inputs = SavedModel.read(model).model.preprocessing.inputs
-    return any(name.partition(":")[0] in tables for name in inputs)

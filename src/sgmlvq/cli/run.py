@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from sgmlvq.cli import configuration
 from sgmlvq.cli.flags import flags
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
@@ -43,6 +42,12 @@ class _HelpInSections(click.Command):
         for heading, rows in {"The run": list(left.values()), **sections}.items():
             with formatter.section(heading):
                 formatter.write_dl([row for row in rows if row])
+
+
+def _folder(out: Path | None, config: dict[str, Any]) -> Path:
+    if out is None and not config.get("out"):
+        raise click.UsageError("Missing option '--out'.")
+    return out or Path(str(config["out"]))
 
 
 def _workflow_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -104,46 +109,29 @@ def run(
 
     Without DATA, the tables are those that --config names.
     """
-    from sgmlvq.io.files import checksum
-    from sgmlvq.io.reading.formats.streams import as_file
-    from sgmlvq.io.reading.study import read_study
-    from sgmlvq.report.words import decision_in_words
-    from sgmlvq.runs.settings import table_files
-    from sgmlvq.runs.splitting import fixed_design
-    from sgmlvq.runs.written import refuse_as_input, written
-    from sgmlvq.study.feasibility import check_study
+    from sgmlvq.workflow import configuration
     from sgmlvq.workflow.launcher import launch
     from sgmlvq.workflow.plan import checked
 
     config = configuration.load(config_file) | design
-    out = configuration.folder(out, config)
-    config = configuration.of_study(config, data, how_to_read, study)
-    read = {}
-    # The workflow checks each table too, but by then it has made way for the new results.
-    for name, given in config["tables"].items():
-        settings = checked(config)
-        table = read_study(given["data"], settings.reading(name), settings.study(name))
-        config = fixed_design(table) | config  # A column of folds sets their number.
-        settings = checked(config)
-        try:
-            notes = check_study(table, settings, name)
-        except UndecidedError as stop:
-            typed = shlex.join(["sgmlvq", "run", *click.get_current_context().meta["words"]])
-            ways = (f"  {typed} {way}" for way in stop.flags)
-            raise InputError("\n".join([stop.reason, *ways])) from None
-        except InputError as error:  # The cause may be a group that the user did not ask for.
-            design_lines = (decision_in_words(each) for each in table.design)
-            raise InputError("\nDesign: ".join([str(error), *design_lines])) from None
-        for note in (*table.notes, *notes):
+    out = _folder(out, config)
+    try:
+        config, read = configuration.read_all(
+            configuration.of_study(config, data, how_to_read, study), {}
+        )
+    except UndecidedError as stop:
+        typed = shlex.join(["sgmlvq", "run", *click.get_current_context().meta["words"]])
+        ways = (f"  {typed} {way}" for way in stop.flags)
+        raise InputError("\n".join([stop.reason, *ways])) from None
+    settings = checked(config)
+    for table, _, notes in read.values():
+        for note in notes:
             click.echo(f"Note: {note}", err=True)
         click.echo(
             f"{counted(len(table.samples), 'sample')}, {counted(len(table.features), 'feature')}: "
             f"{settings.n_repeats} × {settings.folds}-fold nested cross-validation.",
             err=True,
         )
-        files = [path for _, path in table_files(given)]
-        refuse_as_input(files, written(out.resolve()))
-        read[name] = table, {str(path): checksum(as_file(path)) for path in files}
     say(launch(config, out, cores, profile, read))
 
 
@@ -171,6 +159,7 @@ def reproduce(
     design: dict[str, Any],
 ) -> None:
     """Run the paper's experiment: Table 1 and Figure 1."""
+    from sgmlvq.workflow import configuration
     from sgmlvq.workflow.launcher import launch
 
     config = configuration.load(config_file) | design
@@ -181,4 +170,4 @@ def reproduce(
     if mirror := mirror or config.get("mirror"):
         config["mirror"] = str(Path(str(mirror)).expanduser().resolve())
     config["tables"] = configuration.tables(config)
-    say(launch(config, configuration.folder(out, config), cores, profile, {}))
+    say(launch(config, _folder(out, config), cores, profile, {}))

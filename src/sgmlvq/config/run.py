@@ -164,6 +164,21 @@ class Settings(Section):
         """The seed of each repeat."""
         return range(self.seed, self.seed + self.n_repeats)
 
+    def only(self, name: str) -> "Settings":
+        """Return the settings of one data set."""
+        tables = {name: self.tables[name]} if name in self.tables else {}
+        return replace(self, datasets=(name,), tables=tables)
+
+    @property
+    def name(self) -> str:
+        """The first data set, which is the only one of a nested study."""
+        return self.datasets[0]
+
+    @property
+    def options(self) -> StudyOptions:
+        """How to study that data set."""
+        return self.study(self.name)
+
     def reading(self, name: str) -> ReadOptions:
         """Return how to read one of the user's tables."""
         return part(ReadOptions, self.tables[name])

@@ -1,5 +1,6 @@
 """A parsed table on disk: one copy, which every fold maps into memory."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,13 @@ def save_table(table: Table, folder: Path) -> None:
     with atomic(folder / VALUES) as file:
         np.save(file, np.ascontiguousarray(table.values), allow_pickle=False)
     write_text(folder / NAMES, _names(table))
+
+
+def fingerprint(table: Table) -> str:
+    """Return a hash of all that is known of a table."""
+    found = hashlib.sha256(_names(table).encode())
+    found.update(np.ascontiguousarray(table.values).data)
+    return found.hexdigest()
 
 
 def load_table(folder: Path) -> Table:

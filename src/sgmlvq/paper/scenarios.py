@@ -12,7 +12,7 @@ from sgmlvq.config.run import Settings
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.paper.records import PathFiles, RunFiles
 from sgmlvq.paper.training import Training
-from sgmlvq.runs.folder import Study
+from sgmlvq.runs.folder import Folder
 
 
 def scenario_of(settings: Settings, name: str | None) -> Scenario:
@@ -53,9 +53,9 @@ def trained_by(settings: Settings, dataset: str, name: str | None) -> str | None
     return next(other for other in candidates if training_of(settings, dataset, other) == own)
 
 
-def study_of(results: Path, dataset: str, name: str | None = None) -> Study:
+def study_of(results: Path, dataset: str, name: str | None = None) -> Folder:
     """Return where a scenario's folds lie. Only the run's own folder has the table and splits."""
-    return Study(
+    return Folder(
         results / "paper" / dataset if name is None else results / "scenarios" / name / dataset
     )
 

@@ -14,12 +14,13 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.io.files import write_json
 from sgmlvq.model.data import LabelledData, prototypes_by_class
+from sgmlvq.model.folds import sample_names
 from sgmlvq.model.splits import inner_splits
 from sgmlvq.names import Index, listed
 from sgmlvq.paper.records import PathFiles, write_history, write_trace
 from sgmlvq.preprocessing.log import Log
 from sgmlvq.preprocessing.normalise import Normalise
-from sgmlvq.runs.folder import planned_split, sample_names, write_split
+from sgmlvq.runs.folder import planned_split, write_split
 from sgmlvq.selection.smooth_l0 import run_phases
 from sgmlvq.table import Table
 

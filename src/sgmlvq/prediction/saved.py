@@ -12,7 +12,7 @@ from sgmlvq.core.state import FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.formats import VERSION
 from sgmlvq.formats.models import upgraded_model
-from sgmlvq.io.files import DamagedError, reading, write_json
+from sgmlvq.io.files import DamagedError, reading
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import Reference
 from sgmlvq.prediction.threshold import Threshold
@@ -67,8 +67,8 @@ class SavedModel:
             return logits - model.intercepts
         return self.threshold.shifted(logits, model.classes.index(self.positive), model.intercepts)
 
-    def write(self, path: Path) -> None:
-        """Write the file."""
+    def to_json(self) -> dict[str, Any]:
+        """Return the content of the file."""
         content = {
             "format": FORMAT,
             "format_version": VERSION,
@@ -80,7 +80,7 @@ class SavedModel:
             "design": list(self.design),
             "training": vars(self.training),
         }
-        write_json(path, content | {"checksum": _checksum(content)})
+        return content | {"checksum": _checksum(content)}
 
     @classmethod
     def read(cls, path: Path) -> "SavedModel":
@@ -91,6 +91,11 @@ class SavedModel:
             stored = json.loads(path.read_bytes())
         except (ValueError, RecursionError):
             raise InputError(f"{path} is damaged, or is no model.json: it is not JSON.") from None
+        return cls.from_json(stored, path)
+
+    @classmethod
+    def from_json(cls, stored: Any, path: Path) -> "SavedModel":
+        """Undo `to_json`, for any released format. Messages call the file `path`."""
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise InputError(f"{path} is not a model of sgmlvq: give the model.json of a run.")
         with reading(path):
@@ -99,7 +104,7 @@ class SavedModel:
                     f"{path} has format version {stored['format_version']}, and this sgmlvq reads "
                     f"up to version {VERSION}: upgrade sgmlvq."
                 )
-            if stored.pop("checksum") != _checksum(stored):
+            if stored["checksum"] != _checksum({k: stored[k] for k in stored if k != "checksum"}):
                 raise DamagedError(path, "its content does not match its checksum")
             stored = upgraded_model(stored)
             return cls(

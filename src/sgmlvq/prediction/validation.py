@@ -157,13 +157,13 @@ class Request:
 
     Attributes
     ----------
-    prevalence : the share of some classes where the model is used.
+    prevalence : the share of some classes where the model is used. None is the positive class.
     subgroups : the entries of that flag.
     allow_shift : whether to make calls even from a table that has shifted too far.
     groups : what the intervals count, if not the table's own groups.
     """
 
-    prevalence: Mapping[str, float] = field(default_factory=dict)
+    prevalence: Mapping[str | None, float] = field(default_factory=dict)
     positive: str | None = None
     explain: bool = False
     subgroups: Sequence[str] = ()
@@ -182,11 +182,13 @@ def validate(
 
     `study` and `training` are the summary and the table of the model's run, if it is at hand.
     """
-    prevalence, positive, table = (
-        request.prevalence,
-        request.positive,
-        with_checked_batches(saved, table),
-    )
+    positive = predicting.class_named(saved.model.classes, request.positive or saved.positive)
+    if positive is None and None in request.prevalence:
+        raise InputError(
+            "--prevalence needs a class: write --prevalence CLASS=SHARE, or add --positive CLASS."
+        )
+    prevalence = {str(name or positive): share for name, share in request.prevalence.items()}
+    table = with_checked_batches(saved, table)
     if (shifted := shifted_too_far(saved, table)) and not request.allow_shift:
         raise InputError(
             f"{shifted} No calls were made, since they would be confident and wrong. Give the "

@@ -86,6 +86,13 @@ def canvas(folder: Path, name: str, width: float, height: float) -> Iterator[Fig
             figure.savefig(file, format="svg", metadata=blank)
 
 
+def figure_of(chart: Chart) -> Figure:
+    """Return a chart as a figure of its own, in the report's style."""
+    with style.context(_STYLE | {"font.family": ["sans-serif", *_fallbacks()]}, after_reset=True):
+        chart.draw(figure := Figure(chart.size, _DPI, layout="constrained"))
+    return figure
+
+
 def save_charts(charts: Iterable[Chart], folder: Path) -> None:
     """Write each chart as PNG and SVG, and its caption as text."""
     for chart in charts:

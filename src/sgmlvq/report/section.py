@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from matplotlib.figure import Figure
 
 from sgmlvq.preprocessing.pipeline import normalisations
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ T = TypeVar("T")
 class Results:
     """What the sections of a nested study's report are made from."""
 
-    outcome: Outcome
+    outcome: Study
     summary: dict[str, Any]
 
     @property

@@ -1,15 +1,17 @@
 """The figures and the page of a nested study."""
 
+import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from sgmlvq.io.files import csv_text, read_json, write_csv, write_json, write_text
+from sgmlvq.core.gmlvq import on_one_thread
 from sgmlvq.preprocessing.pipeline import step_notes
-from sgmlvq.report import verdict
+from sgmlvq.report import terminal, verdict
 from sgmlvq.report.canvas import save_charts
-from sgmlvq.report.page import page
+from sgmlvq.report.page import environment, page
 from sgmlvq.report.privacy import shareable
 from sgmlvq.report.section import Chart, Results, Section
 from sgmlvq.report.sections import (
@@ -26,16 +28,14 @@ from sgmlvq.report.sections import (
     reading,
     size,
 )
-from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES, figure_files
+from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES
 from sgmlvq.runs.settings import title
-from sgmlvq.runs.written import replacing
 from sgmlvq.study.baselines import title_of
-from sgmlvq.study.outcome import Outcome
-from sgmlvq.study.summary import panel_rows, prediction_rows, summarise
+from sgmlvq.study.outcome import Study
+from sgmlvq.study.summary import summarise
 
 #: The sections that a void study shows.
 _WITHOUT_SCORES = ("answer", "cohort", "methods", "missing", "reading")
-_EMPTY_PANEL = "feature,relevance,selection_frequency,required,confirmed\n"
 
 
 def _has(key: str) -> Callable[[Results], object]:
@@ -97,7 +97,7 @@ SECTIONS: tuple[Section[Results], ...] = (
 )
 
 
-def _notes_and_warnings(outcome: Outcome, summary: dict[str, Any]) -> dict[str, list[str]]:
+def _notes_and_warnings(outcome: Study, summary: dict[str, Any]) -> dict[str, list[str]]:
     """Return the sentences of `summary.json`. Only a warning can change the conclusion."""
     notes = [*outcome.table.notes, *step_notes(outcome.prepared.steps or ())]
     notes += verdict.notes(summary)
@@ -108,14 +108,28 @@ def _notes_and_warnings(outcome: Outcome, summary: dict[str, Any]) -> dict[str, 
     return {"notes": notes, "warnings": warnings}
 
 
-def write_summary(outcome: Outcome) -> dict[str, Any]:
-    """Score a study; write `summary.json`, `panel.csv` and `predictions.csv` into its folder."""
-    root, summary = outcome.study.root, summarise(outcome)
-    summary |= _notes_and_warnings(outcome, summary)
-    write_csv(root / "predictions.csv", prediction_rows(outcome))
-    write_text(root / "panel.csv", csv_text(panel_rows(outcome, summary)) or _EMPTY_PANEL)
-    write_json(root / "summary.json", summary)
-    return dict(read_json(root / "summary.json"))
+def summary_of(outcome: Study) -> dict[str, Any]:
+    """Return `summary.json`: a study's figures, with its notes and warnings."""
+    summary = on_one_thread(summarise)(outcome)
+    return dict(json.loads(json.dumps(summary | _notes_and_warnings(outcome, summary))))
+
+
+def sections_of(summary: dict[str, Any]) -> list[Section[Results]]:
+    """Return the sections that a study's page may have."""
+    return [s for s in SECTIONS if s.name in _WITHOUT_SCORES or not verdict.is_void(summary)]
+
+
+def charts_of(outcome: Study, summary: dict[str, Any]) -> dict[str, Chart]:
+    """Return the charts of a study's page, by name. None is drawn yet."""
+    results = Results(outcome, summary)
+    sections = (section for section in sections_of(summary) if section.applies(results))
+    return {chart.name: chart for section in sections for chart in section.charts(results)}
+
+
+def notebook_view(summary: dict[str, Any]) -> str:
+    """Return the verdict and the panel as a piece of HTML for a notebook."""
+    template = environment(summary["annotations"]).get_template("notebook.html")
+    return template.render(summary=summary, lines=terminal.verdict(summary))
 
 
 def _blank(name: str) -> Chart:
@@ -129,13 +143,13 @@ def _blank(name: str) -> Chart:
     return Chart(name, "No figure", text, (3, 0.5), draw)
 
 
-def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
-    """Draw a study's figures, and write its page."""
+@on_one_thread
+def study_page(outcome: Study, summary: dict[str, Any], figures: Path) -> str:
+    """Return a study's page, and leave its charts in the folder `figures`."""
     table = outcome.table
     columns = [table.reading.get(role) or "" for role in ("label", "batch")]
     columns += (table.decision("batch") or "").split(" + ")
     summary = shareable(summary, [*table.features, *table.tables, *summary["classes"], *columns])
-    root, results = outcome.study.root, Results(outcome, summary)
     shared = {
         "title": title(outcome.settings, outcome.name),
         "summary": summary,
@@ -143,11 +157,6 @@ def write_report(outcome: Outcome, summary: dict[str, Any]) -> None:
         "annotations": outcome.table.annotations,
         "verdict": verdict,
     }
-    sections = SECTIONS
-    with replacing(root, figure_files(root / "figures", STUDY_FIGURES)) as new:
-        if verdict.is_void(summary):
-            sections = tuple(section for section in SECTIONS if section.name in _WITHOUT_SCORES)
-            # The workflow expects these files of every run.
-            save_charts(map(_blank, STUDY_FIGURES[:ALWAYS_DRAWN]), new / "figures")
-        text = page(sections, results, shared, new / "figures")
-    write_text(root / "report.html", text)
+    if verdict.is_void(summary):  # The workflow expects these files of every run.
+        save_charts(map(_blank, STUDY_FIGURES[:ALWAYS_DRAWN]), figures)
+    return page(sections_of(summary), Results(outcome, summary), shared, figures)

@@ -1,6 +1,7 @@
 """One data set's folder: its table, its splits, and a folder for each fold."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -8,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
 from sgmlvq.core.state import Array
-from sgmlvq.io.files import read_json, reading, write_json
+from sgmlvq.io.files import read_json, reading, write_json, write_text
 from sgmlvq.io.store import load_table
+from sgmlvq.model.folds import fold_record, sample_names, split_rows
+from sgmlvq.study.tasks import L0_FILES
 from sgmlvq.table import Table
 
 #: The figures that a run may draw. Any other file in `figures/` is the user's, and is left alone.
@@ -23,10 +27,6 @@ STUDY_FIGURES = (
 )  # fmt: skip
 #: Every study has the first few of those.
 ALWAYS_DRAWN = 5
-#: The files of a nested study's outer fold. The final fit has the first two.
-FOLD_FILES = ("model.json", "path.json", "split.json", "predictions.csv", "baselines.json")
-#: What the final fit leaves of an l0 penalty.
-L0_FILES = ("trace.csv", "tipping.json")
 
 
 def figure_files(folder: Path, names: Iterable[str]) -> list[Path]:
@@ -39,15 +39,21 @@ def optional_files(root: Path) -> list[Path]:
     return [*figure_files(root / "figures", STUDY_FIGURES), *(root / name for name in L0_FILES)]
 
 
-def sample_names(table: Table, rows: Array) -> list[str]:
-    """Return the names of the samples in these rows."""
-    return [table.samples[row] for row in rows.tolist()]
+def write_repeat(
+    table: Table, folds: int, seeds: Sequence[int], repeat: int, key: str, target: Path
+) -> None:
+    """Write one repeat's `splits.json`. The first job with this `key` splits for all `seeds`.
 
-
-def sample_rows(table: Table, names: list[str]) -> Array:
-    """Return the rows of the samples with these names."""
-    row_of = {name: row for row, name in enumerate(table.samples)}
-    return np.array([row_of[name] for name in names], np.intp)
+    Importing scikit-learn takes far longer than a split. One job for all repeats would import it
+    once too, but Snakemake would then fit every fold again whenever a repeat is added.
+    """
+    hidden = target.parents[1] / ".splits"
+    with FileLock(hidden.with_suffix(".lock")):
+        if not (hidden / key / f"{repeat}.json").exists():
+            shutil.rmtree(hidden, ignore_errors=True)
+            for number, seed in enumerate(seeds):
+                write_json(hidden / key / f"{number}.json", fold_record(table, folds, seed))
+        write_text(target, (hidden / key / f"{repeat}.json").read_text("utf-8"))
 
 
 def planned_split(table: Table, splits: Path, fold: int) -> tuple[Array, Array, int]:
@@ -64,11 +70,6 @@ def write_split(path: Path, table: Table, train: Array, test: Array, **more: Any
     write_json(path, sides | more)
 
 
-def split_rows(table: Table, split: Mapping[str, Any]) -> tuple[Array, Array]:
-    """Return the training rows and the test rows of a stored split, which names its samples."""
-    return sample_rows(table, split["train"]), sample_rows(table, split["test"])
-
-
 def read_split(path: Path, table: Table) -> tuple[Array, Array]:
     """Return the training rows and the test rows in a fold's `split.json`."""
     stored = read_json(path)
@@ -77,7 +78,7 @@ def read_split(path: Path, table: Table) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Study:
+class Folder:
     """Where a data set's files lie. Repeats and folds are counted from zero."""
 
     root: Path
@@ -87,16 +88,6 @@ class Study:
         """The folder of the stored table."""
         return self.root / "data"
 
-    @property
-    def batch_fits(self) -> Path:
-        """The file of the models that each leave one batch out."""
-        return self.root / "folds" / "batches.json"
-
-    @property
-    def findings(self) -> Path:
-        """The file of what the checks of the table found."""
-        return self.root / "checks.json"
-
     @cached_property
     def table(self) -> Table:
         """The stored table."""
@@ -105,18 +96,6 @@ class Study:
     def splits(self, repeat: int) -> Path:
         """Return the file that gives each sample's fold in this repeat."""
         return self.root / "folds" / f"repeat-{repeat}" / "splits.json"
-
-    def refits(self, repeat: int, kind: str) -> Path:
-        """Return the file of a repeat's further fits: `learning_curve` or `tables`."""
-        return self.splits(repeat).with_name(f"{kind}.json")
-
-    def permutation(self, number: int) -> Path:
-        """Return the file of one cross-validation on shuffled labels."""
-        return self.root / "permutations" / f"{number}.json"
-
-    def without(self, table: str) -> Path:
-        """Return the folder of the final model that does without one of several tables."""
-        return self.root / "without" / table
 
     def fold(self, repeat: int, fold: int) -> Path:
         """Return a fold's folder."""

@@ -12,6 +12,8 @@ from sgmlvq.runs.written import record, reserve, scratch, written
 EARLIER = "earlier"
 #: Holds a finished run while it is being extended, in case other settings come before that ends.
 _SPARE = ".finished"
+#: Holds a hash of all that the records in a folder were made from, if Snakemake did not make them.
+BASIS = ".basis"
 _SPLITS = "folds/repeat-0/splits.json"
 
 
@@ -59,6 +61,14 @@ def make_way(
         if file.parent == root:
             file.unlink(missing_ok=True)
     return kept
+
+
+def kept_in(folder: Path) -> str:
+    """Tell the user where a finished run has gone."""
+    return (
+        "Note: The finished run here had other settings, another table or other code. "
+        f"It is kept in {folder.resolve()}."
+    )
 
 
 def _keep(spare: Path, earlier: Path) -> Path:

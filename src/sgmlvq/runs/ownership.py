@@ -1,16 +1,11 @@
-"""The run that a file belongs to: its protection from overwriting, and its scores."""
+"""The run that a file belongs to, which protects it from being overwritten."""
 
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import checksum, read_json
-from sgmlvq.prediction.saved import SavedModel
+from sgmlvq.io.files import checksum
 from sgmlvq.runs import provenance, settings
-from sgmlvq.runs.folder import Study
-from sgmlvq.table import Table
 
 #: What a run keeps in its folder. An unfinished run has no list of its files yet.
 _OWN = (
@@ -45,31 +40,4 @@ def run_that_read(path: Path, model: Path) -> Path | None:
             inputs = provenance.recorded_inputs(root)
             places = {Path(name).resolve() for name in inputs}
             return root if path.resolve() in places or checksum(path) in inputs.values() else None
-    return None
-
-
-def training_table(model: Path, saved: SavedModel) -> Table | None:
-    """Return the table that the file `model` was trained on, if it still lies in its run."""
-    for root in model.resolve().parents[:3]:
-        with suppress(OSError, InputError):
-            table = Study(root).table
-            sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
-            if Counter(table.labels) == sizes and {*saved.model.features} <= {*table.features}:
-                return table
-    return None
-
-
-def cross_validated(model: Path, saved: SavedModel) -> dict[str, Any] | None:
-    """Return the `summary.json` beside the file `model`, if it is from that model's study."""
-    with suppress(OSError, InputError, KeyError, TypeError):
-        found = read_json(model.resolve().with_name("summary.json"))
-        sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
-        relevances = dict(zip(saved.model.features, saved.model.relevances(), strict=True))
-        same_model = found["classes"] == sizes and all(
-            abs(m["relevance"] - relevances[m["feature"]]) < 1e-6 for m in found["markers"]
-        )
-        point = found.get("operating_point")
-        threshold = saved.threshold and saved.threshold.log_odds
-        if same_model and ((point and point["log_odds"]) == threshold or found["mcc"] is None):
-            return dict(found)
     return None

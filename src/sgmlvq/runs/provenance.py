@@ -15,6 +15,7 @@ from sgmlvq.errors import InputError
 from sgmlvq.formats import VERSION
 from sgmlvq.io.files import checksum, read_json, reading, write_json
 from sgmlvq.io.store import NAMES
+from sgmlvq.runs.folder import optional_files
 from sgmlvq.runs.settings import load_settings
 
 FILE = "provenance.json"
@@ -25,8 +26,11 @@ def write_provenance(
     settings: Path, results: Iterable[Path], origin: Mapping[str, Any], target: Path
 ) -> None:
     """Record a run's settings, software and results. `origin` is what only Snakemake knows."""
+    from sgmlvq.runs.written import written
+
     used, root = load_settings(settings), target.parent
-    results = list(results)
+    optional = written(root).intersection(optional_files(root))
+    results = [*results, *filter(Path.exists, optional)]
     tables = [path for path in results if path.name == NAMES]
     versions = {"python": platform.python_version(), "sgmlvq": __version__}
     for package in _PACKAGES:
@@ -72,6 +76,13 @@ def is_continued(root: Path, settings: str, origin: Mapping[str, Any]) -> bool:
         made_by = stored["versions"]["sgmlvq"], stored["code"]
         return (old, before, made_by) == (new, now, (__version__, origin["code"]))
     return False
+
+
+def is_whole(root: Path, settings: str) -> bool:
+    """Return whether `root` holds a finished run with these settings, and lacks no file."""
+    if not (root / FILE).exists() or not all(map(Path.exists, recorded_checksums(root))):
+        return False
+    return bool(read_json(root / FILE)["settings"] == yaml.safe_load(settings))
 
 
 def changed(checksums: Mapping[Path, str]) -> list[Path]:

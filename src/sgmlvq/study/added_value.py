@@ -20,7 +20,7 @@ from sgmlvq.preprocessing.pipeline import Preprocessing, apply_steps, fit_steps
 from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.study.baselines.l1_logistic import logistic
 from sgmlvq.study.confounders import markers_following
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 from sgmlvq.study.records import StoredFold
 from sgmlvq.table import Table
 
@@ -119,7 +119,7 @@ def added_value_logits(data: LabelledData, fold: StoredFold) -> dict[str, FloatA
 _MODELS = {"covariates": "known", "panel": "markers", "combined": "combined"}
 
 
-def added_value(outcome: Outcome) -> dict[str, dict[str, Any] | None]:
+def added_value(outcome: Study) -> dict[str, dict[str, Any] | None]:
     """Score the known predictors, the markers, and both, with a paired interval for the gain."""
     data, covariates, final = outcome.data, outcome.table.covariates, outcome.final.saved.model
     required = [name for name in final.features if data.is_required(name)]
@@ -147,7 +147,7 @@ def added_value(outcome: Outcome) -> dict[str, dict[str, Any] | None]:
     return {"added_value": found}
 
 
-def _following(outcome: Outcome, required: list[str]) -> dict[str, list[str]]:
+def _following(outcome: Study, required: list[str]) -> dict[str, list[str]]:
     """Return, for each marker, the known predictors that it is associated with within classes."""
     table, rows = outcome.table, np.arange(len(outcome.data.labels))
     sources = [(outcome.final.saved.model.preprocessing, table, required)]

@@ -8,7 +8,7 @@ from sgmlvq.core.state import Array
 from sgmlvq.prediction.subgroups import subgroup_scores
 from sgmlvq.stats.design import ordered_pairs
 from sgmlvq.stats.intervals import CROSS_VALIDATED
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 from sgmlvq.table import Role, Table
 
 #: A table of more columns than this, such as one of genotypes, describes no cohort.
@@ -32,7 +32,7 @@ def _described(table: Table, name: str, rows: Array) -> dict[str, Any]:
     }
 
 
-def cohort(outcome: Outcome) -> dict[str, Any]:
+def cohort(outcome: Study) -> dict[str, Any]:
     """Return the outcome's name, what was left out, and the clinical columns by class."""
     table, data = outcome.table, outcome.data
     sources = {
@@ -52,7 +52,7 @@ def cohort(outcome: Outcome) -> dict[str, Any]:
     return {"label": table.reading.get("label"), "cohort": found | {"columns": columns}}
 
 
-def subgroups(outcome: Outcome) -> dict[str, Any]:
+def subgroups(outcome: Study) -> dict[str, Any]:
     """Return the held-out scores for each level of the columns that --subgroups names."""
     if (columns := outcome.table.subgroups) is None:
         return {"subgroups": None}
@@ -65,7 +65,7 @@ def subgroups(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def paired(outcome: Outcome) -> dict[str, Any]:
+def paired(outcome: Study) -> dict[str, Any]:
     """Return the number of subjects and, with two classes, the share that is ordered rightly."""
     if not outcome.table.paired:
         return {"paired": None}

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from sgmlvq.study.baselines import ALL_FEATURES
-from sgmlvq.study.outcome import Outcome, by_relevance
+from sgmlvq.study.outcome import Study, by_relevance
 
 
 def shows_signal(scores: dict[str, Any]) -> bool:
@@ -14,7 +14,7 @@ def shows_signal(scores: dict[str, Any]) -> bool:
     return all(scores[key][0] > 0 for key in keys)
 
 
-def compare_baselines(outcome: Outcome) -> dict[str, Any]:
+def compare_baselines(outcome: Study) -> dict[str, Any]:
     """Return each baseline's scores, and ours minus its own with paired intervals.
 
     Any difference in MCC or AUC could name a winner, so all are corrected for their number.
@@ -32,13 +32,13 @@ def compare_baselines(outcome: Outcome) -> dict[str, Any]:
     return {"comparisons": comparisons}
 
 
-def compact_panel(outcome: Outcome) -> dict[str, Any]:
+def compact_panel(outcome: Study) -> dict[str, Any]:
     """Return the smallest panel that the final fit's inner folds found nearly as good."""
     size = outcome.final.path["compact_size"]
     return {"compact_size": size, "compact_panel": by_relevance(outcome.final.models[size])}
 
 
-def curve(outcome: Outcome) -> list[dict[str, Any]]:
+def curve(outcome: Study) -> list[dict[str, Any]]:
     """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
     points, folds = [], outcome.folds
     for size in filter(None, outcome.final.models):  # An empty panel is no point of the curve.

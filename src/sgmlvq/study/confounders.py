@@ -6,19 +6,19 @@ import numpy as np
 
 from sgmlvq.core.metrics import confusion, mcc
 from sgmlvq.core.state import FloatArray
-from sgmlvq.io.files import read_json, reading
+from sgmlvq.model.folds import sample_rows
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import measured
-from sgmlvq.runs.folder import sample_rows
 from sgmlvq.stats.significance import dummies, explained, kruskal_wallis, q_values, unit_means
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
+from sgmlvq.study.tasks import BATCHES
 
 _ALPHA = 0.01
 #: A marker is reported if a confounder explains this share of its variance within the classes.
 TRACKING = 0.1
 
 
-def markers_following(outcome: Outcome, confounder: FloatArray) -> dict[str, float]:
+def markers_following(outcome: Study, confounder: FloatArray) -> dict[str, float]:
     """Return the markers that are associated with `confounder` within classes, with their η²."""
     model, labels = outcome.final.saved.model, outcome.data.labels
     values, found = measured(model, outcome.table), dict[str, float]()
@@ -30,12 +30,12 @@ def markers_following(outcome: Outcome, confounder: FloatArray) -> dict[str, flo
     return found
 
 
-def _left_out(outcome: Outcome) -> tuple[float | None, dict[str, float | None]]:
+def _left_out(outcome: Study) -> tuple[float | None, dict[str, float | None]]:
     """Return the MCC of models on batches that they never saw: pooled, and for each batch."""
     table, data = outcome.table, outcome.data
-    path, matrices, by_batch = outcome.study.batch_fits, [], dict[str, float | None]()
-    with reading(path):
-        for stored in read_json(path):
+    matrices, by_batch = [], dict[str, float | None]()
+    with outcome.records.parsing(BATCHES):
+        for stored in outcome.records[BATCHES]:
             by_batch[stored["batch"]] = None
             if stored["model"] is None:
                 continue
@@ -55,7 +55,7 @@ def _left_out(outcome: Outcome) -> tuple[float | None, dict[str, float | None]]:
     return pooled, by_batch
 
 
-def batches(outcome: Outcome) -> dict[str, Any]:
+def batches(outcome: Study) -> dict[str, Any]:
     """Return class by batch, leave-one-batch-out MCC, and the markers that track the batch."""
     if outcome.table.batches is None:
         return {"batches": None}
@@ -73,7 +73,7 @@ def batches(outcome: Outcome) -> dict[str, Any]:
     return {"batches": found}
 
 
-def missingness(outcome: Outcome) -> dict[str, Any]:
+def missingness(outcome: Study) -> dict[str, Any]:
     """Return how much is missing in each class, and whether that depends on the class.
 
     The test takes each group as one observation. It looks at a sample's missing share, and at each

@@ -11,13 +11,13 @@ from sgmlvq.core.state import Array
 from sgmlvq.design.step import refuse_undecided
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData, NothingUsableError
+from sgmlvq.model.folds import outer_folds
 from sgmlvq.model.search import screen
 from sgmlvq.names import counted, listed
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.subgroups import levels_of
 from sgmlvq.preprocessing.normalise import check_tables
 from sgmlvq.preprocessing.pipeline import step_notes
-from sgmlvq.runs.splitting import outer_folds
 from sgmlvq.study.added_value import covariate_preprocessing
 from sgmlvq.study.baselines import chosen_baselines
 from sgmlvq.study.operating_point import check_target, check_threshold

@@ -1,33 +1,34 @@
-"""The nested protocol's fits: one for each outer fold, and the final one on all samples."""
+"""What each task of a study does. A function has its rule's name, and returns its records."""
 
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sgmlvq.checks.registry import findings
+from sgmlvq.config.run import Settings
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.formats import VERSION
-from sgmlvq.io.files import write_csv, write_json
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.dense import fit_dense
+from sgmlvq.model.folds import fold_record, outer_splits, sample_names
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.sparse import SparseFit, fit_sparse
-from sgmlvq.prediction.predicting import class_named, logits_of, reasons_for_no_call
+from sgmlvq.prediction.predicting import class_named, logits_of
 from sgmlvq.prediction.reference import describe
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.preprocessing.columns import only
 from sgmlvq.preprocessing.pipeline import restrict_steps, steps_to_json
-from sgmlvq.runs.folder import L0_FILES, planned_split, sample_names, write_split
-from sgmlvq.runs.written import replacing
 from sgmlvq.stats.intervals import log_odds
 from sgmlvq.study.added_value import fit_added_value
 from sgmlvq.study.baselines import ALL_FEATURES, BASELINES, chosen_baselines
 from sgmlvq.study.feasibility import check_required
 from sgmlvq.study.operating_point import learn_threshold, out_of_fold_record
+from sgmlvq.study.permutation import permuted
 from sgmlvq.study.records import fold_predictions
+from sgmlvq.study.refits import KINDS
 from sgmlvq.table import Table
 
 #: Beside the panel, this many of the all-feature model's most relevant features are recorded.
@@ -46,19 +47,23 @@ class _Fit:
     saved: SavedModel
     sizes: list[int]
     dense: Model | None
+    path: dict[str, Any]
+
+    @property
+    def records(self) -> list[Any]:
+        return [self.saved.to_json(), self.path]
 
 
 def _fit(
     data: LabelledData,
     rows: Array,
     seed: int,
-    folder: Path,
     options: StudyOptions,
     with_dense: bool = True,
     every_size: bool = False,
     features: Array | None = None,
 ) -> _Fit:
-    """Learn from `rows` alone, and write `model.json` and `path.json`.
+    """Learn from `rows` alone.
 
     `features` is a mask of those that may be used, by default all.
     """
@@ -81,7 +86,6 @@ def _fit(
     saved = SavedModel(
         model, reference, positive, threshold, data.table.reading, names, data.table.design
     )
-    saved.write(folder / "model.json")
     members = {name for size in kept for name in fit.models[size].features}
     path = {
         "format_version": VERSION,
@@ -106,8 +110,7 @@ def _fit(
             {"size": k, "cost": fit.costs[k], **_without_steps(fit.models[k])} for k in kept
         ],
     }
-    write_json(folder / "path.json", path)
-    return _Fit(prepared, fit, saved, sorted(sizes), dense)
+    return _Fit(prepared, fit, saved, sorted(sizes), dense, path)
 
 
 def _without_steps(model: Model) -> dict[str, Any]:
@@ -172,56 +175,84 @@ def _stored_log_odds(logits: FloatArray) -> list[list[float]]:
     return log_odds(logits).T[int(logits.shape[1] == 2) :].round(5).tolist()  # type: ignore[no-any-return]
 
 
-def write_fold_fit(
-    table: Table, options: StudyOptions, splits: Path, fold: int, folder: Path
-) -> None:
-    """Fit one outer fold of the repeat whose `splits.json` is given, and write its files."""
-    train, test, seed = planned_split(table, splits, fold)
-    data = LabelledData.of(table, options)
-    baselines = chosen_baselines(options.baselines)
-    fit = _fit(data, train, seed, folder, options, ALL_FEATURES in baselines, every_size=True)
-    inner = [
-        {"train": sample_names(table, learned), "test": sample_names(table, held)}
-        for learned, held in fit.sparse.tuning.splits
-    ]
-    write_split(folder / "split.json", table, train, test, seed=seed, inner=inner)
-    no_call = reasons_for_no_call(fit.saved.model, table, test)
-    write_csv(folder / "predictions.csv", fold_predictions(table, fit.saved, test, no_call))
+def _sides(table: Table, train: Array, test: Array) -> dict[str, Any]:
+    return {"train": sample_names(table, train), "test": sample_names(table, test)}
+
+
+def fit_split(
+    table: Table, options: StudyOptions, train: Array, test: Array, seed: int
+) -> list[Any]:
+    """Learn from `train` alone, and predict `test`. Return the records of an outer fold."""
+    data, baselines = LabelledData.of(table, options), chosen_baselines(options.baselines)
+    fit = _fit(data, train, seed, options, ALL_FEATURES in baselines, every_size=True)
+    inner = [_sides(table, *split) for split in fit.sparse.tuning.splits]
     compared = _baselines(table, baselines, fit, train, test, seed)
-    write_json(
-        folder / "baselines.json",
+    return [
+        *fit.records,
+        _sides(table, train, test) | {"seed": seed, "inner": inner},
+        fold_predictions(table, fit.saved, test),
         compared | {"added_value": fit_added_value(data, fit.sparse, train)},
+    ]
+
+
+def check_study(table: Table, settings: Settings) -> list[Any]:
+    """Check the table."""
+    return [[finding._asdict() for finding in findings(table, settings.options)]]
+
+
+def split(table: Table, settings: Settings, repeat: int) -> list[Any]:
+    """Assign the samples to the folds of one repeat."""
+    return [fold_record(table, settings.folds, settings.seed + repeat)]
+
+
+def fit_fold(table: Table, settings: Settings, repeat: int, fold: int) -> list[Any]:
+    """Fit one outer fold."""
+    seed = settings.seed + repeat
+    return fit_split(
+        table, settings.options, *outer_splits(table, settings.folds, seed)[fold], seed
     )
 
 
-def write_final_fit(table: Table, options: StudyOptions, seed: int, folder: Path) -> None:
-    """Fit the model that users keep, on all samples. An l0 penalty leaves its course there too."""
-    data = LabelledData.of(table, options)
-    fit = _fit(data, np.arange(len(data.labels)), seed, folder, options).sparse
-    check_required(data, fit.models[fit.size].features)
-    with replacing(folder, [folder / name for name in L0_FILES]) as new:
-        if fit.record:
-            trace = fit.record.trace_table()
-            rows = (dict(zip(trace, row, strict=True)) for row in zip(*trace.values(), strict=True))
-            write_csv(new / "trace.csv", rows)
-            points = [point | {"window": fit.record.window} for point in fit.record.point_table()]
-            write_json(new / "tipping.json", points)
+def fit_final(table: Table, settings: Settings) -> list[Any]:
+    """Fit the model that users keep, on all samples. An l0 penalty adds its course."""
+    data = LabelledData.of(table, settings.options)
+    fit = _fit(data, np.arange(len(data.labels)), settings.seed, settings.options)
+    check_required(data, fit.saved.model.features)
+    if not (course := fit.sparse.record):
+        return fit.records
+    trace = course.trace_table()
+    rows = [dict(zip(trace, row, strict=True)) for row in zip(*trace.values(), strict=True)]
+    return [*fit.records, rows, [each | {"window": course.window} for each in course.point_table()]]
 
 
-def write_fit_without(
-    table: Table, options: StudyOptions, seed: int, name: str, folder: Path
-) -> None:
+def fit_without_table(table: Table, settings: Settings, name: str) -> list[Any]:
     """Fit a final model that does without one of several tables."""
-    data, others = LabelledData.of(table, options), table.sources != table.tables.index(name)
-    _fit(data, np.arange(len(data.labels)), seed, folder, options, False, features=others)
+    data, others = (
+        LabelledData.of(table, settings.options),
+        table.sources != table.tables.index(name),
+    )
+    rows = np.arange(len(data.labels))
+    return _fit(data, rows, settings.seed, settings.options, False, features=others).records
 
 
-def write_batch_fits(table: Table, options: StudyOptions, seed: int, target: Path) -> None:
+def refit(table: Table, settings: Settings, repeat: int, kind: str) -> list[Any]:
+    """Fit the folds of one repeat again: on fewer samples, or on fewer tables."""
+    data, seed = LabelledData.of(table, settings.options), settings.seed + repeat
+    splits = outer_splits(table, settings.folds, seed)
+    return [[KINDS[kind](table, data, train, test, seed) for train, test in splits]]
+
+
+def permute(table: Table, settings: Settings, number: int) -> list[Any]:
+    """Repeat the first cross-validation on shuffled labels."""
+    return [permuted(table, settings.options, settings.folds, settings.seed, number)]
+
+
+def fit_without_batches(table: Table, settings: Settings) -> list[Any]:
     """Fit a model without each batch, and without any group that reaches into that batch.
 
     A batch has no model if the other samples lack a class, or have no usable feature.
     """
-    data, batches = LabelledData.of(table, options), np.array(table.batches or ())
+    data, batches = LabelledData.of(table, settings.options), np.array(table.batches or ())
     fits = []
     for batch in np.unique(batches).tolist():
         held = batches == batch
@@ -229,9 +260,7 @@ def write_batch_fits(table: Table, options: StudyOptions, seed: int, target: Pat
         train, model = np.flatnonzero(~related), None
         if len(np.unique(data.labels[train])) == len(data.classes):
             with suppress(NothingUsableError):
-                fit = fit_sparse(data, train, seed)
+                fit = fit_sparse(data, train, settings.seed)
                 model = fit.models[fit.size].to_json()
-        test = np.flatnonzero(held)
-        sides = {"train": sample_names(table, train), "test": sample_names(table, test)}
-        fits.append({"batch": batch, **sides, "model": model})
-    write_json(target, fits)
+        fits.append({"batch": batch, **_sides(table, train, np.flatnonzero(held)), "model": model})
+    return [fits]

@@ -15,12 +15,12 @@ from sgmlvq.prediction.reference import raw_values
 from sgmlvq.stats.confirmation import within_group_p_values
 from sgmlvq.stats.intervals import auc
 from sgmlvq.stats.significance import dummies, kruskal_wallis, q_values, unit_means
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 
 _CELLS_AT_ONCE = 1 << 20
 
 
-def markers(outcome: Outcome) -> dict[str, Any]:
+def markers(outcome: Study) -> dict[str, Any]:
     """Describe each member of the final panel, the most relevant first."""
     data, saved = outcome.prepared, outcome.final.saved
     model, labels = saved.model, data.labels

@@ -9,14 +9,14 @@ from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.folds import sample_names, sample_rows
 from sgmlvq.model.sparse import SparseFit
 from sgmlvq.model.splits import INNER_FOLDS, inner_splits
 from sgmlvq.prediction.equation import equation_of
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.threshold import Threshold, log_odds_of
-from sgmlvq.runs.folder import sample_names, sample_rows
 from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 from sgmlvq.table import Table
 
 
@@ -77,7 +77,7 @@ def learn_threshold(
     return Threshold.fit(*target, np.array(record["log_odds"]), is_positive)
 
 
-def clinical_findings(outcome: Outcome) -> dict[str, Any]:
+def clinical_findings(outcome: Study) -> dict[str, Any]:
     """Return the summary's keys for calibration, predictive values and the operating point."""
     held, saved, bootstrap = outcome.held_out(), outcome.final.saved, outcome.bootstrap
     event = event_class(saved.model.classes, saved.positive)
@@ -95,7 +95,7 @@ def clinical_findings(outcome: Outcome) -> dict[str, Any]:
     return found
 
 
-def model_findings(outcome: Outcome) -> dict[str, Any]:
+def model_findings(outcome: Study) -> dict[str, Any]:
     """Return the summary's keys for the final model's equation and the columns that it needs."""
     saved = outcome.final.saved
     return {"equation": equation_of(saved), "inputs": list(saved.model.preprocessing.inputs)}

@@ -1,45 +1,44 @@
-"""A finished nested study: the final fit, and every sample's out-of-fold predictions."""
+"""A study: its table, its settings and its tasks' records, and what follows from those."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from itertools import filterfalse
-from pathlib import Path
+from itertools import filterfalse, product
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from sgmlvq.checks.finding import Finding
+from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.io.files import read_json, reading
 from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.folds import split_rows
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import Predictions, logits_of, reasons_for_no_call
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.runs.folder import Study, read_split
-from sgmlvq.runs.settings import read_settings
 from sgmlvq.stats.confirmation import mostly_mixed
 from sgmlvq.stats.design import confounding
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 from sgmlvq.stats.stability import frequencies, nogueira
-from sgmlvq.study.records import StoredFit, StoredFold, baseline_panels, fold_predictions
+from sgmlvq.study.records import Records, StoredFit, StoredFold, baseline_panels
+from sgmlvq.study.tasks import CHECKS, FOLD
 from sgmlvq.table import Table, numbered
 
 
-class Outcome:
-    """What the summary, the report and the audit all start from. Files are read when needed."""
+class Study:
+    """What the summary, the report and the audit all start from. It knows no folder.
 
-    def __init__(self, root: Path) -> None:
-        self.study, self.settings = Study(root), read_settings(root)
-        self.name = self.settings.datasets[0]
-        self.options = self.settings.study(self.name)
+    Attributes
+    ----------
+    table : as it was read, with its design.
+    settings : those of this one data set.
+    records : what each of `sgmlvq.study.tasks.tasks` returned.
+    """
 
-    @cached_property
-    def table(self) -> Table:
-        """The table as it was read."""
-        return self.study.table
+    def __init__(self, table: Table, settings: Settings, records: Records) -> None:
+        self.table, self.settings, self.records = table, settings, records
+        self.name, self.options = settings.name, settings.options
 
     @cached_property
     def data(self) -> LabelledData:
@@ -54,8 +53,8 @@ class Outcome:
     @cached_property
     def findings(self) -> list[Finding]:
         """What the checks of the table found."""
-        with reading(self.study.findings):
-            return [Finding(**stored) for stored in read_json(self.study.findings)]
+        with self.records.parsing(CHECKS):
+            return [Finding(**stored) for stored in self.records[CHECKS]]
 
     @cached_property
     def strata(self) -> Array | None:
@@ -65,7 +64,7 @@ class Outcome:
     @cached_property
     def final(self) -> StoredFit:
         """The fit on all samples."""
-        return StoredFit.read(self.study.root)
+        return StoredFit.of(self.records)
 
     @cached_property
     def panel(self) -> list[str]:
@@ -75,11 +74,13 @@ class Outcome:
     @cached_property
     def folds(self) -> list[StoredFold]:
         """Every fold that the settings call for, by repeat and fold. None may be missing."""
-        folds = []
-        for repeat, fold, folder in self.study.folds(self.settings.n_repeats, self.settings.folds):
-            test, fit = read_split(folder / "split.json", self.table)[1], StoredFit.read(folder)
-            with reading(folder / "baselines.json"):
-                stored = read_json(folder / "baselines.json")
+        folds, records = [], self.records
+        for repeat, fold in product(range(self.settings.n_repeats), range(self.settings.folds)):
+            start = FOLD.format(repeat, fold)
+            with records.parsing(start + "split.json"):
+                test = split_rows(self.table, records[start + "split.json"])[1]
+            fit, stored = StoredFit.of(records, start), records[start + "baselines.json"]
+            with records.parsing(start + "baselines.json"):
                 panels = baseline_panels(stored, len(test))
                 folds.append(StoredFold(repeat, fold, test, fit, panels, stored["added_value"]))
         return folds
@@ -124,11 +125,6 @@ class Outcome:
         """Return a mask of those samples that get a call."""
         reasons = reasons_for_no_call(model, self.table, rows)
         return np.array([not reason for reason in reasons], bool)
-
-    def predictions(self, saved: SavedModel, rows: Array) -> list[dict[str, Any]]:
-        """Return the rows of a fold's `predictions.csv`."""
-        reasons = reasons_for_no_call(saved.model, self.table, rows)
-        return fold_predictions(self.table, saved, rows, reasons)
 
     def out_of_fold(self, predict: Callable[[StoredFold], Array]) -> Array:
         """Join what `predict` returns for each fold's held-out samples, as repeats by samples."""

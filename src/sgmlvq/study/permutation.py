@@ -2,20 +2,19 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import read_json, reading, write_json
 from sgmlvq.model.data import LabelledData
-from sgmlvq.runs.splitting import outer_folds
+from sgmlvq.model.folds import outer_folds
 from sgmlvq.stats.design import shuffled
 from sgmlvq.stats.intervals import auc, log_odds
-from sgmlvq.study.outcome import Outcome
-from sgmlvq.study.refits import called, refit
+from sgmlvq.study.outcome import Study
+from sgmlvq.study.refits import called, refitted
+from sgmlvq.study.tasks import PERMUTATION
 from sgmlvq.table import Table, numbered
 
 _TRIES = 50
@@ -43,26 +42,26 @@ def check_permutations(table: Table, folds: int, seed: int) -> None:
         )
 
 
-def write_permutation(
-    table: Table, options: StudyOptions, folds: int, seed: int, number: int, target: Path
-) -> None:
-    """Cross-validate on shuffled labels, and write them with each fold's predictions."""
+def permuted(
+    table: Table, options: StudyOptions, folds: int, seed: int, number: int
+) -> dict[str, Any]:
+    """Cross-validate on shuffled labels, and return them with each fold's predictions."""
     table = shuffled_table(table, folds, seed, number)
     data, assigned = LabelledData.of(table, options), outer_folds(table, folds, seed)
     splits = ((np.flatnonzero(assigned != k), np.flatnonzero(assigned == k)) for k in range(folds))
-    fits = [refit(table, data, train, test, seed) for train, test in splits]
-    write_json(target, {"labels": data.labels.tolist(), "fold": assigned.tolist(), "fits": fits})
+    fits = [refitted(table, data, train, test, seed) for train, test in splits]
+    return {"labels": data.labels.tolist(), "fold": assigned.tolist(), "fits": fits}
 
 
-def permutation(outcome: Outcome) -> dict[str, Any]:
+def permutation(outcome: Study) -> dict[str, Any]:
     """Return the first repeat's AUC, those on shuffled labels, and the p-value."""
     if not (count := outcome.options.permutations):
         return {"permutation": None}
     held, null = outcome.held_out(), []
     observed = held.auc(0)
-    for path in map(outcome.study.permutation, range(count)):
-        stored = read_json(path)
-        with reading(path):
+    for name in map(PERMUTATION.format, range(count)):
+        stored = outcome.records[name]
+        with outcome.records.parsing(name):
             order = np.argsort(stored["fold"], kind="stable")
             labels = np.array(stored["labels"])[order]
             logits = np.vstack([fit["logits"] for fit in stored["fits"]])

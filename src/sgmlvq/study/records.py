@@ -1,6 +1,7 @@
-"""The nested protocol's fits, read back from their folders."""
+"""The records of a study's tasks, and the fits that they describe."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,24 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.io.files import read_json, reading
+from sgmlvq.io.files import reading
 from sgmlvq.model.frozen import Model
-from sgmlvq.prediction.predicting import Predictions
+from sgmlvq.prediction.predicting import Predictions, reasons_for_no_call
 from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.study.baselines import ALL_FEATURES
 from sgmlvq.table import Table
+
+
+class Records(dict[str, Any]):
+    """What the tasks returned, by name."""
+
+    def source(self, name: str) -> Path:
+        """Return what a message calls a record."""
+        return Path(name)
+
+    def parsing(self, name: str) -> AbstractContextManager[None]:
+        """Blame this record for any error in making sense of it."""
+        return reading(self.source(name))
 
 
 def nearest(sizes: Iterable[int], size: int) -> int:
@@ -32,10 +45,11 @@ class StoredFit:
     path: dict[str, Any]
 
     @classmethod
-    def read(cls, folder: Path) -> "StoredFit":
-        """Read the fit of an outer fold, or the final fit."""
-        saved, path = SavedModel.read(folder / "model.json"), read_json(folder / "path.json")
-        with reading(folder / "path.json"):
+    def of(cls, records: Records, start: str = "") -> "StoredFit":
+        """Return the fit whose records' names have this start: by default the final one."""
+        model, name = start + "model.json", start + "path.json"
+        saved, path = SavedModel.from_json(records[model], records.source(model)), records[name]
+        with records.parsing(name):
             steps = {"steps": path.get("steps", ())}
             models = {panel["size"]: Model.from_json(steps | panel) for panel in path["panels"]}
             costs = {panel["size"]: panel["cost"] for panel in path["panels"]}
@@ -100,10 +114,9 @@ class StoredFold:
         return self.baselines[name][nearest(self.baselines[name], size or self.fit.size)]
 
 
-def fold_predictions(
-    table: Table, saved: SavedModel, rows: Array, no_call: Sequence[str]
-) -> list[dict[str, Any]]:
+def fold_predictions(table: Table, saved: SavedModel, rows: Array) -> list[dict[str, Any]]:
     """Return each held-out sample's label, predicted class and probabilities."""
+    no_call = reasons_for_no_call(saved.model, table, rows)
     labels, predicted = table.labels or (), Predictions.of(saved, table, rows).rows(no_call)
     return [
         {"sample": table.samples[row], "label": labels[row], **call}

@@ -7,24 +7,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from math import ceil
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import read_json, reading, write_json
 from sgmlvq.model.data import LabelledData, NothingUsableError
+from sgmlvq.model.folds import sample_names
 from sgmlvq.model.sparse import fit_sparse
 from sgmlvq.model.splits import groups_by_class
 from sgmlvq.prediction.predicting import logits_of, reasons_for_no_call
-from sgmlvq.runs.folder import planned_split, sample_names
 from sgmlvq.stats.design import ordered_within_classes
 from sgmlvq.stats.intervals import HeldOut
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 from sgmlvq.study.records import StoredFold
+from sgmlvq.study.tasks import REFITS
 from sgmlvq.table import Table
 
 #: The learning curve's shares of the training samples. Its last point is the study itself.
@@ -33,7 +31,9 @@ SHARES = (0.25, 0.5, 0.75)
 _FLAT = 0.02
 
 
-def refit(table: Table, data: LabelledData, train: Array, test: Array, seed: int) -> dict[str, Any]:
+def refitted(
+    table: Table, data: LabelledData, train: Array, test: Array, seed: int
+) -> dict[str, Any]:
     """Fit on `train`; return the panel, and what it says about the rows `test` of the raw table."""
     try:
         fit = fit_sparse(data, train, seed)
@@ -51,7 +51,7 @@ def refit(table: Table, data: LabelledData, train: Array, test: Array, seed: int
 
 
 def called(stored: Mapping[str, Any]) -> Array:
-    """Return a mask of the held-out samples that a stored `refit` calls."""
+    """Return a mask of the held-out samples that a stored `refitted` calls."""
     return np.isin(np.arange(len(stored["logits"])), stored["no_call"], invert=True)
 
 
@@ -81,7 +81,7 @@ def _by_share(
     table: Table, data: LabelledData, train: Array, test: Array, seed: int
 ) -> dict[str, Any]:
     return {
-        share: {"train": sample_names(table, rows), **refit(table, data, rows, test, seed)}
+        share: {"train": sample_names(table, rows), **refitted(table, data, rows, test, seed)}
         for share, rows in subsets(data, train, seed).items()
     }
 
@@ -94,7 +94,7 @@ def _by_table(
     @cache  # Of two tables, one alone is the same as all but the other.
     def on(sources: frozenset[int]) -> dict[str, Any]:
         own = prepared.using(np.isin(table.sources, list(sources)))
-        return refit(table, own, train, test, seed)
+        return refitted(table, own, train, test, seed)
 
     every, found = frozenset(table.sources.tolist()), {}
     for place, name in enumerate(table.tables):
@@ -103,30 +103,20 @@ def _by_table(
     return found
 
 
-_KINDS = {"learning_curve": _by_share, "tables": _by_table}
+#: Each takes the table, its data, a fold's training and test rows, and the seed.
+KINDS = {"learning_curve": _by_share, "tables": _by_table}
 
 
-def write_refits(
-    table: Table, options: StudyOptions, splits: Path, folds: int, target: Path
-) -> None:
-    """Write the refits of each fold of one repeat. The file's name says of which kind they are."""
-    data = LabelledData.of(table, options)
-    if target.stem == "learning_curve":
-        check_learning_curve(data, folds)
-    planned = (planned_split(table, splits, fold) for fold in range(folds))
-    write_json(target, [_KINDS[target.stem](table, data, *split) for split in planned])
-
-
-def _stored(outcome: Outcome, kind: str) -> Callable[[str], tuple[HeldOut, list[Any]]]:
+def _stored(outcome: Study, kind: str) -> Callable[[str], tuple[HeldOut, list[Any]]]:
     """Read one kind of refits; return a function from a name to its predictions and its folds."""
-    files = [outcome.study.refits(repeat, kind) for repeat in range(outcome.settings.n_repeats)]
-    stored = list(map(read_json, files))
+    names = [REFITS.format(repeat, kind) for repeat in range(outcome.settings.n_repeats)]
+    stored = [outcome.records[name] for name in names]
 
     def named(name: str) -> tuple[HeldOut, list[Any]]:
         def own(fold: StoredFold) -> Any:
             return stored[fold.repeat][fold.fold][name]
 
-        with reading(files[0]):
+        with outcome.records.parsing(names[0]):
             logits = outcome.out_of_fold(lambda fold: np.array(own(fold)["logits"], float))
             held = outcome.scored(logits, outcome.out_of_fold(lambda fold: called(own(fold))))
             nearest = outcome.nearest(logits, lambda fold: own(fold).get("intercepts", 0.0))
@@ -135,19 +125,19 @@ def _stored(outcome: Outcome, kind: str) -> Callable[[str], tuple[HeldOut, list[
     return named
 
 
-def _scores(outcome: Outcome, held: HeldOut) -> dict[str, Any]:
+def _scores(outcome: Study, held: HeldOut) -> dict[str, Any]:
     scores = outcome.bootstrap.scores(held)
     return {key: scores[key] for key in ("mcc", "mcc_interval", "auc", "auc_interval")}
 
 
-def _lead(outcome: Outcome, other: HeldOut) -> dict[str, Any]:
+def _lead(outcome: Study, other: HeldOut) -> dict[str, Any]:
     """Return the study's scores minus `other`'s, without a threshold, on samples that both call."""
     both = outcome.held_out().scored & other.scored
     ours = replace(outcome.held_out(), predicted=None, batches=None, called=both)
     return outcome.bootstrap.difference(ours, replace(other, called=both))
 
 
-def learning_curve(outcome: Outcome) -> dict[str, Any]:
+def learning_curve(outcome: Study) -> dict[str, Any]:
     """Return the scores and the stability at each share, and whether they still rise."""
     if not outcome.options.learning_curve:
         return {"learning_curve": None}
@@ -186,7 +176,7 @@ def more_samples(whole: Mapping[str, Any], gain: Sequence[float]) -> dict[str, A
     return {"more_samples_help": helps, "limit": None}
 
 
-def tables(outcome: Outcome) -> dict[str, Any]:
+def tables(outcome: Study) -> dict[str, Any]:
     """Return each table's markers, its scores alone, and what the study loses without it."""
     table = outcome.table
     if len(table.tables) < 2:

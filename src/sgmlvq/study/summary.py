@@ -1,26 +1,25 @@
 """What a nested study found: `summary.json`, `panel.csv` and `predictions.csv`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sgmlvq.formats import VERSION
-from sgmlvq.io.files import read_json, reading
+from sgmlvq.model.folds import sample_names
 from sgmlvq.preprocessing.columns import only
-from sgmlvq.runs.folder import sample_names
 from sgmlvq.study import cohort, confounders, refits
 from sgmlvq.study.added_value import added_value
 from sgmlvq.study.comparison import compact_panel, compare_baselines, curve, shows_signal
 from sgmlvq.study.markers import markers, panel_row
 from sgmlvq.study.operating_point import clinical_findings, model_findings
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 from sgmlvq.study.permutation import permutation
+from sgmlvq.study.records import fold_predictions
 
 
-def headline(outcome: Outcome) -> dict[str, Any]:
+def headline(outcome: Study) -> dict[str, Any]:
     """Return the panel, its held-out scores, and the counts that they rest on."""
     table, data, final, held = outcome.table, outcome.data, outcome.final, outcome.held_out()
     scores = outcome.bootstrap.scores(held)
@@ -53,7 +52,7 @@ def headline(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def stability(outcome: Outcome) -> dict[str, Any]:
+def stability(outcome: Study) -> dict[str, Any]:
     """Return how far the folds agree on the panel."""
     found = {
         "nogueira": outcome.stability_of(fold.model().features for fold in outcome.folds),
@@ -64,7 +63,7 @@ def stability(outcome: Outcome) -> dict[str, Any]:
 
 
 #: Each function returns some keys of the summary.
-STATISTICS: tuple[Callable[[Outcome], Mapping[str, Any]], ...] = (
+STATISTICS: tuple[Callable[[Study], Mapping[str, Any]], ...] = (
     headline,
     lambda outcome: {"confirmed": outcome.confirmed, "fdr": outcome.options.fdr},
     lambda outcome: {"selector": outcome.final.path["selector"]},
@@ -104,7 +103,7 @@ def _voided(summary: Mapping[str, Any]) -> dict[str, Any]:
     return blank | {key: summary[key] for key in _DESCRIPTIVE}
 
 
-def summarise(outcome: Outcome) -> dict[str, Any]:
+def summarise(outcome: Study) -> dict[str, Any]:
     """Return the figures of `summary.json`.
 
     The report adds the sentences under `notes` and `warnings`.
@@ -119,36 +118,17 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
     return _voided(summary) if any(finding.voids for finding in outcome.findings) else summary
 
 
-def panel_rows(outcome: Outcome, summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+#: The columns of an empty panel.
+PANEL_COLUMNS = ("feature", "relevance", "selection_frequency", "required", "confirmed")
+
+
+def panel_rows(outcome: Study, summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Return the rows of `panel.csv`."""
     return [panel_row(marker, outcome.table.annotations) for marker in summary["markers"]]
 
 
-def prediction_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
+def prediction_rows(outcome: Study) -> Iterator[dict[str, Any]]:
     """Yield the rows of `predictions.csv`."""
     for fold in outcome.folds:
-        for row in outcome.predictions(fold.fit.saved, fold.test):
+        for row in fold_predictions(outcome.table, fold.fit.saved, fold.test):
             yield {"sample": row["sample"], "repeat": fold.repeat, "fold": fold.fold} | row
-
-
-def overview(summaries: Iterable[Path]) -> list[dict[str, Any]]:
-    """Return the headline figures of each `summary.json`."""
-    rows, stored = [], {path: read_json(path) for path in summaries}
-    baselines: dict[str, float] = {}  # data sets can have different ones
-    for path, summary in stored.items():
-        with reading(path):
-            baselines |= summary["baselines"]
-    for path, summary in stored.items():
-        with reading(path):
-            low, high = summary["mcc_interval"] or (None, None)
-            rows.append(
-                {key: summary[key] for key in ("dataset", "samples", "features", "size", "mcc")}
-                | {"mcc_low": low, "mcc_high": high}
-                | {key: summary[key] for key in ("balanced_accuracy", "auc", "signal")}
-                | {name: summary["baselines"].get(name) for name in baselines}
-                | {
-                    "nogueira": (summary["stability"] or {}).get("nogueira"),
-                    "panel": "; ".join(summary["panel"]),
-                }
-            )
-    return rows

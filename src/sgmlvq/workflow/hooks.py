@@ -17,9 +17,9 @@ from sgmlvq.core.compiling import kernels, seems_cached
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.runs import keeping
-from sgmlvq.runs.folder import L0_FILES
 from sgmlvq.runs.settings import settings_text
 from sgmlvq.runs.written import refuse_as_input, set_aside
+from sgmlvq.study.tasks import L0_FILES
 from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
 from sgmlvq.workflow.console import say
@@ -80,10 +80,9 @@ def _make_way(plan: Plan, planned: set[Path]) -> None:
         files = [file for file in planned if file.is_relative_to(root)]
         text = settings_text(plan.settings, plan.datasets(wildcards))
         if kept := keeping.make_way(root, files, text, plan.origin(wildcards)):
-            logger.warning(
-                "Note: The finished run here had other settings, another table or other code. "
-                f"It is kept in {kept.resolve()}."
-            )
+            logger.warning(keeping.kept_in(kept))
+        if files:  # A run without Snakemake must not take the new records for its own.
+            (root / keeping.BASIS).unlink(missing_ok=True)
 
 
 @_without_traceback()

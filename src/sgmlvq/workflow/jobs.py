@@ -9,10 +9,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from sgmlvq.config.checking import check
-from sgmlvq.config.study import StudyOptions
+import yaml
+
+from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.io.store import load_table
+from sgmlvq.study.tasks import Task
 from sgmlvq.table import Table
 from sgmlvq.workflow.processes import PARENT, exit_with_parent
 
@@ -38,9 +40,15 @@ class Job:
         """Load the input named `table`."""
         return load_table(self.input.table[0].parent)
 
-    def options(self) -> StudyOptions:
-        """Return the parameter named `options`."""
-        return check(StudyOptions, self.params.options)
+    def settings(self) -> Settings:
+        """Return the parameter named `settings`."""
+        return Settings.of(yaml.safe_load(self.params.settings))
+
+    def perform(self, task: Task) -> None:
+        """Do one of a study's tasks, and write its records beside the table."""
+        from sgmlvq.runs.stored import write_records
+
+        write_records(self.input.table[0].parents[1], task, task.run(self.table(), self.settings()))
 
 
 @contextmanager

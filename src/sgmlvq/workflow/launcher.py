@@ -15,11 +15,14 @@ from joblib import cpu_count
 from platformdirs import user_cache_path
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import write_text
+from sgmlvq.io.files import write_csv, write_text
 from sgmlvq.io.store import save_table
-from sgmlvq.table import Table
+from sgmlvq.runs.stored import overview
+from sgmlvq.runs.written import refuse_as_input, written
 from sgmlvq.workflow import cluster, guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
+from sgmlvq.workflow.configuration import Ready
+from sgmlvq.workflow.local import write_study
 from sgmlvq.workflow.plan import LAUNCHED, READ, Plan
 from sgmlvq.workflow.sources import workflow_home
 
@@ -49,30 +52,41 @@ def launch(
     out: Path,
     cores: int | None,
     profile: str | None,
-    read: Mapping[str, tuple[Table, Mapping[str, str]]],
+    read: Mapping[str, Ready],
+    known: Mapping[str, Any] | None = None,
 ) -> str:
     """Run the workflow in `out`, and return its conclusion.
 
-    `read` has each table that the command has read already, with the checksums of its files.
+    `read` has each table that the command has read already. `known` has the records of a single
+    study whose tasks are done.
     """
     facts = {
-        name: {"cells": table.values.size, "checksums": checksums}
-        for name, (table, checksums) in read.items()
+        name: {"cells": own.table.values.size, "checksums": own.inputs}
+        for name, own in read.items()
     }
+    refuse_as_input(
+        (Path(file) for own in read.values() for file in own.inputs), written(out.resolve())
+    )
     config = {**config, "out": ".", LAUNCHED: {"pid": os.getpid(), "read": facts}}
     plan, arguments = Plan(config, workflow_home()), _arguments(cores, profile)
     plan.out = out
-    _check_cache()
+    # Snakemake starts a process for each job, which takes longer than most of a study's jobs do.
+    is_local = plan.nested and not profile and set(read) == set(plan.settings.datasets)
+    if not is_local:
+        _check_cache()
     guard.claim(out, "run" if plan.nested else "reproduce")
     with guard.locked(out):
         try:
             cluster.cancel(out)
             for root in plan.roots():
                 guard.verify(root)
-            for name, (table, _) in read.items():
-                save_table(table, out / READ / name)
-            write_text(out / _CONFIG, json.dumps(config))
-            _run_snakemake(arguments, plan)
+            if is_local:
+                _run_here(plan, read, cores, known)
+            else:
+                for name, own in read.items():
+                    save_table(own.table, out / READ / name)
+                write_text(out / _CONFIG, json.dumps(config))
+                _run_snakemake(arguments, plan)
             return conclusion(plan)
         except OSError:
             if full := guard.lack_of_space(out):
@@ -82,6 +96,16 @@ def launch(
             cluster.cancel(out)
             shutil.rmtree(out / READ, ignore_errors=True)
             guard.remove_unfinished(out)
+
+
+def _run_here(
+    plan: Plan, read: Mapping[str, Ready], cores: int | None, known: Mapping[str, Any] | None
+) -> None:
+    for name, own in read.items():
+        write_study(plan.root(name), own.table, plan.settings.only(name), own.inputs, cores, known)
+    if not plan.flat:
+        summaries = (root / "summary.json" for root in plan.roots())
+        write_csv(plan.out / "nested" / "overview.csv", overview(summaries))
 
 
 def _check_cache() -> None:

@@ -14,7 +14,7 @@ from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.io.files import checksum
 from sgmlvq.names import listed
 from sgmlvq.runs.settings import table_files, without_folders
-from sgmlvq.workflow.sources import code_hash
+from sgmlvq.workflow.sources import code_hashes
 
 #: The key of `config` under which `sgmlvq run` and `sgmlvq reproduce` pass their process id
 #: (`pid`), and the `checksums` and `cells` of each table that they have `read` already.
@@ -117,6 +117,6 @@ class Plan:
         """Return the part of a root's provenance that a job cannot know."""
         return {
             "snakemake": metadata.version("snakemake"),
-            "code": {path.stem: code_hash(path) for path in sorted(self.scripts.glob("*.py"))},
+            "code": code_hashes(),
             "inputs": {name: self.checksums(name) for name in self.datasets(wildcards)},
         }

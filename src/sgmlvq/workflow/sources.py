@@ -33,6 +33,12 @@ def _imported(source: Path) -> list[Path]:
     return found
 
 
+def code_hashes() -> dict[str, str]:
+    """Return the hash of each of the workflow's scripts."""
+    scripts = sorted((workflow_home() / "workflow" / "scripts").glob("*.py"))
+    return {path.stem: code_hash(path) for path in scripts}
+
+
 @cache
 def code_hash(script: Path) -> str:
     """Hash a script with all that it imports, so that Snakemake notices an edit to the library."""

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sgmlvq.io.files import read_csv, read_json
 from sgmlvq.report.canvas import WIDE
 from sgmlvq.report.charts import curves
 from sgmlvq.report.charts.style import BLUE, GREY, PALE
 from sgmlvq.report.section import Chart, Results
 from sgmlvq.selection.history import Trace
+from sgmlvq.study.tasks import L0_FILES
 
 
 def permutation_charts(results: Results) -> Iterator[Chart]:
@@ -65,10 +65,10 @@ def _learning(points: list[dict[str, Any]], figure: Figure) -> None:
 
 def penalty_charts(results: Results) -> Iterator[Chart]:
     """Yield the paper's Figure 1 for the final fit."""
-    root = results.outcome.study.root
+    records = results.outcome.records
 
     def draw(figure: Figure) -> None:
-        rows, points = read_csv(root / "trace.csv"), read_json(root / "tipping.json")
+        rows, points = (records[name] for name in L0_FILES)
         columns = {key: np.array([float(row[key]) for row in rows]) for key in rows[0]}
         trace = Trace(*(columns[key] for key in ("phase", "gamma", "loss", "mcc")))
         sizes = columns["features"].astype(int)

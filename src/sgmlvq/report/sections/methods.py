@@ -19,13 +19,13 @@ from sgmlvq.report.words import (
 )
 from sgmlvq.stats.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.study.baselines import title_of
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 
 #: The table of the cohort has any further columns.
 _MOST_DESCRIBED = 6
 
 
-def _preprocessing(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
+def _preprocessing(outcome: Study, summary: dict[str, Any]) -> list[str]:
     options, categories = outcome.data.options, outcome.table.levels
     lines = [step.describe() for step in outcome.prepared.steps or ()]
     lines.append("Measurements were standardised.")
@@ -106,7 +106,7 @@ def _participants(results: Results) -> list[str]:
     return lines
 
 
-def _model(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
+def _model(outcome: Study, summary: dict[str, Any]) -> list[str]:
     path, rank = outcome.final.path, len(outcome.final.saved.model.omega)
     return [
         f"The classifier was {METHOD}.",
@@ -128,7 +128,7 @@ def _model(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
     ]
 
 
-def _evaluation(outcome: Outcome, summary: dict[str, Any]) -> list[str]:
+def _evaluation(outcome: Study, summary: dict[str, Any]) -> list[str]:
     groups, folds = summary["groups"], design(outcome.settings)
     if outcome.table.folds:
         folds = f"cross-validation over {outcome.settings.folds} folds given with the data"

@@ -14,7 +14,7 @@ from sgmlvq.report.prototypes import profiles
 from sgmlvq.report.relevance_shift import RelevanceShift, relevance_shift
 from sgmlvq.report.section import Chart, Results, Section
 from sgmlvq.report.shift_figures import shift_charts
-from sgmlvq.study.outcome import Outcome
+from sgmlvq.study.outcome import Study
 
 
 def _charts(results: Results) -> Iterator[Chart]:
@@ -41,7 +41,7 @@ def _charts(results: Results) -> Iterator[Chart]:
     )
 
 
-def _shift(outcome: Outcome) -> RelevanceShift:
+def _shift(outcome: Study) -> RelevanceShift:
     rows, model = np.arange(len(outcome.data.labels)), outcome.final.saved.model
     data, dense = outcome.prepared, outcome.final.path["all_features"]
     wanted = np.unique(data.table.positions_of([*dense["features"], *model.features]))

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -26,7 +27,7 @@ def read_in_memory(table: InMemory, options: ReadOptions) -> Grid:
     if data.columns.empty:
         raise InputError(f"{name} is empty.")
     limits.check_shape(name, *data.shape)
-    return from_frame(_spelt_as_in_csv(_with_index(data), options))
+    return replace(from_frame(_spelt_as_in_csv(_with_index(data), options)), separator=",")
 
 
 def _spelt_as_in_csv(frame: Any, options: ReadOptions) -> Any:

@@ -1,16 +1,13 @@
 """The outer folds, and whether a table has the samples for them."""
 
-import shutil
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from filelock import FileLock
 
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import write_json, write_text
 from sgmlvq.model.splits import assign_folds, groups_by_class
 from sgmlvq.names import counted, listed
 from sgmlvq.table import Table, numbered
@@ -114,24 +111,29 @@ def outer_folds(table: Table, folds: int, seed: int) -> Array:
     return assigned
 
 
-def write_outer_folds(table: Table, folds: int, seed: int, target: Path) -> None:
-    """Write one repeat's `splits.json`, which gives each sample's fold."""
-    by_sample = dict(zip(table.samples, outer_folds(table, folds, seed).tolist(), strict=True))
-    write_json(target, {"seed": seed, "fold": by_sample})
+def outer_splits(table: Table, folds: int, seed: int) -> list[tuple[Array, Array]]:
+    """Return the training rows and the test rows of each fold."""
+    assigned = outer_folds(table, folds, seed)
+    return [(np.flatnonzero(assigned != k), np.flatnonzero(assigned == k)) for k in range(folds)]
 
 
-def write_repeat(
-    table: Table, folds: int, seeds: Sequence[int], repeat: int, key: str, target: Path
-) -> None:
-    """Write one repeat's `splits.json`. The first job with this `key` splits for all `seeds`.
+def fold_record(table: Table, folds: int, seed: int) -> dict[str, Any]:
+    """Return one repeat's `splits.json`, which gives each sample's fold."""
+    assigned = outer_folds(table, folds, seed).tolist()
+    return {"seed": seed, "fold": dict(zip(table.samples, assigned, strict=True))}
 
-    Importing scikit-learn takes far longer than a split. One job for all repeats would import it
-    once too, but Snakemake would then fit every fold again whenever a repeat is added.
-    """
-    hidden = target.parents[1] / ".splits"
-    with FileLock(hidden.with_suffix(".lock")):
-        if not (hidden / key / f"{repeat}.json").exists():
-            shutil.rmtree(hidden, ignore_errors=True)
-            for number, seed in enumerate(seeds):
-                write_outer_folds(table, folds, seed, hidden / key / f"{number}.json")
-        write_text(target, (hidden / key / f"{repeat}.json").read_text("utf-8"))
+
+def sample_names(table: Table, rows: Array) -> list[str]:
+    """Return the names of the samples in these rows."""
+    return [table.samples[row] for row in rows.tolist()]
+
+
+def sample_rows(table: Table, names: list[str]) -> Array:
+    """Return the rows of the samples with these names."""
+    row_of = {name: row for row, name in enumerate(table.samples)}
+    return np.array([row_of[name] for name in names], np.intp)
+
+
+def split_rows(table: Table, split: Mapping[str, Any]) -> tuple[Array, Array]:
+    """Return the training rows and the test rows of a stored split, which names its samples."""
+    return sample_rows(table, split["train"]), sample_rows(table, split["test"])

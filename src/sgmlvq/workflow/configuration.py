@@ -1,21 +1,30 @@
-"""A command's configuration: the file that `--config` names, with the flags laid over it."""
+"""From a configuration, with flags or keywords laid over it, to tables that are ready to study."""
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import click
+import yaml
 
-from sgmlvq.errors import InputError
+from sgmlvq.errors import InputError, UndecidedError
 from sgmlvq.io.catalogue import CATALOGUE
+from sgmlvq.io.files import checksum
+from sgmlvq.io.reading.formats.streams import as_file
+from sgmlvq.io.reading.study import read_study
+from sgmlvq.io.store import fingerprint
+from sgmlvq.model.folds import fixed_design
 from sgmlvq.names import name_and_file
+from sgmlvq.report.words import decision_in_words
+from sgmlvq.runs.settings import table_files, with_absolute_paths
+from sgmlvq.study.feasibility import check_study
+from sgmlvq.table import Table
+from sgmlvq.workflow.plan import checked
 
 
 def load(file: Path | None) -> dict[str, Any]:
     """Return the settings in a YAML file, unchecked."""
-    import yaml
-
     try:
         return _mapping(yaml.safe_load(file.read_bytes()) if file else None, str(file))
     except yaml.YAMLError as error:
@@ -28,17 +37,8 @@ def _mapping(given: Any, place: str) -> dict[str, Any]:
     return dict(given or {})
 
 
-def folder(out: Path | None, config: Mapping[str, Any]) -> Path:
-    """Return the folder for the results."""
-    if out is None and not config.get("out"):
-        raise click.UsageError("Missing option '--out'.")
-    return out or Path(str(config["out"]))
-
-
 def tables(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Return the configuration's tables with absolute paths, since the workflow runs elsewhere."""
-    from sgmlvq.runs.settings import with_absolute_paths
-
     given = _mapping(config.get("tables"), "The setting tables")
     return {
         name: with_absolute_paths(_mapping(table, f"The setting tables.{name}"))
@@ -62,7 +62,7 @@ def of_study(
         own = next(iter(known.values())) if len(known) == 1 else known.get(names[0], {})
         known = {names[0]: own | {"data": list(data) if data[1:] else data[0]}}
     if not names:
-        raise click.UsageError("Give a table as DATA, or name one under `tables` in --config.")
+        raise InputError("Give a table as DATA, or name one under `tables` in --config.")
     chosen = {name: known[name] | reading | study for name in known if name in names}
     if not all("label" in table for table in chosen.values()):
         raise InputError("Name the column of classes with --label; `sgmlvq inspect` suggests some.")
@@ -73,6 +73,58 @@ def of_study(
         "nested": _mapping(config.get("nested"), "The setting nested") | study,
         "tables": tables({"tables": chosen}),
     }
+
+
+class Ready(NamedTuple):
+    """A table that was read and fits its settings.
+
+    Attributes
+    ----------
+    inputs : the checksum of each file that it was read from.
+    notes : what reading and preprocessing did with it.
+    """
+
+    table: Table
+    inputs: dict[str, str]
+    notes: list[str]
+
+
+def read_all(
+    config: dict[str, Any], in_memory: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Ready]]:
+    """Read and check each table of a configuration, before any job.
+
+    Parameters
+    ----------
+    config : dict
+        From `of_study`.
+    in_memory : mapping
+        What stands in for the files under `data`, `samples` or `annotations`.
+
+    Returns
+    -------
+    config : dict
+        With the number of folds that a column of folds sets.
+    tables : dict of Ready
+    """
+    found = {}
+    for name, given in config["tables"].items():
+        settings, own = checked(config), dict(in_memory)
+        data = own.pop("data", given["data"])
+        table = read_study(data, replace(settings.reading(name), **own), settings.study(name))
+        config = fixed_design(table) | config
+        try:
+            notes = check_study(table, checked(config), name)
+        except UndecidedError:
+            raise
+        except InputError as error:  # The cause may be a group that the user did not ask for.
+            decisions = map(decision_in_words, table.design)
+            raise InputError("\nDesign: ".join([str(error), *decisions])) from None
+        files = [path for key, path in table_files(given) if key not in in_memory]
+        inputs = {str(path): checksum(as_file(path)) for path in files}
+        inputs |= {"in memory": fingerprint(table)} if in_memory else {}
+        found[name] = Ready(table, inputs, [*table.notes, *notes])
+    return config, found
 
 
 def _dataset_name(data: tuple[str, ...]) -> str:

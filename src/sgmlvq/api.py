@@ -1,0 +1,462 @@
+"""The Python front end: run a study, or open a stored one. `docs/python.md` has examples."""
+
+import inspect
+import re
+import shlex
+import shutil
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sgmlvq.cli.pairs import numbers
+from sgmlvq.config.checking import check
+from sgmlvq.config.reading import CohortOptions, ReadOptions
+from sgmlvq.config.study import StudyOptions
+from sgmlvq.errors import InputError, UndecidedError
+from sgmlvq.formats import VERSION
+from sgmlvq.io.files import read_json, write_json
+from sgmlvq.io.reading.study import InMemory
+from sgmlvq.prediction.validation import Request
+from sgmlvq.report.canvas import figure_of
+from sgmlvq.report.section import Chart
+from sgmlvq.report.study import charts_of, notebook_view, summary_of
+from sgmlvq.report.terminal import verdict
+from sgmlvq.report.words import SCORES
+from sgmlvq.runs import provenance
+from sgmlvq.runs.models import Predictor
+from sgmlvq.runs.stored import open_study
+from sgmlvq.study.outcome import Study
+from sgmlvq.study.summary import PANEL_COLUMNS, panel_rows, prediction_rows
+from sgmlvq.workflow import configuration, guard
+from sgmlvq.workflow.launcher import launch
+from sgmlvq.workflow.local import study_of
+from sgmlvq.workflow.plan import checked
+
+#: A path, a DataFrame or an AnnData. The last of those has no type that is always installed.
+Data = Any
+Names = str | Sequence[str | int]
+_OF_THE_RUN = ("repeats", "folds", "seed")
+_KEYWORDS = {
+    *(each.name for section in (ReadOptions, StudyOptions) for each in fields(section)),
+    *_OF_THE_RUN, "out", "cores", "config", "profile", "explain", "allow_shift",
+}  # fmt: skip
+
+
+@contextmanager
+def _naming_keywords() -> Iterator[None]:
+    """Have an error name the keyword where it would name a flag."""
+
+    def keyword(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return name if name in _KEYWORDS else flag[0]
+
+    def argument(flag: str) -> str:
+        name, value = shlex.split(flag)
+        table, _, own = (
+            value.rpartition("=") if name in ("--values", "--normalize") else ("", "", value)
+        )
+        return f"{name}={ {table: own} if table else own!r}"
+
+    try:
+        yield
+    except InputError as error:
+        text = str(error)
+        if isinstance(error, UndecidedError):
+            text = f"{error.reason} Run again with {' or '.join(map(argument, error.flags))}."
+        text = re.sub(
+            r"(?<=setting )tables\.[\w.-]+?\.(?=\w+ must)|(?<=setting )nested\.", "", text
+        )
+        raise InputError(re.sub(r"(?<![\w-])--([a-z][a-z-]*)", keyword, text)) from None
+
+
+def _in_memory(given: Data, name: str) -> Any:
+    """Return tables as the reader takes them: a path as text, and anything else under a name."""
+    if isinstance(given, Mapping):
+        return {key: _in_memory(each, str(key)) for key, each in given.items()}
+    if isinstance(given, list | tuple):
+        return tuple(_in_memory(each, f"{name}{k}") for k, each in enumerate(given, 1))
+    return str(given) if isinstance(given, str | Path) else InMemory.of(name, given)
+
+
+def _settings(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return keywords as a configuration has them, and those of its tables that are in memory."""
+    plain, in_memory = dict[str, Any](), dict[str, Any]()
+    for key, value in keywords.items():
+        if key in ("data", "samples", "annotations"):
+            value = _in_memory(value, "frame" if key == "data" else key)
+            named = value if isinstance(value, dict) else {}
+            each = [*named.values()] or ([value] if isinstance(value, str) else value)
+            in_memory |= {key: value} if any(isinstance(one, InMemory) for one in each) else {}
+            value = [f"{name}={one}" for name, one in named.items()] or [f"{one}" for one in each]
+            value = value if value[1:] or key == "data" else value[0]
+        elif key in ("costs", "priors") and isinstance(value, str | Path):
+            value = numbers([str(value)], key)
+        elif key in ("costs", "priors", "class_weight") and hasattr(value, "to_dict"):
+            value = value.to_dict()
+        plain[key] = value.tolist() if hasattr(value, "tolist") else value
+    return plain, in_memory
+
+
+def _frame(rows: Any, classes: Sequence[str], columns: Sequence[str] = ()) -> pd.DataFrame:
+    """Return a file's rows. Classes that are whole numbers are numbers again, as in the table."""
+    frame = pd.DataFrame(list(rows))
+    for name in frame.columns.difference(["flags"]):
+        frame[name] = frame[name].mask(frame[name] == "").infer_objects()
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", name) for name in classes):
+        for name in frame.columns.intersection(["label", "predicted", "runner_up"]):
+            frame[name] = pd.to_numeric(frame[name], errors="coerce")
+    return frame if len(frame) else pd.DataFrame(columns=list(columns))
+
+
+class Model:
+    """A panel's classifier with all of its preprocessing. `load_model` reads one from its file."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor, self._model = predictor, predictor.saved.model
+
+    def __repr__(self) -> str:
+        return f"<sgmlvq model of {', '.join(self.classes)} on {', '.join(self.panel)}>"
+
+    @property
+    def classes(self) -> list[str]:
+        """The classes that it tells apart."""
+        return list(self._model.classes)
+
+    @property
+    def panel(self) -> list[str]:
+        """Its markers."""
+        return list(self._model.features)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a new table needs: the markers, and any that normalise them."""
+        return list(self._model.preprocessing.inputs)
+
+    def predict(
+        self,
+        data: Data,
+        *,
+        prevalence: float | Mapping[str, float] | None = None,
+        positive: str | int | None = None,
+        explain: bool = False,
+        allow_shift: bool = False,
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """Predict new samples, as `sgmlvq predict` does.
+
+        Parameters
+        ----------
+        data : path, DataFrame, AnnData, or a dict of them by name
+            It needs only the columns under `inputs`.
+        prevalence : float or dict, optional
+            The share of the positive class, or of each class, where the model is used.
+        positive, explain, allow_shift, **reading
+            The flags of `sgmlvq predict` with the same names, such as `label` and `samples`.
+
+        Returns
+        -------
+        DataFrame
+            With the index of `data`, and the columns `predicted`, `p_<class>` and `flags`. Its
+            `attrs["summary"]` is what `--summary` writes, which has the scores if there is a label.
+
+        Warns
+        -----
+        UserWarning
+            For each warning that the command would print.
+        """
+        shares = prevalence if isinstance(prevalence, Mapping) else {None: prevalence}
+        named = {k if k is None else str(k): v for k, v in shares.items() if v is not None}
+        request = Request(
+            named, None if positive is None else str(positive), explain, allow_shift=allow_shift
+        )
+        tables = self._by_table(data)
+        with _naming_keywords():
+            plain, in_memory = _settings(reading)
+            options = replace(check(CohortOptions, plain), **in_memory)
+            result = self._predictor.validate(_in_memory(tables, "frame"), options, request)
+        for warning in result.summary["warnings"]:
+            warnings.warn(warning, stacklevel=2)
+        frame = _frame(result.rows, self.classes)
+        frame = _indexed_like(
+            frame.set_index("sample"), data, bool(options.where or options.classes)
+        )
+        frame.attrs["summary"] = result.summary
+        return frame
+
+    def _by_table(self, data: Data) -> Data:
+        """Take apart a frame that has the columns of several tables, each as `NAME:column`."""
+        tables = (self._predictor.saved.how_read or {}).get("tables", ())
+        if not tables or not isinstance(data, pd.DataFrame) or {*self.inputs} - {*data.columns}:
+            return data
+        frame = data.set_axis(pd.Index(map(str, data.index), name="sample name"))
+        starts = [str(name).partition(":")[0] for name in frame.columns]
+        return {
+            table: frame.loc[:, [start == table or start not in tables for start in starts]].rename(
+                columns=lambda name, table=table: str(name).removeprefix(f"{table}:")
+            )
+            for table in tables
+            if table in starts
+        }
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to a new file, which holds nothing about any one sample."""
+        if Path(path).exists():
+            raise InputError(f"{path} is there already, and is left as it is: give another name.")
+        write_json(Path(path), self._predictor.saved.to_json())
+
+
+class FinishedStudy:
+    """What `run` and `load_study` return.
+
+    Attributes
+    ----------
+    summary : dict
+        The content of `summary.json`.
+    model : Model
+        The final model, which was fitted on all samples.
+    """
+
+    def __init__(
+        self,
+        summary: dict[str, Any],
+        predictor: Predictor,
+        study: Study | None,
+        home: Path | Callable[[Path], object],
+    ) -> None:
+        # `home` is the study's folder, or else what writes one.
+        self.summary, self.model = summary, Model(predictor)
+        self._study, self._home = study, home
+
+    @cached_property
+    def panel(self) -> pd.DataFrame:
+        """A row for each marker, as in `panel.csv`."""
+        if self._study is None:
+            return self._stored("panel.csv")
+        return _frame(panel_rows(self._study, self.summary), (), PANEL_COLUMNS)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The held-out predictions, as in `predictions.csv`."""
+        if self._study is None:
+            return self._stored("predictions.csv")
+        return _frame(prediction_rows(self._study), self.model.classes)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row for each held-out score: its `value`, and its interval from `low` to `high`."""
+        known = [key for key in SCORES if self.summary.get(key) is not None]
+        rows = [[self.summary[key], *self.summary[f"{key}_interval"]] for key in known]
+        return pd.DataFrame(rows, pd.Index(known, name="score"), ["value", "low", "high"])
+
+    @property
+    def charts(self) -> list[str]:
+        """The names of the report's charts, for `figure`."""
+        return list(self._charts)
+
+    def figure(self, name: str) -> Figure:
+        """Draw one of `charts`, such as `roc`, as a new matplotlib figure."""
+        if name not in self._charts:
+            raise InputError(f"The study has no chart {name!r}, but {', '.join(self.charts)}.")
+        return figure_of(self._charts[name])
+
+    def save(self, folder: str | Path) -> None:
+        """Write what `sgmlvq run` writes. Another finished study in `folder` is kept."""
+        with _naming_keywords():
+            if not isinstance(self._home, Path):
+                self._home(Path(folder))
+            elif Path(folder).resolve() != self._home:
+                _copy_run(self._home, Path(folder))
+
+    def __repr__(self) -> str:
+        return "\n".join(verdict(self.summary)) if self._study else repr(self.scores)
+
+    def _repr_html_(self) -> str:
+        if self._study is None:  # The verdict needs figures that an earlier release did not store.
+            return str(
+                self.panel._repr_html_() * self.summary["signal"] + self.scores._repr_html_()
+            )
+        return notebook_view(self.summary)
+
+    @cached_property
+    def _charts(self) -> dict[str, Chart]:
+        if self._study is None:
+            raise InputError("An earlier release made this study. Its charts are in its folder.")
+        return charts_of(self._study, self.summary)
+
+    def _stored(self, name: str) -> pd.DataFrame:
+        assert isinstance(self._home, Path)
+        return pd.read_csv(self._home / name, dtype={"sample": str, "feature": str})
+
+
+def _indexed_like(frame: pd.DataFrame, data: Data, is_subset: bool) -> pd.DataFrame:
+    """Give predictions the index of the frame that they were made from, if its rows are theirs."""
+    if not isinstance(data, pd.DataFrame) or frame.index.isin(data.columns).all():
+        return frame
+    if len(frame) == len(data):
+        return frame.set_axis(data.index)
+    # The reader names a sample by its index, by a column, or else by its row number.
+    index = [] if data.index.equals(pd.RangeIndex(len(data))) else [data.index]
+    columns = (data.iloc[:, j] for j in range(min(data.shape[1], 20)))
+    for names in *index, *columns, pd.RangeIndex(1, len(data) + 1):
+        texts = pd.Index(names.astype(str))
+        if texts.is_unique and frame.index.isin(texts).all():
+            chosen = frame.set_axis(data.index[texts.get_indexer(frame.index)])
+            return chosen if is_subset else frame.reindex(texts).set_axis(data.index)
+    return frame
+
+
+def _copy_run(root: Path, folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} holds files already, which stay: give a new or empty folder.")
+    guard.claim(folder, "run")
+    for file in (*provenance.recorded_checksums(root), root / provenance.FILE):
+        (target := folder / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(file, target)
+
+
+def run(
+    data: Data = None,
+    *,
+    label: str | None = None,
+    samples: Data | Sequence[Data] | None = None,
+    group: str | None = "auto",
+    paired: str | None = None,
+    batch: str | None = "auto",
+    id: str | None = None,
+    long: Names = (),
+    drop: Names = (),
+    keep: Names = (),
+    classes: Names = (),
+    where: Names = (),
+    recode: Names = (),
+    subgroups: Names = (),
+    worksheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    values: str | Mapping[str, str] = "auto",
+    covariates: Names = (),
+    scale: Names = (),
+    fold_column: str | None = None,
+    annotations: Data | None = None,
+    max_features: int | None = None,
+    tolerance: float | str | None = None,
+    fdr: float = 0.1,
+    confirmed_only: bool = False,
+    selector: str = "auto",
+    class_weight: str | Mapping[Any, float] | None = None,
+    normalize: str | Mapping[str, str] | None = "auto",
+    references: Names = (),
+    transform: str = "auto",
+    correct_batches: bool = False,
+    impute: str = "median",
+    max_missing: float = 0.5,
+    required: Names = (),
+    costs: Mapping[str, float] | str | Path | None = None,
+    budget: float | None = None,
+    bundles: Mapping[str, Names] | None = None,
+    priors: Mapping[str, float] | str | Path | None = None,
+    prototypes_per_class: int | Sequence[int] | None = None,
+    rank: int | None = None,
+    regularization: float | None = None,
+    l0: Mapping[str, Any] | None = None,
+    positive: str | int | None = None,
+    specificity: float | None = None,
+    sensitivity: float | None = None,
+    prevalence: float | None = None,
+    baselines: Names = ("all",),
+    permutations: int = 0,
+    learning_curve: bool = False,
+    repeats: int | None = None,
+    folds: int | None = None,
+    seed: int | None = None,
+    config: str | Path | None = None,
+    out: str | Path | None = None,
+    cores: int | None = None,
+    profile: str | None = None,
+) -> FinishedStudy:
+    """Find a panel, estimate how well it will do, and fit a model, as `sgmlvq run` does.
+
+    Every flag of the command is a keyword of the same name, which `docs/flags.md` explains.
+
+    Parameters
+    ----------
+    data : path, DataFrame, AnnData, or a dict of them by name
+        A frame gives the same result as its file. `samples` and `annotations` can be frames too.
+    label : str
+        The column of classes. No other keyword is needed.
+    out : path, optional
+        Write the study there as it goes, so that it can be resumed. By default nothing is written.
+
+    Returns
+    -------
+    FinishedStudy
+
+    Raises
+    ------
+    ValueError
+        If the table or a keyword is bad, or if the table leaves its design open.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).frame
+    >>> run(iris, label="target", repeats=1, folds=3, baselines="none", cores=1).summary["signal"]
+    True
+    """
+    given, usual = dict(locals()), inspect.signature(run).parameters
+    for key in "config", "out", "cores", "profile":
+        del given[key]
+    # A keyword at its default must not overrule the file that `config` names.
+    given = {
+        key: value
+        for key, value in given.items()
+        if type(value) is not type(usual[key].default) or value != usual[key].default
+    }
+    with _naming_keywords():
+        plain, in_memory = _settings(given)
+        whole = configuration.load(Path(config) if config else None)
+        whole |= {key: plain.pop(key) for key in _OF_THE_RUN if key in plain}
+        reading = {
+            each.name: plain.pop(each.name) for each in fields(ReadOptions) if each.name in plain
+        }
+        whole = configuration.of_study(whole, tuple(plain.pop("data", ())), reading, plain)
+        whole, read = configuration.read_all(whole, in_memory)
+        if len(whole["datasets"]) != 1 or not read:
+            raise InputError("Python runs one study of your own at a time: give its table as data.")
+        if profile and not out:
+            raise InputError("--profile needs --out, since a cluster's jobs meet in a folder.")
+        if out:
+            launch(whole, Path(out), cores, profile, read)
+            return load_study(out)
+        settings = checked(whole)
+        study = study_of(read[settings.name].table, settings.only(settings.name), cores)
+    summary = summary_of(study)
+    predictor = Predictor(study.final.saved, summary, study.table)
+    return FinishedStudy(
+        summary,
+        predictor,
+        study,
+        lambda folder: launch(whole, folder, 1, None, read, study.records),
+    )
+
+
+def load_study(folder: str | Path) -> FinishedStudy:
+    """Open the finished study in a folder, which any release may have written."""
+    root = Path(folder).resolve()
+    if not (root / "summary.json").is_file():
+        raise InputError(f"{folder} holds no finished study of sgmlvq: it has no summary.json.")
+    summary, predictor = read_json(root / "summary.json"), Predictor.open(root)
+    study = open_study(root) if summary["format_version"] == VERSION else None
+    return FinishedStudy(summary, predictor, study, root)
+
+
+def load_model(path: str | Path) -> Model:
+    """Open a `model.json`, or the one in a study's folder, which any release may have written."""
+    return Model(Predictor.open(Path(path)))

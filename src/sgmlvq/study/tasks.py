@@ -1,0 +1,99 @@
+"""The one list of a study's tasks. Snakemake's rules and a run in this process both do these.
+
+A task takes the table and the settings, and returns records: plain values, each under the name that
+its file has in a run's folder. No task depends on another.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+from sgmlvq.config.run import Settings
+from sgmlvq.table import Table
+
+CHECKS, BATCHES = "checks.json", "folds/batches.json"
+SPLITS, FOLD = "folds/repeat-{}/splits.json", "folds/repeat-{}/fold-{}/"
+REFITS, PERMUTATION, WITHOUT = "folds/repeat-{}/{}.json", "permutations/{}.json", "without/{}/"
+#: The records of any fit, and those of an outer fold.
+FIT_FILES = ("model.json", "path.json")
+FOLD_FILES = (*FIT_FILES, "split.json", "predictions.csv", "baselines.json")
+#: The final fit has these too if it used the l0 penalty.
+L0_FILES = ("trace.csv", "tipping.json")
+#: The records of each rule. A task's `place` fills the gaps.
+_NAMES = {
+    "check_study": [CHECKS],
+    "split": [SPLITS],
+    "fit_without_batches": [BATCHES],
+    "refit": [REFITS],
+    "permute": [PERMUTATION],
+    "fit_final": list(FIT_FILES),
+    "fit_without_table": [WITHOUT + name for name in FIT_FILES],
+    "fit_fold": [FOLD + name for name in FOLD_FILES],
+}
+
+
+class Task(NamedTuple):
+    """One job of a study.
+
+    Attributes
+    ----------
+    rule : its kind, which is the name of its rule in the workflow.
+    place : which one of that kind it is, such as a repeat and a fold.
+    """
+
+    rule: str
+    place: tuple[Any, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """The records that it always returns."""
+        return [name.format(*self.place) for name in _NAMES[self.rule]]
+
+    def run(self, table: Table, settings: Settings) -> dict[str, Any]:
+        """Return its records, exactly as they would be read back from their files."""
+        # Planning a workflow needs only the names, and these imports take seconds.
+        from sgmlvq.core.gmlvq import on_one_thread
+        from sgmlvq.study import fits
+
+        contents = on_one_thread(getattr(fits, self.rule))(table, settings, *self.place)
+        names = [*self.names, *L0_FILES]
+        return dict(zip(names, json.loads(json.dumps(contents)), strict=False))
+
+
+def tasks(settings: Settings, tables: Sequence[str]) -> list[Task]:
+    """List the tasks of a study, the longest first.
+
+    Parameters
+    ----------
+    settings : Settings
+        Those of one data set.
+    tables : sequence of str
+        The names of its tables, if it has several.
+    """
+    options, repeats = settings.options, range(settings.n_repeats)
+    own, tables = settings.tables.get(settings.name), tables if tables[1:] else ()
+    kinds = ["learning_curve"] * options.learning_curve + ["tables"] * bool(tables)
+    places: dict[str, Any] = {
+        "check_study": [()],
+        "split": product(repeats),
+        "fit_without_batches": [()] if own and own.batch not in (None, "none") else [],
+        "refit": product(repeats, kinds),
+        "permute": product(range(options.permutations)),
+        "fit_final": [()],
+        "fit_without_table": product(tables),
+        "fit_fold": product(repeats, range(settings.folds)),
+    }
+    return [Task(rule, place) for rule, each in places.items() for place in each]
+
+
+def basis(settings: Settings) -> Settings:
+    """Return the settings without those that no task's records depend on.
+
+    So more repeats, more permutations or another rate for confirmation repeat no fit.
+    """
+    unused: dict[str, Any] = {"permutations": 0, "learning_curve": False}
+    unused |= {} if settings.options.confirmed_only else {"fdr": type(settings.options).fdr}
+    tables = {name: replace(own, **unused) for name, own in settings.tables.items()}
+    return replace(settings, repeats=1, nested=replace(settings.nested, **unused), tables=tables)

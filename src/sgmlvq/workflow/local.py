@@ -1,0 +1,138 @@
+"""Do a study's tasks on this machine without Snakemake, and write the folder that it would."""
+
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import click
+from joblib import Parallel, cpu_count, delayed
+
+from sgmlvq import __version__
+from sgmlvq.config.run import Settings
+from sgmlvq.errors import InputError
+from sgmlvq.io.files import write_text
+from sgmlvq.io.store import NAMES, VALUES, fingerprint, save_table
+from sgmlvq.report.study import study_page, summary_of
+from sgmlvq.runs import keeping, provenance
+from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES, figure_files
+from sgmlvq.runs.settings import FILE, settings_text
+from sgmlvq.runs.stored import open_study, write_records, write_report, write_summary
+from sgmlvq.runs.written import reserve, written
+from sgmlvq.study.outcome import Study
+from sgmlvq.study.records import Records
+from sgmlvq.study.tasks import L0_FILES, Task, basis, tasks
+from sgmlvq.table import Table
+from sgmlvq.workflow import guard
+from sgmlvq.workflow.processes import exit_with_parent
+from sgmlvq.workflow.sources import code_hashes
+
+#: What follows from the records.
+RESULTS = ("summary.json", "panel.csv", "predictions.csv", "report.html")
+
+
+@cache
+def _end_with(parent: int) -> None:
+    if os.getpid() != parent:
+        exit_with_parent(parent)
+
+
+def _work(task: Task, table: Table, settings: Settings, parent: int) -> tuple[Task, dict[str, Any]]:
+    _end_with(parent)
+    return task, task.run(table, settings)
+
+
+def perform(
+    todo: Sequence[Task], table: Table, settings: Settings, cores: int | None
+) -> Iterator[tuple[Task, dict[str, Any]]]:
+    """Yield each task with its records as soon as it is done. A terminal gets a progress bar."""
+    workers = max(1, min(cores or cpu_count(), len(todo)))
+    parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
+    done = parallel(delayed(_work)(task, table, settings, os.getpid()) for task in todo)
+    hidden = not (todo and sys.stderr and sys.stderr.isatty())
+    look: dict[str, Any] = {"label": "Jobs", "show_pos": True, "show_eta": False, "hidden": hidden}
+    try:
+        with click.progressbar(done, len(todo), file=sys.stderr, **look) as bar:
+            yield from bar
+    except BrokenProcessPool:
+        raise InputError(
+            "A job was killed, perhaps for lack of memory: use fewer --cores."
+        ) from None
+
+
+def study_of(table: Table, settings: Settings, cores: int | None = 1) -> Study:
+    """Do every task of a study. Nothing is written."""
+    records = Records()
+    for _, own in perform(tasks(settings, table.tables), table, settings, cores):
+        records |= own
+    return Study(table, settings, records)
+
+
+def write_study(
+    root: Path,
+    table: Table,
+    settings: Settings,
+    inputs: Mapping[str, str],
+    cores: int | None = 1,
+    known: Mapping[str, Any] | None = None,
+) -> None:
+    """Make a locked folder hold this study, by doing only the tasks that it lacks.
+
+    Parameters
+    ----------
+    root : Path
+    table : Table
+    settings : Settings
+        Those of one data set.
+    inputs : mapping
+        The checksum of each file that the table was read from.
+    cores : int, optional
+    known : mapping, optional
+        The records of all tasks, if they have been done already.
+    """
+    text, code = settings_text(settings, settings.datasets), code_hashes()
+    origin = {"code": code, "inputs": {settings.name: dict(inputs)}}
+    made_of = settings_text(basis(settings), settings.datasets), code, __version__
+    keys = [fingerprint(table), hashlib.sha256(repr(made_of).encode()).hexdigest()]
+    mark = root / keeping.BASIS
+    earlier = mark.read_text("utf-8").split() if mark.is_file() else []
+    resumes = earlier == keys
+    every, lost_course = tasks(settings, table.tables), guard.lacks(root, list(map(Path, L0_FILES)))
+
+    def is_done(task: Task) -> bool:
+        there = resumes and all((root / name).exists() for name in task.names)
+        return there and not (lost_course and task.rule == "fit_final")
+
+    todo = [task for task in every if not is_done(task)]
+    data = [root / "data" / NAMES, root / "data" / VALUES]
+    ending = [root / name for name in (FILE, *RESULTS)]
+    ending += figure_files(root / "figures", STUDY_FIGURES[:ALWAYS_DRAWN])
+    if not todo and provenance.is_whole(root, text):
+        return
+    planned = [*data, *ending, *(root / name for task in todo for name in task.names)]
+    if kept := keeping.make_way(root, [*planned, root / provenance.FILE], text, origin):
+        click.echo(keeping.kept_in(kept), err=True)
+    if not resumes:  # No record may outlive what it was made from, and no stamp of Snakemake's.
+        mark.unlink(missing_ok=True)
+        shutil.rmtree(root / ".stamps", ignore_errors=True)
+        outdated = written(root).difference(data if earlier[:1] == keys[:1] else ())
+        reserve(root, [*planned, root / provenance.FILE], outdated)
+        write_text(mark, " ".join(keys))
+    write_text(root / FILE, text)
+    if not all(map(Path.exists, data)):
+        save_table(table, root / "data")
+    for task, own in ((t, known) for t in todo) if known else perform(todo, table, settings, cores):
+        write_records(root, task, own)
+    study = open_study(root)
+    write_summary(root, study, summary := summary_of(study))
+    write_report(root, partial(study_page, study, summary))
+    records = (root / name for task in every for name in task.names)
+    provenance.write_provenance(
+        root / FILE, [*data, *ending, *records], origin, root / provenance.FILE
+    )
+    keeping.drop_spare(root)
