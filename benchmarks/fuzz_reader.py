@@ -19,10 +19,8 @@ import atheris
 with atheris.instrument_imports(include=["sgmlvq"]):
     from sgmlvq.config.reading import CohortOptions, ReadOptions
     from sgmlvq.errors import InputError
-    from sgmlvq.io.reading.formats.registry import load
-    from sgmlvq.io.reading.layouts.arrange import arrange
-    from sgmlvq.io.reading.reader import read_panel, read_table
-    from sgmlvq.io.reading.summary import digest, likely_labels
+    from sgmlvq.io.reading.study import read_cohort, read_study
+    from sgmlvq.io.reading.summary import digest
 
 FOLDER = tempfile.TemporaryDirectory()
 TABLE, SHEET = Path(FOLDER.name, "table"), Path(FOLDER.name, "sheet")
@@ -60,13 +58,11 @@ def read(data: bytes) -> None:
     TABLE.write_bytes(data[1:])
     options = ReadOptions(**given)
     with suppress(InputError):
-        if not given:
-            likely_labels(arrange(load(TABLE, options), options))
-        table = read_table(TABLE, options)
+        table = read_study(TABLE, options)
         digest(table)
         assert table.values.shape == (len(set(table.samples)), len(set(table.features)))
         features = {name: table.levels.get(name) for name in table.features[:2]}
-        read_panel(TABLE, CohortOptions(**given), features, table.reading)
+        read_cohort(TABLE, CohortOptions(**given), features, table.reading)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 
 REPEATS = 3
 
@@ -65,7 +65,7 @@ def against_pandas() -> None:
                 start = time.process_time()
                 pd.read_csv(path, **settings)
                 middle = time.process_time()
-                read_table(path, ReadOptions(label="class"))
+                read_study(path, ReadOptions(label="class"))
                 theirs, ours = min(theirs, middle - start), min(ours, time.process_time() - middle)
             shape = f"{len(frame):,} x {frame.shape[1] - 2:,}"
             print(f"{name:28}{shape:>16}{theirs:8.2f}s{ours:8.2f}s  {ours / theirs:5.2f}")

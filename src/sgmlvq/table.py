@@ -60,7 +60,7 @@ class Table:
     annotations : the display name of each feature that has one.
     clinical : the features that came from the sample sheet or were named by --keep.
     assayed : the features that --scale named, which are no clinical ones whatever their names.
-    reading : the decimal mark, units, recode rules and classes, as plain JSON for `read_panel`.
+    reading : the decimal mark, units, recode rules and classes, as plain JSON for `read_cohort`.
     tables : the names of the tables, if there are several. A feature of one is `NAME:feature`.
     lacking : for each of those tables, the samples that it does not hold.
     paired : whether each group is a subject whose samples are compared with each other.
@@ -69,6 +69,7 @@ class Table:
     candidates : columns that could be the groups or the batches, until the design is decided.
     kinds : the kind of values, such as `counts`, by the table's name, or by "" for a single one.
     design : the decisions on groups, batches, values and columns that are no measurements.
+    likely_labels : if no label was named, the columns that could be it, with their classes' sizes.
     notes : how the file was read.
     warnings : findings that can spoil a study; a run repeats them in its verdict.
     """
@@ -96,6 +97,7 @@ class Table:
     candidates: "Table | None" = None
     kinds: dict[str, str] = field(default_factory=dict)
     design: tuple[Decision, ...] = ()
+    likely_labels: dict[str, dict[str, int]] = field(default_factory=dict)
 
     @cached_property
     def positions(self) -> dict[str, int]:

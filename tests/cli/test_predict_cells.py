@@ -9,7 +9,7 @@ from support import command, final_model
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.config.study import StudyOptions
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 
 HEADER = ["id", "smoker", "CRP", "platelets", "IL6"]
 PLAIN = ["N9", "current", "4.2", "2400", "-0.3"]
@@ -56,7 +56,7 @@ def model(tmp_path_factory):
         for row in range(80)
     ]
     path = save(folder / "train.csv", [[*HEADER, "status"], *rows])
-    table = read_table(path, ReadOptions(label="status", recode=("-9=missing",)))
+    table = read_study(path, ReadOptions(label="status", recode=("-9=missing",)))
     options = StudyOptions(required=tuple(HEADER[1:]), max_features=4)
     final_model(table, options, folder)
     return folder

@@ -8,7 +8,7 @@ from sklearn.metrics import matthews_corrcoef
 from support import nested_study, planted
 
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 from sgmlvq.report.terminal import verdict
 from sgmlvq.stats.stability import nogueira
 
@@ -74,7 +74,7 @@ def test_wide_noise_shows_no_signal_and_no_panel_is_presented(tmp_path):
 
 
 def test_alon_colon_shows_signal(shared_data, tmp_path):
-    table = read_table(shared_data / "alon_colon.csv.gz", ReadOptions(label="class"))
+    table = read_study(shared_data / "alon_colon.csv.gz", ReadOptions(label="class"))
     assert summary_of(tmp_path, table, folds=5)["signal"]
 
 

@@ -5,7 +5,7 @@ from support import planted
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.folds import fixed_design, outer_folds
 from sgmlvq.model.sparse import fit_sparse
@@ -26,7 +26,7 @@ def test_no_group_is_in_two_folds():
 
 
 def test_no_mouse_is_on_both_sides_of_any_split(shared_data):
-    table = read_table(
+    table = read_study(
         shared_data / "mice_protein.csv.gz", ReadOptions(label="class", group="mouse")
     )
     mice, folds = np.array(table.groups), outer_folds(table, 5, 0)

@@ -3,8 +3,6 @@
 import json
 import sys
 from collections import Counter
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
@@ -13,7 +11,7 @@ from sgmlvq.cli.flags import flags
 from sgmlvq.config.checking import check
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.names import listed, name_and_file
+from sgmlvq.names import listed
 from sgmlvq.report.words import decision_in_words
 
 
@@ -41,34 +39,12 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
     import numpy as np
 
     from sgmlvq.checks.registry import findings
-    from sgmlvq.design.step import stops, with_design
-    from sgmlvq.io.reading.formats.registry import load
-    from sgmlvq.io.reading.layouts.arrange import arrange
-    from sgmlvq.io.reading.layouts.long import long_columns
-    from sgmlvq.io.reading.reader import training_table
+    from sgmlvq.design.step import stops
     from sgmlvq.io.reading.study import read_study
-    from sgmlvq.io.reading.summary import digest, likely_labels
+    from sgmlvq.io.reading.summary import digest
     from sgmlvq.model.folds import check_classes
 
-    candidates = {}
-    if reading.label is None:
-        path = Path(name_and_file(data[0])[1])
-        grid = load(path, reading)
-        # Of several tables, --long may be meant for another.
-        own = (
-            reading
-            if len(data) == 1 or long_columns(grid, reading.long)
-            else replace(reading, long=())
-        )
-        grid = arrange(grid, own)
-        candidates["likely_labels"] = likely_labels(grid)
-    # A large file is read only once.
-    alone = reading.label is None and reading.paired is None and len(data) == 1
-    if alone:
-        table = training_table(path, grid, reading, references=fitting.references)
-        table = with_design(table, reading, fitting)
-    else:
-        table = read_study(data, reading, fitting)
+    table = read_study(data, reading, fitting)
     if len(set(table.labels or ())) > 1:
         check_classes(table, folds=1)  # A label that is a measurement has no classes to list.
     found = findings(table, fitting)
@@ -92,7 +68,7 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
         "notes": [*notes, *warnings],
         "warnings": warnings,
         "digest": digest(table),
-        **candidates,
+        **({"likely_labels": table.likely_labels} if reading.label is None else {}),
     }
 
 

@@ -36,9 +36,13 @@ def load_dataset(name: str, paths: Mapping[str, Path]) -> Table:
 
         return load_pnet(paths)
     if name == "pima":
-        from sgmlvq.io.reading.reader import read_table
+        from sgmlvq.io.reading.formats.registry import load
+        from sgmlvq.io.reading.layouts.arrange import arrange
+        from sgmlvq.io.reading.reader import training_table
 
-        return read_table(paths["diabetes.arff"], ReadOptions(label="class"))
+        # The paper takes its tables as they are, without the design that `read_study` would find.
+        path, options = paths["diabetes.arff"], ReadOptions(label="class")
+        return training_table(path, arrange(load(path, options), options), options)
     from sklearn.datasets import load_breast_cancer, load_wine
 
     bundled = {"wdbc": load_breast_cancer, "wine": load_wine}[name]()

@@ -6,8 +6,7 @@ import pytest
 from sgmlvq.checks import values
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.design.step import with_design
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 
 # The checks that can reveal a misread file. Their warnings count as the reader's here.
 ON_READING = (values.suspect_zeros, values.mixed_codings)
@@ -33,7 +32,7 @@ def read(write):
 
     def read_and_check(content, **options):
         reading = ReadOptions(**{"label": "class", **options})
-        table = with_design(read_table(write(content), reading), reading, FitOptions())
+        table = read_study(write(content), reading)
         found = (finding.text for check in ON_READING for finding in check(table, FitOptions()))
         return replace(table, warnings=(*table.warnings, *found))
 

@@ -9,7 +9,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.layouts.arrange import arrange
-from sgmlvq.io.reading.reader import read_panel, read_table
+from sgmlvq.io.reading.study import read_cohort, read_study
 from sgmlvq.io.reading.summary import likely_labels
 
 SAMPLES = ("s1", "s2", "s3", "s4")
@@ -142,13 +142,13 @@ def test_exports_with_a_sample_sheet(read, sheet, kind):
 
 @pytest.mark.parametrize("kind", LABELLED)
 def test_a_panel_is_read_from_the_same_exports(write, kind):
-    table = read_panel(write(LABELLED[kind]), ReadOptions(label="class"), {"a": None, "b": None})
+    table = read_cohort(write(LABELLED[kind]), ReadOptions(label="class"), {"a": None, "b": None})
     assert_is_the_table(table)
 
 
 @pytest.mark.parametrize("text", [GEO, LONG, MS_DIAL])
 def test_a_panel_is_read_without_the_label(write, text):
-    table = read_panel(write(text), ReadOptions(), {"a": None, "b": None})
+    table = read_cohort(write(text), ReadOptions(), {"a": None, "b": None})
     assert (table.samples, table.values.tolist()) == (SAMPLES, VALUES)
 
 
@@ -157,7 +157,7 @@ def test_descriptions_above_the_header_of_a_worksheet(tmp_path):
     for line in MS_DIAL.splitlines():
         book.active.append(line.split(","))
     book.save(tmp_path / "b.xlsx")
-    assert_is_the_table(read_table(tmp_path / "b.xlsx", ReadOptions(label="class")))
+    assert_is_the_table(read_study(tmp_path / "b.xlsx", ReadOptions(label="class")))
 
 
 def test_a_trait_of_a_series_is_a_feature_when_asked_for(read):
@@ -272,7 +272,8 @@ def test_masses_that_name_features_keep_their_zeros(read):
 
 
 def test_one_measurement_among_one_word_is_no_category(read):
-    assert_array_equal(read("a,class\nND,x\n3.5,y\nND,x\n").values[:, 0], [nan, 3.5, nan])
+    table = read("a,b,class\nND,1.5,x\n3.5,2.5,y\nND,0.5,x\n")
+    assert_array_equal(table.values[:, 0], [nan, 3.5, nan])
 
 
 def test_cells_of_samples_that_are_left_out_are_not_reported(read):

@@ -10,7 +10,7 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
 from sgmlvq.io.reading.formats import rows
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 
 CLEAN = "a,b,class\n1.5,20,x\n-2.25,31,y\n1234.5,7,x\n0.5,12,y\n"
 VALUES = [[1.5, 20], [-2.25, 31], [1234.5, 7], [0.5, 12]]
@@ -93,7 +93,8 @@ def test_a_wide_table_is_read_as_a_narrow_one(read, monkeypatch):
 
 
 def test_nominal_arff_attributes_are_categories(read):
-    table = read("@relation r\n@attribute g {1,2}\n@attribute class {x,y}\n@data\n2,x\n?,y\n1,y\n")
+    head = "@relation r\n@attribute g {1,2}\n@attribute a real\n@attribute class {x,y}\n@data\n"
+    table = read(head + "2,1.5,x\n?,2.5,y\n1,0.5,y\n")
     assert table.levels == {"g": ("1", "2")}
     np.testing.assert_array_equal(table.values[:, 0], [1, np.nan, 0])
 
@@ -119,7 +120,7 @@ def test_the_worksheet_with_the_label_is_read(tmp_path):
     ]
     legend = [["column", "meaning"], *[["class", "the diagnosis"]] * 9]
     path = save_workbook(tmp_path / "b.xlsx", legend=legend, data=data)
-    table = read_table(path, ReadOptions(label="class"))
+    table = read_study(path, ReadOptions(label="class"))
     assert (table.labels, table.levels) == (("2", "3"), {"ok": ("FALSE", "TRUE")})
     assert table.values[:, 0].tolist() == [1.5, 2.5]
 
@@ -129,8 +130,8 @@ def test_two_worksheets_with_the_label_need_a_choice(tmp_path):
         tmp_path / "b.xlsx", one=[["a", "class"], [1, "x"]], two=[["b", "class"], [2, "y"]]
     )
     with pytest.raises(InputError, match="--worksheet"):
-        read_table(path, ReadOptions(label="class"))
-    assert read_table(path, ReadOptions(label="class", worksheet="Two")).features == ("b",)
+        read_study(path, ReadOptions(label="class"))
+    assert read_study(path, ReadOptions(label="class", worksheet="Two")).features == ("b",)
 
 
 def test_one_workbook_can_hold_table_and_sample_sheet(tmp_path):
@@ -139,7 +140,7 @@ def test_one_workbook_can_hold_table_and_sample_sheet(tmp_path):
         design=[["sample", "class"], [102, "y"], [101, "x"]],
         data=[["gene", 101, 102], ["a", 1.5, 2.5]],
     )
-    table = read_table(path, ReadOptions(label="class", samples=str(path)))
+    table = read_study(path, ReadOptions(label="class", samples=str(path)))
     assert (table.samples, table.labels) == (("101", "102"), ("x", "y"))
 
 
@@ -198,4 +199,4 @@ def test_a_worksheet_with_one_distant_cell_is_refused(tmp_path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("xl/worksheets/sheet1.xml", '<dimension ref="A1:XFD1048576"/>')
     with pytest.raises(InputError, match="cells in a worksheet"):
-        read_table(path, ReadOptions())
+        read_study(path, ReadOptions())

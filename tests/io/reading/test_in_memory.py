@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.errors import InputError
@@ -122,6 +123,15 @@ def test_anndata_is_recognised_by_its_parts(matrix):
     np.testing.assert_array_equal(table.values, VALUES)
     assert (table.samples, table.labels) == (tuple(NAMES), tuple(PLAIN.dx))
     assert table.annotations["d"] == "Z"
+
+
+def test_anndata_gives_the_table_of_its_file(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    obs = pd.DataFrame({"dx": pd.Categorical(PLAIN.dx)}, pd.Index(NAMES, object))
+    data = anndata.AnnData(sparse.csr_matrix(VALUES.to_numpy()), obs)
+    data.write_h5ad(path := tmp_path / "cells.h5ad")
+    for each in data, data[:, :], anndata.read_h5ad(path, backed="r"):
+        assert_same(read_study(InMemory.of("cells", each), OPTIONS), read_study(path, OPTIONS))
 
 
 def test_a_name_is_never_taken_for_a_file_and_nothing_is_written(tmp_path, monkeypatch):

@@ -114,8 +114,10 @@ def test_zeros_among_intensities_are_a_warning(columns):
 
 
 def test_declared_values_are_never_merged(read):
-    head = "@relation r\n@attribute g {NA,EU}\n@attribute class {hid,hId}\n@data\n"
-    table = read(head + "NA,hid\nEU,hId\n?,hid\n")
+    head = (
+        "@relation r\n@attribute g {NA,EU}\n@attribute a real\n@attribute class {hid,hId}\n@data\n"
+    )
+    table = read(head + "NA,1.5,hid\nEU,2.5,hId\n?,0.5,hid\n")
     assert (table.labels, table.levels) == (("hid", "hId", "hid"), {"g": ("EU", "NA")})
 
 

@@ -8,7 +8,6 @@ from support import command
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.reader import read_panel, read_table
 from sgmlvq.io.reading.study import read_cohort, read_study
 
 LABELS = ("x", "y", "x", "y")
@@ -91,14 +90,14 @@ def test_a_column_s_type_comes_from_the_rows_that_are_used(tmp_path):
     for i, (label, value) in enumerate(zip(LABELS, VALUES, strict=True)):
         book.active.append([f"S{i}", label, value, value + 1])
     book.save(tmp_path / "b.xlsx")
-    table = read_table(tmp_path / "b.xlsx", ReadOptions(label="class"))
+    table = read_study(tmp_path / "b.xlsx", ReadOptions(label="class"))
     assert (table.features, table.values[:, 0].tolist()) == (("a", "b"), VALUES)
 
 
 @pytest.mark.parametrize("gap", [False, True])
 @pytest.mark.parametrize("kind", ["parquet", "csv"])
 def test_long_identifiers_keep_their_digits(tmp_path, kind, gap):
-    cells = {f"m{j}": [(i * 7 + j) % 11 + 0.5 for i in range(41)] for j in range(24)}
+    cells = {f"m{j}": [(i * 7 + j) % 43 + 0.5 for i in range(41)] for j in range(24)}
     frame = pd.DataFrame(cells).assign(dx=[*"xxyy" * 10, None])
     frame.insert(12, "who", pd.array([*map(int, PATIENTS), None if gap else 1], "Int64"))
     if kind == "parquet":
@@ -107,8 +106,8 @@ def test_long_identifiers_keep_their_digits(tmp_path, kind, gap):
         pytest.importorskip("pyarrow.parquet").write_table(plain, tmp_path / "t")
     else:
         frame.to_csv(tmp_path / "t", index=False)
-    assert list(read_table(tmp_path / "t", ReadOptions(label="dx", group="who")).groups) == PATIENTS
-    assert "who" not in read_table(tmp_path / "t", ReadOptions(label="dx")).features
+    assert list(read_study(tmp_path / "t", ReadOptions(label="dx", group="who")).groups) == PATIENTS
+    assert "who" not in read_study(tmp_path / "t", ReadOptions(label="dx")).features
 
 
 def test_a_trait_on_two_lines_of_a_series_is_two_columns(read):
@@ -130,11 +129,11 @@ def test_a_distant_cell_counts_only_if_it_is_filled(tmp_path):
         book.active.append([label, *[value] * 60])
     book.active["A1048576"].number_format = "0.00"
     book.save(path)
-    assert read_table(path, ReadOptions(label="class")).values.shape == (4, 60)
+    assert read_study(path, ReadOptions(label="class")).values.shape == (4, 60)
     book.active["A1048576"] = 1
     book.save(path)
     with pytest.raises(InputError, match="cells in a worksheet"):
-        read_table(path, ReadOptions(label="class"))
+        read_study(path, ReadOptions(label="class"))
 
 
 @pytest.mark.parametrize("version", [114, 117, 118])
@@ -144,7 +143,7 @@ def test_the_encoding_of_a_stata_file(tmp_path, version):
     frame = pd.DataFrame({"a": VALUES, "text": written * 2, "coded": pd.Categorical(written * 2)})
     frame.to_stata(tmp_path / "t.dta", write_index=False, version=version)
     for label in "text", "coded":
-        table = read_table(tmp_path / "t.dta", ReadOptions(label=label, encoding="cp1251"))
+        table = read_study(tmp_path / "t.dta", ReadOptions(label=label, encoding="cp1251"))
         assert list(table.labels) == words * 2
 
 
@@ -180,7 +179,7 @@ def test_two_new_tables_of_one_name_are_refused():
 @pytest.mark.parametrize("turned", [False, True])
 def test_a_name_that_r_has_changed_is_matched(write, turned):
     trained, new = ["5-HIAA (nmol/L)", "X5.HIAA..nmol.L."][:: -1 if turned else 1]
-    table = read_panel(write(f"sample,{new}\ns1,1.5\n"), CohortOptions(), {trained: None})
+    table = read_cohort(write(f"sample,{new}\ns1,1.5\n"), CohortOptions(), {trained: None})
     assert table.values.tolist() == [[1.5]]
 
 
@@ -189,4 +188,4 @@ def test_a_name_that_r_has_changed_is_matched(write, turned):
 )
 def test_names_that_r_has_made_alike_are_refused(write, header, panel):
     with pytest.raises(InputError, match=r"more than one column|could be"):
-        read_panel(write(f"id,{header}\ns1,1.5,2.5\n"), CohortOptions(), dict.fromkeys(panel))
+        read_cohort(write(f"id,{header}\ns1,1.5,2.5\n"), CohortOptions(), dict.fromkeys(panel))

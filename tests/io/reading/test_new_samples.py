@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 from sgmlvq.config.reading import CohortOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.reader import read_panel
+from sgmlvq.io.reading.study import read_cohort
 
 TRAINING = """id,smoker,CRP,IL6,class
 p,no,5 mg/L,1.5,x
@@ -29,7 +29,7 @@ def predict(read, write):
     table = read(TRAINING, recode=("ND=low", "class:z=y"))
     features = {name: table.levels.get(name) for name in table.features}
     reading = json.loads(json.dumps(table.reading))
-    return lambda text, **options: read_panel(
+    return lambda text, **options: read_cohort(
         write(text), CohortOptions(**options), features, reading
     )
 

@@ -15,7 +15,7 @@ from sgmlvq.cli.inspect import inspect
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import limits
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 
 FRAME = pd.DataFrame(
     {
@@ -64,13 +64,13 @@ def save_zip(path):
 def test_each_format_reads_as_the_csv_file_and_is_refused_if_cut_off(tmp_path, save):
     path = tmp_path / "table"
     save(path)
-    table = read_table(path, ReadOptions(label="dx"))
+    table = read_study(path, ReadOptions(label="dx"))
     assert (table.samples, table.labels) == (tuple("pqrs"), tuple("xyxy"))
     assert (table.features, table.levels) == (("a", "b"), {})
     assert table.values.tolist() == FRAME[["a", "b"]].to_numpy().tolist()
     path.write_bytes(path.read_bytes()[:150])
     with pytest.raises(InputError, match="table cannot be"):
-        read_table(path, ReadOptions(label="dx"))
+        read_study(path, ReadOptions(label="dx"))
 
 
 @pytest.mark.parametrize("save", [save_parquet, save_h5ad, save_spss, save_stata, save_new_stata])
@@ -79,7 +79,7 @@ def test_each_binary_format_is_checked_against_the_limits(tmp_path, monkeypatch,
     save(tmp_path / "table")
     monkeypatch.setattr(limits, f"MAX_{unit.upper()}", 1)
     with pytest.raises(InputError, match=f"too large: the limit is 1 {unit}"):
-        read_table(tmp_path / "table", ReadOptions())
+        read_study(tmp_path / "table", ReadOptions())
 
 
 def test_a_missing_library_names_the_extra(read, monkeypatch):
@@ -92,7 +92,7 @@ def test_a_stata_file_can_come_in_an_archive(tmp_path):
     save_stata(tmp_path / "table.dta")
     with zipfile.ZipFile(tmp_path / "study.zip", "w") as archive:
         archive.write(tmp_path / "table.dta", "table.dta")
-    assert read_table(tmp_path / "study.zip", ReadOptions(label="dx")).features == ("a", "b")
+    assert read_study(tmp_path / "study.zip", ReadOptions(label="dx")).features == ("a", "b")
 
 
 def test_the_papers_beside_a_table_in_an_archive_are_passed_over(tmp_path):
@@ -100,7 +100,7 @@ def test_the_papers_beside_a_table_in_an_archive_are_passed_over(tmp_path):
         for name in "README.txt", "run/checksum_sha256.txt", "report.pdf":
             archive.writestr(name, "Thank you.")
         archive.writestr("run/npx.csv", CSV)
-    table = read_table(tmp_path / "z", ReadOptions(label="dx"))
+    table = read_study(tmp_path / "z", ReadOptions(label="dx"))
     assert table.features == ("a", "b")
     assert "'npx.csv'" in table.notes[0]
 
@@ -108,7 +108,7 @@ def test_the_papers_beside_a_table_in_an_archive_are_passed_over(tmp_path):
 def test_zstandard_needs_no_further_package(tmp_path):
     with xopen(tmp_path / "table.zst", "wt", threads=0) as file:
         file.write(CSV)
-    assert read_table(tmp_path / "table.zst", ReadOptions(label="dx")).features == ("a", "b")
+    assert read_study(tmp_path / "table.zst", ReadOptions(label="dx")).features == ("a", "b")
 
 
 def test_texts_that_parquet_holds_as_bytes(tmp_path):
@@ -116,7 +116,7 @@ def test_texts_that_parquet_holds_as_bytes(tmp_path):
     FRAME.assign(id=[b"p", b"q", b"r", b"s"], dx=["ä".encode(), b"y"] * 2).to_parquet(
         tmp_path / "t"
     )
-    table = read_table(tmp_path / "t", ReadOptions(label="dx"))
+    table = read_study(tmp_path / "t", ReadOptions(label="dx"))
     assert (table.samples, table.labels) == (tuple("pqrs"), tuple("äyäy"))
 
 
@@ -127,9 +127,9 @@ def test_an_unnamed_index_of_numbers_names_the_samples(tmp_path, write, save, in
         pytest.importorskip("pyarrow")
     getattr(FRAME[["a", "b"]].set_axis(index), save)(tmp_path / "t")
     sheet = write([["sample", "dx"], *zip(reversed(index), "xxyy", strict=True)], "sheet.csv")
-    alone = read_table(tmp_path / "t", ReadOptions())
+    alone = read_study(tmp_path / "t", ReadOptions())
     assert (alone.samples, alone.features) == (tuple(map(str, index)), ("a", "b"))
-    joined = read_table(tmp_path / "t", ReadOptions(label="dx", samples=str(sheet)))
+    joined = read_study(tmp_path / "t", ReadOptions(label="dx", samples=str(sheet)))
     assert joined.labels == tuple("yyxx")
 
 
@@ -137,10 +137,10 @@ def test_an_h5ad_file_without_x_is_read_from_its_only_layer(tmp_path):
     anndata, values = pytest.importorskip("anndata"), FRAME[["a", "b"]].to_numpy()
     obs, var = FRAME.set_index("id")[["dx"]], pd.DataFrame(index=["a", "b"])
     anndata.AnnData(None, obs, var, layers={"counts": values}).write_h5ad(tmp_path / "one")
-    assert read_table(tmp_path / "one", ReadOptions()).values.tolist() == values.tolist()
+    assert read_study(tmp_path / "one", ReadOptions()).values.tolist() == values.tolist()
     anndata.AnnData(None, obs, var, layers={"c": values, "d": values}).write_h5ad(tmp_path / "two")
     with pytest.raises(InputError, match=r"no matrix X, and several layers \('c', 'd'\)"):
-        read_table(tmp_path / "two", ReadOptions())
+        read_study(tmp_path / "two", ReadOptions())
 
 
 def test_a_worksheet_is_that_of_the_sheet_or_is_said_to_be_ignored(read, tmp_path):
@@ -174,7 +174,7 @@ def test_an_archive_with_two_tables_is_refused(tmp_path):
         archive.writestr("a.csv", CSV)
         archive.writestr("b.csv", CSV)
     with pytest.raises(InputError, match=r"'a\.csv', 'b\.csv'"):
-        read_table(tmp_path / "z", ReadOptions())
+        read_study(tmp_path / "z", ReadOptions())
 
 
 def test_the_table_or_the_sheet_can_come_on_standard_input(write):

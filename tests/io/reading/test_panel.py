@@ -4,14 +4,14 @@ from numpy.testing import assert_array_equal
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.reader import read_panel
+from sgmlvq.io.reading.study import read_cohort
 
 PANEL = {"IL 6": None, "sex": ("f", "m"), "crp": None}
 
 
 @pytest.fixture
 def panel(write):
-    return lambda text, features=PANEL, **options: read_panel(
+    return lambda text, features=PANEL, **options: read_cohort(
         write(text), ReadOptions(**options), features
     )
 
@@ -118,8 +118,8 @@ def test_thousands_that_only_other_columns_prove_are_noted(panel):
 
 def test_a_name_that_two_columns_share_is_a_warning_at_both_ends(read, write):
     text = "EGFR,EGFR,g,class\n1.5,2,3,x\n4,5.5,6,y\n"
-    new = read_panel(write(text), ReadOptions(), {"EGFR (2)": None})
+    new = read_cohort(write(text), ReadOptions(), {"EGFR (2)": None})
     for table in read(text), new:
         (warning,) = table.warnings
         assert "ambiguous, since several columns share it: 'EGFR'" in warning
-    assert not read_panel(write(text), ReadOptions(), {"g": None}).warnings
+    assert not read_cohort(write(text), ReadOptions(), {"g": None}).warnings

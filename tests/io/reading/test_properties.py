@@ -11,10 +11,8 @@ from hypothesis import strategies as st
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.formats.registry import load
-from sgmlvq.io.reading.layouts.arrange import arrange
-from sgmlvq.io.reading.reader import read_panel, read_table
-from sgmlvq.io.reading.summary import digest, likely_labels
+from sgmlvq.io.reading.study import read_cohort, read_study
+from sgmlvq.io.reading.summary import digest
 
 NAMES = ["IL-6", "a b", "x,y", "p;q", 'say "hi"', "µg/L", "=1+1", "0.54", "#7", "Größe"]
 seeded = settings(
@@ -81,8 +79,10 @@ def savings(draw, table):
 def test_any_saving_reads_back_the_same(read, data):
     names, values, labels = data.draw(tables())
     table = read(data.draw(savings((names, values, labels))))
-    assert (list(table.features), list(table.labels)) == (names, labels)
-    np.testing.assert_array_equal(table.values, values)
+    kept = np.flatnonzero(~np.isnan(values).all(axis=1))  # A study leaves out empty samples.
+    assert (list(table.features), list(table.labels)) == (names, [labels[row] for row in kept])
+    assert table.left_out.get("without any value", 0) == len(values) - len(kept)
+    np.testing.assert_array_equal(table.values, values[kept])
 
 
 PIECES = [b"", b",", b";", b"\t", b'"', b"\n", b" ", b"\0", b"\xff", b"#", b"<LOD", b"inf", b"TRUE"]
@@ -99,10 +99,9 @@ def test_a_mangled_file_is_read_or_refused(write, data):
         content = content[:start] + data.draw(st.sampled_from(PIECES)) + content[start + lost :]
     path, options = write(content), ReadOptions(label=data.draw(st.sampled_from(["class", None])))
     try:
-        likely_labels(arrange(load(path, options), options))
-        table = read_table(path, options)
+        table = read_study(path, options)
         assert len(digest(table)) == 64
         assert table.values.shape == (len(set(table.samples)), len(set(table.features)))
-        assert read_panel(path, options, {table.features[0]: None}).values.shape[1] == 1
+        assert read_cohort(path, options, {table.features[0]: None}).values.shape[1] == 1
     except InputError as error:
         assert "\n" not in str(error)  # noqa: PT017

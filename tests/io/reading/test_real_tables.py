@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 
 
 @pytest.mark.parametrize(
@@ -18,23 +18,23 @@ from sgmlvq.io.reading.reader import read_table
     ],
 )
 def test_public_tables(shared_data, name, label, shape, classes, missing):
-    table = read_table(shared_data / name, ReadOptions(label=label))
+    table = read_study(shared_data / name, ReadOptions(label=label))
     assert (table.values.shape, len(set(table.labels))) == (shape, classes)
     assert (np.isnan(table.values).sum(), table.levels) == (missing, {})
 
 
 def test_proteins_in_rows(shared_data):
     options = ReadOptions(label="group", samples=str(shared_data / "wild/binn_design.tsv"))
-    table = read_table(shared_data / "wild/binn_datamatrix.csv", options)
+    table = read_study(shared_data / "wild/binn_datamatrix.csv", options)
     assert (table.values.shape, Counter(table.labels)) == ((197, 554), {"1": 74, "2": 123})
 
 
 def test_mice(shared_data):
     path = shared_data / "mice_protein.csv.gz"
-    table = read_table(path, ReadOptions(label="class"))
+    table = read_study(path, ReadOptions(label="class"))
     assert (table.values.shape, table.samples[0]) == ((1080, 77), "309_1")
-    assert table.candidates.features == ("mouse",)
-    grouped = read_table(path, ReadOptions(label="class", group="mouse"))
+    assert (table.decision("group"), len(set(table.groups))) == ("mouse", 72)
+    grouped = read_study(path, ReadOptions(label="class", group="mouse"))
     assert (len(set(grouped.groups)), grouped.warnings) == (72, ())
 
 
@@ -52,6 +52,6 @@ def test_mice(shared_data):
 )
 def test_real_exports(shared_data, name, label, sheet, shape):
     options = ReadOptions(label=label, samples=sheet and str(shared_data / sheet))
-    table = read_table(shared_data / name, options)
+    table = read_study(shared_data / name, options)
     assert (table.values.shape, table.levels) == (shape, {})
     assert not any("sheet lacks" in warning for warning in table.warnings)

@@ -1,8 +1,9 @@
 import pytest
 
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 
 IN_ROWS = "gene,about,s1,s2,s3,s9\ng1,a kinase,1.5,2.5,3.5,0\ng2,a channel,4,6,5,0\n"
 IN_COLUMNS = "name,g1,g2\ns1,1.5,4\ns2,2.5,6\ns3,3.5,5\ns9,0,0\n"
@@ -83,7 +84,9 @@ def test_sheets_that_disagree_on_a_label_are_refused(read, sheets):
 
 
 def test_a_pattern_finds_the_required_columns_of_a_sheet(write, sheet):
-    table = read_table(write(IN_ROWS), ReadOptions(label="class", samples=sheet), ["ag*"])
+    table = read_study(
+        write(IN_ROWS), ReadOptions(label="class", samples=sheet), FitOptions(required=("ag*",))
+    )
     assert table.features == ("g1", "g2", "age")
 
 

@@ -6,9 +6,10 @@ import pytest
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.reader import read_table
+from sgmlvq.io.reading.study import read_study
 from sgmlvq.io.store import load_table, save_table
 
 TABLE = "id,M1,M2,crp\ns1,1.5,7,<LOD\ns2,2.5,3,\ns3,0.5,9,4.5\n"
@@ -34,7 +35,9 @@ def test_the_columns_of_a_study_are_read_stored_and_taken(read, write, sheet, tm
 
 
 def test_a_required_column_of_the_sheet_is_a_feature(write, sheet):
-    table = read_table(write(TABLE), ReadOptions(label="class", samples=sheet), ["M1", "BMI"])
+    table = read_study(
+        write(TABLE), ReadOptions(label="class", samples=sheet), FitOptions(required=("M1", "BMI"))
+    )
     assert (table.features[-1], table.clinical) == ("bmi", ("bmi",))
 
 
@@ -59,7 +62,7 @@ def test_names_from_a_worksheet(tmp_path):
     for row in ["OTU", "Taxonomy"], ["M1", "Bacteria(100);Blautia(98);"]:
         peaks.append(row)
     book.save(tmp_path / "b.xlsx")
-    table = read_table(tmp_path / "b.xlsx", ReadOptions(label="class", annotations="peak"))
+    table = read_study(tmp_path / "b.xlsx", ReadOptions(label="class", annotations="peak"))
     assert table.annotations == {"M1": "Blautia"}
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.reader import read_panel, read_table
+from sgmlvq.io.reading.study import read_cohort, read_study
 
 FRAME = pd.DataFrame({"a": [1.5, 2.25, 7.5, 0.5], "dx": list("xyxy")})
 OPTIONS = ReadOptions(label="dx")
@@ -30,29 +30,29 @@ def labelled(request, tmp_path):
 
 
 def test_a_scale_whose_ends_have_labels_keeps_its_codes(labelled):
-    table = read_table(labelled([1, 4, 10, nan], {1: "none", 10: "worst"}), OPTIONS)
+    table = read_study(labelled([1, 4, 10, nan], {1: "none", 10: "worst"}), OPTIONS)
     assert_array_equal(table.values[:, 1], [1, 4, 10, nan])
     assert (table.levels, table.warnings) == ({}, ())
 
 
 def test_labels_that_cover_every_value_are_levels_whatever_their_codes(labelled):
     path = labelled([0, 1, nan, 0], {0: "never", 1: "daily", 2: "unused"})
-    table = read_table(path, ReadOptions(label="dx", recode=("0=missing",)))
+    table = read_study(path, ReadOptions(label="dx", recode=("0=missing",)))
     assert table.levels == {"b": ("daily", "never")}
     assert_array_equal(table.values[:, 1], [1, 0, nan, 1])
 
 
 def test_one_label_for_two_codes_is_one_level(labelled):
-    table = read_table(labelled([1, 2, 3, 1], {1: "mild", 2: "bad", 3: "bad"}), OPTIONS)
+    table = read_study(labelled([1, 2, 3, 1], {1: "mild", 2: "bad", 3: "bad"}), OPTIONS)
     assert table.levels == {"b": ("bad", "mild")}
     assert table.values[:, 1].tolist() == [1, 0, 0, 1]
 
 
 def test_a_code_for_no_answer_gets_a_warning_whose_remedy_works(labelled):
     path = labelled([50, 61, 999, 47], {999: "unknown"})
-    (warning,) = read_table(path, OPTIONS).warnings
+    (warning,) = read_study(path, OPTIONS).warnings
     assert "--recode 'b:999=missing'" in warning
-    mended = read_table(path, ReadOptions(label="dx", recode=("b:999=missing",)))
+    mended = read_study(path, ReadOptions(label="dx", recode=("b:999=missing",)))
     assert_array_equal(mended.values[:, 1], [50, 61, nan, 47])
     assert not mended.warnings
 
@@ -60,10 +60,12 @@ def test_a_code_for_no_answer_gets_a_warning_whose_remedy_works(labelled):
 def test_new_samples_are_read_as_in_training_whichever_codes_they_have(labelled):
     labels = {1: "none", 10: "worst", 99: "refused"}
     options = ReadOptions(label="dx", recode=("99=missing",))
-    reading = read_table(labelled([1, 4, 10, 7], labels), options).reading
-    numbers = read_panel(labelled([1, 10, 99, 1], labels), OPTIONS, {"b": None}, reading)
+    reading = read_study(labelled([1, 4, 10, 7], labels), options).reading
+    numbers = read_cohort(labelled([1, 10, 99, 1], labels), OPTIONS, {"b": None}, reading)
     assert_array_equal(numbers.values[:, 0], [1, 10, nan, 1])
-    levels = read_panel(labelled([1, 10, 4, 1], labels), OPTIONS, {"b": ("none", "worst")}, reading)
+    levels = read_cohort(
+        labelled([1, 10, 4, 1], labels), OPTIONS, {"b": ("none", "worst")}, reading
+    )
     assert_array_equal(levels.values[:, 0], [0, 1, nan, 0])
 
 
@@ -73,7 +75,7 @@ def test_a_repeated_label_that_pandas_cannot_apply_is_named_as_the_cause(tmp_pat
     FRAME.assign(grade=[1, 2, 1, 2]).to_stata(path, write_index=False, value_labels=labels)
     path.write_bytes(path.read_bytes().replace(b"grade", b"stage", 1))
     with pytest.raises(InputError, match="one value label to several codes"):
-        read_table(path, OPTIONS)
+        read_study(path, OPTIONS)
 
 
 def test_the_dates_and_times_of_spss_are_set_aside_however_large(tmp_path):
@@ -81,8 +83,8 @@ def test_the_dates_and_times_of_spss_are_set_aside_however_large(tmp_path):
     frame = FRAME.assign(on=[day, day, 2 * day, 1e13], took=[60, 2 * day, nan, 1e15])
     formats, path = {"on": "DATE11", "took": "TIME8"}, tmp_path / "table"
     pytest.importorskip("pyreadstat").write_sav(frame, str(path), variable_format=formats)
-    assert read_table(path, OPTIONS).features == ("a",)
-    chosen = read_table(path, ReadOptions(where=("on=1582-10-15",), keep=("took",)))
+    assert read_study(path, OPTIONS).features == ("a",)
+    chosen = read_study(path, ReadOptions(where=("on=1582-10-15",), keep=("took",)))
     assert chosen.values[:, -1].tolist() == [60, 2 * day]
 
 

@@ -29,7 +29,7 @@ def test_an_odd_cell_among_numbers(columns, cell, value, noted):
 
 
 def test_one_word_many_times_makes_no_category(columns):
-    table = columns({"ct": ["Failed"] * 3 + [31.5, 28.5], "class": LABELS})
+    table = columns({"ct": ["Failed"] * 3 + [31.5, 28.5], "b": [1.5, 4, 2, 8, 3], "class": LABELS})
     assert_array_equal(table.values[:, 0], [nan, nan, nan, 31.5, 28.5])
 
 

@@ -1,4 +1,4 @@
-"""Read a user's table: all of it for training, or a model's panel for prediction.
+"""From one grid to a table: all of it for training, or a model's panel for prediction.
 
 A file passes each stage once: its format, its layout, the roles and types of its columns, and
 the checks of the finished table.
@@ -6,12 +6,12 @@ the checks of the finished table.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sgmlvq.config.reading import CohortOptions, ReadOptions
+from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
@@ -34,26 +34,10 @@ from sgmlvq.io.reading.columns.roles import (
 from sgmlvq.io.reading.columns.subgroups import read_subgroups
 from sgmlvq.io.reading.columns.types import find_categories, learn_levels, to_table
 from sgmlvq.io.reading.columns.where import choose_samples
-from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.streams import Origin, display_name
 from sgmlvq.io.reading.grid import Grid
-from sgmlvq.io.reading.layouts.arrange import arrange
 from sgmlvq.names import Index, counted, flag, listed, tell_apart
 from sgmlvq.table import Decision, Table
-
-
-def read_table(
-    path: Origin, options: ReadOptions, required: Sequence[str] = (), references: Sequence[str] = ()
-) -> Table:
-    """Read a table for training, and decide which of its columns are features.
-
-    A column of the sample sheet that is `required` becomes a feature, and so does a control among
-    the `references`. Raises `InputError` if the file is bad or ambiguous, or the options do not
-    fit it.
-    """
-    return training_table(
-        path, arrange(load(path, options), options), options, required, references
-    )
 
 
 def training_table(
@@ -63,7 +47,12 @@ def training_table(
     required: Sequence[str] = (),
     references: Sequence[str] = (),
 ) -> Table:
-    """Return the table of a file's grid, which has a row for each sample."""
+    """Decide which columns of a grid, which has a row for each sample, are features.
+
+    A column of the sample sheet that is `required` becomes a feature, and so does a control among
+    the `references`. Raises `InputError` if the file is bad or ambiguous, or the options do not
+    fit it.
+    """
     rules = recode(grid, options)
     choose_samples(grid, options.where, lenient=False)
     add_groups_from_names(grid, options)
@@ -123,23 +112,6 @@ def _to_scale(grid: Grid, columns: list[int], options: ReadOptions) -> list[int]
     return [columns[k] for k in sorted(set(index.find_all(options.scale, "--scale")))]
 
 
-def read_panel(
-    path: Origin,
-    options: CohortOptions,
-    features: Mapping[str, tuple[str, ...] | None],
-    reading: Mapping[str, Any] | None = None,
-) -> Table:
-    """Read exactly `features`, each as training did: as numbers (None), or with these levels.
-
-    Other columns are ignored. Samples without a label are kept, with the label "". `reading` is
-    the training table's field of that name. Without it, the units and the decimal mark are
-    inferred from the new file.
-    """
-    options = ReadOptions(**asdict(options))
-    grid = arrange(load(path, options, features, reading), options, features, reading)
-    return panel_table(path, grid, options, features, reading)
-
-
 def panel_table(
     path: Origin,
     grid: Grid,
@@ -147,7 +119,7 @@ def panel_table(
     features: Mapping[str, tuple[str, ...] | None],
     reading: Mapping[str, Any] | None,
 ) -> Table:
-    """Return the table that `read_panel` describes, from a grid with a row for each sample."""
+    """Return exactly `features`, as `read_cohort` describes, from a grid with a row a sample."""
     columns = _panel_columns(display_name(path), grid, features)
     # Value labels that happen to cover these few samples do not make a number a category.
     grid.categorical -= {grid.names[j] for name, j in columns.items() if features[name] is None}

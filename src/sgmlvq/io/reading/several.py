@@ -1,10 +1,11 @@
-"""Read each of several tables as it would be read alone, with the flags that concern it."""
+"""Read each table of a study as it would be read alone, with the flags that concern it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
 from sgmlvq.io.reading.annotations import read_annotations
@@ -36,7 +37,8 @@ def _about(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
 
 
-def _named(entries: Entries) -> dict[str, Origin]:
+def by_name(entries: Entries) -> dict[str, Origin]:
+    """Return each table by the name that it was given, or else by that of its file."""
     paths = {name or table_name(str(path)): path for name, path in entries}
     if len({name.casefold() for name in paths}) < len(entries):
         raise InputError("Two tables have the same name: name each with NAME=FILE.")
@@ -56,13 +58,15 @@ def _arranged(
     return arrange(grid, own, features, trained, sheet)
 
 
-def read_tables(
-    entries: Entries, options: ReadOptions, required: Sequence[str], references: Sequence[str] = ()
-) -> Table:
-    """Read several tables for training, and join them."""
-    paths = _named(entries)
-    gone = [name for name in paths if f"{name}:*" in split_lists(options.drop)]
-    if len(gone) == len(paths):
+def _dropped(names: Iterable[str], options: ReadOptions) -> list[str]:
+    return [name for name in names if f"{name}:*" in split_lists(options.drop)]
+
+
+def arrange_each(paths: Mapping[str, Origin], options: ReadOptions) -> dict[str, Grid]:
+    """Return each table of a study with a row for each sample."""
+    if len(paths) == 1:
+        return {name: arrange(load(path, options), options) for name, path in paths.items()}
+    if len(_dropped(paths, options)) == len(paths):
         raise InputError("--drop leaves no table.")
     grids = {}
     for name, path in paths.items():
@@ -75,14 +79,24 @@ def read_tables(
             raise InputError(f"{name!r} is a table: leave it out with --drop '{name}:*'.")
     if options.label and not options.sheets:
         _turn_to_the_labels(grids, paths, options)
-    parts = []
+    return grids
+
+
+def joined_study(
+    paths: Mapping[str, Origin], grids: dict[str, Grid], options: ReadOptions, fitting: FitOptions
+) -> Table:
+    """Join the tables of a study. Each grid is taken out of `grids`, to free its memory."""
+    if len(paths) == 1:
+        name, grid = grids.popitem()
+        return training_table(paths[name], grid, options, fitting.required, fitting.references)
+    parts, gone = [], _dropped(paths, options)
     for name, own in _divided(options, grids).items():
         grid = grids.pop(name)
         key, sheet = _key(name, grid, own), _sheet_columns(grid)
         listed_samples = grid.column(key)
         own = replace(own, drop=() if name in gone else own.drop, annotations=None)
         with _about(name):
-            table = training_table(paths[name], grid, own, required, references)
+            table = training_table(paths[name], grid, own, fitting.required, fitting.references)
         with suppress(InputError):  # The names may be those of another table's features.
             found = (
                 read_annotations(paths[name], grid, table.features, options)
@@ -108,10 +122,21 @@ def read_tables(
     return replace(joined, reading=reading)
 
 
-def read_panels(
-    entries: Entries, options: ReadOptions, features: Features, readings: Mapping[str, Any]
+def joined_cohort(
+    entries: Entries, options: ReadOptions, features: Features, reading: Mapping[str, Any] | None
 ) -> Table:
-    """Read a model's features from several tables. A file without a known name is recognised."""
+    """Join a model's features from new tables. A file without a known name is recognised."""
+    if not reading or "tables" not in reading:
+        if len(entries) > 1:
+            raise InputError(
+                "The model was trained on one table, so give one. A sample sheet goes with "
+                "--samples."
+            )
+        path = entries[0][1]
+        grid = arrange(load(path, options, features, reading), options, features, reading)
+        return panel_table(path, grid, options, features, reading)
+    inferred = {"inferred": reading.get("inferred", {})}
+    readings = {name: own | inferred for name, own in reading["tables"].items()}
     wanted: dict[str, dict[str, tuple[str, ...] | None]] = {name: {} for name in readings}
     of_sheet = {}
     for feature, levels in features.items():
@@ -126,7 +151,7 @@ def read_panels(
     def arranged(name: str, path: Origin) -> Grid:
         return _arranged(path, options, wanted[name], readings[name])
 
-    paths = _named(entries)
+    paths = by_name(entries)
     grids = {name: arranged(name, path) for name, path in paths.items() if name in readings}
     for other in [name for name in paths if name not in readings]:
         candidates = [name for name in wanted if wanted[name] and name not in grids]

@@ -15,7 +15,7 @@ from sgmlvq.design.step import with_design
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading import several
 from sgmlvq.io.reading.formats.streams import InMemory, Origin, origin_of
-from sgmlvq.io.reading.reader import read_panel, read_table
+from sgmlvq.io.reading.summary import likely_labels
 from sgmlvq.names import can_name_table, counted, fold, listed, name_and_file
 from sgmlvq.table import Table
 
@@ -30,14 +30,16 @@ def read_study(data: Data, options: ReadOptions, fitting: FitOptions | None = No
 
     A column of the sample sheet that `fitting` requires becomes a feature.
     """
-    entries, options, fitting = _entries(data), _with_group(options), fitting or FitOptions()
-    if len(entries) > 1:
-        table = several.read_tables(entries, options, fitting.required, fitting.references)
-    else:
-        table = read_table(entries[0][1], options, fitting.required, fitting.references)
-    # Imputation would make such samples look alike, and like the class that has most of them.
-    empty = np.isnan(np.fmax.reduce(table.values, axis=1))
-    table = _without(table, empty, "without any value")
+    options, fitting = _with_group(options), fitting or FitOptions()
+    paths = several.by_name(_entries(data))
+    grids = several.arrange_each(paths, options)
+    likely = likely_labels(grids[next(iter(paths))]) if options.label is None else {}
+    table = replace(several.joined_study(paths, grids, options, fitting), likely_labels=likely)
+    # A first look at one table, before its label is named, shows all of its samples.
+    if options.label is not None or options.paired is not None or len(paths) > 1:
+        # Imputation would make such samples look alike, and like the class that has most of them.
+        empty = np.isnan(np.fmax.reduce(table.values, axis=1))
+        table = _without(table, empty, "without any value")
     if table.paired and table.labels and table.groups:
         classes = Counter(group for group, _ in set(zip(table.groups, table.labels, strict=True)))
         alone = np.array([classes[group] < 2 for group in table.groups])
@@ -54,19 +56,16 @@ def read_cohort(
     data: Data,
     options: CohortOptions,
     features: Mapping[str, tuple[str, ...] | None],
-    reading: Mapping[str, Any] | None,
+    reading: Mapping[str, Any] | None = None,
 ) -> Table:
-    """Read a model's `features` from new tables, as `read_panel` does from one."""
-    entries, given = _entries(data), _with_group(ReadOptions(**asdict(options)))
-    if reading and "tables" in reading:
-        inferred = {"inferred": reading.get("inferred", {})}
-        readings = {name: own | inferred for name, own in reading["tables"].items()}
-        return several.read_panels(entries, given, features, readings)
-    if len(entries) > 1:
-        raise InputError(
-            "The model was trained on one table, so give one. A sample sheet goes with --samples."
-        )
-    return read_panel(entries[0][1], given, features, reading)
+    """Read exactly `features`, each as training did: as numbers (None), or with these levels.
+
+    Other columns are ignored. Samples without a label are kept, with the label "". `reading` is
+    the training table's field of that name. Without it, the units and the decimal mark are
+    inferred from the new file.
+    """
+    given = _with_group(ReadOptions(**asdict(options)))
+    return several.joined_cohort(_entries(data), given, features, reading)
 
 
 def _entries(data: Data) -> list[tuple[str, Origin]]:
