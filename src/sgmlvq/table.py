@@ -105,6 +105,11 @@ class Table:
         return {name: position for position, name in enumerate(self.features)}
 
     @cached_property
+    def classes(self) -> tuple[str, ...]:
+        """The distinct labels in sorted order, which is the order in which they are numbered."""
+        return tuple(sorted(set(self.labels or ())))
+
+    @cached_property
     def n_levels(self) -> Array:
         """Each feature's number of levels, and zero for a measurement."""
         counts = np.zeros(len(self.features), np.intp)

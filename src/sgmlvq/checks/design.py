@@ -26,7 +26,7 @@ def undeclared_pairs(table: Table, options: FitOptions) -> Iterator[Finding]:
 
 def inseparable(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Find classes that share no batch with the others, so that nothing can be compared."""
-    labels, classes = numbered(table.labels), sorted(set(table.labels or ()))
+    labels, classes = numbered(table.labels), table.classes
     batches = confounding(labels, numbered(table.batches)) if table.labels else None
     if batches is None or not len(alone := unmixed_classes(labels, batches)):
         return

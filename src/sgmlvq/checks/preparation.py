@@ -29,7 +29,7 @@ def oversampled(table: Table, options: FitOptions) -> Iterator[Finding]:
     how = "are copies of others" if found.copies else "lie on the line between two others"
     yield Finding(
         f"The table looks oversampled: at least {found.rows:,} samples of "
-        f"{sorted(set(table.labels))[found.label]!r} {how}. After oversampling, as by SMOTE, even "
+        f"{table.classes[found.label]!r} {how}. After oversampling, as by SMOTE, even "
         "noise scores well. Give only the real samples, and use --class-weight balanced.",
         "prepared",
     )
@@ -44,7 +44,7 @@ def filled_by_class(table: Table, options: FitOptions) -> Iterator[Finding]:
     names = np.array(table.features, object)[table.n_levels == 0][list(found.columns)]
     yield Finding(
         f"Missing values look filled in by class, in {listed(names, 3)}: in the first, "
-        f"{counted(found.rows, 'sample')} of {sorted(set(table.labels))[found.label]!r} share the "
+        f"{counted(found.rows, 'sample')} of {table.classes[found.label]!r} share the "
         f"value {found.value:.6g}, their class's mean or median. Such imputation gives the label "
         "away. Leave the cells empty: sgmlvq fills them in within each fold.",
         "prepared",

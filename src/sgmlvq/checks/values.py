@@ -105,7 +105,7 @@ def mixed_codings(table: Table, options: FitOptions) -> Iterator[Finding]:
     """Warn of binary columns and labels that are coded in two ways, such as yes/no and 1/0."""
     columns = {**table.levels, **(table.covariates.levels if table.covariates else {})}
     if table.labels:
-        columns[table.reading.get("label") or "the label"] = tuple(sorted(set(table.labels)))
+        columns[table.reading.get("label") or "the label"] = table.classes
     warnings = []
     for name, levels in columns.items():
         keys = set(map(level_key, levels))

@@ -45,7 +45,7 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
     from sgmlvq.model.folds import check_classes
 
     table = read_study(data, reading, fitting)
-    if len(set(table.labels or ())) > 1:
+    if len(table.classes) > 1:
         check_classes(table, folds=1)  # A label that is a measurement has no classes to list.
     found = findings(table, fitting)
     notes = [*table.notes, *(each.text for each in found if each.level == "note")]

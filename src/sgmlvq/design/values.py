@@ -145,7 +145,7 @@ def _with_common_shift(table: Table, assay: _Assay, kind: str) -> Table:
     number = int(np.abs(shifts).argmax())
     reason = (
         f"Nearly all features{assay.of} are {'higher' if shifts[number] > 0 else 'lower'} in "
-        f"{sorted(set(table.labels))[number]!r} than in the other samples. If that is sequencing "
+        f"{table.classes[number]!r} than in the other samples. If that is sequencing "
         "depth or dilution, it must be normalised away, and if it is biology, it must not."
     )
     ways = (flag("normalize", assay.own(each)) for each in (assay.method(kind), "none"))
