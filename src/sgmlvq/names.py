@@ -191,11 +191,14 @@ class Index:
 
     def find_all(self, given: Iterable[str], flag: str) -> list[int]:
         """Return the positions of some names and patterns. Commas separate, unless in a name."""
-        found: list[int] = []
-        for entry in given:
-            for name in [entry] if self.matches(entry) else filter(str.strip, entry.split(",")):
-                found += self.select(name) or [self.find(name, flag)]
-        return found
+        return [
+            j for name in self.split(given) for j in self.select(name) or [self.find(name, flag)]
+        ]
+
+    def split(self, given: Iterable[str]) -> list[str]:
+        """Split the entries of a list flag at their commas, unless an entry is one of the names."""
+        parts = ([entry] if self.matches(entry) else entry.split(",") for entry in given)
+        return [name for part in parts for name in part if name.strip()]
 
 
 def _rough_keys(names: Sequence[str]) -> list[str]:
@@ -247,6 +250,11 @@ def subgroup_cuts(entries: Iterable[str]) -> dict[str, list[float]]:
             name, values = found.groups() if found else (part, "")
             cuts[name.strip()] = sorted(set(map(float, re.findall(_CUT, values))))
     return {name: at for name, at in cuts.items() if name}
+
+
+def split_commas(given: Iterable[str]) -> list[str]:
+    """Return the names in the entries of a list flag, where no name can hold a comma."""
+    return [name.strip() for entry in given for name in entry.split(",")]
 
 
 def split_lists(given: Iterable[str]) -> list[str]:

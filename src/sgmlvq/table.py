@@ -11,6 +11,7 @@ import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.names import names_batch, names_clinical
+from sgmlvq.stats.codes import numbered as numbered
 
 Levels = Mapping[str, tuple[str, ...]]
 
@@ -235,8 +236,3 @@ class Table:
                 )
                 values[:, column] = codes[np.nan_to_num(values[:, column], nan=-1).astype(np.intp)]
         return values
-
-
-def numbered(texts: tuple[str, ...] | None) -> Any:
-    """Encode labels as integers from zero, in sorted order. None stays None."""
-    return None if texts is None else np.unique(texts, return_inverse=True)[1]

@@ -18,6 +18,7 @@ from sgmlvq.config.declare import (
     setting,
 )
 from sgmlvq.config.l0 import L0Options
+from sgmlvq.names import split_commas
 
 Normalisation = Literal["auto", "none", "total", "median"]
 #: The selectors, each with its help. Each is the module of its name in `sgmlvq.selection`.
@@ -112,6 +113,6 @@ class FitOptions(Section):
         """
         method, references = self.normalize, self.references
         if table is not None:
-            named = (name.strip() for entry in references for name in entry.split(","))
+            named = split_commas(references)
             references = tuple(name for name in named if name.startswith(f"{table}:"))
         return method.get(table or "", "auto") if isinstance(method, dict) else method, references

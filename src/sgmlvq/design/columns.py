@@ -9,6 +9,7 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.names import LABEL_WORDS, Index, flag, listed, split_lists, words_of
+from sgmlvq.stats.codes import cross_table
 from sgmlvq.table import Table, numbered
 
 _FOLLOW_UP = re.compile(
@@ -148,9 +149,7 @@ def _agreement(column: Array, labels: Array) -> tuple[float, float]:
     known = ~np.isnan(column)
     if known.mean() < 0.5:
         return 1.0, 0.0
-    levels, width = np.unique(column[known], return_inverse=True)[1], labels.max() + 1
-    counts = np.bincount(levels * width + labels[known], minlength=(levels.max() + 1) * width)
-    counts, rows = counts.reshape(-1, width), len(levels)
+    counts, rows = cross_table(column[known], labels[known]), int(known.sum())
     wrong, guessing = rows - counts.max(axis=1).sum(), rows - counts.sum(axis=0).max()
     shares = counts.sum(axis=0) / rows
     surprise = -(rows - len(counts) - 3 * wrong) * math.log(shares @ shares)

@@ -11,9 +11,10 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.names import counted, listed
-from sgmlvq.preprocessing.columns import blocks, means_by, only, present
+from sgmlvq.preprocessing.columns import blocks, only, present
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.term import Term
+from sgmlvq.stats.codes import means_by
 from sgmlvq.table import Role, Table, numbered
 
 #: A new batch needs this many samples. Its offset is then off by a third of a standard deviation.

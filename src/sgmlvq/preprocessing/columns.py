@@ -37,12 +37,3 @@ def only(by_feature: Mapping[str, T], features: Collection[str]) -> dict[str, T]
 def are_counts(values: FloatArray) -> bool:
     """Return whether every value that was measured is a whole number."""
     return not (np.floor(values) < values).any()
-
-
-def means_by(values: FloatArray, members: Array) -> tuple[FloatArray, FloatArray]:
-    """Return the mean and the number of the finite values, for each of the numbered `members`."""
-    order = np.argsort(members, kind="stable")
-    starts, ordered = np.flatnonzero(np.diff(members[order], prepend=-1)), values[order]
-    counts = np.add.reduceat(np.isfinite(ordered), starts, dtype=float)
-    with np.errstate(invalid="ignore"):
-        return np.add.reduceat(np.where(np.isfinite(ordered), ordered, 0), starts) / counts, counts

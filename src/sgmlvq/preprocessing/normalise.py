@@ -9,7 +9,7 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
-from sgmlvq.names import Index, counted, listed, split_lists
+from sgmlvq.names import Index, counted, listed, split_commas, split_lists
 from sgmlvq.preprocessing.columns import are_counts
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.term import Term
@@ -235,7 +235,7 @@ def check_tables(table: Table, options: FitOptions) -> None:
     """Refuse a reference that is in none of several tables."""
     if table.tables:
         index = Index(table.features, "feature")
-        for name in (name.strip() for entry in options.references for name in entry.split(",")):
+        for name in split_commas(options.references):
             index.find_some(name, "--references")
             if name.partition(":")[0] not in table.tables:
                 raise InputError(f"--references needs the table of {name!r}, as in NAME:{name}.")

@@ -10,9 +10,10 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.errors import InputError
 from sgmlvq.names import listed
-from sgmlvq.preprocessing.columns import ROUNDING, blocks, means_by, only, present
+from sgmlvq.preprocessing.columns import ROUNDING, blocks, only, present
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.term import Term
+from sgmlvq.stats.codes import means_by
 from sgmlvq.table import Table, numbered
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betaincinv, chdtrc, stdtr
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.stats.codes import cross_table, means_by, numbered
 from sgmlvq.stats.confirmation import mostly_mixed
 from sgmlvq.stats.intervals import HeldOut
 from sgmlvq.stats.significance import unit_means
@@ -17,24 +18,14 @@ def _members(codes: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
-def _cross(first: Array, second: Array) -> Array:
-    """Return how many samples have each pair of values."""
-    rows, columns = (np.unique(each, return_inverse=True)[1] for each in (first, second))
-    counts = np.zeros((rows.max() + 1, columns.max() + 1))
-    np.add.at(counts, (rows, columns), 1)
-    return counts
-
-
 def goes_with_class(labels: Array, batches: Array, within: Array | None = None) -> bool:
     """Return whether Pearson's χ² test at 5% finds the classes uneven over the batches.
 
     With `within`, the test adds up over those strata, and so ignores what they already explain.
     """
     statistic, freedom = 0.0, 0
-    for rows in _members(
-        0 * labels if within is None else np.unique(within, return_inverse=True)[1]
-    ):
-        counts = _cross(labels[rows], batches[rows])
+    for rows in _members(0 * labels if within is None else numbered(within)):
+        counts = cross_table(labels[rows], batches[rows])
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(rows)
         statistic += float((np.square(counts - expected) / expected).sum())
         freedom += (counts.shape[0] - 1) * (counts.shape[1] - 1)
@@ -48,7 +39,7 @@ def confounding(labels: Array, batches: Array | None) -> Array | None:
 
 def unmixed_classes(labels: Array, batches: Array) -> Array:
     """Return the classes of which a tenth at most shares a batch with any other class."""
-    counts = _cross(labels, batches)
+    counts = cross_table(labels, batches)
     mixed = counts[:, np.count_nonzero(counts, axis=0) > 1]
     return np.flatnonzero(mixed.sum(axis=1) <= 0.1 * counts.sum(axis=1))
 
@@ -78,12 +69,12 @@ def shifts_together(
         labels, strata = labels[first], (groups if mostly_mixed(labels, groups) else strata)[first]
     logs = logs[:, np.isfinite(logs).mean(axis=0) > 0.25]
     kept = np.isfinite(logs).any(axis=1)
-    logs, labels, strata = logs[kept], labels[kept], np.unique(strata[kept], return_inverse=True)[1]
+    logs, labels, strata = logs[kept], labels[kept], numbered(strata[kept])
     if logs.shape[1] < min(width, 10) or (freedom := len(logs) - len(set(strata)) - 1) < 1:
         return shifts
 
     def centred(values: FloatArray) -> FloatArray:
-        return np.asarray(values - unit_means(values, strata, 0 * strata)[0][strata])
+        return np.asarray(values - means_by(np.asarray(values, float), strata)[0][strata])
 
     level = np.nanmedian(logs - np.nanmedian(logs, axis=0), axis=1, keepdims=True)
     both = centred(np.hstack([level, logs - level]))

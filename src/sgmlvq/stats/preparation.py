@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse, stats
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.stats.codes import cross_table, numbered
 
 #: Of a wider table, this many evenly spaced columns are looked at. It bounds the time.
 _COLUMNS = 1000
@@ -172,7 +173,7 @@ def corrected_with_class(values: Array, labels: Array, batches: Array) -> Correc
         no difference to a correction.
     """
     block = _subset(values)[1]
-    labels, batches = (np.unique(codes, return_inverse=True)[1] for codes in (labels, batches))
+    labels, batches = numbered(labels), numbered(batches)
     if not block.size or not labels.max() or not 0 < batches.max() < _MOST_BATCHES:
         return None
     # Ranks show a correction that was made on another scale, such as logarithms.
@@ -303,7 +304,7 @@ def _deviations(block: FloatArray, codes: Array) -> FloatArray:
 
 def _batch_contrasts(labels: Array, batches: Array) -> tuple[FloatArray, FloatArray]:
     """Return the orthonormal contrasts between batches given the class, and each row's leverage."""
-    crossed = stats.contingency.crosstab(batches, labels).count
+    crossed = cross_table(batches, labels)
     mixes = crossed / crossed.sum(axis=0)
     spread, axes = np.linalg.eigh(np.diag(crossed.sum(axis=1)) - mixes @ crossed.T)
     contrasts = (axes[:, spread > 1e-6] / np.sqrt(spread[spread > 1e-6])).T

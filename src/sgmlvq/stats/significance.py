@@ -5,6 +5,7 @@ from scipy.special import chdtrc, fdtrc
 from scipy.stats import false_discovery_control, rankdata
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.stats.codes import means_by
 
 
 def dummies(codes: Array) -> FloatArray:
@@ -21,12 +22,7 @@ def unit_means(values: Array, labels: Array, groups: Array | None) -> tuple[Floa
     _, first, unit = np.unique(
         groups * (labels.max() + 1) + labels, return_index=True, return_inverse=True
     )
-    order = np.argsort(unit, kind="stable")
-    starts = np.flatnonzero(np.diff(unit[order], prepend=-1))
-    ordered = np.asarray(values[order], float)
-    known = np.add.reduceat(~np.isnan(ordered), starts, dtype=float)
-    with np.errstate(invalid="ignore"):
-        return np.add.reduceat(np.where(np.isnan(ordered), 0, ordered), starts) / known, first
+    return means_by(np.asarray(values, float), unit, infinite=True)[0], first
 
 
 def kruskal_wallis(values: FloatArray, labels: Array) -> FloatArray:

@@ -58,16 +58,15 @@ def find_levels(levels: list[str], given: Sequence[str], flag: str, lenient: boo
     """Return the levels that the entries of a flag name. If `lenient`, ignore unknown names."""
     index = Index(levels, "class" if flag == "--classes" else "value")
     chosen = []
-    for entry in given:
-        for name in [entry] if index.matches(entry) else filter(str.strip, entry.split(",")):
-            same = [level for level in levels if level_key(level) == level_key(name.strip())]
-            if not same and is_pattern(name):
-                same = [levels[k] for k in index.select(name)]
-            if same or lenient:
-                # `hid` and `hId` can be two classes, whereas --where sees texts as written.
-                chosen += [name] if name in same and flag == "--classes" else same
-            else:
-                chosen.append(levels[index.find(name, flag)])
+    for name in index.split(given):
+        same = [level for level in levels if level_key(level) == level_key(name.strip())]
+        if not same and is_pattern(name):
+            same = [levels[k] for k in index.select(name)]
+        if same or lenient:
+            # `hid` and `hId` can be two classes, whereas --where sees texts as written.
+            chosen += [name] if name in same and flag == "--classes" else same
+        else:
+            chosen.append(levels[index.find(name, flag)])
     return chosen
 
 

@@ -105,7 +105,7 @@ def _guess(grid: Grid, options: ReadOptions) -> list[int]:
         if words[value].startswith("pg "):  # Only the reports of DIA-NN and Spectronaut have this.
             advice.append((0, sample, feature, value))
             break
-        rows = _numbered(grid, sample)
+        rows = _in_order_seen(grid, sample)
         columns, names = pd.factorize(_feature_names(grid, feature, words, ()))
         height, width = int(rows.max()) + 1, len(names)
         pairs = len(np.unique(rows * width + columns))
@@ -148,10 +148,10 @@ def _widened(
     _choose_measurements(grid, sample, feature, options, lenient=bool(needed))
     words = [words_of(name) for name in grid.names]
     columns, names = pd.factorize(_feature_names(grid, feature, words, needed))
-    rows = _numbered(grid, sample)
+    rows = _in_order_seen(grid, sample)
     if words[value] == "npx" and "plate id" in words:
         # A control that is run on each plate becomes a sample for each plate.
-        plates = pd.Series(_numbered(grid, words.index("plate id"))).groupby([rows, columns])
+        plates = pd.Series(_in_order_seen(grid, words.index("plate id"))).groupby([rows, columns])
         rows = pd.factorize(rows * len(grid) + plates.rank(method="dense").to_numpy(int))[0]
     height, width = int(rows.max()) + 1, len(names)
     limits.check_shape("The table", height, width)
@@ -203,7 +203,7 @@ def _choose_measurements(
             f"Skipped {counted(int((~named).sum()), 'row')} without a sample or a feature."
         )
         grid.keep_rows(np.flatnonzero(named))
-    index, samples = Index(grid.names), _numbered(grid, sample)
+    index, samples = Index(grid.names), _in_order_seen(grid, sample)
     within = (
         w
         for w in options.where
@@ -228,7 +228,9 @@ def _refuse_false_replicates(
         worded = sum(map(is_number, texts)) < len(texts) / 2
         if not distinct and (_TECHNICAL.search(words) or not (telling or worded)):
             continue
-        apart = pd.Series(_numbered(grid, j)[differing]).groupby(places[differing]).nunique() > 1
+        apart = (
+            pd.Series(_in_order_seen(grid, j)[differing]).groupby(places[differing]).nunique() > 1
+        )
         # A flag of quality differs in a few pairs only.
         if apart.mean() > (0 if telling or re.fullmatch(_PEPTIDES, words) else 0.5):
             cause = _different(grid, j, places, differing, "analytes or visits")
@@ -314,7 +316,7 @@ def _feature_names(grid: Grid, feature: int, words: list[str], needed: Collectio
     return np.asarray(names, object)
 
 
-def _numbered(grid: Grid, column: int) -> Array:
+def _in_order_seen(grid: Grid, column: int) -> Array:
     """Number a column's different texts in the order in which they first appear."""
     return np.asarray(pd.factorize(np.array(grid.column(column), dtype=object))[0])
 
