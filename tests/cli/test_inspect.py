@@ -40,10 +40,10 @@ def test_the_digest_follows_values_and_labels_only(facts):
     assert facts(CLEAN.replace("6,x", "6,y"))["digest"] != clean
 
 
-def test_warnings_are_among_the_notes(facts):
+def test_warnings_are_not_repeated_in_the_notes(facts):
     found = facts("a,class\n" + "0,x\n1,y\n" * 20)
     assert "matches the label exactly" in found["warnings"][0]
-    assert found["warnings"][0] in found["notes"]
+    assert found["warnings"][0] not in found["notes"]
 
 
 def test_without_a_label_the_likely_ones_are_listed(run):

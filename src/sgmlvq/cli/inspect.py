@@ -65,7 +65,7 @@ def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> 
         },
         "annotations": table.annotations,
         "missing": int(np.isnan(table.values).sum()),
-        "notes": [*notes, *warnings],
+        "notes": notes,
         "warnings": warnings,
         "digest": digest(table),
         **({"likely_labels": table.likely_labels} if reading.label is None else {}),
@@ -84,7 +84,8 @@ def _lines(facts: dict[str, Any]) -> list[str]:
         f"Missing:  {facts['missing']:,}",
         f"Digest:   {facts['digest']}",
         *(f"Design: {decision_in_words(each)}" for each in facts["design"] if each["value"]),
-        *(f"{'Warning' if n in facts['warnings'] else 'Note'}: {n}" for n in facts["notes"]),
+        *(f"Note: {note}" for note in facts["notes"]),
+        *(f"Warning: {warning}" for warning in facts["warnings"]),
     ]
     if likely := facts.get("likely_labels"):
         lines.append("Likely label columns, for --label:")

@@ -11,7 +11,7 @@ def upgraded_preprocessing(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     It filled in the gaps before the logarithms, so the fill values get theirs here.
     """
     columns = dict(stored["columns"])
-    floors = columns["floor"]
+    floors = columns.get("floor", ())
     if not any(floors):
         return stored
     for key in "low", "fill":
@@ -21,11 +21,6 @@ def upgraded_preprocessing(stored: Mapping[str, Any]) -> Mapping[str, Any]:
     logged = {name: floor for name, floor in zip(names, floors, strict=True) if floor}
     steps = [{"step": "log", "floors": logged}]
     return {**stored, "columns": columns, "steps": steps}
-
-
-def unused_floors(n_columns: int) -> dict[str, list[float]]:
-    """Return the key that format 1 promised to readers of a model's `columns`."""
-    return {"floor": [0.0] * n_columns}
 
 
 def stored_intercepts(stored: Mapping[str, Any]) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.formats.models import unused_floors, upgraded_preprocessing
+from sgmlvq.formats.models import upgraded_preprocessing
 from sgmlvq.preprocessing.batches import CorrectBatches
 from sgmlvq.preprocessing.cycles import Undetected
 from sgmlvq.preprocessing.log import Log
@@ -139,7 +139,7 @@ class Preprocessing:
             "features": list(self.features),
             "levels": dict(self.levels),
             **({"steps": steps_to_json(self.steps)} if self.steps else {}),
-            "columns": self.scaler.to_json() | unused_floors(len(self.column_to_feature)),
+            "columns": self.scaler.to_json(),
         }
 
     @classmethod
