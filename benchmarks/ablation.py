@@ -28,7 +28,6 @@ from sgmlvq.model.data import LabelledData
 from sgmlvq.model.search import screen
 from sgmlvq.model.sparse import SparseFit, fit_sparse
 from sgmlvq.prediction.predicting import logits_of
-from sgmlvq.selection.path import selector_named
 from sgmlvq.stats.intervals import log_odds
 from sgmlvq.table import Table
 
@@ -106,8 +105,6 @@ def main() -> None:
     parser.add_argument("--selector", default="auto")
     parser.add_argument("--repeats", type=int, default=2, help="of 5-fold cross-validation")
     given = parser.parse_args()
-    for name in "forward", "backward", "l0":  # Their constants exist once they are imported.
-        selector_named(name)
     with threadpool_limits(1):
         found = pd.DataFrame(measure(given)).set_index(["variant", "data", "fold"])
     usual = found.loc[""]

@@ -21,7 +21,7 @@ from sgmlvq.config.l0 import L0Options
 from sgmlvq.names import split_commas
 
 Normalisation = Literal["auto", "none", "total", "median"]
-#: The selectors, each with its help. Each is the module of its name in `sgmlvq.selection`.
+#: The selectors, each with its help.
 SELECTORS = {
     "forward": "adds one feature at a time",
     "backward": "drops the least relevant features",

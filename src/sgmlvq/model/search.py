@@ -9,8 +9,16 @@ from sgmlvq.core.gmlvq import Hyperparameters
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.data import LabelledData, NothingUsableError, TrainingSet
 from sgmlvq.model.splits import INNER_FOLDS, inner_splits, subsample
-from sgmlvq.selection.path import Problem, SelectionPath
+from sgmlvq.selection.backward import describe_backward, select_backward
+from sgmlvq.selection.forward import describe_forward, select_forward
+from sgmlvq.selection.l0 import describe_l0, select_l0
+from sgmlvq.selection.path import Problem, SelectionPath, Selector
 
+_SELECTORS = {
+    "forward": Selector("forward", select_forward, describe_forward),
+    "backward": Selector("backward", select_backward, describe_backward),
+    "l0": Selector("l0", select_l0, describe_l0),
+}
 #: λ in units of log(features) / (samples × prototypes). Half or twice this scores a little less.
 REGULARIZATION = 120.0
 #: The bounds on how many features a selector searches. More would mostly add false positives.
@@ -126,4 +134,4 @@ class Search:
             range(min(sizes), max(sizes) + 1),
             split,
         )
-        return training, SelectionPath(selector, problem, n_searched)
+        return training, SelectionPath(_SELECTORS[selector], problem, n_searched)

@@ -14,7 +14,7 @@ from sgmlvq.model.frozen import Model, freeze, guessing
 from sgmlvq.model.search import Search
 from sgmlvq.model.tuning import Tuning, tune
 from sgmlvq.selection.l0 import L0Record
-from sgmlvq.selection.path import SelectionPath, selector_named
+from sgmlvq.selection.path import SelectionPath
 
 #: Every size up to this one gets a model, whichever size was asked for.
 EVERY_SIZE = 20
@@ -80,7 +80,7 @@ def fit_sparse(
         models,
         costs,
         tuning,
-        path.selector,
+        path.selector.name,
         path.problem.hyperparameters.regularization,
         _record(data, training, path, tuning),
         _methods(data, len(search.order), path, tuning),
@@ -145,7 +145,7 @@ def _methods(
             "Each table was ranked alone, and a feature's merit was divided by the logarithm of "
             "its table's width."
         )
-    lines.append(selector_named(path.selector).describe(data.options))
+    lines.append(path.selector.describe(data.options))
     if not path.selection.models:
         lines.append(gmlvq.DESCRIPTION)
     if tuning.compared:

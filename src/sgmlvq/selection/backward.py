@@ -17,7 +17,7 @@ from sgmlvq.selection.path import Problem, Selection
 TRIED = 5
 
 
-def describe(options: FitOptions) -> str:
+def describe_backward(options: FitOptions) -> str:
     """Return the methods paragraph's sentence."""
     return (
         "A panel of each size was selected by backward elimination of the features least relevant "
@@ -26,7 +26,7 @@ def describe(options: FitOptions) -> str:
     )
 
 
-def select(problem: Problem) -> Selection:
+def select_backward(problem: Problem) -> Selection:
     """Drop a quarter of the features at a time, and try every subset of the last few."""
     samples, constraints = problem.samples, problem.constraints
     factors = constraints.without_cheap_noise(samples).penalty_factors()

@@ -18,7 +18,7 @@ MOST_STEPS = 64
 RIDGE = 0.25
 
 
-def describe(options: FitOptions) -> str:
+def describe_forward(options: FitOptions) -> str:
     """Return the methods paragraph's sentence."""
     return (
         "A panel of each size was selected by forward selection on the regularised Mahalanobis "
@@ -86,7 +86,7 @@ class _Separation:
         return np.asarray(-np.expm1(after - before) @ errors)
 
 
-def select(problem: Problem) -> Selection:
+def select_forward(problem: Problem) -> Selection:
     """Return panels of rising size, from the required features on, while any can be added."""
     constraints, required = problem.constraints, problem.constraints.required
     separation = _Separation(problem.samples, problem.hyperparameters.regularization)

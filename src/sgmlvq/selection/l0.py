@@ -22,7 +22,7 @@ _ODDS = np.append(0, np.geomspace(1e-3, 1e3, 35))
 _STRONGER = 4
 
 
-def describe(options: FitOptions) -> str:
+def describe_l0(options: FitOptions) -> str:
     """Return the methods paragraph's sentences."""
     how = "converged by L-BFGS at each weight of the penalty"
     if options.l0.by_epochs:
@@ -34,7 +34,7 @@ def describe(options: FitOptions) -> str:
     )
 
 
-def select(problem: Problem) -> Selection:
+def select_l0(problem: Problem) -> Selection:
     """Train GMLVQ, freeze Ω, and raise γ until one feature, or only the required ones, are left."""
     constraints = problem.constraints.without_cheap_noise(problem.samples)
     options = problem.options.l0

@@ -6,9 +6,8 @@ A selector is a module of this package with `select(problem) -> Selection` and
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from itertools import takewhile
-from typing import Protocol, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,19 +46,18 @@ class Selection:
     run: tuple[History, Trace] | None = None
 
 
-class Selector(Protocol):
-    """The functions of a selector's module."""
+class Selector(NamedTuple):
+    """A way to find panels.
 
-    def select(self, problem: Problem) -> Selection:
-        """Find the panels."""
+    Attributes
+    ----------
+    name : its key in `SELECTORS`.
+    describe : returns a sentence or two for a methods paragraph.
+    """
 
-    def describe(self, options: FitOptions) -> str:
-        """Return a sentence or two for a methods paragraph."""
-
-
-def selector_named(name: str) -> Selector:
-    """Return the module of one of `SELECTORS`."""
-    return cast(Selector, import_module(f"{__package__}.{name}"))
+    name: str
+    select: Callable[[Problem], Selection]
+    describe: Callable[[FitOptions], str]
 
 
 class SelectionPath:
@@ -69,7 +67,7 @@ class SelectionPath:
     in the screen's order.
     """
 
-    def __init__(self, selector: str, problem: Problem, n_searched: int) -> None:
+    def __init__(self, selector: Selector, problem: Problem, n_searched: int) -> None:
         self.problem, samples, constraints = problem, problem.samples, problem.constraints
         searched = replace(
             problem,
@@ -77,10 +75,10 @@ class SelectionPath:
             constraints=constraints.subset(slice(n_searched)),
         )
         self.selector, self.n_searched = selector, searched.samples.n_features
-        self.selection = selector_named(selector).select(searched)
+        self.selection = selector.select(searched)
         required = np.flatnonzero(constraints.required)
         if not all(np.isin(required, panel).all() for panel in self.selection.panels):
-            raise ValueError(f"A panel of the selector {selector} lacks a required feature.")
+            raise ValueError(f"A panel of the selector {selector.name} lacks a required feature.")
         self._panels = list(takewhile(constraints.affordable, self.selection.panels))
         largest = self._panels[-1]
         rest = np.setdiff1d(np.arange(samples.n_features), largest)

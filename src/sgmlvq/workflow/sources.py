@@ -21,8 +21,6 @@ def _imported(source: Path) -> list[Path]:
     """Return the library's files that a file imports, and the templates that lie beside it."""
     found = sorted(path for path in source.parent.glob("templates/**/*") if path.is_file())
     text = source.read_text("utf-8")
-    if "import_module(" in text:  # It may import any of its neighbours by name.
-        found += source.parent.glob("*.py")
     for module, names in _IMPORT.findall(text):
         base = PACKAGE.joinpath(*module.split("."))
         submodules = re.findall(r"\w+", names) if base.is_dir() else []

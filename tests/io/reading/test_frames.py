@@ -1,6 +1,5 @@
 """The way from a DataFrame into a table, for the estimators and for formats that return one."""
 
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -43,7 +42,7 @@ def test_a_word_among_numbers_is_an_error():
 
 def test_a_format_may_return_a_frame(read, monkeypatch):
     frame = FRAME.assign(**{"class": list("xyxy")})
-    toy = SimpleNamespace(recognises=lambda source: source.start == b"toy", read=lambda _: frame)
+    toy = (lambda source: source.start == b"toy", lambda _: frame)
     monkeypatch.setattr(registry, "FORMATS", (toy, *registry.FORMATS))
     table = read("toy")
     assert table.features == ("smoker", "stage", "typed", "flag", "count")

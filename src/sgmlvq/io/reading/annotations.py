@@ -7,10 +7,10 @@ from pathlib import Path
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
 from sgmlvq.io.reading.cells import ABSENT
-from sgmlvq.io.reading.formats import workbook
 from sgmlvq.io.reading.formats.registry import load
 from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.formats.streams import InMemory, Origin, as_file, origin_of, unzipped
+from sgmlvq.io.reading.formats.workbook import is_workbook
 from sgmlvq.io.reading.grid import Grid
 from sgmlvq.names import Index, listed, tell_apart, words_of
 
@@ -62,7 +62,7 @@ def read_annotations(
 def _load(path: Origin, given: str, options: ReadOptions) -> Grid:
     if isinstance(given, InMemory) or Path(given).exists():
         return load(origin_of(given), ReadOptions(encoding=options.encoding))
-    if isinstance(path, Path) and workbook.recognises(Source(unzipped(as_file(path)), options)):
+    if isinstance(path, Path) and is_workbook(Source(unzipped(as_file(path)), options)):
         return load(path, ReadOptions(worksheet=given))
     raise InputError(f"--annotations {given!r} is not a file, a worksheet or an annotation column.")
 

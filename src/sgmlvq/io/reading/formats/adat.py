@@ -8,12 +8,12 @@ from sgmlvq.io.reading.grid import Grid, Reason, from_rows
 _DIALECT = Dialect("\t", quote="\x1d")  # The format has no quoting.
 
 
-def recognises(source: Source) -> bool:
+def is_adat(source: Source) -> bool:
     """Whether the file begins with an ADAT header, perhaps after a checksum."""
     return any(line.startswith("^HEADER") for line in source.head[:3])
 
 
-def read(source: Source) -> Grid:
+def read_adat(source: Source) -> Grid:
     """Read the aptamers as features, named by SeqId, and the other columns as sample sheet."""
     skip = source.find_line("^TABLE_BEGIN") + 1
     rows = list(_DIALECT.reader(source.lines(skip, 100)))

@@ -13,14 +13,14 @@ _ATTRIBUTE = re.compile(
 )
 
 
-def recognises(source: Source) -> bool:
+def is_arff(source: Source) -> bool:
     """Whether a file's first lines are those of an ARFF file."""
     content = (line.strip() for line in source.head)
     first = next((line for line in content if line and not line.startswith("%")), "")
     return re.match(r"@(relation|attribute)\s", first, re.I) is not None
 
 
-def read(source: Source) -> Grid:
+def read_arff(source: Source) -> Grid:
     """Read a dense ARFF file. Its nominal attributes are categories, even if written as numbers."""
     names: list[str] = []
     nominal = set()

@@ -17,12 +17,12 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ":
 _NO_SEPARATOR = "\x1f"
 
 
-def recognises(source: Source) -> bool:
+def is_delimited(source: Source) -> bool:
     """Accept any file, since this format is tried last."""
     return True
 
 
-def read(source: Source) -> Grid:
+def read_delimited(source: Source) -> Grid:
     """Read a text table."""
     lines = source.head
     declared = re.fullmatch(r'"?sep=([\t !#-~])"?[,;\t]*\n?', lines[0] if lines else "", re.I)

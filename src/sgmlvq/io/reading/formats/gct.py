@@ -10,12 +10,12 @@ from sgmlvq.io.reading.formats.source import Source
 from sgmlvq.io.reading.grid import Grid, from_rows
 
 
-def recognises(source: Source) -> bool:
+def is_gct(source: Source) -> bool:
     """Whether the first line is a GCT version."""
     return re.fullmatch(r"#1\.[23][\s,]*", "".join(source.head[:1])) is not None
 
 
-def read(source: Source) -> Grid:
+def read_gct(source: Source) -> Grid:
     """Read the values, with the rows of metadata as their sample sheet."""
     counts = [int(count) for count in re.findall(r"\d{1,7}", "".join(source.head[1:2]))]
     if len(counts) not in (2, 4):

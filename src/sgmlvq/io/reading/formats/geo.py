@@ -11,12 +11,12 @@ _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _DIALECT = Dialect("\t", comment="!")
 
 
-def recognises(source: Source) -> bool:
+def is_geo(source: Source) -> bool:
     """Whether a file's first lines are those of a series matrix."""
     return any(line.rstrip("\t\n") == _BEGIN for line in source.head[:-1])
 
 
-def read(source: Source) -> Grid:
+def read_geo(source: Source) -> Grid:
     """Read the values, with the descriptions of the samples as their sample sheet."""
     top = 1 + next(i for i, line in enumerate(source.head) if line.startswith(_BEGIN))
     names = next(_DIALECT.reader(source.head[top:]))

@@ -112,12 +112,12 @@ _READERS = (
 )
 
 
-def recognises(source: Source) -> bool:
+def is_binary(source: Source) -> bool:
     """Whether a file begins as one of these formats does."""
     return any(re.match(start, source.start) for start, _, _ in _READERS)
 
 
-def read(source: Source) -> Any:
+def read_binary(source: Source) -> Any:
     """Return the file as a DataFrame, or as a grid if it says more than a DataFrame can."""
     kind, reader = next(each[1:] for each in _READERS if re.match(each[0], source.start))
     try:

@@ -12,12 +12,12 @@ _DIALECT = Dialect("\t", quote="\x1d")  # The format has no quoting.
 _STARTS = ("MS_METABOLITE_DATA_START", "NMR_METABOLITE_DATA_START", "NMR_BINNED_DATA_START")
 
 
-def recognises(source: Source) -> bool:
+def is_mwtab(source: Source) -> bool:
     """Whether the file begins as an mwTab file does."""
     return any(line.startswith("#METABOLOMICS WORKBENCH") for line in source.head[:3])
 
 
-def read(source: Source) -> Grid:
+def read_mwtab(source: Source) -> Grid:
     """Read the table of results, with the samples' factors as its sample sheet."""
     start = source.find_line(_STARTS)
     if start < 0:

@@ -54,12 +54,12 @@ def _find(source: Source) -> list[tuple[str, str]]:
     return [(kind, remedy) for pattern, kind, remedy in _KNOWN if re.match(pattern, start)]
 
 
-def recognises(source: Source) -> bool:
+def is_unreadable(source: Source) -> bool:
     """Whether the file is in one of these formats."""
     return bool(_find(source))
 
 
-def read(source: Source) -> NoReturn:
+def refuse_unreadable(source: Source) -> NoReturn:
     """Refuse the file, and say what to do."""
     kind, remedy = _find(source)[0]
     raise InputError(f"{source.name} is {kind}, which cannot be read: {remedy}.")

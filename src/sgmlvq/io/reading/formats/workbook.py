@@ -21,12 +21,12 @@ _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb'<c\b[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>(?!</c>)')
 
 
-def recognises(source: Source) -> bool:
+def is_workbook(source: Source) -> bool:
     """Whether a file begins as a workbook does."""
     return source.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def read(source: Source) -> Grid:
+def read_workbook(source: Source) -> Grid:
     """Read the worksheet that was asked for, or else the one that holds the label."""
     try:
         _check_size(source)
