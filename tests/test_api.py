@@ -15,6 +15,7 @@ import sgmlvq
 from sgmlvq.cli.main import main
 from sgmlvq.config.run import TableOptions
 from sgmlvq.io.files import read_json
+from sgmlvq.study.summary import Summary
 
 SMALL = {"repeats": 1, "folds": 2, "baselines": "none", "cores": 1}
 FLAGS = [word for key, value in SMALL.items() for word in (f"--{key}", value)]
@@ -45,6 +46,7 @@ def test_a_saved_study_is_what_the_command_writes_and_opens_again(study, tmp_pat
     assert command("audit", "python").exit_code == 0
     assert study.summary == read_json(tmp_path / "python" / "summary.json")
     pd.testing.assert_frame_equal(study.predictions, pd.read_csv("python/predictions.csv"))
+    assert set(study.summary) <= set(Summary.__annotations__)
     assert study.panel.feature.tolist() == study.summary["panel"]
     assert study.scores.loc["auc"].tolist() == [
         study.summary["auc"],

@@ -32,8 +32,8 @@ from sgmlvq.report.words import SCORES
 from sgmlvq.runs import provenance
 from sgmlvq.runs.models import Predictor
 from sgmlvq.runs.stored import open_study
-from sgmlvq.study.outcome import Study
-from sgmlvq.study.summary import PANEL_COLUMNS, panel_rows, prediction_rows
+from sgmlvq.study.study import Study
+from sgmlvq.study.summary import PANEL_COLUMNS, Summary, panel_rows, prediction_rows
 from sgmlvq.workflow import configuration, guard
 from sgmlvq.workflow.launcher import launch
 from sgmlvq.workflow.local import study_of
@@ -225,7 +225,7 @@ class FinishedStudy:
 
     def __init__(
         self,
-        summary: dict[str, Any],
+        summary: Summary,
         predictor: Predictor,
         study: Study | None,
         home: Path | Callable[[Path], object],
@@ -251,8 +251,9 @@ class FinishedStudy:
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row for each held-out score: its `value`, and its interval from `low` to `high`."""
-        known = [key for key in SCORES if self.summary.get(key) is not None]
-        rows = [[self.summary[key], *self.summary[f"{key}_interval"]] for key in known]
+        scores: Mapping[str, Any] = self.summary
+        known = [key for key in SCORES if scores.get(key) is not None]
+        rows = [[scores[key], *scores[f"{key}_interval"]] for key in known]
         return pd.DataFrame(rows, pd.Index(known, name="score"), ["value", "low", "high"])
 
     @property

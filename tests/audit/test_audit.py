@@ -25,7 +25,7 @@ from sgmlvq.report.terminal import verdict
 from sgmlvq.stats import intervals
 from sgmlvq.study import baselines, fits, summary
 from sgmlvq.study.baselines.interface import Baseline
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
 
 PAPER_FOLD, NESTED_FOLD = "paper/planted/folds/repeat-0/fold-1", "folds/repeat-0/fold-1"
 

@@ -163,14 +163,14 @@ def _recompute_paper(root: Path, result: Audit, earlier: int) -> None:
 
 
 def _recompute_nested(root: Path, result: Audit, earlier: int) -> None:
-    outcome = open_study(root)
-    for task in tasks(outcome.settings, outcome.table.tables):
+    study = open_study(root)
+    for task in tasks(study.settings, study.table.tables):
         with result.step():
-            check_task(outcome, task)
+            check_task(study, task)
     if len(result.problems) > earlier:
         return  # Scores from faulty folds would only repeat the same problems.
     with reading(root):
-        check_summary(outcome, root)
+        check_summary(study, root)
     result.checked.append(
         f"{root} was recomputed whole. Preprocessing was learned from training samples alone, and "
         "summary.json, panel.csv and predictions.csv follow from the folds. The baselines and any "

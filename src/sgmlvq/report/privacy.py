@@ -11,7 +11,7 @@ _CELLS = re.compile(r":[^:]*?\b(in|of) (the )?row\b.*?(?=\. [A-Z]|\.$)")
 _OF_COLUMNS = ("Set aside as", "Read as categories")
 
 
-def shareable(summary: Mapping[str, Any], public: Iterable[str]) -> dict[str, Any]:
+def shareable(summary: Mapping[str, Any], public: Iterable[str]) -> Any:
     """Return a summary whose sentences quote only `public` names, such as features and classes.
 
     Anything else may be a sample, including one that the reader left out.

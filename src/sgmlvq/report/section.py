@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 from matplotlib.figure import Figure
 
 from sgmlvq.preprocessing.pipeline import normalisations
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
+from sgmlvq.study.summary import Summary
 
 T = TypeVar("T")
 
@@ -16,13 +17,13 @@ T = TypeVar("T")
 class Results:
     """What the sections of a nested study's report are made from."""
 
-    outcome: Study
-    summary: dict[str, Any]
+    study: Study
+    summary: Summary
 
     @property
     def normalised(self) -> bool:
         """Whether the model divides each sample by a size factor."""
-        return bool(normalisations(self.outcome.final.saved.model.preprocessing.steps))
+        return bool(normalisations(self.study.final.saved.model.preprocessing.steps))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.figure import Figure
 
@@ -31,8 +31,8 @@ from sgmlvq.report.sections import (
 from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES
 from sgmlvq.runs.settings import title
 from sgmlvq.study.baselines import title_of
-from sgmlvq.study.outcome import Study
-from sgmlvq.study.summary import summarise
+from sgmlvq.study.study import Study
+from sgmlvq.study.summary import Summary, summarise
 
 #: The sections that a void study shows.
 _WITHOUT_SCORES = ("answer", "cohort", "methods", "missing", "reading")
@@ -40,7 +40,7 @@ _WITHOUT_SCORES = ("answer", "cohort", "methods", "missing", "reading")
 
 def _has(key: str) -> Callable[[Results], object]:
     """Return a test for a key of the summary."""
-    return lambda results: results.summary[key]
+    return lambda results: results.summary.get(key)
 
 
 def _has_gaps(results: Results) -> object:
@@ -97,36 +97,36 @@ SECTIONS: tuple[Section[Results], ...] = (
 )
 
 
-def _notes_and_warnings(outcome: Study, summary: dict[str, Any]) -> dict[str, list[str]]:
+def _notes_and_warnings(study: Study, summary: Summary) -> dict[str, list[str]]:
     """Return the sentences of `summary.json`. Only a warning can change the conclusion."""
-    notes = [*outcome.table.notes, *step_notes(outcome.prepared.steps or ())]
+    notes = [*study.table.notes, *step_notes(study.prepared.steps or ())]
     notes += verdict.notes(summary)
     warnings = list[str]()
-    for finding in outcome.findings:  # Those that void the study come first.
+    for finding in study.findings:  # Those that void the study come first.
         (notes if finding.level == "note" else warnings).append(finding.text)
-    warnings += [*outcome.table.warnings, *verdict.warnings(summary)]
+    warnings += [*study.table.warnings, *verdict.warnings(summary)]
     return {"notes": notes, "warnings": warnings}
 
 
-def summary_of(outcome: Study) -> dict[str, Any]:
+def summary_of(study: Study) -> Summary:
     """Return `summary.json`: a study's figures, with its notes and warnings."""
-    summary = on_one_thread(summarise)(outcome)
-    return dict(json.loads(json.dumps(summary | _notes_and_warnings(outcome, summary))))
+    summary: Any = on_one_thread(summarise)(study)
+    return cast(Summary, json.loads(json.dumps(summary | _notes_and_warnings(study, summary))))
 
 
-def sections_of(summary: dict[str, Any]) -> list[Section[Results]]:
+def sections_of(summary: Summary) -> list[Section[Results]]:
     """Return the sections that a study's page may have."""
     return [s for s in SECTIONS if s.name in _WITHOUT_SCORES or not verdict.is_void(summary)]
 
 
-def charts_of(outcome: Study, summary: dict[str, Any]) -> dict[str, Chart]:
+def charts_of(study: Study, summary: Summary) -> dict[str, Chart]:
     """Return the charts of a study's page, by name. None is drawn yet."""
-    results = Results(outcome, summary)
+    results = Results(study, summary)
     sections = (section for section in sections_of(summary) if section.applies(results))
     return {chart.name: chart for section in sections for chart in section.charts(results)}
 
 
-def notebook_view(summary: dict[str, Any]) -> str:
+def notebook_view(summary: Summary) -> str:
     """Return the verdict and the panel as a piece of HTML for a notebook."""
     template = environment(summary["annotations"]).get_template("notebook.html")
     return template.render(summary=summary, lines=terminal.verdict(summary))
@@ -144,19 +144,19 @@ def _blank(name: str) -> Chart:
 
 
 @on_one_thread
-def study_page(outcome: Study, summary: dict[str, Any], figures: Path) -> str:
+def study_page(study: Study, summary: Summary, figures: Path) -> str:
     """Return a study's page, and leave its charts in the folder `figures`."""
-    table = outcome.table
+    table = study.table
     columns = [table.reading.get(role) or "" for role in ("label", "batch")]
     columns += (table.decision("batch") or "").split(" + ")
     summary = shareable(summary, [*table.features, *table.tables, *summary["classes"], *columns])
     shared = {
-        "title": title(outcome.settings, outcome.name),
+        "title": title(study.settings, study.name),
         "summary": summary,
-        "options": outcome.options,
-        "annotations": outcome.table.annotations,
+        "options": study.options,
+        "annotations": study.table.annotations,
         "verdict": verdict,
     }
     if verdict.is_void(summary):  # The workflow expects these files of every run.
         save_charts(map(_blank, STUDY_FIGURES[:ALWAYS_DRAWN]), figures)
-    return page(sections_of(summary), Results(outcome, summary), shared, figures)
+    return page(sections_of(summary), Results(study, summary), shared, figures)

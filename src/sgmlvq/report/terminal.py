@@ -1,6 +1,6 @@
 """What a study and a prediction say in the terminal."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sgmlvq.names import annotated, as_class, counted
 from sgmlvq.report import claims
@@ -15,13 +15,14 @@ from sgmlvq.report.words import (
     threshold_in_words,
     with_interval,
 )
+from sgmlvq.study.summary import Summary
 
 if TYPE_CHECKING:
     from sgmlvq.prediction.saved import SavedModel
     from sgmlvq.prediction.validation import Validation
 
 
-def verdict(summary: dict[str, Any]) -> list[str]:
+def verdict(summary: Summary) -> list[str]:
     """Return the lines that end a run, in the order of the report's first screen."""
     lines = [f"Warning: {warning}" for warning in summary["warnings"]]
     lines += [f"Design: {decision_in_words(decision)}" for decision in summary["design"]]
@@ -40,7 +41,7 @@ def verdict(summary: dict[str, Any]) -> list[str]:
     return list(filter(None, lines))
 
 
-def _markers(summary: dict[str, Any]) -> list[str]:
+def _markers(summary: Summary) -> list[str]:
     panel, confirmed = summary["panel"], summary["confirmed"]
     parts = {
         "Confirmed": confirmed,
@@ -62,7 +63,7 @@ def _markers(summary: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _scores(summary: dict[str, Any]) -> list[str]:
+def _scores(summary: Summary) -> list[str]:
     first, *more = scores_in_words(summary, summary["positive"])
     if summary["batches"] and (left_out := summary["batches"]["leave_one_out_mcc"]) is not None:
         more[-1] += f" Leave-one-batch-out MCC: {left_out:z.2f}."

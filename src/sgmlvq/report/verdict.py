@@ -7,6 +7,7 @@ from sgmlvq.config.fitting import SELECTORS
 from sgmlvq.names import annotated, counted, listed
 from sgmlvq.report.words import shares, threshold_warnings, with_interval
 from sgmlvq.study.baselines import ALL_FEATURES, title_of
+from sgmlvq.study.summary import Summary
 
 #: The verdict warns if MCC on an unseen batch is lower than the cross-validated MCC by this much.
 _BATCH_LOSS = 0.1
@@ -22,14 +23,14 @@ class NoSignal(NamedTuple):
     explanation: str
 
 
-def markers_listed(summary: dict[str, Any], names: Iterable[str], most: int = 8) -> str:
+def markers_listed(summary: Summary, names: Iterable[str], most: int = 8) -> str:
     """Quote the first few markers, each followed by its display name, and count the rest."""
     every, annotations = list(names), summary["annotations"]
     shown = (listed([name]) + annotated(name, annotations)[len(name) :] for name in every[:most])
     return ", ".join(shown) + (f" and {len(every) - most:,} more" if every[most:] else "")
 
 
-def outcome_name(summary: dict[str, Any]) -> str:
+def outcome_name(summary: Summary) -> str:
     """Name what is told apart, as in `abm: 1 against 0`."""
     classes, positive = list(summary["classes"]), summary["positive"]
     if len(classes) == 2:
@@ -40,12 +41,12 @@ def outcome_name(summary: dict[str, Any]) -> str:
     return f"{summary['label']}: {which}" if summary["label"] else which
 
 
-def _member(summary: dict[str, Any]) -> str:
+def _member(summary: Summary) -> str:
     """Return the word for an entry of `panel`. A bundle is one marker, of several features."""
     return "marker" if len(summary["panel"]) == summary["size"] else "feature"
 
 
-def confirmation(summary: dict[str, Any]) -> str:
+def confirmation(summary: Summary) -> str:
     """Say how many of the panel's markers are confirmed."""
     count, size = len(summary["confirmed"]), len(summary["panel"])
     rate = f"at a false discovery rate of {100 * summary['fdr']:g}%"
@@ -62,7 +63,7 @@ def confirmation(summary: dict[str, Any]) -> str:
     return text + " A confirmed marker may stand in for a correlated one." * bool(count)
 
 
-def method(summary: dict[str, Any]) -> str:
+def method(summary: Summary) -> str:
     """Name the model and the selector that ran."""
     selector = summary["selector"]
     return f"GMLVQ on a panel from the selector {selector}, which {SELECTORS[selector]}."
@@ -73,7 +74,7 @@ def is_void(summary: Mapping[str, Any]) -> bool:
     return bool(summary["prepared_with_label"] or summary["inseparable"])
 
 
-def no_signal(summary: dict[str, Any]) -> NoSignal:
+def no_signal(summary: Summary) -> NoSignal:
     """Say why a study presents no panel, and what to do about it."""
     no_finding = "The selected features are not a finding."
     mix_classes = "To find out, measure samples of every class in the same batches."
@@ -109,9 +110,8 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
     across = summary["across_batches"]
     key = "mcc_within_batches" if summary["mcc_interval"][0] > 0 else "mcc"
     mcc = with_interval(summary, key) + " within batches" * bool(key != "mcc" or across)
-    chance = (
-        "is below chance" if summary[f"{key}_interval"][1] < 0 else "cannot be told from chance"
-    )
+    interval = summary["mcc_interval" if key == "mcc" else "mcc_within_batches_interval"]
+    chance = "is below chance" if interval[1] < 0 else "cannot be told from chance"
     if found:
         return NoSignal(
             "A baseline finds a signal, but our panel does not",
@@ -144,7 +144,7 @@ def no_signal(summary: dict[str, Any]) -> NoSignal:
     )
 
 
-def against_baselines(summary: dict[str, Any]) -> str:
+def against_baselines(summary: Summary) -> str:
     """Give each baseline's MCC, and name the differences that a corrected interval shows."""
     scores, shown = [], []
     for name, comparison in summary["comparisons"].items():
@@ -170,7 +170,7 @@ def against_baselines(summary: dict[str, Any]) -> str:
     )
 
 
-def added_value(summary: dict[str, Any]) -> str:
+def added_value(summary: Summary) -> str:
     """Say whether the markers add to what is known, and which are associated with it."""
     if (added := summary["added_value"]) is None:
         return ""
@@ -191,7 +191,7 @@ def added_value(summary: dict[str, Any]) -> str:
     return text
 
 
-def compact_panel(summary: dict[str, Any]) -> str:
+def compact_panel(summary: Summary) -> str:
     """Name the smallest panel that is nearly as good, if it is not the chosen one."""
     if summary["compact_size"] == summary["size"]:
         return ""
@@ -204,7 +204,7 @@ def compact_panel(summary: dict[str, Any]) -> str:
     )
 
 
-def scored_sizes(summary: dict[str, Any]) -> str:
+def scored_sizes(summary: Summary) -> str:
     """Say which panels the held-out scores come from, since the final one has no unseen samples."""
     sizes = summary["stability"]["fold_sizes"]
     spread = f"{min(sizes)} to " * (min(sizes) < max(sizes)) + counted(max(sizes), "marker")
@@ -213,7 +213,7 @@ def scored_sizes(summary: dict[str, Any]) -> str:
     )
 
 
-def stability(summary: dict[str, Any]) -> str:
+def stability(summary: Summary) -> str:
     """Say how well the folds agree on the panel."""
     chosen = [m["selection_frequency"] for m in summary["markers"] if not m["required"]]
     if not chosen:
@@ -229,7 +229,7 @@ def stability(summary: dict[str, Any]) -> str:
     )
 
 
-def unscored(summary: dict[str, Any]) -> str:
+def unscored(summary: Summary) -> str:
     """Name the held-out samples that got no call."""
     left = summary["no_call"]
     return (
@@ -238,14 +238,14 @@ def unscored(summary: dict[str, Any]) -> str:
     )
 
 
-def notes(summary: dict[str, Any]) -> list[str]:
+def notes(summary: Summary) -> list[str]:
     """Return what is too slight for a warning."""
     if is_void(summary):
         return []
     return [unscored(summary)] if 0 < len(summary["no_call"]) <= _FEW * summary["samples"] else []
 
 
-def warnings(summary: dict[str, Any]) -> list[str]:
+def warnings(summary: Summary) -> list[str]:
     """Return what could make the panel fail elsewhere."""
     found, missing, batches = [], summary["missingness"], summary["batches"]
     if missing["depends_on_class"]:

@@ -16,9 +16,9 @@ from sgmlvq.io.files import (
 from sgmlvq.runs.folder import STUDY_FIGURES, Folder, figure_files
 from sgmlvq.runs.settings import read_settings
 from sgmlvq.runs.written import replacing
-from sgmlvq.study.outcome import Study
 from sgmlvq.study.records import Records
-from sgmlvq.study.summary import PANEL_COLUMNS, panel_rows, prediction_rows
+from sgmlvq.study.study import Study
+from sgmlvq.study.summary import PANEL_COLUMNS, Summary, panel_rows, prediction_rows
 from sgmlvq.study.tasks import L0_FILES, Task
 
 
@@ -55,7 +55,7 @@ def write_records(root: Path, task: Task, records: Mapping[str, Any]) -> None:
     write(root, task.names)
 
 
-def write_summary(root: Path, study: Study, summary: dict[str, Any]) -> None:
+def write_summary(root: Path, study: Study, summary: Summary) -> None:
     """Write `summary.json`, `panel.csv` and `predictions.csv`."""
     write_csv(root / "predictions.csv", prediction_rows(study))
     write_text(

@@ -20,8 +20,8 @@ from sgmlvq.preprocessing.pipeline import Preprocessing, apply_steps, fit_steps
 from sgmlvq.preprocessing.scaler import fit_scaler
 from sgmlvq.study.baselines.l1_logistic import logistic
 from sgmlvq.study.confounders import markers_following
-from sgmlvq.study.outcome import Study
 from sgmlvq.study.records import StoredFold
+from sgmlvq.study.study import Study
 from sgmlvq.table import Table
 
 
@@ -119,47 +119,47 @@ def added_value_logits(data: LabelledData, fold: StoredFold) -> dict[str, FloatA
 _MODELS = {"covariates": "known", "panel": "markers", "combined": "combined"}
 
 
-def added_value(outcome: Study) -> dict[str, dict[str, Any] | None]:
+def added_value(study: Study) -> dict[str, dict[str, Any] | None]:
     """Score the known predictors, the markers, and both, with a paired interval for the gain."""
-    data, covariates, final = outcome.data, outcome.table.covariates, outcome.final.saved.model
+    data, covariates, final = study.data, study.table.covariates, study.final.saved.model
     required = [name for name in final.features if data.is_required(name)]
     if covariates is None and len(required) in (0, len(final.features)):
         return {"added_value": None}
-    logits = {(fold.repeat, fold.fold): added_value_logits(data, fold) for fold in outcome.folds}
+    logits = {(fold.repeat, fold.fold): added_value_logits(data, fold) for fold in study.folds}
 
     def held_out(model: str) -> Any:
-        return outcome.scored(outcome.out_of_fold(lambda f: logits[f.repeat, f.fold][model]))
+        return study.scored(study.out_of_fold(lambda f: logits[f.repeat, f.fold][model]))
 
     found: Any = {
         "covariates": list(covariates.features if covariates else ()),
         "required": required,
     }
     for name, model in _MODELS.items():
-        scores = outcome.bootstrap.scores(held_out(model))
+        scores = study.bootstrap.scores(held_out(model))
         found |= {f"{name}_auc": scores["auc"], f"{name}_auc_interval": scores["auc_interval"]}
     known = held_out("known")
     if found["covariates_auc"] < 0.5:
         # Cross-validation scores useless covariates below chance, which must not count as a gain.
-        known = outcome.scored(np.zeros_like(known.probabilities))
-    gain = outcome.bootstrap.difference(held_out("combined"), known)
+        known = study.scored(np.zeros_like(known.probabilities))
+    gain = study.bootstrap.difference(held_out("combined"), known)
     found |= {"auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
-    found["following"] = _following(outcome, required)
+    found["following"] = _following(study, required)
     return {"added_value": found}
 
 
-def _following(outcome: Study, required: list[str]) -> dict[str, list[str]]:
+def _following(study: Study, required: list[str]) -> dict[str, list[str]]:
     """Return, for each marker, the known predictors that it is associated with within classes."""
-    table, rows = outcome.table, np.arange(len(outcome.data.labels))
-    sources = [(outcome.final.saved.model.preprocessing, table, required)]
+    table, rows = study.table, np.arange(len(study.data.labels))
+    sources = [(study.final.saved.model.preprocessing, table, required)]
     if (covariates := table.covariates) is not None:
-        preprocessing = covariate_preprocessing(covariates, rows, outcome.data.options)
+        preprocessing = covariate_preprocessing(covariates, rows, study.data.options)
         sources.insert(0, (preprocessing, covariates, list(preprocessing.features)))
     found: dict[str, list[str]] = {}
     for preprocessing, source, names in sources:
         values = preprocessing.transform(source)
         for name in names:
             own = preprocessing.column_to_feature == preprocessing.features.index(name)
-            for marker in markers_following(outcome, values[:, own]):
+            for marker in markers_following(study, values[:, own]):
                 if marker not in required:
                     found.setdefault(marker, []).append(name)
     return found

@@ -8,7 +8,7 @@ from sgmlvq.core.state import Array
 from sgmlvq.prediction.subgroups import subgroup_scores
 from sgmlvq.stats.design import ordered_pairs
 from sgmlvq.stats.intervals import CROSS_VALIDATED
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
 from sgmlvq.table import Role, Table
 
 #: A table of more columns than this, such as one of genotypes, describes no cohort.
@@ -32,9 +32,9 @@ def _described(table: Table, name: str, rows: Array) -> dict[str, Any]:
     }
 
 
-def cohort(outcome: Study) -> dict[str, Any]:
+def cohort(study: Study) -> dict[str, Any]:
     """Return the outcome's name, what was left out, and the clinical columns by class."""
-    table, data = outcome.table, outcome.data
+    table, data = study.table, study.data
     sources = {
         name: side for side in (table.subgroups, table.covariates) if side for name in side.features
     }
@@ -52,22 +52,20 @@ def cohort(outcome: Study) -> dict[str, Any]:
     return {"label": table.reading.get("label"), "cohort": found | {"columns": columns}}
 
 
-def subgroups(outcome: Study) -> dict[str, Any]:
+def subgroups(study: Study) -> dict[str, Any]:
     """Return the held-out scores for each level of the columns that --subgroups names."""
-    if (columns := outcome.table.subgroups) is None:
+    if (columns := study.table.subgroups) is None:
         return {"subgroups": None}
-    entries = outcome.settings.reading(outcome.name).subgroups
-    positive = outcome.final.saved.positive
+    entries = study.settings.reading(study.name).subgroups
+    positive = study.final.saved.positive
     return {
-        "subgroups": subgroup_scores(
-            columns, entries, outcome.held_out(), CROSS_VALIDATED, positive
-        )
+        "subgroups": subgroup_scores(columns, entries, study.held_out(), CROSS_VALIDATED, positive)
     }
 
 
-def paired(outcome: Study) -> dict[str, Any]:
+def paired(study: Study) -> dict[str, Any]:
     """Return the number of subjects and, with two classes, the share that is ordered rightly."""
-    if not outcome.table.paired:
+    if not study.table.paired:
         return {"paired": None}
-    subjects = len(set(outcome.table.groups or ()))
-    return {"paired": {"subjects": subjects, **ordered_pairs(outcome.held_out(), CROSS_VALIDATED)}}
+    subjects = len(set(study.table.groups or ()))
+    return {"paired": {"subjects": subjects, **ordered_pairs(study.held_out(), CROSS_VALIDATED)}}

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from sgmlvq.study.baselines import ALL_FEATURES
-from sgmlvq.study.outcome import Study, by_relevance
+from sgmlvq.study.study import Study, by_relevance
 
 
 def shows_signal(scores: dict[str, Any]) -> bool:
@@ -14,17 +14,17 @@ def shows_signal(scores: dict[str, Any]) -> bool:
     return all(scores[key][0] > 0 for key in keys)
 
 
-def compare_baselines(outcome: Study) -> dict[str, Any]:
+def compare_baselines(study: Study) -> dict[str, Any]:
     """Return each baseline's scores, and ours minus its own with paired intervals.
 
     Any difference in MCC or AUC could name a winner, so all are corrected for their number.
     """
     # The baselines have no threshold, so ours must not count against us.
-    ours, comparisons = replace(outcome.held_out(), predicted=None), {}
-    for name in outcome.baselines:
-        theirs = outcome.baseline(name)
-        scores = outcome.bootstrap.scores(theirs)
-        lead = outcome.bootstrap.difference(ours, theirs, 2 * len(outcome.baselines))
+    ours, comparisons = replace(study.held_out(), predicted=None), {}
+    for name in study.baselines:
+        theirs = study.baseline(name)
+        scores = study.bootstrap.scores(theirs)
+        lead = study.bootstrap.difference(ours, theirs, 2 * len(study.baselines))
         comparisons[name] = {key: scores[key] for key in lead} | {"signal": shows_signal(scores)}
         for key in "mcc", "auc":
             comparisons[name][f"{key}_difference"] = lead[key]
@@ -32,27 +32,27 @@ def compare_baselines(outcome: Study) -> dict[str, Any]:
     return {"comparisons": comparisons}
 
 
-def compact_panel(outcome: Study) -> dict[str, Any]:
+def compact_panel(study: Study) -> dict[str, Any]:
     """Return the smallest panel that the final fit's inner folds found nearly as good."""
-    size = outcome.final.path["compact_size"]
-    return {"compact_size": size, "compact_panel": by_relevance(outcome.final.models[size])}
+    size = study.final.path["compact_size"]
+    return {"compact_size": size, "compact_panel": by_relevance(study.final.models[size])}
 
 
-def curve(outcome: Study) -> list[dict[str, Any]]:
+def curve(study: Study) -> list[dict[str, Any]]:
     """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
-    points, folds = [], outcome.folds
-    for size in filter(None, outcome.final.models):  # An empty panel is no point of the curve.
-        model = outcome.final.models[size]
-        ours = replace(outcome.held_out(size), batches=None)
-        scores = outcome.bootstrap.scores(ours)
+    points, folds = [], study.folds
+    for size in filter(None, study.final.models):  # An empty panel is no point of the curve.
+        model = study.final.models[size]
+        ours = replace(study.held_out(size), batches=None)
+        scores = study.bootstrap.scores(ours)
         scored = [fold.scored_size(size) for fold in folds]
         point: dict[str, Any] = {"size": size}
         point |= {key: scores[key] for key in scores if key.startswith(("mcc", "auc"))}
         point["scored_sizes"] = [min(scored), max(scored)]
-        point["cost"] = outcome.final.costs[size]
+        point["cost"] = study.final.costs[size]
         point["mean_cost"] = fmean(fold.fit.costs[fold.scored_size(size)] for fold in folds)
-        for name in (name for name in outcome.baselines if name != ALL_FEATURES):
-            theirs = replace(outcome.baseline(name, size), called=ours.called)
+        for name in (name for name in study.baselines if name != ALL_FEATURES):
+            theirs = replace(study.baseline(name, size), called=ours.called)
             point[name] = theirs.mean_mcc()
             point[f"{name}_mean_cost"] = fmean(fold.baseline(name, size).cost for fold in folds)
             point[f"{name}_auc"] = theirs.mean_auc()

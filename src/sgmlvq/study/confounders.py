@@ -10,7 +10,7 @@ from sgmlvq.model.folds import sample_rows
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.reference import measured
 from sgmlvq.stats.significance import dummies, explained, kruskal_wallis, q_values, unit_means
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
 from sgmlvq.study.tasks import BATCHES
 
 _ALPHA = 0.01
@@ -18,10 +18,10 @@ _ALPHA = 0.01
 TRACKING = 0.1
 
 
-def markers_following(outcome: Study, confounder: FloatArray) -> dict[str, float]:
+def markers_following(study: Study, confounder: FloatArray) -> dict[str, float]:
     """Return the markers that are associated with `confounder` within classes, with their η²."""
-    model, labels = outcome.final.saved.model, outcome.data.labels
-    values, found = measured(model, outcome.table), dict[str, float]()
+    model, labels = study.final.saved.model, study.data.labels
+    values, found = measured(model, study.table), dict[str, float]()
     for column, source in zip(values.T, model.preprocessing.column_to_feature, strict=True):
         rows, name = np.isfinite(column), model.features[source]
         share, p_value = explained(column[rows], dummies(labels[rows]), confounder[rows])
@@ -30,12 +30,12 @@ def markers_following(outcome: Study, confounder: FloatArray) -> dict[str, float
     return found
 
 
-def _left_out(outcome: Study) -> tuple[float | None, dict[str, float | None]]:
+def _left_out(study: Study) -> tuple[float | None, dict[str, float | None]]:
     """Return the MCC of models on batches that they never saw: pooled, and for each batch."""
-    table, data = outcome.table, outcome.data
+    table, data = study.table, study.data
     matrices, by_batch = [], dict[str, float | None]()
-    with outcome.records.parsing(BATCHES):
-        for stored in outcome.records[BATCHES]:
+    with study.records.parsing(BATCHES):
+        for stored in study.records[BATCHES]:
             by_batch[stored["batch"]] = None
             if stored["model"] is None:
                 continue
@@ -46,7 +46,7 @@ def _left_out(outcome: Study) -> tuple[float | None, dict[str, float | None]]:
                 given = np.flatnonzero(np.isin(data.groups, data.groups[rows]))
             own = np.isin(given, rows)
             predicted = model.distances(table, given).argmin(axis=1)[own]
-            called = outcome.called(model, given)[own]
+            called = study.called(model, given)[own]
             matrices.append(confusion(data.labels[rows], predicted, len(data.classes), called))
             if len(np.unique(data.labels[rows[called]])) > 1:
                 by_batch[stored["batch"]] = float(mcc(matrices[-1]))
@@ -55,31 +55,31 @@ def _left_out(outcome: Study) -> tuple[float | None, dict[str, float | None]]:
     return pooled, by_batch
 
 
-def batches(outcome: Study) -> dict[str, Any]:
+def batches(study: Study) -> dict[str, Any]:
     """Return class by batch, leave-one-batch-out MCC, and the markers that track the batch."""
-    if outcome.table.batches is None:
+    if study.table.batches is None:
         return {"batches": None}
-    data = outcome.data
-    names, members = np.unique(outcome.table.batches, return_inverse=True)
+    data = study.data
+    names, members = np.unique(study.table.batches, return_inverse=True)
     counts = (dummies(members).T @ dummies(data.labels)).astype(int).tolist()
     by_batch = [dict(zip(data.classes, row, strict=True)) for row in counts]
-    pooled, mcc_by_batch = _left_out(outcome)
+    pooled, mcc_by_batch = _left_out(study)
     found = {
         "classes": dict(zip(names.tolist(), by_batch, strict=True)),
         "leave_one_out_mcc": pooled,
         "mcc_by_batch": mcc_by_batch,
-        "tracking": markers_following(outcome, dummies(members)),
+        "tracking": markers_following(study, dummies(members)),
     }
     return {"batches": found}
 
 
-def missingness(outcome: Study) -> dict[str, Any]:
+def missingness(study: Study) -> dict[str, Any]:
     """Return how much is missing in each class, and whether that depends on the class.
 
     The test takes each group as one observation. It looks at a sample's missing share, and at each
     feature, since gaps in different features can cancel.
     """
-    data, values = outcome.data, outcome.table.values
+    data, values = study.data, study.table.values
     absent = np.isnan(values)
     incomplete = np.flatnonzero(absent.any(axis=0))
     names, gaps = np.array(data.table.features, object)[incomplete], absent[:, incomplete]

@@ -15,40 +15,40 @@ from sgmlvq.prediction.reference import raw_values
 from sgmlvq.stats.confirmation import within_group_p_values
 from sgmlvq.stats.intervals import auc
 from sgmlvq.stats.significance import dummies, kruskal_wallis, q_values, unit_means
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
 
 _CELLS_AT_ONCE = 1 << 20
 
 
-def markers(outcome: Study) -> dict[str, Any]:
+def markers(study: Study) -> dict[str, Any]:
     """Describe each member of the final panel, the most relevant first."""
-    data, saved = outcome.prepared, outcome.final.saved
+    data, saved = study.prepared, study.final.saved
     model, labels = saved.model, data.labels
     if not model.features:
         return {"markers": []}
     related = substitutes(data, np.arange(len(labels)), model.features)
-    absent, relevances = np.isnan(raw_values(model, outcome.table)), model.relevances()
-    rates, equation = _q_values(data, outcome.compares_within_groups), equation_of(saved)
+    absent, relevances = np.isnan(raw_values(model, study.table)), model.relevances()
+    rates, equation = _q_values(data, study.compares_within_groups), equation_of(saved)
     described = []
-    for name in outcome.panel:
+    for name in study.panel:
         j = model.features.index(name)
         missing = np.bincount(labels, absent[:, j]) / np.bincount(labels)
         direction, area = _separation(data, name, saved.positive)
         marker = {
             "feature": name,
             "relevance": float(relevances[j]),
-            "selection_frequency": outcome.selection_frequency.get(name, 0.0),
+            "selection_frequency": study.selection_frequency.get(name, 0.0),
             "required": data.is_required(name),
             "substitutes": {k: r for k, r in related[name].items() if k not in model.features},
             "missing": dict(zip(data.classes, missing.tolist(), strict=True)),
             "direction": direction,
             "auc": area,
-            "median": _medians(outcome.data, name),
+            "median": _medians(study.data, name),
             "q_value": float(rates[data.table.positions[name]]),
         }
         if equation:
             marker["coefficient"], marker["term"] = coefficient_of(equation, name)
-        described.append(marker | {"confirmed": name in outcome.confirmed})
+        described.append(marker | {"confirmed": name in study.confirmed})
     return {"markers": described}
 
 

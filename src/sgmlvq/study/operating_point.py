@@ -16,7 +16,7 @@ from sgmlvq.prediction.equation import equation_of
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.prediction.threshold import Threshold, log_odds_of
 from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
 from sgmlvq.table import Table
 
 
@@ -77,13 +77,13 @@ def learn_threshold(
     return Threshold.fit(*target, np.array(record["log_odds"]), is_positive)
 
 
-def clinical_findings(outcome: Study) -> dict[str, Any]:
+def clinical_findings(study: Study) -> dict[str, Any]:
     """Return the summary's keys for calibration, predictive values and the operating point."""
-    held, saved, bootstrap = outcome.held_out(), outcome.final.saved, outcome.bootstrap
+    held, saved, bootstrap = study.held_out(), study.final.saved, study.bootstrap
     event = event_class(saved.model.classes, saved.positive)
     found = calibration_scores(held, bootstrap, event)
     if saved.positive is not None and event is not None:
-        prevalence = outcome.options.prevalence
+        prevalence = study.options.prevalence
         found |= predictive_values(held, bootstrap, event, prevalence)
     found |= {"cutoff": saved.cutoff, "operating_point": None}
     if saved.threshold:
@@ -95,7 +95,7 @@ def clinical_findings(outcome: Study) -> dict[str, Any]:
     return found
 
 
-def model_findings(outcome: Study) -> dict[str, Any]:
+def model_findings(study: Study) -> dict[str, Any]:
     """Return the summary's keys for the final model's equation and the columns that it needs."""
-    saved = outcome.final.saved
+    saved = study.final.saved
     return {"equation": equation_of(saved), "inputs": list(saved.model.preprocessing.inputs)}

@@ -12,8 +12,8 @@ from sgmlvq.model.data import LabelledData
 from sgmlvq.model.folds import outer_folds
 from sgmlvq.stats.design import shuffled
 from sgmlvq.stats.intervals import auc, log_odds
-from sgmlvq.study.outcome import Study
 from sgmlvq.study.refits import called, refitted
+from sgmlvq.study.study import Study
 from sgmlvq.study.tasks import PERMUTATION
 from sgmlvq.table import Table, numbered
 
@@ -53,15 +53,15 @@ def permuted(
     return {"labels": data.labels.tolist(), "fold": assigned.tolist(), "fits": fits}
 
 
-def permutation(outcome: Study) -> dict[str, Any]:
+def permutation(study: Study) -> dict[str, Any]:
     """Return the first repeat's AUC, those on shuffled labels, and the p-value."""
-    if not (count := outcome.options.permutations):
+    if not (count := study.options.permutations):
         return {"permutation": None}
-    held, null = outcome.held_out(), []
+    held, null = study.held_out(), []
     observed = held.auc(0)
     for name in map(PERMUTATION.format, range(count)):
-        stored = outcome.records[name]
-        with outcome.records.parsing(name):
+        stored = study.records[name]
+        with study.records.parsing(name):
             order = np.argsort(stored["fold"], kind="stable")
             labels = np.array(stored["labels"])[order]
             logits = np.vstack([fit["logits"] for fit in stored["fits"]])

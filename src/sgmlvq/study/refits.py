@@ -20,8 +20,8 @@ from sgmlvq.model.splits import groups_by_class
 from sgmlvq.prediction.predicting import logits_of, reasons_for_no_call
 from sgmlvq.stats.design import ordered_within_classes
 from sgmlvq.stats.intervals import HeldOut
-from sgmlvq.study.outcome import Study
 from sgmlvq.study.records import StoredFold
+from sgmlvq.study.study import Study
 from sgmlvq.study.tasks import REFITS
 from sgmlvq.table import Table
 
@@ -107,56 +107,56 @@ def _by_table(
 KINDS = {"learning_curve": _by_share, "tables": _by_table}
 
 
-def _stored(outcome: Study, kind: str) -> Callable[[str], tuple[HeldOut, list[Any]]]:
+def _stored(study: Study, kind: str) -> Callable[[str], tuple[HeldOut, list[Any]]]:
     """Read one kind of refits; return a function from a name to its predictions and its folds."""
-    names = [REFITS.format(repeat, kind) for repeat in range(outcome.settings.n_repeats)]
-    stored = [outcome.records[name] for name in names]
+    names = [REFITS.format(repeat, kind) for repeat in range(study.settings.n_repeats)]
+    stored = [study.records[name] for name in names]
 
     def named(name: str) -> tuple[HeldOut, list[Any]]:
         def own(fold: StoredFold) -> Any:
             return stored[fold.repeat][fold.fold][name]
 
-        with outcome.records.parsing(names[0]):
-            logits = outcome.out_of_fold(lambda fold: np.array(own(fold)["logits"], float))
-            held = outcome.scored(logits, outcome.out_of_fold(lambda fold: called(own(fold))))
-            nearest = outcome.nearest(logits, lambda fold: own(fold).get("intercepts", 0.0))
-            return replace(held, batches=None, nearest=nearest), list(map(own, outcome.folds))
+        with study.records.parsing(names[0]):
+            logits = study.out_of_fold(lambda fold: np.array(own(fold)["logits"], float))
+            held = study.scored(logits, study.out_of_fold(lambda fold: called(own(fold))))
+            nearest = study.nearest(logits, lambda fold: own(fold).get("intercepts", 0.0))
+            return replace(held, batches=None, nearest=nearest), list(map(own, study.folds))
 
     return named
 
 
-def _scores(outcome: Study, held: HeldOut) -> dict[str, Any]:
-    scores = outcome.bootstrap.scores(held)
+def _scores(study: Study, held: HeldOut) -> dict[str, Any]:
+    scores = study.bootstrap.scores(held)
     return {key: scores[key] for key in ("mcc", "mcc_interval", "auc", "auc_interval")}
 
 
-def _lead(outcome: Study, other: HeldOut) -> dict[str, Any]:
+def _lead(study: Study, other: HeldOut) -> dict[str, Any]:
     """Return the study's scores minus `other`'s, without a threshold, on samples that both call."""
-    both = outcome.held_out().scored & other.scored
-    ours = replace(outcome.held_out(), predicted=None, batches=None, called=both)
-    return outcome.bootstrap.difference(ours, replace(other, called=both))
+    both = study.held_out().scored & other.scored
+    ours = replace(study.held_out(), predicted=None, batches=None, called=both)
+    return study.bootstrap.difference(ours, replace(other, called=both))
 
 
-def learning_curve(outcome: Study) -> dict[str, Any]:
+def learning_curve(study: Study) -> dict[str, Any]:
     """Return the scores and the stability at each share, and whether they still rise."""
-    if not outcome.options.learning_curve:
+    if not study.options.learning_curve:
         return {"learning_curve": None}
-    stored, points = _stored(outcome, "learning_curve"), []
+    stored, points = _stored(study, "learning_curve"), []
 
     def point(
         share: float, sizes: Sequence[int], held: HeldOut, panels: Sequence[Sequence[str]]
     ) -> dict[str, Any]:
-        found = {"share": share, "samples": float(np.mean(sizes)), **_scores(outcome, held)}
-        return found | {"stability": outcome.stability_of(panels)}
+        found = {"share": share, "samples": float(np.mean(sizes)), **_scores(study, held)}
+        return found | {"stability": study.stability_of(panels)}
 
     for share in SHARES:
         held, folds = stored(f"{share:g}")
         sizes, panels = [len(fold["train"]) for fold in folds], [fold["panel"] for fold in folds]
         points.append(point(share, sizes, held, panels))
-    sizes = [len(outcome.data.labels) - len(fold.test) for fold in outcome.folds]
-    panels = [fold.model().features for fold in outcome.folds]
-    points.append(point(1.0, sizes, replace(outcome.held_out(), predicted=None), panels))
-    gain = _lead(outcome, stored("0.5")[0])
+    sizes = [len(study.data.labels) - len(fold.test) for fold in study.folds]
+    panels = [fold.model().features for fold in study.folds]
+    points.append(point(1.0, sizes, replace(study.held_out(), predicted=None), panels))
+    gain = _lead(study, stored("0.5")[0])
     found = {"points": points, "auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
     return {"learning_curve": found | more_samples(points[-1], gain["auc_interval"])}
 
@@ -176,20 +176,20 @@ def more_samples(whole: Mapping[str, Any], gain: Sequence[float]) -> dict[str, A
     return {"more_samples_help": helps, "limit": None}
 
 
-def tables(outcome: Study) -> dict[str, Any]:
+def tables(study: Study) -> dict[str, Any]:
     """Return each table's markers, its scores alone, and what the study loses without it."""
-    table = outcome.table
+    table = study.table
     if len(table.tables) < 2:
         return {"tables": None}
-    stored, found, samples = _stored(outcome, "tables"), {}, set(table.samples)
+    stored, found, samples = _stored(study, "tables"), {}, set(table.samples)
     for name in table.tables:
         own, without = set(table.features_of([name])), stored(f"without {name}")[0]
         found[name] = {
             "features": len(own),
             "lacking": [sample for sample in table.lacking[name] if sample in samples],
-            "markers": [marker for marker in outcome.panel if marker in own],
-            "alone": _scores(outcome, stored(f"only {name}")[0]),
-            "without": _scores(outcome, without),
-            "loss": _lead(outcome, without),
+            "markers": [marker for marker in study.panel if marker in own],
+            "alone": _scores(study, stored(f"only {name}")[0]),
+            "without": _scores(study, without),
+            "loss": _lead(study, without),
         }
     return {"tables": found}

@@ -1,6 +1,5 @@
 """The way from a DataFrame into a table, for the estimators and for formats that return one."""
 
-
 import pandas as pd
 import pytest
 from numpy import nan

@@ -13,7 +13,7 @@ _MOST_BATCHES = 20
 
 
 def _charts(results: Results) -> Iterator[Chart]:
-    table, batches = results.outcome.table, results.summary["batches"]
+    table, batches = results.study.table, results.summary["batches"]
     names, members = np.unique(table.batches or (), return_inverse=True)
     if (
         results.summary["signal"]

@@ -34,7 +34,7 @@ def cohort_rows(results: Results, most: int | None = None) -> list[tuple[str, li
     """
     rows = []
     for column, by_class in list(results.summary["cohort"]["columns"].items())[:most]:
-        name = annotated(column, results.outcome.table.annotations)
+        name = annotated(column, results.study.table.annotations)
         classes = list(by_class.values())
         if "quartiles" in classes[0]:
             cells = (list(map(measured, own["quartiles"] or [None] * 3)) for own in classes)

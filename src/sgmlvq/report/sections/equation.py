@@ -9,11 +9,11 @@ from sgmlvq.report.section import Results, Section
 
 
 def _values(results: Results) -> dict[str, Any]:
-    model = results.outcome.final.saved.model
+    model = results.study.final.saved.model
     return {
         "needed": needed_columns(model),
         "normalisations": normalisations(model.preprocessing.steps),
-        "two_valued": [name for name in model.features if two_values(results.outcome.table, name)],
+        "two_valued": [name for name in model.features if two_values(results.study.table, name)],
         "levels": model.preprocessing.levels,
     }
 

@@ -65,8 +65,8 @@ def calibration_chart(held: HeldOut, positive: str | None, balance: FloatArray |
 
 
 def _charts(results: Results) -> Iterator[Chart]:
-    outcome, summary = results.outcome, results.summary
-    held, counts = outcome.held_out(), np.array(summary["confusion"])
+    study, summary = results.study, results.summary
+    held, counts = study.held_out(), np.array(summary["confusion"])
     yield Chart(
         "confusion",
         "Confusion matrix",
@@ -79,7 +79,7 @@ def _charts(results: Results) -> Iterator[Chart]:
     yield calibration_chart(held, summary["positive"], None)
 
     def undecided(figure: Figure) -> None:
-        decision = held.pooled(outcome.decision)
+        decision = held.pooled(study.decision)
         performance.undecided(figure.subplots(), _pooled(held)[0], softmax(decision, axis=1), CLOSE)
 
     yield Chart(
@@ -93,7 +93,7 @@ def _charts(results: Results) -> Iterator[Chart]:
 
 
 def _values(results: Results) -> dict[str, str]:
-    saved = results.outcome.final.saved
+    saved = results.study.final.saved
     cutoff = "" if saved.threshold else cutoff_in_words(saved.cutoff, saved.positive)
     return {"calibration": calibration_in_words(results.summary), "cutoff": cutoff}
 

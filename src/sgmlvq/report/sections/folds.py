@@ -14,7 +14,7 @@ _LOSSES = (0, 5, 10)
 
 
 def _values(results: Results) -> dict[str, Any]:
-    folds = results.outcome.folds
+    folds = results.study.folds
     lowest = min(0.9, *(min(fold.fit.path["inner"]["mcc"]) for fold in folds))
     return {"folds": [_row(fold, lowest) for fold in folds], "levels": [f"D{x}" for x in _LOSSES]}
 

@@ -24,7 +24,7 @@ def permutation_charts(results: Results) -> Iterator[Chart]:
         "Each shuffle repeated a whole cross-validation, selection included. Groups were shuffled "
         "whole, pairs within themselves, and samples within their batch.",
         (WIDE, 2.1),
-        partial(_null, results.summary["permutation"]),
+        partial(_null, results.summary["permutation"] or {}),
     )
 
 
@@ -45,7 +45,7 @@ def learning_charts(results: Results) -> Iterator[Chart]:
         "A quarter, half, three quarters and all of each fold's training samples, scored on the "
         "same held-out samples. Stability also rises because larger subsets share more samples.",
         (WIDE, 2.4),
-        partial(_learning, results.summary["learning_curve"]["points"]),
+        partial(_learning, (results.summary["learning_curve"] or {})["points"]),
     )
 
 
@@ -65,7 +65,7 @@ def _learning(points: list[dict[str, Any]], figure: Figure) -> None:
 
 def penalty_charts(results: Results) -> Iterator[Chart]:
     """Yield the paper's Figure 1 for the final fit."""
-    records = results.outcome.records
+    records = results.study.records
 
     def draw(figure: Figure) -> None:
         rows, points = (records[name] for name in L0_FILES)

@@ -1,7 +1,6 @@
 """A methods paragraph, written from the settings that the study really had."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.model.panel_size import NEARLY
@@ -19,15 +18,16 @@ from sgmlvq.report.words import (
 )
 from sgmlvq.stats.intervals import CROSS_VALIDATED, DRAWS
 from sgmlvq.study.baselines import title_of
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
+from sgmlvq.study.summary import Summary
 
 #: The table of the cohort has any further columns.
 _MOST_DESCRIBED = 6
 
 
-def _preprocessing(outcome: Study, summary: dict[str, Any]) -> list[str]:
-    options, categories = outcome.data.options, outcome.table.levels
-    lines = [step.describe() for step in outcome.prepared.steps or ()]
+def _preprocessing(study: Study, summary: Summary) -> list[str]:
+    options, categories = study.data.options, study.table.levels
+    lines = [step.describe() for step in study.prepared.steps or ()]
     lines.append("Measurements were standardised.")
     if categories:
         lines.append("Each categorical feature was one-hot encoded, and counted as one feature.")
@@ -36,7 +36,7 @@ def _preprocessing(outcome: Study, summary: dict[str, Any]) -> list[str]:
             f"Features missing in more than {options.max_missing:.0%} of every class were left "
             f"out, and other missing values were replaced by the feature's {options.impute}."
         )
-    if summary["missingness"]["below_detection"] and not outcome.table.holds("ct").any():
+    if summary["missingness"]["below_detection"] and not study.table.holds("ct").any():
         lines.append(
             "Values below an unknown detection limit were set to half the lowest measured value."
         )
@@ -65,7 +65,7 @@ def _constraints(options: FitOptions) -> list[str]:
     return lines
 
 
-def _added_value(summary: dict[str, Any]) -> list[str]:
+def _added_value(summary: Summary) -> list[str]:
     if (added := summary["added_value"]) is None:
         return []
     lines = [
@@ -81,7 +81,7 @@ def _added_value(summary: dict[str, Any]) -> list[str]:
 
 
 def _participants(results: Results) -> list[str]:
-    summary, table = results.summary, results.outcome.table
+    summary, table = results.summary, results.study.table
     widths = (f"{name}: {found['features']:,}" for name, found in (summary["tables"] or {}).items())
     lines = [
         flow(summary),
@@ -106,12 +106,12 @@ def _participants(results: Results) -> list[str]:
     return lines
 
 
-def _model(outcome: Study, summary: dict[str, Any]) -> list[str]:
-    path, rank = outcome.final.path, len(outcome.final.saved.model.omega)
+def _model(study: Study, summary: Summary) -> list[str]:
+    path, rank = study.final.path, len(study.final.saved.model.omega)
     return [
         f"The classifier was {METHOD}.",
         *path["methods"],
-        *_constraints(outcome.options),
+        *_constraints(study.options),
         f"A smaller panel counted as nearly as good if its inner Brier skill score was at most "
         f"{NEARLY:g} lower."
         if summary["compact_size"] < summary["size"]
@@ -128,11 +128,11 @@ def _model(outcome: Study, summary: dict[str, Any]) -> list[str]:
     ]
 
 
-def _evaluation(outcome: Study, summary: dict[str, Any]) -> list[str]:
-    groups, folds = summary["groups"], design(outcome.settings)
-    if outcome.table.folds:
-        folds = f"cross-validation over {outcome.settings.folds} folds given with the data"
-    permutations = outcome.options.permutations
+def _evaluation(study: Study, summary: Summary) -> list[str]:
+    groups, folds = summary["groups"], design(study.settings)
+    if study.table.folds:
+        folds = f"cross-validation over {study.settings.folds} folds given with the data"
+    permutations = study.options.permutations
     optional = {
         "groups": "No group of samples was split between folds.",
         "no_call": "Held-out samples for which a model made no call were not scored.",
@@ -157,7 +157,7 @@ def _evaluation(outcome: Study, summary: dict[str, Any]) -> list[str]:
         f"The 95% intervals come from {DRAWS:,} draws of a Bayesian bootstrap over "
         f"{'groups' if groups else 'samples'}, widened {CROSS_VALIDATED:g}-fold since folds share "
         "training data.",
-        *(text for key, text in optional.items() if summary[key]),
+        *(text for key, text in optional.items() if summary.get(key)),
         *_added_value(summary),
         "The stability of the folds' panels was measured by the index of Nogueira, Sechidis and "
         "Brown.",
@@ -165,13 +165,13 @@ def _evaluation(outcome: Study, summary: dict[str, Any]) -> list[str]:
 
 
 def _values(results: Results) -> dict[str, list[str]]:
-    outcome, summary = results.outcome, results.summary
+    study, summary = results.study, results.summary
     paragraphs = [
         _participants(results),
         list(map(decision_in_words, summary["design"])),
     ]
     if not is_void(summary):
-        paragraphs += [part(outcome, summary) for part in (_preprocessing, _model, _evaluation)]
+        paragraphs += [part(study, summary) for part in (_preprocessing, _model, _evaluation)]
     return {"paragraphs": [" ".join(filter(None, lines)) for lines in paragraphs if lines]}
 
 

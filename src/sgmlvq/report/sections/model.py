@@ -14,12 +14,12 @@ from sgmlvq.report.prototypes import profiles
 from sgmlvq.report.relevance_shift import RelevanceShift, relevance_shift
 from sgmlvq.report.section import Chart, Results, Section
 from sgmlvq.report.shift_figures import shift_charts
-from sgmlvq.study.outcome import Study
+from sgmlvq.study.study import Study
 
 
 def _charts(results: Results) -> Iterator[Chart]:
-    outcome, data = results.outcome, results.outcome.data
-    model = outcome.final.saved.model
+    study, data = results.study, results.study.data
+    model = study.final.saved.model
     rank, prototypes = len(model.omega), (model.prototypes, model.prototype_classes)
     yield Chart(
         "space",
@@ -35,15 +35,13 @@ def _charts(results: Results) -> Iterator[Chart]:
     )
     if len(model.features) == 1:
         return  # a single marker has all the relevance
-    everything = f"all {counted(outcome.final.path['all_features']['usable'], 'feature')}"
-    yield from shift_charts(
-        lambda: _shift(outcome), everything, f"the panel of {outcome.final.size}"
-    )
+    everything = f"all {counted(study.final.path['all_features']['usable'], 'feature')}"
+    yield from shift_charts(lambda: _shift(study), everything, f"the panel of {study.final.size}")
 
 
-def _shift(outcome: Study) -> RelevanceShift:
-    rows, model = np.arange(len(outcome.data.labels)), outcome.final.saved.model
-    data, dense = outcome.prepared, outcome.final.path["all_features"]
+def _shift(study: Study) -> RelevanceShift:
+    rows, model = np.arange(len(study.data.labels)), study.final.saved.model
+    data, dense = study.prepared, study.final.path["all_features"]
     wanted = np.unique(data.table.positions_of([*dense["features"], *model.features]))
     scaler, values = fit_scaler(data.table, rows, wanted, data.options)
     names = data.preprocessing(scaler).column_names()
@@ -60,7 +58,7 @@ def _shift(outcome: Study) -> RelevanceShift:
 
 
 def _values(results: Results) -> dict[str, Any]:
-    model, table = results.outcome.final.saved.model, results.outcome.table
+    model, table = results.study.final.saved.model, results.study.table
     return {"profiles": profiles(model, table, results.summary["panel"])}
 
 

@@ -44,13 +44,13 @@ def clinical_charts(
 
 
 def _stated(results: Results) -> bool:
-    return results.outcome.options.prevalence is not None
+    return results.study.options.prevalence is not None
 
 
 def _charts(results: Results) -> Iterator[Chart]:
     summary = results.summary
     assumed = summary["class_balance"][summary["positive"] or ""]
-    return clinical_charts(results.outcome.held_out(), summary, assumed)
+    return clinical_charts(results.study.held_out(), summary, assumed)
 
 
 def _values(results: Results) -> dict[str, Any]:

@@ -16,9 +16,9 @@ _MOST_BARS = 25
 
 
 def _charts(results: Results) -> Iterator[Chart]:
-    summary, data = results.summary, results.outcome.data
+    summary, data = results.summary, results.study.data
     paired = data.table.paired
-    table = results.outcome.prepared.table if paired else data.table
+    table = results.study.prepared.table if paired else data.table
     yield Chart(
         "markers",
         "Values by class",

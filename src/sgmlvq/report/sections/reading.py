@@ -7,15 +7,13 @@ from sgmlvq.report.section import Results, Section
 
 
 def _values(results: Results) -> dict[str, str | None]:
-    outcome, summary = results.outcome, results.summary
+    study, summary = results.study, results.summary
     drawn = [
         annotated(name, summary["annotations"]) for name in summary["panel"] if summary["signal"]
     ]
     return {
         "undrawable": listed(lacking_glyphs([*summary["classes"], *drawn])),
-        "credit": None
-        if outcome.name in outcome.settings.tables
-        else CATALOGUE[outcome.name].credit,
+        "credit": None if study.name in study.settings.tables else CATALOGUE[study.name].credit,
     }
 
 

@@ -13,10 +13,11 @@ from sgmlvq.report.charts import curves
 from sgmlvq.report.charts.style import GREY, colour, dashes, shape, size_axis
 from sgmlvq.report.section import Chart, Results, Section
 from sgmlvq.study.baselines import ALL_FEATURES, title_of
+from sgmlvq.study.summary import Summary
 
 
 def _charts(results: Results) -> Iterator[Chart]:
-    options, draw = results.outcome.data.options, partial(_curves, results.summary)
+    options, draw = results.study.data.options, partial(_curves, results.summary)
     caption = "Held-out MCC and AUC by panel size. Where they flatten, more markers add little."
     yield Chart("size", "Scores by panel size", caption, (WIDE, 2.9), partial(draw, "size"))
     if options.costs or options.budget is not None:
@@ -24,7 +25,7 @@ def _charts(results: Results) -> Iterator[Chart]:
         yield Chart("cost", "Scores by cost", caption, (WIDE, 3.3), partial(draw, "mean_cost"))
 
 
-def _curves(summary: dict[str, Any], across: str, figure: Figure) -> None:
+def _curves(summary: Summary, across: str, figure: Figure) -> None:
     """Draw MCC and AUC against the points' `size` or `mean_cost`."""
     left, right = figure.subplots(1, 2)
     _curve(left, summary, across, "mcc", 0)
@@ -32,7 +33,7 @@ def _curves(summary: dict[str, Any], across: str, figure: Figure) -> None:
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
-def _curve(ax: Axes, summary: dict[str, Any], across: str, score: str, chance: float) -> None:
+def _curve(ax: Axes, summary: Summary, across: str, score: str, chance: float) -> None:
     points = sorted(summary["curve"], key=lambda point: point[across])
     places, ours = ([point[key] for point in points] for key in (across, score))
     low, high = np.array([point[f"{score}_interval"] for point in points]).T
