@@ -144,6 +144,8 @@ def _baselines(
         stored[f"{ALL_FEATURES}_log_odds"] = _stored_log_odds(logits)
     if not (selecting := [baseline for baseline in BASELINES if baseline.name in names]):
         return stored
+    from sklearn import config_context
+
     training = data.training_set(train)
     values = np.ascontiguousarray(training.samples.values[:, : len(train)].T)
     held = np.vstack(list(data.held_out(training, test)))
@@ -165,7 +167,9 @@ def _baselines(
         }
 
     for baseline in selecting:
-        panels = baseline.fit(values, data.labels[train], weights, sizes, seed)
+        # Hundreds of small fits would each check the same settings and preprocessed values.
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            panels = baseline.fit(values, data.labels[train], weights, sizes, seed)
         stored[baseline.name] = {size: described(*panels[width]) for size, width in widths.items()}
     return stored
 
