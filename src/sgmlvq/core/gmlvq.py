@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -113,15 +114,24 @@ def minimise(
     def parts(point: FloatArray) -> tuple[FloatArray, FloatArray]:
         return point[: first.size].reshape(first.shape), point[first.size :].reshape(second.shape)
 
-    def flat(point: FloatArray) -> tuple[float, FloatArray]:
-        value, by_first, by_second = function(*parts(point))
+    # scipy asks for the value and the gradient in turn. Its own memory, `jac=True`, is slower.
+    @lru_cache(1)
+    def flat(point: bytes, kind: str) -> tuple[float, FloatArray]:
+        value, by_first, by_second = function(*parts(np.frombuffer(point, kind)))
         return value, np.concatenate([by_first, by_second], axis=None)
 
     start, bounds = np.concatenate([first, second], axis=None), None
     if non_negative:
         bounds = Bounds(np.where(np.arange(len(start)) < first.size, 0, -np.inf))
     options = {"ftol": tolerance, "gtol": 0}
-    found = minimize(flat, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    found = minimize(
+        lambda point: flat(point.tobytes(), point.dtype.str)[0],
+        start,
+        jac=lambda point: flat(point.tobytes(), point.dtype.str)[1],
+        method="L-BFGS-B",
+        bounds=bounds,
+        options=options,
+    )
     return float(found.fun), *parts(found.x)
 
 
@@ -233,7 +243,10 @@ def _k_means(samples: Samples, values: Array, per_class: tuple[int, ...], seed: 
         for _ in range(_ROUNDS):
             members = vq(own, centres, check_finite=False)[0] == np.arange(count)[:, None]
             sizes = members.sum(axis=1, keepdims=True)
+            before = centres
             centres = np.where(sizes > 0, members @ own / np.maximum(sizes, 1), centres)
+            if (centres == before).all():
+                break
         found.append(centres)
     centres = np.vstack(found)
     # The gradient needs a single nearest prototype, so no two may coincide.
