@@ -131,6 +131,8 @@ def auc(labels: Array, ranking: FloatArray, strata: Array | None = None) -> floa
 
 def _totals(cells: Array, n_cells: int, units: Array, weights: FloatArray) -> FloatArray:
     """Return the samples' total weight in each cell, as cells by draws."""
+    if weights.shape[1] == 1:  # Building the sparse matrix would take most of the time.
+        return np.bincount(cells, weights[units, 0], n_cells).astype(np.float64)[:, None]
     counts = csr_array((np.ones(len(cells)), (cells, units)), (n_cells, len(weights)))
     return np.asarray(counts @ weights)
 
@@ -325,6 +327,8 @@ class Bootstrap:
             elif others[present].any():
                 cleared = real[:, others][:, :, others].sum(axis=(1, 2))
                 scores["specificity",] = rate(-1, cleared, totals[:, others].sum(axis=1))
+        if held.batches is None and held.strata is None:
+            return scores
         within = mcc(np.hstack([strata, prior[:, None]]), strata=True)
         if held.batches is not None:
             scores["mcc_within_batches",] = within
