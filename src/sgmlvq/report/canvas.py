@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib import style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
@@ -73,13 +74,17 @@ def canvas(folder: Path, name: str, width: float, height: float) -> Iterator[Fig
         # The report names these letters once, where matplotlib would warn in every figure.
         warnings.filterwarnings("ignore", "Glyph .* missing from|.* does not support .* natively")
         figure = Figure((width, height), _DPI, layout="constrained")
+        FigureCanvasAgg(figure)  # The layout and the PNG then share their measurements of text.
         yield figure
+        for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+            if not axis.get_label_text():  # Placing even an empty label measures every tick.
+                axis.set_label_coords(0.5, 0.5)
         # While a figure has a layout engine, saving it lays it out again and draws it twice.
         if engine := figure.get_layout_engine():
             engine.execute(figure)
         figure.set_layout_engine(None)
         with atomic(folder / f"{name}.png") as file:
-            quickly = {"compress_level": 3}
+            quickly = {"compress_level": 1}
             figure.savefig(file, format="png", metadata={"Software": None}, pil_kwargs=quickly)
         with atomic(folder / f"{name}.svg") as file:
             blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
