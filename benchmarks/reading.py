@@ -1,7 +1,7 @@
 """Time the reader against `pandas.read_csv`, and `inspect` on a methylation array.
 
 `python benchmarks/reading.py` runs the first part, and with `wide` the second, which writes files
-of 630 MB.
+of 630 MB. The reader's time includes finding the design, which takes most of it in a tall table.
 """
 
 import os
