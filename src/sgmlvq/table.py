@@ -11,7 +11,6 @@ import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.names import names_batch, names_clinical
-from sgmlvq.stats.codes import numbered as numbered
 
 Levels = Mapping[str, tuple[str, ...]]
 

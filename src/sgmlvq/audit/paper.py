@@ -16,7 +16,8 @@ from sgmlvq.paper.records import PathFiles, RunFiles, read_history, read_preproc
 from sgmlvq.paper.table import sensitivity
 from sgmlvq.paper.training import Training
 from sgmlvq.runs.folder import Folder
-from sgmlvq.table import Table, numbered
+from sgmlvq.stats.codes import numbered
+from sgmlvq.table import Table
 
 
 def _used_rows(table: Table, split: Path) -> tuple[Array, Array]:

@@ -15,6 +15,7 @@ from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import class_named
 from sgmlvq.preprocessing.pipeline import Preprocessing
 from sgmlvq.runs.folder import planned_split, read_split
+from sgmlvq.stats.codes import numbered
 from sgmlvq.study.added_value import covariate_options
 from sgmlvq.study.operating_point import learn_threshold, target_of
 from sgmlvq.study.permutation import shuffled_table
@@ -23,7 +24,6 @@ from sgmlvq.study.refits import subsets
 from sgmlvq.study.study import Study
 from sgmlvq.study.summary import panel_rows, prediction_rows, summarise
 from sgmlvq.study.tasks import FOLD, WITHOUT, Task
-from sgmlvq.table import numbered
 
 
 def check_fit(study: Study, start: str, train: Array) -> StoredFit:

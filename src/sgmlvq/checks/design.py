@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from sgmlvq.checks.finding import Finding
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.names import listed
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.confirmation import mostly_mixed
 from sgmlvq.stats.design import confounding, unmixed_classes
-from sgmlvq.table import Table, numbered
+from sgmlvq.table import Table
 
 
 def undeclared_pairs(table: Table, options: FitOptions) -> Iterator[Finding]:

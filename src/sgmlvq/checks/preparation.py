@@ -10,7 +10,8 @@ from sgmlvq.core.state import Array
 from sgmlvq.design.groups import COPIES
 from sgmlvq.names import counted, listed
 from sgmlvq.stats import preparation
-from sgmlvq.table import Table, numbered
+from sgmlvq.stats.codes import numbered
+from sgmlvq.table import Table
 
 
 def _measurements(table: Table) -> Array:

@@ -8,8 +8,9 @@ from sgmlvq.config.fitting import FitOptions
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.names import flag
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.design import goes_with_class
-from sgmlvq.table import Table, numbered
+from sgmlvq.table import Table
 
 _UNKNOWN = "unknown"
 

@@ -9,8 +9,8 @@ import numpy as np
 from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.names import LABEL_WORDS, Index, flag, listed, split_lists, words_of
-from sgmlvq.stats.codes import cross_table
-from sgmlvq.table import Table, numbered
+from sgmlvq.stats.codes import cross_table, numbered
+from sgmlvq.table import Table
 
 _FOLLOW_UP = re.compile(
     r"(.* )?(fu|f u|follow ?up|surv(ival)?|os|pfs|dfs|rfs|dss|efs|dmfs|event|censor(ing)?) ?"

@@ -9,8 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
 from sgmlvq.names import counted, flag
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.copies import copies
-from sgmlvq.table import Table, numbered
+from sgmlvq.table import Table
 
 #: What the design has in place of a column's name, where the values themselves gave the groups.
 COPIES = "copies"

@@ -12,8 +12,9 @@ from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.names import flag, listed, words_of
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.design import shifts_together
-from sgmlvq.table import Role, Table, numbered
+from sgmlvq.table import Role, Table
 
 #: An assay has at least this many features. Of a wide one, that many are looked at.
 _FEWEST, _ENOUGH = 10, 2000

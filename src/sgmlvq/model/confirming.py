@@ -7,8 +7,9 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model
 from sgmlvq.preprocessing.scaler import fit_scaler
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.confirmation import confirmed
-from sgmlvq.table import Table, numbered
+from sgmlvq.table import Table
 
 
 def confirmed_features(data: LabelledData, rows: Array, model: Model) -> list[str]:

@@ -10,7 +10,8 @@ from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
 from sgmlvq.model.splits import assign_folds, groups_by_class
 from sgmlvq.names import counted, listed
-from sgmlvq.table import Table, numbered
+from sgmlvq.stats.codes import numbered
+from sgmlvq.table import Table
 
 #: Labels that are numbers, with more values than this, are taken for a measurement.
 _MOST_NUMBERED_CLASSES = 20

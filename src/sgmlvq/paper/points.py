@@ -17,7 +17,8 @@ from sgmlvq.paper.records import (
 )
 from sgmlvq.runs.folder import read_split
 from sgmlvq.selection.tipping import tipping_points
-from sgmlvq.table import Table, numbered
+from sgmlvq.stats.codes import numbered
+from sgmlvq.table import Table
 
 
 def find_points(

@@ -17,9 +17,10 @@ from sgmlvq.prediction.saved import SavedModel
 from sgmlvq.prediction.shift import shifted_too_far, with_checked_batches
 from sgmlvq.prediction.subgroups import subgroup_scores
 from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.design import confounding, ordered_pairs
 from sgmlvq.stats.intervals import Bootstrap, HeldOut, log_odds
-from sgmlvq.table import Table, numbered
+from sgmlvq.table import Table
 
 #: A stated prevalence gets a warning if it lowers a class's number of calls by more than this.
 _LOST_CALLS = 0.2

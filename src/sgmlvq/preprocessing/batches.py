@@ -14,8 +14,8 @@ from sgmlvq.names import counted, listed
 from sgmlvq.preprocessing.columns import blocks, only, present
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.term import Term
-from sgmlvq.stats.codes import means_by
-from sgmlvq.table import Role, Table, numbered
+from sgmlvq.stats.codes import means_by, numbered
+from sgmlvq.table import Role, Table
 
 #: A new batch needs this many samples. Its offset is then off by a third of a standard deviation.
 FEWEST = 10

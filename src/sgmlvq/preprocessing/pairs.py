@@ -13,8 +13,8 @@ from sgmlvq.names import listed
 from sgmlvq.preprocessing.columns import ROUNDING, blocks, only, present
 from sgmlvq.preprocessing.step import Step
 from sgmlvq.preprocessing.term import Term
-from sgmlvq.stats.codes import means_by
-from sgmlvq.table import Table, numbered
+from sgmlvq.stats.codes import means_by, numbered
+from sgmlvq.table import Table
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse, special, stats
 
 from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.significance import dummies
 
 #: Markers may pass only together. Waiting for more than this many lets a large panel's noise in.
@@ -96,7 +97,7 @@ def mostly_mixed(labels: Array, groups: Array | None) -> bool:
     """
     if groups is None or not len(labels):
         return False
-    cells = np.unique(np.column_stack([_numbered(groups), _numbered(labels)]), axis=0)
+    cells = np.unique(np.column_stack([numbered(groups), numbered(labels)]), axis=0)
     return bool(np.mean(np.bincount(cells[:, 0]) > 1) > 0.5)
 
 
@@ -120,7 +121,7 @@ def within_group_p_values(values: Array, labels: Array, groups: Array) -> FloatA
     p_values = np.full(values.shape[1], np.nan)
     if not len(labels):
         return p_values
-    labels, groups = _numbered(labels), _numbered(groups)
+    labels, groups = numbered(labels), numbered(groups)
     n_classes, n_groups = labels.max() + 1, groups.max() + 1
     cells = _indicators(groups * n_classes + labels, n_groups * n_classes)
     width = _CELLS_AT_ONCE // max(*cells.shape, n_classes**2) + 1
@@ -226,9 +227,9 @@ class _Design:
     ) -> "_Design":
         """Number the codes, and stand in for what is not given."""
         return cls(
-            _numbered(labels),
-            np.arange(len(labels)) if groups is None else _numbered(groups),
-            np.zeros(len(labels), int) if batches is None else _numbered(batches),
+            numbered(labels),
+            np.arange(len(labels)) if groups is None else numbered(groups),
+            np.zeros(len(labels), int) if batches is None else numbered(batches),
             np.empty((len(labels), 0)) if covariates is None else covariates,
             mostly_mixed(labels, groups),
         )
@@ -242,7 +243,7 @@ class _Design:
             # Values that differ by rounding alone stay tied.
             rounding = 1e-11 * np.abs(column).max()
             if self.paired:
-                column = _centred(column[:, None], _numbered(self.groups[rows]))[:, 0]
+                column = _centred(column[:, None], numbered(self.groups[rows]))[:, 0]
             distinct, places = np.unique(column, return_inverse=True)
             ranks = stats.rankdata((np.diff(distinct, prepend=-np.inf) > rounding).cumsum()[places])
             normal = special.ndtri(ranks / (len(ranks) + 1))
@@ -255,7 +256,7 @@ class _Design:
         for j in np.flatnonzero(~np.isnan(scores).all(axis=0)):
             rows = ~np.isnan(scores[:, j])
             groups, batches = self.groups[rows], self.batches[rows]
-            codes = _numbered(scores[rows, j])
+            codes = numbered(scores[rows, j])
             usual = sparse.csr_array((np.ones(len(codes)), (batches, codes))).argmax(axis=1)
             varying = np.unique(groups[codes != np.ravel(usual)[batches]])
             enough[j] = len(varying) >= min(_FEWEST, len(np.unique(groups)) / 4)
@@ -274,14 +275,14 @@ class _Design:
     def _on(self, rows: Array, own: Array, scores: FloatArray, known: FloatArray) -> _Tests:
         """Average each group's rows of one class to a cell, and compare cells within strata."""
         labels, groups, batches = (
-            _numbered(codes[rows]) for codes in (self.labels, self.groups, self.batches)
+            numbered(codes[rows]) for codes in (self.labels, self.groups, self.batches)
         )
         n_classes, known = labels.max() + 1, known[rows]
         _, first, cell = np.unique(
             groups * n_classes + labels, return_index=True, return_inverse=True
         )
         averaging = sparse.diags_array(1 / np.bincount(cell)) @ _indicators(cell, len(first))
-        labels, strata = labels[first], _numbered((groups if self.paired else batches)[first])
+        labels, strata = labels[first], numbered((groups if self.paired else batches)[first])
         if len(np.unique(strata[cell] * (batches.max() + 1) + batches)) > strata.max() + 1:
             known = np.hstack([known, dummies(batches)])
         axes, lengths, _ = np.linalg.svd(_centred(averaging @ known, strata), full_matrices=False)
@@ -328,10 +329,6 @@ def _extended(tests: list[_Tests], found: Array, level: float, searched: FloatAr
         if surplus > 0:
             found, surplus = tried.copy(), 0.0
     return found
-
-
-def _numbered(codes: Array) -> Array:
-    return np.unique(codes, return_inverse=True)[1]
 
 
 def _indicators(codes: Array, levels: int) -> sparse.csr_array:

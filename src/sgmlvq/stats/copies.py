@@ -94,7 +94,8 @@ def _near(values: FloatArray, largest: Array) -> Array:
             + count**-2.0
         )
         means[np.arange(len(rows)), rows] = np.inf
-        nearest.append(np.argsort(means, axis=1, kind="stable")[:, :most])
+        some = np.argpartition(means, most, axis=1)[:, :most]
+        nearest.append(np.take_along_axis(some, np.take_along_axis(means, some, 1).argsort(), 1))
         distances.append(np.take_along_axis(means, nearest[-1], axis=1))
     gaps, k = np.diff(np.log(np.vstack(distances)), axis=1), np.arange(1, most)
     typical = np.median(k * gaps) / np.log(2)

@@ -10,12 +10,13 @@ from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.folds import outer_folds
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.design import shuffled
 from sgmlvq.stats.intervals import auc, log_odds
 from sgmlvq.study.refits import called, refitted
 from sgmlvq.study.study import Study
 from sgmlvq.study.tasks import PERMUTATION
-from sgmlvq.table import Table, numbered
+from sgmlvq.table import Table
 
 _TRIES = 50
 

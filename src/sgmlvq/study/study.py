@@ -17,13 +17,14 @@ from sgmlvq.model.data import LabelledData
 from sgmlvq.model.folds import split_rows
 from sgmlvq.model.frozen import Model
 from sgmlvq.prediction.predicting import Predictions, logits_of, reasons_for_no_call
+from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.confirmation import mostly_mixed
 from sgmlvq.stats.design import confounding
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 from sgmlvq.stats.stability import frequencies, nogueira
 from sgmlvq.study.records import Records, StoredFit, StoredFold, baseline_panels
 from sgmlvq.study.tasks import CHECKS, FOLD
-from sgmlvq.table import Table, numbered
+from sgmlvq.table import Table
 
 
 class Study:

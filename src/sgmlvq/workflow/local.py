@@ -24,8 +24,8 @@ from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES, figure_files
 from sgmlvq.runs.settings import FILE, settings_text
 from sgmlvq.runs.stored import open_study, write_records, write_report, write_summary
 from sgmlvq.runs.written import reserve, written
-from sgmlvq.study.study import Study
 from sgmlvq.study.records import Records
+from sgmlvq.study.study import Study
 from sgmlvq.study.tasks import L0_FILES, Task, basis, tasks
 from sgmlvq.table import Table
 from sgmlvq.workflow import guard

@@ -6,7 +6,7 @@ Each imports scikit-learn only when it is fitted, so that other jobs start quick
 from collections.abc import Iterable
 
 from sgmlvq.errors import InputError
-from sgmlvq.names import listed
+from sgmlvq.names import listed, split_commas
 from sgmlvq.study.baselines import l1_logistic, random_forest
 from sgmlvq.study.baselines.interface import Baseline
 
@@ -22,7 +22,7 @@ ALL_FEATURES = "all_features"
 def chosen_baselines(given: Iterable[str]) -> list[str]:
     """Return the names that the setting `baselines` stands for, in the order of the report."""
     known = [ALL_FEATURES, *(baseline.name for baseline in BASELINES)]
-    names = {name.strip() for entry in given for name in entry.split(",")}
+    names = set(split_commas(given))
     if names in ({"all"}, {"none"}):
         return known if "all" in names else []
     if unknown := sorted(names - set(known)):
