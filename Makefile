@@ -43,9 +43,8 @@ lint: $(READY)
 	$(PY) -m snakemake --lint --configfile workflow/sensitivity.yaml
 	$(PY) -m snakemake --lint --config protocol=nested
 
-# After a change to the settings in src/sgmlvq/config.
+# After a change to the settings in src/sgmlvq/options.py or settings.py.
 config: $(READY)
-	$(PY) -m sgmlvq.config
 	$(PY) -m sgmlvq.cli.reference
 
 # After a change to the rules. This one needs Graphviz. It leaves out the stamps, which every rule

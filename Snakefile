@@ -11,12 +11,14 @@ min_version("9.20")
 HOME = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
 sys.path.insert(0, str(HOME / "src"))
 
-from sgmlvq.config.checking import plain
-from sgmlvq.runs.settings import settings_text, title
-from sgmlvq.io.catalogue import CATALOGUE
-from sgmlvq.workflow import guard, hooks
+from sgmlvq.options import plain
+from sgmlvq.store.folder import settings_text
+from sgmlvq.store.folder import title
+from sgmlvq.catalogue import CATALOGUE
+from sgmlvq.workflow import guard
+from sgmlvq.workflow import hooks
 from sgmlvq.workflow.plan import LAUNCHED
-from sgmlvq.workflow.resources import Needs
+from sgmlvq.workflow.plan import Needs
 from sgmlvq.workflow.stamps import Stamps
 
 # The commands `sgmlvq run` and `sgmlvq reproduce` pass all of their settings.

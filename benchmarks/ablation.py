@@ -21,13 +21,13 @@ from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from tables import CURVED, RAW, SUITE, folds, load
 from threadpoolctl import threadpool_limits
 
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.model import panel_size
 from sgmlvq.model.data import LabelledData
-from sgmlvq.model.search import screen
-from sgmlvq.model.sparse import SparseFit, fit_sparse
-from sgmlvq.prediction.predicting import logits_of
+from sgmlvq.model.fitting import SparseFit, fit_sparse
+from sgmlvq.model.predicting import logits_of
+from sgmlvq.model.tuning import screen
+from sgmlvq.options import FitOptions
 from sgmlvq.stats.intervals import log_odds
 from sgmlvq.table import Table
 

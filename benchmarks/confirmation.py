@@ -14,13 +14,12 @@ from sklearn.svm import l1_min_c
 from tables import standardised
 from threadpoolctl import threadpool_limits
 
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
-from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.fitting import confirmed_features, fit_sparse
 from sgmlvq.model.frozen import freeze
-from sgmlvq.model.search import Candidate, Search
-from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.model.tuning import Candidate, Search
+from sgmlvq.options import FitOptions
 from sgmlvq.table import Table
 
 FEATURES, MARKERS, BLOCK = 500, 5, 10

@@ -17,10 +17,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["sgmlvq"]):
-    from sgmlvq.config.reading import CohortOptions, ReadOptions
     from sgmlvq.errors import InputError
-    from sgmlvq.io.reading.study import read_cohort, read_study
-    from sgmlvq.io.reading.summary import digest
+    from sgmlvq.options import CohortOptions, ReadOptions
+    from sgmlvq.read.single import digest
+    from sgmlvq.read.tables import read_cohort, read_study
 
 FOLDER = tempfile.TemporaryDirectory()
 TABLE, SHEET = Path(FOLDER.name, "table"), Path(FOLDER.name, "sheet")

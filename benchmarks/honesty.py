@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.run import REPEATS, Settings
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.fitting import fit_sparse
 from sgmlvq.model.folds import outer_folds
-from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.prediction.predicting import logits_of
+from sgmlvq.model.predicting import logits_of
+from sgmlvq.options import FitOptions
+from sgmlvq.settings import REPEATS, Settings
 from sgmlvq.stats.intervals import CROSS_VALIDATED, Bootstrap, HeldOut, log_odds
 from sgmlvq.table import Table
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.study.baselines.l1_logistic import l1_order, logistic
-from sgmlvq.study.baselines.random_forest import forest_panels
+from sgmlvq.study.baselines import forest_panels, l1_order, logistic
 
 #: By size: the columns, and the classifier that was fitted on them.
 Panels = dict[int, tuple[Array, Any]]

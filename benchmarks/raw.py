@@ -16,14 +16,13 @@ from sklearn.svm import l1_min_c
 from tables import RAW, standardised
 from threadpoolctl import threadpool_limits
 
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.config.run import REPEATS, Settings
-from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array
-from sgmlvq.io.reading.study import read_study
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.fitting import fit_sparse
 from sgmlvq.model.folds import outer_folds
-from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.options import ReadOptions, StudyOptions
+from sgmlvq.read.tables import read_study
+from sgmlvq.settings import REPEATS, Settings
 
 SEEDS = 10
 

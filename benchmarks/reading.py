@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.tables import read_study
 
 REPEATS = 3
 

@@ -12,16 +12,14 @@ from pathlib import Path
 import numpy as np
 from tables import RAW
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.core.state import Array
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.model.cohort import shifted_too_far
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.fitting import fit_sparse
 from sgmlvq.model.folds import outer_folds
-from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.prediction.reference import describe
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.prediction.shift import shifted_too_far
+from sgmlvq.model.saved import SavedModel, describe
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.tables import read_study
 from sgmlvq.table import Table
 
 PLAIN = (*RAW, "sonar", "gastric_nmr", "more/hiv", "more/csf_impairment", "more/cells")

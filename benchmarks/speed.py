@@ -23,12 +23,12 @@ from tables import SUITE, folds, load, standardised
 from threadpoolctl import threadpool_limits
 
 from sgmlvq import GMLVQ, SparseGMLVQ
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.frozen import Model, freeze
-from sgmlvq.model.search import Candidate, Search
-from sgmlvq.study.baselines.random_forest import forest_panels
+from sgmlvq.model.tuning import Candidate, Search
+from sgmlvq.options import FitOptions
+from sgmlvq.study.baselines import forest_panels
 from sgmlvq.table import Table
 
 ESTIMATORS = GMLVQ(random_state=0), SparseGMLVQ(5, random_state=0)

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sgmlvq.core.state import Array
-from sgmlvq.io.pnet import load_pnet
+from sgmlvq.read.datasets import load_pnet
 
 SUITE = (
     "wdbc",

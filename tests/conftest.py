@@ -65,7 +65,7 @@ def shared_data():
 @pytest.fixture(scope="session", autouse=True)
 def small_forests():
     """The baseline's trees are most of a small fold's time. A test about them sets their number."""
-    from sgmlvq.study.baselines import random_forest
+    from sgmlvq.study import baselines as random_forest
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(random_forest, "TREES", 8)

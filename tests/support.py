@@ -11,21 +11,20 @@ import pandas as pd
 from click.testing import CliRunner
 
 from sgmlvq.cli.main import main
-from sgmlvq.config.run import Settings
-from sgmlvq.io.files import read_json, write_csv, write_json, write_text
-from sgmlvq.io.store import save_table
+from sgmlvq.files import read_json, write_csv, write_json, write_text
 from sgmlvq.model.folds import fold_record
-from sgmlvq.paper import publishing, scenarios
-from sgmlvq.paper.points import find_points
+from sgmlvq.paper import scenarios
+from sgmlvq.paper import table as publishing
+from sgmlvq.paper.records import find_points
 from sgmlvq.paper.table import sensitivity
 from sgmlvq.paper.training import train_fold
 from sgmlvq.report.study import study_page, summary_of
-from sgmlvq.runs import provenance
-from sgmlvq.runs.folder import Folder
-from sgmlvq.runs.settings import read_settings, settings_text
-from sgmlvq.runs.stored import open_study, write_records, write_report, write_summary
+from sgmlvq.settings import Settings
+from sgmlvq.store import provenance
+from sgmlvq.store.folder import Folder, read_settings, settings_text
+from sgmlvq.store.records import open_study, write_records, write_report, write_summary
 from sgmlvq.study.tasks import Task, tasks
-from sgmlvq.table import Table
+from sgmlvq.table import Table, save_table
 from sgmlvq.workflow import local
 
 ROOT = Path(__file__).parents[1]
@@ -111,8 +110,8 @@ def paper_study(root, made, **config):
 
 def paper_report(root, figures=None):
     """Draw the figures and write the page of a `paper_study`. With `figures`, only draw, there."""
-    from sgmlvq.report.paper import figures as paper_figures
-    from sgmlvq.report.paper import page as paper_content
+    from sgmlvq.report import paper as paper_content
+    from sgmlvq.report import paper as paper_figures
 
     settings = read_settings(root)
     (name,) = settings.datasets

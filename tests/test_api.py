@@ -13,8 +13,8 @@ from support import ROOT, command, results_of
 
 import sgmlvq
 from sgmlvq.cli.main import main
-from sgmlvq.config.run import TableOptions
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
+from sgmlvq.settings import TableOptions
 from sgmlvq.study.summary import Summary
 
 SMALL = {"repeats": 1, "folds": 2, "baselines": "none", "cores": 1}

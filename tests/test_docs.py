@@ -13,8 +13,8 @@ import yaml
 from support import ROOT, paper_study
 
 from sgmlvq.cli import reference
-from sgmlvq.config.run import Settings
-from sgmlvq.io.datasets import load_dataset
+from sgmlvq.read.datasets import load_dataset
+from sgmlvq.settings import Settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -12,8 +12,8 @@ from support import ROOT, command, planted
 import sgmlvq
 from sgmlvq import plots
 from sgmlvq.cli.main import main
-from sgmlvq.config.run import Settings
-from sgmlvq.formats import VERSION
+from sgmlvq.migrations import VERSION
+from sgmlvq.settings import Settings
 
 FORMATS = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 RUNS = sorted(run for folder in FORMATS for run in folder.iterdir() if run.is_dir())

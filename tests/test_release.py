@@ -8,8 +8,8 @@ import pytest
 import yaml
 from support import ROOT, as_csv, command, planted, snakemake
 
-from sgmlvq.config.run import Settings
-from sgmlvq.paper.reference import design
+from sgmlvq.paper.scenarios import design
+from sgmlvq.settings import Settings
 
 FIXTURES = ROOT / "tests" / "fixtures"
 SMALL = "--cores", 2, "--config", "repeats=1", "folds=2"

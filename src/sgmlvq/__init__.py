@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sgmlvq.api import load_model, load_study, run
-    from sgmlvq.estimators import GMLVQ, LogTransformer, SampleNormalizer, SparseGMLVQ
+    from sgmlvq.estimators import GMLVQ, SparseGMLVQ
+    from sgmlvq.transformers import LogTransformer, SampleNormalizer
 
 __version__ = "0.3.0"
 __all__ = [
@@ -23,5 +24,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # scikit-learn takes over a second to import, which no fold job should pay.
     if name in __all__:
-        return getattr(import_module(f"sgmlvq.{'api' if name.islower() else 'estimators'}"), name)
+        module = "api" if name.islower() else "estimators" if "GMLVQ" in name else "transformers"
+        return getattr(import_module(f"sgmlvq.{module}"), name)
     raise AttributeError(f"module 'sgmlvq' has no attribute {name!r}")

@@ -15,27 +15,24 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from sgmlvq.cli.pairs import numbers
-from sgmlvq.config.checking import check
-from sgmlvq.config.reading import CohortOptions, ReadOptions
-from sgmlvq.config.study import StudyOptions
+from sgmlvq.cli.flags import numbers
 from sgmlvq.errors import InputError, UndecidedError
-from sgmlvq.formats import VERSION
-from sgmlvq.io.files import read_json, write_json
-from sgmlvq.io.reading.study import InMemory
-from sgmlvq.prediction.validation import Request
-from sgmlvq.report.canvas import figure_of
-from sgmlvq.report.section import Chart
+from sgmlvq.files import read_json, write_json
+from sgmlvq.migrations import VERSION
+from sgmlvq.model.validation import Request
+from sgmlvq.options import CohortOptions, ReadOptions, StudyOptions, check
+from sgmlvq.read.tables import InMemory
+from sgmlvq.report.page import Chart, figure_of
 from sgmlvq.report.study import charts_of, notebook_view, summary_of
-from sgmlvq.report.terminal import verdict
+from sgmlvq.report.verdict import verdict
 from sgmlvq.report.words import SCORES
-from sgmlvq.runs import provenance
-from sgmlvq.runs.models import Predictor
-from sgmlvq.runs.stored import open_study
+from sgmlvq.store import provenance
+from sgmlvq.store.models import Predictor
+from sgmlvq.store.records import open_study
 from sgmlvq.study.study import Study
 from sgmlvq.study.summary import PANEL_COLUMNS, Summary, panel_rows, prediction_rows
-from sgmlvq.workflow import configuration, guard
-from sgmlvq.workflow.launcher import launch
+from sgmlvq.workflow import guard
+from sgmlvq.workflow.launcher import launch, load, of_study, read_all
 from sgmlvq.workflow.local import study_of
 from sgmlvq.workflow.plan import checked
 
@@ -422,13 +419,13 @@ def run(
     }
     with _naming_keywords():
         plain, in_memory = _settings(given)
-        whole = configuration.load(Path(config) if config else None)
+        whole = load(Path(config) if config else None)
         whole |= {key: plain.pop(key) for key in _OF_THE_RUN if key in plain}
         reading = {
             each.name: plain.pop(each.name) for each in fields(ReadOptions) if each.name in plain
         }
-        whole = configuration.of_study(whole, tuple(plain.pop("data", ())), reading, plain)
-        whole, read = configuration.read_all(whole, in_memory)
+        whole = of_study(whole, tuple(plain.pop("data", ())), reading, plain)
+        whole, read = read_all(whole, in_memory)
         if len(whole["datasets"]) != 1 or not read:
             raise InputError("Python runs one study of your own at a time: give its table as data.")
         if profile and not out:

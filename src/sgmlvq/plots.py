@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from sgmlvq.errors import InputError
 from sgmlvq.estimators import GMLVQ, SparseGMLVQ
 from sgmlvq.model.frozen import Model
-from sgmlvq.report.charts import curves, features, samples
-from sgmlvq.report.charts.style import size_axis
-from sgmlvq.report.relevance_shift import lambda_of, strongest
+from sgmlvq.report import marker_charts
+from sgmlvq.report.charts import mark_choice, mcc_curve, size_axis, training_path
+from sgmlvq.report.marker_charts import lambda_of, strongest
 
 __all__ = ["l0_path", "learned_space", "relevance_matrix", "relevances", "size_curve"]
 
@@ -60,8 +60,8 @@ def size_curve(estimator: SparseGMLVQ, *, ax: Axes | None = None) -> Axes:
     sizes, chosen = estimator.curve_["size"], estimator._size
     mcc, error = (np.array(estimator.curve_[key]) for key in ("mcc", "standard_error"))
     ax, names = _axes(ax), ("inner cross-validation", "± 1 standard error")
-    curves.mcc_curve(ax, sizes, mcc, (mcc - error, mcc + error), names)
-    curves.mark_choice(ax, chosen, f"chosen panel of {chosen}")
+    mcc_curve(ax, sizes, mcc, (mcc - error, mcc + error), names)
+    mark_choice(ax, chosen, f"chosen panel of {chosen}")
     size_axis(ax, min(sizes[0], chosen), max(sizes[-1], chosen))
     ax.set(xlabel="Markers in the panel", ylabel="MCC")
     ax.legend(frameon=False)
@@ -86,7 +86,7 @@ def l0_path(estimator: SparseGMLVQ, *, ax: Axes | None = None) -> Axes:
     if not isinstance(estimator, SparseGMLVQ) or (record := estimator._record) is None:
         raise InputError('Only a SparseGMLVQ with selector="l0" trains with the l0 penalty.')
     ax = _axes(ax)
-    curves.training_path(ax, record.trace, record.sizes, record.point_table(), record.window)
+    training_path(ax, record.trace, record.sizes, record.point_table(), record.window)
     return ax
 
 
@@ -109,7 +109,7 @@ def relevances(estimator: GMLVQ | SparseGMLVQ, *, most: int = 20, ax: Axes | Non
     model = _model_of(estimator)
     shares = model.relevances()
     shown, ax = _most_relevant(shares, most), _axes(ax)
-    features.share_bars(ax, [model.features[j] for j in shown], shares[shown], "Relevance")
+    marker_charts.share_bars(ax, [model.features[j] for j in shown], shares[shown], "Relevance")
     return ax
 
 
@@ -134,7 +134,7 @@ def relevance_matrix(
     model = _model_of(estimator)
     omega, names = model.omega / np.linalg.norm(model.omega), model.preprocessing.column_names()
     shown, ax = _most_relevant(np.square(omega).sum(axis=0), most), _axes(ax)
-    features.relevance_matrix(
+    marker_charts.relevance_matrix(
         ax, [names[j] for j in shown], lambda_of(omega, shown, model.diagonal)
     )
     return ax
@@ -171,5 +171,5 @@ def learned_space(
             f"y holds {y[~known].tolist()[0]!r}, which is none of the model's classes."
         )
     ax, prototypes = _axes(ax), (model.prototypes, model.prototype_classes)
-    samples.learned_space(ax, points, members.argmax(axis=1), *prototypes, classes.tolist())
+    marker_charts.learned_space(ax, points, members.argmax(axis=1), *prototypes, classes.tolist())
     return ax

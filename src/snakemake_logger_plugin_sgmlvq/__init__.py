@@ -14,7 +14,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 def _say(text: str) -> None:
     # Snakemake imports every logger at its start, before the Snakefile has chosen the library.
-    from sgmlvq.workflow.console import say
+    from sgmlvq.workflow.processes import say
 
     say(text)
 

@@ -8,10 +8,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 from support import ROOT, command, nested_study, paper_study, planted, vouch_for
 
-from sgmlvq.audit.agreement import DisagreementError, expect
-from sgmlvq.config.run import Settings
-from sgmlvq.formats import VERSION
-from sgmlvq.io.files import (
+from sgmlvq.files import (
     checksum,
     read_arrays,
     read_csv,
@@ -20,11 +17,14 @@ from sgmlvq.io.files import (
     write_csv,
     write_json,
 )
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.report.terminal import verdict
+from sgmlvq.migrations import VERSION
+from sgmlvq.model.saved import SavedModel
+from sgmlvq.report.verdict import verdict
+from sgmlvq.settings import Settings
 from sgmlvq.stats import intervals
+from sgmlvq.store.audit import DisagreementError, expect
 from sgmlvq.study import baselines, fits, summary
-from sgmlvq.study.baselines.interface import Baseline
+from sgmlvq.study.baselines import Baseline
 from sgmlvq.study.study import Study
 
 PAPER_FOLD, NESTED_FOLD = "paper/planted/folds/repeat-0/fold-1", "folds/repeat-0/fold-1"
@@ -215,9 +215,9 @@ def edit_row(change):
 @pytest.mark.parametrize("stored", NESTED + PAPER)
 def test_an_earlier_run_needs_nothing_that_may_change(stored, monkeypatch):
     for changing in (
-        "sgmlvq.audit.folds.fit_steps",
-        "sgmlvq.audit.paper.find_points",
-        "sgmlvq.prediction.predicting.reasons_for_no_call",
+        "sgmlvq.store.audit.fit_steps",
+        "sgmlvq.paper.audit.find_points",
+        "sgmlvq.model.predicting.reasons_for_no_call",
     ):
         monkeypatch.setattr(changing, None)
     for kind in Settings, Study, intervals.Bootstrap:
@@ -275,7 +275,7 @@ def test_a_run_still_passes_once_its_format_is_an_earlier_one(tmp_path, monkeypa
     vouch_for(tmp_path)
     assert len(read_json(tmp_path / "summary.json")["no_call"]) == 12
     assert "recomputed whole" in command("audit", tmp_path).output
-    monkeypatch.setattr("sgmlvq.audit.runs.VERSION", VERSION + 1)
+    monkeypatch.setattr("sgmlvq.workflow.audit.VERSION", VERSION + 1)
     monkeypatch.setattr(intervals, "DRAWS", 4000)
     assert "has an earlier format" in command("audit", tmp_path).output
 

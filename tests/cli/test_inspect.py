@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from sgmlvq.cli.inspect import inspect
 from sgmlvq.cli.main import main
-from sgmlvq.config.reading import ReadOptions
+from sgmlvq.options import ReadOptions
 
 CLEAN = "id,IL-1β,b,class\ns1,1.5,,x\ns2,2.5,4,y\ns3,0.5,6,x\ns4,3.5,5,y\n"
 

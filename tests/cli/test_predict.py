@@ -12,9 +12,9 @@ from sklearn.metrics import matthews_corrcoef
 from support import as_csv, command, final_model, launched, nested_study, planted, results_of
 
 from sgmlvq.cli.main import main
-from sgmlvq.config.study import StudyOptions
-from sgmlvq.formats import VERSION
-from sgmlvq.io.files import checksum, write_json
+from sgmlvq.files import checksum, write_json
+from sgmlvq.migrations import VERSION
+from sgmlvq.options import StudyOptions
 
 
 def trained(folder, table, positive=None, **options):

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from support import command, final_model
 
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.config.study import StudyOptions
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.options import ReadOptions, StudyOptions
+from sgmlvq.read.tables import read_study
 
 HEADER = ["id", "smoker", "CRP", "platelets", "IL6"]
 PLAIN = ["N9", "current", "4.2", "2400", "-0.3"]

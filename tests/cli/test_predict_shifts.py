@@ -9,11 +9,10 @@ import pandas as pd
 import pytest
 from support import command, nested_report, nested_study
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.design.step import stops
-from sgmlvq.io.files import read_json
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.files import read_json
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.design import stops
+from sgmlvq.read.tables import read_study
 
 
 def serum(seed, samples=80, width=8, name="MRN-{}"):

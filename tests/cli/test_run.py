@@ -9,10 +9,10 @@ import pytest
 import yaml
 from support import as_csv, command, launched, planted
 
-from sgmlvq.cli.pairs import numbers
+from sgmlvq.cli.flags import numbers
 from sgmlvq.cli.run import run as run_command
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import checksum
+from sgmlvq.files import checksum
 
 
 def test_a_table_goes_to_panel_report_audit_and_prediction(tmp_path):

@@ -8,9 +8,8 @@ import pytest
 import yaml
 from support import as_csv, launched, planted
 
-from sgmlvq.runs.settings import settings_text
-from sgmlvq.workflow.plan import Plan
-from sgmlvq.workflow.sources import workflow_home
+from sgmlvq.store.folder import settings_text
+from sgmlvq.workflow.plan import Plan, workflow_home
 
 
 @pytest.mark.slow

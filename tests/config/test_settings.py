@@ -4,10 +4,10 @@ import yaml
 from snakemake.cli import parse_config
 from support import ROOT
 
-from sgmlvq.config.__main__ import SCHEMA, generated
-from sgmlvq.config.run import Settings
+from sgmlvq.cli.reference import SCHEMA, generated
 from sgmlvq.errors import InputError
-from sgmlvq.runs.settings import settings_text
+from sgmlvq.settings import Settings
+from sgmlvq.store.folder import settings_text
 from sgmlvq.workflow.plan import checked
 
 

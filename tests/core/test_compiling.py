@@ -25,11 +25,11 @@ print(model.fit(X, X[:, 0] > 0).omega_.tolist())
 ENDLESS = """
 import signal
 import numpy as np
-from sgmlvq.config.l0 import Schedule
+from sgmlvq.options import Schedule
 from sgmlvq.core.compiling import kernels
 from sgmlvq.core.state import Samples
-from sgmlvq.selection.constraints import Constraints
-from sgmlvq.selection.smooth_l0 import run_phases
+from sgmlvq.model.smooth_l0 import Constraints
+from sgmlvq.model.smooth_l0 import run_phases
 signal.signal(signal.SIGINT, signal.default_int_handler)
 values, labels = np.random.default_rng(0).normal(size=(2, 320_000)), np.arange(320_000) % 2
 samples = Samples.of(values, np.arange(3), labels, np.ones(320_000))

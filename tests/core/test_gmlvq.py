@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
 from sgmlvq import GMLVQ
-from sgmlvq.config.l0 import L0Options
 from sgmlvq.core.gmlvq import SLOPE, Hyperparameters, Objective, fit_gmlvq
 from sgmlvq.core.state import Parameters, Samples, class_distances
 from sgmlvq.model.frozen import normalised
-from sgmlvq.selection.l0 import SparseObjective
+from sgmlvq.model.l0 import SparseObjective
+from sgmlvq.options import L0Options
 
 
 def samples_of(X, y, weights=None, starts=None):

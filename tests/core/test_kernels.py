@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
-from sgmlvq.config.l0 import Schedule
 from sgmlvq.core import equations
-from sgmlvq.core.epochs import train_epoch
 from sgmlvq.core.state import Parameters, Samples
+from sgmlvq.model.smooth_l0 import train_epoch
+from sgmlvq.options import Schedule
 
 #: Steps too small to move a float32, so that every batch meets the same model.
 STILL = np.full((1, 3), 1e-30)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, confusion_matrix, matthews_corrcoef
 
-from sgmlvq.core.metrics import brier_skill, confusion, mcc
+from sgmlvq.core.equations import brier_skill, confusion, mcc
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 7])

@@ -10,14 +10,13 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.metrics import roc_auc_score
 from support import command, nested_report, nested_study, vouch_for
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.config.run import Settings
-from sgmlvq.design.step import stops
-from sgmlvq.io.files import read_json
-from sgmlvq.io.reading.study import read_study
-from sgmlvq.report.terminal import verdict
-from sgmlvq.runs.settings import settings_text
+from sgmlvq.files import read_json
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.design import stops
+from sgmlvq.read.tables import read_study
+from sgmlvq.report.verdict import verdict
+from sgmlvq.settings import Settings
+from sgmlvq.store.folder import settings_text
 
 ROWS = np.arange(96)
 CASE = ROWS // 4 % 2

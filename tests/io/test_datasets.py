@@ -2,9 +2,8 @@ from collections import Counter
 
 import pytest
 
-from sgmlvq.io.catalogue import CATALOGUE
-from sgmlvq.io.datasets import load_dataset
-from sgmlvq.io.download import copy_from
+from sgmlvq.catalogue import CATALOGUE
+from sgmlvq.read.datasets import copy_from, load_dataset
 
 
 @pytest.mark.parametrize("name", ["wdbc", "wine"])

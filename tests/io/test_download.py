@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.download import copy_from, download
+from sgmlvq.read.datasets import copy_from, download
 
 CONTENT = b"id,response\n" * 1000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from sgmlvq.io import files
+from sgmlvq import files
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =1"])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.errors import InputError
-from sgmlvq.model.feature_groups import group_features
+from sgmlvq.model.data import group_features
+from sgmlvq.options import FitOptions
 
 FEATURES = ("protein1", "protein2", "protein3", "age", "HLA-A*02", "HLA-A*x02")
 

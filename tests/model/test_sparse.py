@@ -7,12 +7,10 @@ import pytest
 from support import planted
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from sgmlvq.config.fitting import SELECTORS, FitOptions
 from sgmlvq.model.data import LabelledData
-from sgmlvq.model.dense import fit_dense
+from sgmlvq.model.fitting import fit_dense, fit_sparse, substitutes
 from sgmlvq.model.frozen import Model
-from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.model.substitutes import substitutes
+from sgmlvq.options import SELECTORS, FitOptions
 from sgmlvq.table import Table
 
 ROWS = np.arange(60)

@@ -7,11 +7,10 @@ from scipy.stats import f_oneway, sem
 from sklearn.metrics import brier_score_loss, matthews_corrcoef
 from support import planted
 
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.model.data import LabelledData
-from sgmlvq.model.search import hyperparameters_for, screen
-from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.model.tuning import jackknife
+from sgmlvq.model.fitting import fit_sparse
+from sgmlvq.model.tuning import hyperparameters_for, jackknife, screen
+from sgmlvq.options import FitOptions
 from sgmlvq.table import Table
 
 

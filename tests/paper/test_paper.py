@@ -6,20 +6,17 @@ import pandas as pd
 import pytest
 from support import ROOT, command, paper_study, planted
 
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import read_json
-from sgmlvq.io.store import save_table
+from sgmlvq.files import read_json
 from sgmlvq.model.folds import write_outer_folds
-from sgmlvq.paper.publishing import Comparison, as_latex, compare
 from sgmlvq.paper.records import PathFiles, read_history, read_trace
-from sgmlvq.paper.reference import agreement
-from sgmlvq.paper.scenarios import training_of
-from sgmlvq.paper.table import table1
+from sgmlvq.paper.scenarios import agreement, training_of
+from sgmlvq.paper.table import Comparison, as_latex, compare, table1
 from sgmlvq.paper.training import match_priors, train_fold
-from sgmlvq.runs import provenance
-from sgmlvq.runs.folder import Folder, planned_split
-from sgmlvq.runs.settings import read_settings
+from sgmlvq.settings import Settings
+from sgmlvq.store import provenance
+from sgmlvq.store.folder import Folder, planned_split, read_settings
+from sgmlvq.table import save_table
 from sgmlvq.workflow.conclusion import conclusion
 from sgmlvq.workflow.plan import Plan
 

@@ -11,12 +11,12 @@ import yaml
 from sklearn.metrics import matthews_corrcoef
 from support import ROOT, command, paper_study, planted
 
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
 from sgmlvq.paper.scenarios import trained_by, training_of
-from sgmlvq.runs import provenance
-from sgmlvq.runs.settings import read_settings
+from sgmlvq.settings import Settings
+from sgmlvq.store import provenance
+from sgmlvq.store.folder import read_settings
 
 CONFIG = {
     "paper": {"gamma_step": 0.002},

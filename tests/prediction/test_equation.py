@@ -12,14 +12,15 @@ import pandas as pd
 import pytest
 from support import command, nested_study, planted
 
-from sgmlvq.io.files import read_json
-from sgmlvq.prediction.equation import equation_of
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.report import terminal, verdict
+from sgmlvq.files import read_json
+from sgmlvq.model.predicting import equation_of
+from sgmlvq.model.saved import SavedModel
+from sgmlvq.report import panel_sections as equation
+from sgmlvq.report import verdict
+from sgmlvq.report import verdict as terminal
+from sgmlvq.report.page import Results
 from sgmlvq.report.page import page as page_of
-from sgmlvq.report.section import Results
-from sgmlvq.report.sections import equation
-from sgmlvq.runs.stored import open_study
+from sgmlvq.store.records import open_study
 
 LEVELS = ("current", "former", "never")
 
@@ -49,7 +50,7 @@ def study(root, made, **options):
     nested_study(root, made, folds=2, nested={"baselines": "none", "positive": "case", **options})
     results = Results(open_study(root), read_json(root / "summary.json"))
     shared = {"title": "", "summary": results.summary, "verdict": verdict}
-    return page_of([equation.SECTION], results, shared, root)
+    return page_of([equation.EQUATION_SECTION], results, shared, root)
 
 
 def predicted(root, made):

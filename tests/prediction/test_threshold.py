@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from sgmlvq.prediction.threshold import Threshold
+from sgmlvq.model.saved import Threshold
 
 
 @pytest.mark.parametrize("measure", ["specificity", "sensitivity"])

@@ -4,10 +4,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.model.data import LabelledData
-from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.scaler import fit_scaler
+from sgmlvq.model.preprocessing import fit_scaler
+from sgmlvq.model.steps import Log
+from sgmlvq.options import FitOptions
 from sgmlvq.table import Table
 
 

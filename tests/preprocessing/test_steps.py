@@ -13,15 +13,15 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import planted
 
 from sgmlvq import GMLVQ, LogTransformer, SampleNormalizer, SparseGMLVQ
-from sgmlvq.checks.values import odd_cells, unequal_totals
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.fitting import fit_sparse
 from sgmlvq.model.frozen import Model
-from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.preprocessing.normalise import Normalise
-from sgmlvq.preprocessing.pipeline import step_notes
-from sgmlvq.preprocessing.winsorise import Winsorise
+from sgmlvq.model.normalise import Normalise
+from sgmlvq.model.preprocessing import step_notes
+from sgmlvq.model.steps import Winsorise
+from sgmlvq.options import FitOptions
+from sgmlvq.study.checks import odd_cells, unequal_totals
 
 
 def fitted(table, rows=None, **options):

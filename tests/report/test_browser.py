@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
 from sgmlvq.names import annotated
 from sgmlvq.report.words import with_interval
 

@@ -11,17 +11,16 @@ import pytest
 from matplotlib.figure import Figure
 from support import nested_report, paper_report, results_of
 
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
+from sgmlvq.model.smooth_l0 import Trace
 from sgmlvq.paper.scenarios import run_files, study_of
-from sgmlvq.report.charts import performance
-from sgmlvq.report.charts.curves import training_path
-from sgmlvq.report.charts.style import labels
-from sgmlvq.report.paper.runs import common_sizes, read_runs, typical_run
-from sgmlvq.report.prototypes import profiles
-from sgmlvq.report.relevance_shift import relevance_shift
-from sgmlvq.runs.settings import read_settings
-from sgmlvq.runs.stored import open_study
-from sgmlvq.selection.history import Trace
+from sgmlvq.report import charts as performance
+from sgmlvq.report.charts import labels, training_path
+from sgmlvq.report.marker_charts import relevance_shift
+from sgmlvq.report.page import profiles
+from sgmlvq.report.paper import common_sizes, read_runs, typical_run
+from sgmlvq.store.folder import read_settings
+from sgmlvq.store.records import open_study
 
 
 def texts(path):

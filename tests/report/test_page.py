@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from support import nested_report, nested_study, paper_report, planted
 
-from sgmlvq.io.files import read_csv, read_json
+from sgmlvq.files import read_csv, read_json
 from sgmlvq.names import annotated
-from sgmlvq.report import canvas, page, terminal, verdict
+from sgmlvq.report import page, verdict
+from sgmlvq.report import page as canvas
 from sgmlvq.report import study as nested
-from sgmlvq.report.page import percent
-from sgmlvq.report.prototypes import measured
-from sgmlvq.report.section import Chart, Section
+from sgmlvq.report import verdict as terminal
+from sgmlvq.report.page import Chart, Section, measured, percent
 
 
 def part(root, name):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sgmlvq.report import claims, verdict, words
+from sgmlvq.report import verdict, words
+from sgmlvq.report import words as claims
 from sgmlvq.study.refits import more_samples
 
 

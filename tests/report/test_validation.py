@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from support import as_csv, command, nested_study, planted
 
-from sgmlvq.io.files import read_json, write_json
+from sgmlvq.files import read_json, write_json
 
 
 def cells(page, name):

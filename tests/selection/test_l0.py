@@ -7,9 +7,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from support import planted
 
 from sgmlvq import SparseGMLVQ
-from sgmlvq.config.l0 import L0Options
 from sgmlvq.errors import InputError
-from sgmlvq.selection import l0
+from sgmlvq.model import l0
+from sgmlvq.options import L0Options
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
 QUICK = {"gamma_step": 0.002, "max_epochs": 60}

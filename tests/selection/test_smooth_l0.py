@@ -3,12 +3,10 @@ import pytest
 from sklearn.metrics import matthews_corrcoef
 from support import planted
 
-from sgmlvq.config.checking import check
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.l0 import Schedule
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData
-from sgmlvq.selection.smooth_l0 import run_phases
+from sgmlvq.model.smooth_l0 import run_phases
+from sgmlvq.options import FitOptions, Schedule, check
 
 
 def run(options=None, counts=(1, 1), dropped=None, **schedule):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
-from sgmlvq.config import l0
-from sgmlvq.selection.tipping import points_over_folds, tipping_points, welch
+from sgmlvq import options as l0
+from sgmlvq.model.tipping import points_over_folds, tipping_points, welch
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.model.confirming import confirmed_features
 from sgmlvq.model.data import LabelledData
-from sgmlvq.stats import confirmation
-from sgmlvq.stats.confirmation import mostly_mixed, within_group_p_values
+from sgmlvq.model.fitting import confirmed_features
+from sgmlvq.options import FitOptions
+from sgmlvq.stats import significance as confirmation
+from sgmlvq.stats.significance import mostly_mixed, within_group_p_values
 from sgmlvq.table import Table
 
 

@@ -6,9 +6,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from support import command, nested_study, planted
 
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.report.terminal import verdict
+from sgmlvq.report.verdict import verdict
+from sgmlvq.settings import Settings
 from sgmlvq.study.feasibility import check_study
 from sgmlvq.table import Table
 

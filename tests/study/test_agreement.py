@@ -9,7 +9,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, matthews_corrcoef, roc_auc_score
 from support import as_csv, command, nested_study, planted
 
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
 from sgmlvq.model.folds import sample_rows
 from sgmlvq.report.verdict import no_signal
 

@@ -8,10 +8,10 @@ import pytest
 from support import command, nested_report, nested_study, settings_for, vouch_for
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
 from sgmlvq.report import page
-from sgmlvq.report.terminal import verdict
-from sgmlvq.stats.confirmation import mostly_mixed
+from sgmlvq.report.verdict import verdict
+from sgmlvq.stats.significance import mostly_mixed
 from sgmlvq.study.feasibility import check_study
 from sgmlvq.table import Table
 

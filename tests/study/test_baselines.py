@@ -6,10 +6,9 @@ import pytest
 from support import command, nested_study, planted
 
 from sgmlvq.errors import InputError
-from sgmlvq.report.terminal import verdict
-from sgmlvq.report.verdict import against_baselines
+from sgmlvq.report.verdict import against_baselines, verdict
 from sgmlvq.report.words import with_interval
-from sgmlvq.runs.stored import open_study
+from sgmlvq.store.records import open_study
 from sgmlvq.study.baselines import BASELINES, chosen_baselines
 
 

@@ -14,8 +14,8 @@ from sklearn.metrics import recall_score, roc_auc_score
 from support import as_csv, command, nested_report, nested_study, planted, vouch_for
 
 from sgmlvq import SparseGMLVQ
-from sgmlvq.io.files import read_json, write_json
-from sgmlvq.report.terminal import verdict
+from sgmlvq.files import read_json, write_json
+from sgmlvq.report.verdict import verdict
 from sgmlvq.table import Table
 
 QUICK = {"baselines": "none", "prototypes_per_class": 1}

@@ -11,9 +11,9 @@ from scipy.special import expit
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 from support import ROOT, as_csv, command, nested_study, planted
 
-from sgmlvq.io.files import read_json
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.runs.stored import open_study
+from sgmlvq.files import read_json
+from sgmlvq.model.saved import SavedModel
+from sgmlvq.store.records import open_study
 from sgmlvq.study import refits
 
 OPTIONS = {"baselines": "all_features", "max_features": 3, "positive": "case"}

@@ -10,15 +10,14 @@ import pytest
 from scipy import stats
 from support import as_csv, command, nested_study, planted, vouch_for
 
-from sgmlvq.checks.values import unequal_totals
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.files import read_json
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.files import read_json
 from sgmlvq.model.data import LabelledData
-from sgmlvq.model.sparse import fit_sparse
-from sgmlvq.preprocessing.pairs import CentreSubjects
-from sgmlvq.report.terminal import verdict
+from sgmlvq.model.fitting import fit_sparse
+from sgmlvq.model.steps import CentreSubjects
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.tables import read_study
+from sgmlvq.report.verdict import verdict
+from sgmlvq.study.checks import unequal_totals
 from sgmlvq.table import Table
 
 QUICK = {"baselines": "none", "prototypes_per_class": 1}

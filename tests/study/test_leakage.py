@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from support import planted
 
-from sgmlvq.config.study import StudyOptions
 from sgmlvq.model.folds import outer_splits
+from sgmlvq.options import StudyOptions
 from sgmlvq.study import fits
 from sgmlvq.study.tasks import FOLD_FILES
 from sgmlvq.table import Table

@@ -7,10 +7,10 @@ import pytest
 from sklearn.metrics import matthews_corrcoef
 from support import nested_study, planted
 
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.reading.study import read_study
-from sgmlvq.report.terminal import verdict
-from sgmlvq.stats.stability import nogueira
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.tables import read_study
+from sgmlvq.report.verdict import verdict
+from sgmlvq.stats.clinical import nogueira
 
 
 def summary_of(root, table, **config):

@@ -9,13 +9,13 @@ from scipy.special import expit
 from sklearn.metrics import brier_score_loss, matthews_corrcoef
 from support import as_csv, command, nested_study, planted
 
-from sgmlvq.audit.study import check_task
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import read_json, write_json
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.report.terminal import verdict
-from sgmlvq.runs.stored import open_study
+from sgmlvq.files import read_json, write_json
+from sgmlvq.model.saved import SavedModel
+from sgmlvq.report.verdict import verdict
+from sgmlvq.settings import Settings
+from sgmlvq.store.audit import check_task
+from sgmlvq.store.records import open_study
 from sgmlvq.study.feasibility import check_study
 from sgmlvq.study.tasks import Task
 

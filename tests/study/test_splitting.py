@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from support import planted
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_study
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.fitting import fit_sparse
 from sgmlvq.model.folds import fixed_design, outer_folds
-from sgmlvq.model.sparse import fit_sparse
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.tables import read_study
 
 
 def test_folds_are_stratified_and_follow_the_seed():

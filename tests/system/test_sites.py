@@ -10,7 +10,7 @@ from support import ROOT
 from system.harness import attempt, reproduce, workflow
 
 from sgmlvq.errors import InputError
-from sgmlvq.workflow import cluster
+from sgmlvq.workflow import guard as cluster
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a shell")
 PROFILE = ROOT / "workflow" / "profiles" / "slurm"

@@ -5,7 +5,7 @@ import pytest
 from support import as_csv, command, launched, planted
 from system.harness import succeed
 
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
 
 pytestmark = pytest.mark.slow
 

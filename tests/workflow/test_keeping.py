@@ -9,10 +9,11 @@ import pytest
 from support import ROOT, as_csv, command, launched, planted, results_of, settings_for, snakemake
 from system.harness import attempt, stamps, succeed
 
-from sgmlvq.io.files import read_json, write_text
-from sgmlvq.runs import keeping, provenance
-from sgmlvq.runs.settings import settings_text
-from sgmlvq.runs.written import replacing, written
+from sgmlvq.files import read_json, write_text
+from sgmlvq.store import provenance
+from sgmlvq.store import provenance as keeping
+from sgmlvq.store.folder import settings_text
+from sgmlvq.store.provenance import replacing, written
 from sgmlvq.workflow import guard, jobs
 
 ORIGIN = {"code": {"fit": "1"}, "inputs": {"planted": {"a.csv": "x", "b.csv": "y"}}}

@@ -100,8 +100,8 @@ def test_one_cell_reruns_only_its_data_set(project):
 @pytest.mark.parametrize(
     ("module", "first_jobs"),
     [
-        ("selection/smooth_l0.py", {"train": 4, "tipping_points": 2, "figures": 2}),
-        ("paper/publishing.py", {}),
+        ("model/smooth_l0.py", {"train": 4, "tipping_points": 2, "figures": 2}),
+        ("paper/table.py", {}),
     ],
 )
 def test_an_edit_to_the_library_reruns_what_uses_it(project, module, first_jobs):
@@ -117,7 +117,7 @@ def test_a_new_version_reruns_everything(project):
 def test_touch_accepts_an_edit_to_the_code_but_not_other_settings(project, tmp_path):
     copy = shutil.copytree(project, tmp_path / "copy")
     other = "--config", "tipping={alpha: 0.05}"
-    with edited(copy / "src" / "sgmlvq" / "selection" / "smooth_l0.py", "\nfrom ", "\n#\nfrom "):
+    with edited(copy / "src" / "sgmlvq" / "model" / "smooth_l0.py", "\nfrom ", "\n#\nfrom "):
         assert in_project(copy, "--touch", *other).returncode == 0
         assert {"train", "tipping_points"} & set(planned(copy, *other)) == {"tipping_points"}
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from support import as_csv, command, planted, snakemake
 
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("scenarios")]
 SCENARIOS = {"short": {"tipping": {"window": 5}}, "unseen": {"unseen": True}}

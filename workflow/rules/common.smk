@@ -1,6 +1,6 @@
 # What the rules of both protocols share.
 
-from sgmlvq.runs.folder import figure_files
+from sgmlvq.store.folder import figure_files
 
 
 def shown_figures(folder, names, subcategory):

@@ -58,8 +58,7 @@ rule fit_final:
     input:
         table=TABLE,
         checked=CHECKED,
-        stamp=stamps.of("fit_final", task_settings, redo=lost(L0_FILES), dataset=DATASETS
-        ),
+        stamp=stamps.of("fit_final", task_settings, redo=lost(L0_FILES), dataset=DATASETS),
     output:
         model=STUDY / "model.json",
         path=STUDY / "path.json",

@@ -1,7 +1,11 @@
 # The lists of files and the settings that the rules in nested.smk use.
 
-from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES
-from sgmlvq.study.tasks import FOLD_FILES, L0_FILES, basis, tasks
+from sgmlvq.store.folder import ALWAYS_DRAWN
+from sgmlvq.store.folder import STUDY_FIGURES
+from sgmlvq.study.tasks import FOLD_FILES
+from sgmlvq.study.tasks import L0_FILES
+from sgmlvq.study.tasks import basis
+from sgmlvq.study.tasks import tasks
 
 CHECKED = STUDY / "checks.json"
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from sgmlvq.paper import scenarios
-from sgmlvq.runs.folder import PAPER_FIGURES
+from sgmlvq.store.folder import PAPER_FIGURES
 
 SCENARIOS = list(settings.scenarios)
 SCENARIO_FOLD = OUT / "scenarios/{scenario}/{dataset}/folds/repeat-{repeat}/fold-{fold}"

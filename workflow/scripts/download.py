@@ -4,9 +4,9 @@ from pathlib import Path
 
 from job import running
 
-from sgmlvq.config.run import Settings
-from sgmlvq.io.catalogue import CATALOGUE
-from sgmlvq.io.download import copy_from, download
+from sgmlvq.catalogue import CATALOGUE
+from sgmlvq.read.datasets import copy_from, download
+from sgmlvq.settings import Settings
 
 with running(snakemake) as job:
     # The mirror is not a parameter, because a change of mirror is no reason to fetch a file again.

@@ -2,9 +2,9 @@
 
 from job import running
 
-from sgmlvq.io.files import write_json
-from sgmlvq.io.store import load_table
+from sgmlvq.files import write_json
 from sgmlvq.paper.training import match_priors
+from sgmlvq.table import load_table
 
 with running(snakemake) as job:
     names = {

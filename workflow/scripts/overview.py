@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.io.files import write_csv
-from sgmlvq.runs.stored import overview
+from sgmlvq.files import write_csv
+from sgmlvq.store.records import overview
 
 with running(snakemake) as job:
     write_csv(job.output.table, overview(job.input.summaries))

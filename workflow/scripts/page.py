@@ -2,10 +2,10 @@
 
 from job import running
 
-from sgmlvq.io.store import load_table
 from sgmlvq.paper.records import RunFiles
-from sgmlvq.report.paper.page import write_page
-from sgmlvq.runs.settings import load_settings
+from sgmlvq.report.paper import write_page
+from sgmlvq.store.folder import load_settings
+from sgmlvq.table import load_table
 
 with running(snakemake) as job:
     given = job.input

@@ -3,7 +3,7 @@
 from job import running
 
 from sgmlvq.paper.records import RunFiles
-from sgmlvq.report.paper.figures import draw
+from sgmlvq.report.paper import draw
 
 with running(snakemake) as job:
     folder = job.output.figures[0].parent

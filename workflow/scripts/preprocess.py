@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.io.datasets import table_of
-from sgmlvq.io.store import save_table
+from sgmlvq.read.datasets import table_of
+from sgmlvq.table import save_table
 
 with running(snakemake) as job:
     table = table_of(job.params.name, job.params.source, job.input.downloads)

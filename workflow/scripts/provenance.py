@@ -2,7 +2,7 @@
 
 from job import running
 
-from sgmlvq.runs.provenance import write_provenance
+from sgmlvq.store.provenance import write_provenance
 
 with running(snakemake) as job:
     write_provenance(

@@ -2,7 +2,7 @@
 
 from job import running
 
-from sgmlvq.io.files import write_text
+from sgmlvq.files import write_text
 
 with running(snakemake) as job:
     write_text(job.output.settings, job.params.text)

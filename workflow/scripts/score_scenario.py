@@ -2,10 +2,9 @@
 
 from job import running
 
-from sgmlvq.config.l0 import TippingTest
-from sgmlvq.io.files import write_json
-from sgmlvq.paper.points import find_points
-from sgmlvq.paper.records import RunFiles
+from sgmlvq.files import write_json
+from sgmlvq.options import TippingTest
+from sgmlvq.paper.records import RunFiles, find_points
 
 with running(snakemake) as job:
     test, unseen = TippingTest(**job.params.test), job.table() if job.params.unseen else None

@@ -2,10 +2,10 @@
 
 from job import running
 
-from sgmlvq.io.files import write_csv
+from sgmlvq.files import write_csv
 from sgmlvq.paper.table import sensitivity
-from sgmlvq.report.paper.sensitivity import draw_sensitivity
-from sgmlvq.runs.settings import load_settings
+from sgmlvq.report.paper import draw_sensitivity
+from sgmlvq.store.folder import load_settings
 
 with running(snakemake) as job:
     settings = load_settings(job.input.settings)

@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.io.files import checksum
-from sgmlvq.runs.folder import write_repeat
+from sgmlvq.files import checksum
+from sgmlvq.store.folder import write_repeat
 
 with running(snakemake) as job:
     key = f"{job.input.stamp.name}-{checksum(job.input.table[0])}"

@@ -3,7 +3,7 @@
 from job import running
 
 from sgmlvq.report.study import study_page, summary_of
-from sgmlvq.runs.stored import open_study, write_report, write_summary
+from sgmlvq.store.records import open_study, write_report, write_summary
 
 with running(snakemake) as job:
     study = open_study(root := job.output.summary.parent)

@@ -2,8 +2,8 @@
 
 from job import running
 
-from sgmlvq.paper.publishing import write_table1
-from sgmlvq.runs.settings import load_settings
+from sgmlvq.paper.table import write_table1
+from sgmlvq.store.folder import load_settings
 
 with running(snakemake) as job:
     write_table1(load_settings(job.input.settings), job.input.points, **vars(job.output))

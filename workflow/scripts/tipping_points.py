@@ -2,10 +2,9 @@
 
 from job import running
 
-from sgmlvq.config.l0 import TippingTest
-from sgmlvq.io.files import write_json
-from sgmlvq.paper.points import find_points
-from sgmlvq.paper.records import PathFiles
+from sgmlvq.files import write_json
+from sgmlvq.options import TippingTest
+from sgmlvq.paper.records import PathFiles, find_points
 
 with running(snakemake) as job:
     given, test = job.input, TippingTest(**job.params.test)

@@ -8,10 +8,8 @@ from typing import Any
 import click
 
 from sgmlvq.cli.flags import flags
-from sgmlvq.config.checking import check
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.names import listed
+from sgmlvq.options import FitOptions, ReadOptions, check
 from sgmlvq.report.words import decision_in_words
 
 
@@ -38,11 +36,11 @@ def inspect(
 def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> dict[str, Any]:
     import numpy as np
 
-    from sgmlvq.checks.registry import findings
-    from sgmlvq.design.step import stops
-    from sgmlvq.io.reading.study import read_study
-    from sgmlvq.io.reading.summary import digest
     from sgmlvq.model.folds import check_classes
+    from sgmlvq.read.design import stops
+    from sgmlvq.read.single import digest
+    from sgmlvq.read.tables import read_study
+    from sgmlvq.study.checks import findings
 
     table = read_study(data, reading, fitting)
     if len(table.classes) > 1:

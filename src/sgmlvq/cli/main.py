@@ -2,16 +2,34 @@
 
 import io
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from sgmlvq import __version__
-from sgmlvq.cli.audit import audit
 from sgmlvq.cli.inspect import inspect
 from sgmlvq.cli.predict import predict
 from sgmlvq.cli.run import reproduce, run
 from sgmlvq.errors import InputError, refusal
+from sgmlvq.names import counted
+
+_SHOWN = 30
+
+
+@click.command()
+@click.argument(
+    "folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+def audit(folder: Path) -> None:
+    """Recompute a finished run's figures from its fold folders."""
+    from sgmlvq.workflow.audit import audit_of
+
+    result = audit_of(folder)
+    if result.problems:
+        lines = [f"The audit found {counted(len(result.problems), 'problem')}."]
+        raise click.ClickException("\n".join([*lines, *result.problems[:_SHOWN]]))
+    click.echo("\n".join([*result.checked, "The audit passed."]))
 
 
 class _Commands(click.Group):

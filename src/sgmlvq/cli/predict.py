@@ -6,12 +6,10 @@ from typing import Any
 
 import click
 
-from sgmlvq.cli.flags import flags
-from sgmlvq.cli.pairs import numbers
-from sgmlvq.config.checking import check
-from sgmlvq.config.reading import CohortOptions
+from sgmlvq.cli.flags import flags, numbers
 from sgmlvq.errors import InputError
 from sgmlvq.names import name_and_file
+from sgmlvq.options import CohortOptions, check
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 #: Endings that promise a format which `predict` does not write.
@@ -63,11 +61,11 @@ def predict(
     MODEL is a model.json or its folder. DATA is a file, or - for standard input. A model of
     several tables takes those that it needs, each as FILE or NAME=FILE.
     """
-    from sgmlvq.io.files import csv_text, json_text
-    from sgmlvq.io.reading.formats.streams import display_name
-    from sgmlvq.prediction.validation import Request
-    from sgmlvq.report.terminal import cohort_lines
-    from sgmlvq.runs.models import Predictor
+    from sgmlvq.files import csv_text, json_text
+    from sgmlvq.model.validation import Request
+    from sgmlvq.read.source import display_name
+    from sgmlvq.report.verdict import cohort_lines
+    from sgmlvq.store.models import Predictor
 
     reading = check(CohortOptions, how_to_read)
     if report and not reading.label:
@@ -95,7 +93,7 @@ def _check_targets(
     model: Path, sources: list[Path | str | None], targets: list[Path | None]
 ) -> None:
     """Refuse to write over an input, another output, or a file that a run has read or made."""
-    from sgmlvq.runs.ownership import run_that_owns, run_that_read
+    from sgmlvq.store.provenance import run_that_owns, run_that_read
 
     taken = [Path("/dev/stdin" if str(path) == "-" else path) for path in (model, *sources) if path]
     for target in filter(None, targets):
@@ -129,7 +127,7 @@ def _shares(entries: tuple[str, ...]) -> dict[str | None, float]:
 
 
 def _write(path: Path | None, text: str) -> None:
-    from sgmlvq.io.files import write_text
+    from sgmlvq.files import write_text
 
     if path is None:
         sys.stdout.buffer.write(text.encode())

@@ -8,15 +8,13 @@ from typing import Any
 
 import click
 
+from sgmlvq.catalogue import CATALOGUE
 from sgmlvq.cli.flags import flags
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.config.run import Settings
-from sgmlvq.config.study import StudyOptions
 from sgmlvq.errors import InputError, UndecidedError
-from sgmlvq.io.catalogue import CATALOGUE
 from sgmlvq.names import counted
-from sgmlvq.workflow.console import say
+from sgmlvq.options import FitOptions, ReadOptions, StudyOptions
+from sgmlvq.settings import Settings
+from sgmlvq.workflow.processes import say
 
 _HEADINGS = {
     "Reading the table": ReadOptions,
@@ -109,16 +107,13 @@ def run(
 
     Without DATA, the tables are those that --config names.
     """
-    from sgmlvq.workflow import configuration
-    from sgmlvq.workflow.launcher import launch
+    from sgmlvq.workflow.launcher import launch, load, of_study, read_all
     from sgmlvq.workflow.plan import checked
 
-    config = configuration.load(config_file) | design
+    config = load(config_file) | design
     out = _folder(out, config)
     try:
-        config, read = configuration.read_all(
-            configuration.of_study(config, data, how_to_read, study), {}
-        )
+        config, read = read_all(of_study(config, data, how_to_read, study), {})
     except UndecidedError as stop:
         typed = shlex.join(["sgmlvq", "run", *click.get_current_context().meta["words"]])
         ways = (f"  {typed} {way}" for way in stop.flags)
@@ -159,15 +154,14 @@ def reproduce(
     design: dict[str, Any],
 ) -> None:
     """Run the paper's experiment: Table 1 and Figure 1."""
-    from sgmlvq.workflow import configuration
-    from sgmlvq.workflow.launcher import launch
+    from sgmlvq.workflow.launcher import launch, load, tables
 
-    config = configuration.load(config_file) | design
+    config = load(config_file) | design
     if config.get("protocol", "paper") != "paper":
         raise InputError(f"{config_file} is not for the paper's protocol: give it to `sgmlvq run`.")
     if datasets is not None:
         config["datasets"] = [name.strip() for name in datasets.split(",")]
     if mirror := mirror or config.get("mirror"):
         config["mirror"] = str(Path(str(mirror)).expanduser().resolve())
-    config["tables"] = configuration.tables(config)
+    config["tables"] = tables(config)
     say(launch(config, _folder(out, config), cores, profile, {}))

@@ -1,1 +1,1 @@
-"""The mathematics of GMLVQ: the objective, its gradient, training and metrics. Arrays only."""
+"""The equations and the solvers, on arrays."""

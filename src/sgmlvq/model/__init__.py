@@ -1,1 +1,1 @@
-"""From labelled data to a frozen model: screening, tuning, training and calibration."""
+"""One fit and its predictions: preprocessing, selection, tuning and the saved model."""

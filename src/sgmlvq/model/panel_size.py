@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betainc, softmax
 
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.core.state import Array, FloatArray, Samples
 from sgmlvq.model.data import LabelledData
-from sgmlvq.model.search import MOST_SEARCHED
-from sgmlvq.model.splits import INNER_FOLDS
-from sgmlvq.model.tuning import SIZES, Tuning
+from sgmlvq.model.folds import INNER_FOLDS
+from sgmlvq.model.tuning import MOST_SEARCHED, SIZES, Tuning
+from sgmlvq.options import FitOptions
 
 #: The largest first guess of the size. Half of it loses AUC, and twice it only adds markers.
 TYPICAL_SIZE = 12

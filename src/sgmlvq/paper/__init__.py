@@ -1,1 +1,1 @@
-"""The paper's protocol, from a fold's path to Table 1."""
+"""The paper's experiment."""

@@ -1,15 +1,30 @@
-"""The files of a fold that hold its path: the models and the trace, epoch by epoch."""
+"""The files of one fold of the paper's experiment, and its tipping points."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.io.files import read_arrays, read_csv, read_json, reading, write_arrays, write_csv
-from sgmlvq.preprocessing.pipeline import Preprocessing
-from sgmlvq.selection.history import History, Trace
+from sgmlvq.files import (
+    DamagedError,
+    read_arrays,
+    read_csv,
+    read_json,
+    reading,
+    write_arrays,
+    write_csv,
+)
+from sgmlvq.model.preprocessing import Preprocessing
+from sgmlvq.model.smooth_l0 import History, Trace
+from sgmlvq.model.tipping import tipping_points
+from sgmlvq.options import TippingTest
+from sgmlvq.stats.codes import numbered
+from sgmlvq.store.folder import read_split
+from sgmlvq.table import Table
 
 #: The attribute that each array of `path.npz` holds.
 _ARRAYS = {key: key for key in ("omega", "s", "prototypes", "prototype_classes", "diagonal")}
@@ -103,3 +118,32 @@ def read_preprocessing(path: Path) -> Preprocessing:
     stored = read_json(path)
     with reading(path):
         return Preprocessing.from_json(stored)
+
+
+def find_points(
+    files: PathFiles, test: TippingTest, unseen: Table | None = None
+) -> list[dict[str, Any]]:
+    """Return each level's figures, with the features that are left there.
+
+    If the path was validated on a part of the training fold, `unseen` is the data set's table.
+    Each `mcc` is then that of the same models on the test fold, and the score that found the point
+    is kept as `validation_mcc`.
+    """
+    trace, history = read_trace(files.trace), read_history(files.path)
+    if len(trace.mcc) != len(history.s):
+        raise DamagedError(files.trace, f"it has other epochs than {files.path.name}")
+    preprocessing, points = read_preprocessing(files.preprocessing), []
+    for found in tipping_points(trace.mcc, trace.phase, history.sizes(), test):
+        left = features_left(history, preprocessing, found.epoch - 1)
+        points.append({**asdict(found), "panel": list(compress(preprocessing.features, left))})
+    if unseen is None:
+        return points
+
+    rows = read_split(files.split, unseen)[1]
+    scores = history.scores(preprocessing.transform(unseen, rows), numbered(unseen.labels)[rows])
+    for point in points:
+        phases = trace.phase[: point["epoch"]]
+        length = 1 if point["level"] == "GMLVQ-best" else test.window
+        window = np.flatnonzero(phases == phases[-1])[-length:]
+        point |= {"mcc": float(scores[window].mean()), "validation_mcc": point["mcc"]}
+    return points

@@ -1,16 +1,20 @@
-"""Table 1 and the runs that it averages, from the folds' tipping points."""
+"""Table 1 and the table of scenarios, as rows and as CSV, Markdown and LaTeX."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tabulate import tabulate
 
-from sgmlvq.config.run import Settings
-from sgmlvq.io.catalogue import CATALOGUE
-from sgmlvq.io.files import read_json, reading
+from sgmlvq.catalogue import CATALOGUE
+from sgmlvq.files import read_json, reading, write_csv, write_text
+from sgmlvq.settings import Settings
+from sgmlvq.store.folder import title
 
 Row = dict[str, Any]
 _OF_A_RUN = ("level", "epoch", "omcc", "threshold", "mcc", "p_value", "features", "reached")
@@ -65,3 +69,150 @@ def sensitivity(settings: Settings, points: Sequence[Path]) -> list[Row]:
                 {"scenario": label, **row} for row in table1(collect_runs(files, settings, score))
             ]
     return rows
+
+
+ABOVE, BELOW = "↑", "↓"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The table's cells as plain text. The first two columns name the data set and the source."""
+
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+
+
+def _cell(row: Row, key: str, source: str) -> str:
+    mean, sd, theirs, allowed = (
+        row[f"{prefix}{key}_{part}"] for prefix in ("", "paper_") for part in ("mean", "sd")
+    )
+    digits = 3 if key == "mcc" else 1
+    if source == "paper":
+        return "" if theirs is None else f"{theirs:.{digits}f} ± {allowed:.{min(digits, 2)}f}"
+    far = theirs is not None and abs(mean - theirs) > allowed
+    mark = f" {ABOVE if mean > theirs else BELOW}" if far else ""
+    return f"{mean:.{digits}f} ± {sd:.{digits}f}{mark}"
+
+
+def compare(table: list[Row], settings: Settings) -> Comparison:
+    """Lay out the rows of `table1.csv`."""
+    by_cell = {(row["dataset"], row["level"]): row for row in table}
+    columns = [
+        (level, key)
+        for level in dict.fromkeys(row["level"] for row in table)
+        for key in (("mcc",) if level.startswith("GMLVQ") else ("mcc", "features"))
+    ]
+    rows = []
+    for name in settings.datasets:
+        heading = f"{title(settings, name)} (n = {by_cell[name, 'GMLVQ']['features_mean']:.0f})"
+        if name in CATALOGUE and CATALOGUE[name].stand_in:
+            heading += ", stand-in"
+        for source in ("ours", "paper") if name in CATALOGUE else ("ours",):
+            cells = [_cell(by_cell[name, level], key, source) for level, key in columns]
+            rows.append([heading if source == "ours" else "", source, *cells])
+    header = [f"{level} {'MCC' if key == 'mcc' else key}" for level, key in columns]
+    return Comparison(["data set", "source", *header], rows, _notes(table, settings))
+
+
+def _notes(table: list[Row], settings: Settings) -> list[str]:
+    notes = [
+        f"Mean ± standard deviation of {settings.n_repeats} × {settings.folds}-fold "
+        "cross-validation. The fold that is scored also picks the best epoch and the tipping "
+        "points. GMLVQ-best is therefore optimistic, and the standard deviations at the tipping "
+        "points understate how much the MCC varies on new samples.",
+        f"{ABOVE} and {BELOW} mark a mean that lies more than one of the paper's standard "
+        "deviations above or below the paper's.",
+        "GMLVQ is the converged model, and GMLVQ-best its best validation epoch. The paper has one "
+        "such column; that it matches the best epoch is our inference.",
+    ]
+    known = [CATALOGUE[name] for name in settings.datasets if name in CATALOGUE]
+    notes += [
+        f"{dataset.title} is a stand-in: the paper does not name its {dataset.stand_in} features, "
+        "so each training fold takes its own best by chi-squared."
+        for dataset in known
+        if dataset.stand_in
+    ]
+    if missed := [row for row in table if row["reached"] < row["runs"]]:
+        cells = (
+            f"{title(settings, row['dataset'])} {row['level']} in {row['runs'] - row['reached']} "
+            f"of {row['runs']} runs"
+            for row in missed
+        )
+        end = "at one feature" if settings.tipping.stop_at is None else "first"
+        if settings.tipping.stop_at is None and any(
+            "required" in settings.paper_keys(row["dataset"]) for row in missed
+        ):
+            end += " or at the required ones"
+        notes.append(
+            f"Not reached: {', '.join(cells)}. Those runs ended {end}, and enter the means with "
+            "their last window."
+        )
+    if known:
+        notes.append(f"Data: {', '.join(f'{d.title} ({d.credit})' for d in known)}.")
+    if left_out := [name for name in CATALOGUE if name not in settings.datasets]:
+        everything = ",".join([*settings.datasets, *left_out])
+        them = "them" if left_out[1:] else "it"
+        fetched = any(CATALOGUE[name].files for name in left_out)
+        notes.append(
+            f"Not run: {', '.join(CATALOGUE[name].title for name in left_out)}. To add {them}"
+            f"{', with a download,' if fetched else ','} run snakemake --cores 8 --config "
+            f'datasets="[{everything}]", or give sgmlvq reproduce --datasets {everything}.'
+        )
+    return notes
+
+
+FILES = ("table1.csv", "runs.csv", "table1.md", "table1.tex")
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    ABOVE: r"$\uparrow$",
+    BELOW: r"$\downarrow$",
+}
+
+
+def as_markdown(comparison: Comparison) -> str:
+    """Return a table whose columns also line up as plain text."""
+    table = tabulate(comparison.rows, comparison.header, "github", disable_numparse=True)
+    return "\n".join([table, "", *(f"- {note}" for note in comparison.notes), ""])
+
+
+def as_latex(comparison: Comparison) -> str:
+    """Return a `table` environment that needs only the package graphicx."""
+
+    def escaped(text: str) -> str:
+        return re.sub("--", "-{}-", text.translate(str.maketrans(_LATEX)))
+
+    header, *rows = (
+        " & ".join(map(escaped, line)) + r" \\" for line in (comparison.header, *comparison.rows)
+    )
+    columns = "ll" + "c" * (len(comparison.header) - 2)
+    lines = [
+        r"\begin{table}",
+        r"\resizebox{\textwidth}{!}{% needs \usepackage{graphicx}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\hline", header, r"\hline", *rows, r"\hline"),
+        r"\end{tabular}}",
+        rf"\caption{{{escaped(' '.join(comparison.notes))}}}",
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def write_table1(
+    settings: Settings, points: Sequence[Path], table: Path, runs: Path, markdown: Path, latex: Path
+) -> None:
+    """Average the folds' tipping points, and write the runs and Table 1 in its three formats."""
+    rows = collect_runs(points, settings)
+    means = table1(rows)
+    comparison = compare(means, settings)
+    write_csv(runs, rows)
+    write_csv(table, means)
+    write_text(markdown, as_markdown(comparison))
+    write_text(latex, as_latex(comparison))

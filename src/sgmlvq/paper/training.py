@@ -7,21 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.config.l0 import Schedule, TippingTest
-from sgmlvq.config.paper import TABLE_DEFAULTS
-from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import write_json
+from sgmlvq.files import write_json
 from sgmlvq.model.data import LabelledData, prototypes_by_class
-from sgmlvq.model.folds import sample_names
-from sgmlvq.model.splits import inner_splits
+from sgmlvq.model.folds import inner_splits, sample_names
+from sgmlvq.model.normalise import Normalise
+from sgmlvq.model.smooth_l0 import run_phases
+from sgmlvq.model.steps import Log
 from sgmlvq.names import Index, listed
+from sgmlvq.options import Schedule, StudyOptions, TippingTest
 from sgmlvq.paper.records import PathFiles, write_history, write_trace
-from sgmlvq.preprocessing.log import Log
-from sgmlvq.preprocessing.normalise import Normalise
-from sgmlvq.runs.folder import planned_split, write_split
-from sgmlvq.selection.smooth_l0 import run_phases
+from sgmlvq.settings import TABLE_DEFAULTS
+from sgmlvq.store.folder import planned_split, write_split
 from sgmlvq.table import Table
 
 #: The preprocessing steps that a table can ask for. The paper does not winsorise.
@@ -97,7 +95,7 @@ def train_fold(table: Table, training: Training, splits: Path, fold: int, files:
     stop = TippingTest(**training.stop) if training.stop else None
 
     def dropped(scores: FloatArray, phases: Array) -> bool:
-        from sgmlvq.selection.tipping import tipping_points  # scipy is slow to import.
+        from sgmlvq.model.tipping import tipping_points  # scipy is slow to import.
 
         if stop is None or (phases == 3).sum() < stop.window:
             return False

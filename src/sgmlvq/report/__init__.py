@@ -1,1 +1,1 @@
-"""Figures, tables and the page."""
+"""All wording, charts and pages."""

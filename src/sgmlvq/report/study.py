@@ -8,28 +8,27 @@ from typing import Any, cast
 from matplotlib.figure import Figure
 
 from sgmlvq.core.gmlvq import on_one_thread
-from sgmlvq.preprocessing.pipeline import step_notes
-from sgmlvq.report import terminal, verdict
-from sgmlvq.report.canvas import save_charts
-from sgmlvq.report.page import environment, page
-from sgmlvq.report.privacy import shareable
-from sgmlvq.report.section import Chart, Results, Section
-from sgmlvq.report.sections import (
-    batches,
-    cohort,
-    equation,
-    errors,
-    folds,
-    further,
-    methods,
-    model,
-    operating_point,
-    panel,
-    reading,
-    size,
+from sgmlvq.model.preprocessing import step_notes
+from sgmlvq.report import methods, verdict
+from sgmlvq.report.methods import COHORT_SECTION
+from sgmlvq.report.page import Chart, Results, Section, environment, page, save_charts, shareable
+from sgmlvq.report.panel_sections import (
+    BATCHES_SECTION,
+    EQUATION_SECTION,
+    FOLDS_SECTION,
+    MODEL_SECTION,
+    PANEL_SECTION,
+    READING_SECTION,
 )
-from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES
-from sgmlvq.runs.settings import title
+from sgmlvq.report.score_sections import (
+    ERRORS_SECTION,
+    OPERATING_POINT_SECTION,
+    SIZE_SECTION,
+    learning_charts,
+    penalty_charts,
+    permutation_charts,
+)
+from sgmlvq.store.folder import ALWAYS_DRAWN, STUDY_FIGURES, title
 from sgmlvq.study.baselines import title_of
 from sgmlvq.study.study import Study
 from sgmlvq.study.summary import Summary, summarise
@@ -50,38 +49,38 @@ def _has_gaps(results: Results) -> object:
 #: The sections, in the order of the page. The first one is its first screen.
 SECTIONS: tuple[Section[Results], ...] = (
     Section("answer", "The answer", "study/answer.html"),
-    panel.SECTION,
+    PANEL_SECTION,
     Section("tables", "Tables", "study/tables.html", _has("tables")),
     Section("added-value", "Added value", "study/added_value.html", _has("added_value")),
-    size.SECTION,
+    SIZE_SECTION,
     Section(
         "penalty",
         "The penalty",
         "study/penalty.html",
         lambda results: results.summary["selector"] == "l0",
-        further.penalty_charts,
+        penalty_charts,
     ),
-    errors.SECTION,
-    operating_point.SECTION,
+    ERRORS_SECTION,
+    OPERATING_POINT_SECTION,
     Section("subgroups", "Subgroups", "subgroups.html", _has("subgroups")),
     Section(
         "permutation",
         "Chance",
         "study/permutation.html",
         _has("permutation"),
-        further.permutation_charts,
+        permutation_charts,
     ),
     Section(
         "learning-curve",
         "More samples",
         "study/learning_curve.html",
         _has("learning_curve"),
-        further.learning_charts,
+        learning_charts,
     ),
-    batches.SECTION,
-    equation.SECTION,
-    cohort.SECTION,
-    methods.SECTION,
+    BATCHES_SECTION,
+    EQUATION_SECTION,
+    COHORT_SECTION,
+    methods.METHODS_SECTION,
     Section(
         "baselines",
         "Comparison with other methods",
@@ -90,10 +89,10 @@ SECTIONS: tuple[Section[Results], ...] = (
         values=lambda results: {"title_of": title_of},
         folded=True,
     ),
-    model.SECTION,
+    MODEL_SECTION,
     Section("missing", "Missing values", "study/missing.html", _has_gaps, folded=True),
-    folds.SECTION,
-    reading.SECTION,
+    FOLDS_SECTION,
+    READING_SECTION,
 )
 
 
@@ -129,7 +128,7 @@ def charts_of(study: Study, summary: Summary) -> dict[str, Chart]:
 def notebook_view(summary: Summary) -> str:
     """Return the verdict and the panel as a piece of HTML for a notebook."""
     template = environment(summary["annotations"]).get_template("notebook.html")
-    return template.render(summary=summary, lines=terminal.verdict(summary))
+    return template.render(summary=summary, lines=verdict.verdict(summary))
 
 
 def _blank(name: str) -> Chart:

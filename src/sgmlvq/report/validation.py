@@ -8,15 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from sgmlvq.model.cohort import SHIFTED, is_often_missing
+from sgmlvq.model.saved import SavedModel
+from sgmlvq.model.validation import Validation
 from sgmlvq.names import annotated
-from sgmlvq.prediction.cohort import SHIFTED, is_often_missing
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.prediction.validation import Validation
-from sgmlvq.report.page import page
-from sgmlvq.report.privacy import shareable
-from sgmlvq.report.section import Chart, Section
-from sgmlvq.report.sections.errors import calibration_chart, roc_chart
-from sgmlvq.report.sections.operating_point import clinical_charts
+from sgmlvq.report.page import Chart, Section, page, shareable
+from sgmlvq.report.score_sections import calibration_chart, clinical_charts, roc_chart
 from sgmlvq.report.words import SCORES, cells, shares, threshold_in_words
 
 

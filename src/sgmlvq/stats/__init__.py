@@ -1,1 +1,1 @@
-"""Intervals and tests: arrays in, numbers out."""
+"""Scores and tests, on arrays."""

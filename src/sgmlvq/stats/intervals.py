@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
-from sgmlvq.core.metrics import confusion, mcc
+from sgmlvq.core.equations import confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
 
 DRAWS = 2000

@@ -1,1 +1,1 @@
-"""The nested protocol, in which nothing is learned from the fold that is scored."""
+"""A nested study as a value: its tasks, their records, and what follows from them."""

@@ -6,23 +6,21 @@ from itertools import compress, product
 
 import numpy as np
 
-from sgmlvq.config.run import Settings
 from sgmlvq.core.state import Array
-from sgmlvq.design.step import refuse_undecided
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.folds import outer_folds
-from sgmlvq.model.search import screen
+from sgmlvq.model.normalise import check_tables
+from sgmlvq.model.predicting import class_named
+from sgmlvq.model.preprocessing import step_notes
+from sgmlvq.model.tuning import screen
+from sgmlvq.model.validation import levels_of
 from sgmlvq.names import counted, listed
-from sgmlvq.prediction.predicting import class_named
-from sgmlvq.prediction.subgroups import levels_of
-from sgmlvq.preprocessing.normalise import check_tables
-from sgmlvq.preprocessing.pipeline import step_notes
-from sgmlvq.study.added_value import covariate_preprocessing
+from sgmlvq.read.design import refuse_undecided
+from sgmlvq.settings import Settings
 from sgmlvq.study.baselines import chosen_baselines
-from sgmlvq.study.operating_point import check_target, check_threshold
-from sgmlvq.study.permutation import check_permutations
-from sgmlvq.study.refits import check_learning_curve
+from sgmlvq.study.clinical import check_target, check_threshold, covariate_preprocessing
+from sgmlvq.study.refits import check_learning_curve, check_permutations
 from sgmlvq.table import Table
 
 #: With this many usable features, a training fold is hardly ever left without one.

@@ -6,29 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from sgmlvq.checks.registry import findings
-from sgmlvq.config.run import Settings
-from sgmlvq.config.study import StudyOptions
 from sgmlvq.core.state import Array, FloatArray
-from sgmlvq.formats import VERSION
+from sgmlvq.migrations import VERSION
 from sgmlvq.model.data import LabelledData, NothingUsableError
-from sgmlvq.model.dense import fit_dense
+from sgmlvq.model.fitting import SparseFit, fit_dense, fit_sparse
 from sgmlvq.model.folds import fold_record, outer_splits, sample_names
 from sgmlvq.model.frozen import Model
-from sgmlvq.model.sparse import SparseFit, fit_sparse
-from sgmlvq.prediction.predicting import class_named, logits_of
-from sgmlvq.prediction.reference import describe
-from sgmlvq.prediction.saved import SavedModel
-from sgmlvq.preprocessing.columns import only
-from sgmlvq.preprocessing.pipeline import restrict_steps, steps_to_json
+from sgmlvq.model.predicting import class_named, logits_of
+from sgmlvq.model.preprocessing import restrict_steps, steps_to_json
+from sgmlvq.model.saved import SavedModel, describe
+from sgmlvq.model.step import only
+from sgmlvq.options import StudyOptions
+from sgmlvq.settings import Settings
 from sgmlvq.stats.intervals import log_odds
-from sgmlvq.study.added_value import fit_added_value
 from sgmlvq.study.baselines import ALL_FEATURES, BASELINES, chosen_baselines
+from sgmlvq.study.checks import findings
+from sgmlvq.study.clinical import fit_added_value, learn_threshold, out_of_fold_record
 from sgmlvq.study.feasibility import check_required
-from sgmlvq.study.operating_point import learn_threshold, out_of_fold_record
-from sgmlvq.study.permutation import permuted
-from sgmlvq.study.records import fold_predictions
-from sgmlvq.study.refits import KINDS
+from sgmlvq.study.refits import KINDS, permuted
+from sgmlvq.study.study import fold_predictions
 from sgmlvq.table import Table
 
 #: Beside the panel, this many of the all-feature model's most relevant features are recorded.

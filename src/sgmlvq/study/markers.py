@@ -1,4 +1,4 @@
-"""What is known about each member of the final panel: `panel.csv`, and the summary's markers."""
+"""What is known of each marker, and the confounders that can imitate one."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,16 +6,26 @@ from typing import Any
 import numpy as np
 from scipy.stats import chi2_contingency
 
+from sgmlvq.core.equations import confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.data import LabelledData
-from sgmlvq.model.substitutes import substitutes
+from sgmlvq.model.fitting import substitutes
+from sgmlvq.model.folds import sample_rows
+from sgmlvq.model.frozen import Model
+from sgmlvq.model.predicting import coefficient_of, equation_of
+from sgmlvq.model.saved import measured, raw_values
 from sgmlvq.names import annotated
-from sgmlvq.prediction.equation import coefficient_of, equation_of
-from sgmlvq.prediction.reference import raw_values
-from sgmlvq.stats.confirmation import within_group_p_values
 from sgmlvq.stats.intervals import auc
-from sgmlvq.stats.significance import dummies, kruskal_wallis, q_values, unit_means
+from sgmlvq.stats.significance import (
+    dummies,
+    explained,
+    kruskal_wallis,
+    q_values,
+    unit_means,
+    within_group_p_values,
+)
 from sgmlvq.study.study import Study
+from sgmlvq.study.tasks import BATCHES
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -138,3 +148,95 @@ def _q_values(data: LabelledData, within_groups: bool) -> FloatArray:
         tested = min(counts.shape) > 1
         p_values[table.positions[name]] = chi2_contingency(counts).pvalue if tested else np.nan
     return q_values(p_values)
+
+
+_ALPHA = 0.01
+#: A marker is reported if a confounder explains this share of its variance within the classes.
+TRACKING = 0.1
+
+
+def markers_following(study: Study, confounder: FloatArray) -> dict[str, float]:
+    """Return the markers that are associated with `confounder` within classes, with their η²."""
+    model, labels = study.final.saved.model, study.data.labels
+    values, found = measured(model, study.table), dict[str, float]()
+    for column, source in zip(values.T, model.preprocessing.column_to_feature, strict=True):
+        rows, name = np.isfinite(column), model.features[source]
+        share, p_value = explained(column[rows], dummies(labels[rows]), confounder[rows])
+        if share >= TRACKING and p_value < _ALPHA / values.shape[1]:
+            found[name] = max(share, found.get(name, 0))
+    return found
+
+
+def _left_out(study: Study) -> tuple[float | None, dict[str, float | None]]:
+    """Return the MCC of models on batches that they never saw: pooled, and for each batch."""
+    table, data = study.table, study.data
+    matrices, by_batch = [], dict[str, float | None]()
+    with study.records.parsing(BATCHES):
+        for stored in study.records[BATCHES]:
+            by_batch[stored["batch"]] = None
+            if stored["model"] is None:
+                continue
+            model, rows = Model.from_json(stored["model"]), sample_rows(table, stored["test"])
+            # A partner in another batch was left out of training too, and is needed to predict.
+            given = rows
+            if table.paired and data.groups is not None:
+                given = np.flatnonzero(np.isin(data.groups, data.groups[rows]))
+            own = np.isin(given, rows)
+            predicted = model.distances(table, given).argmin(axis=1)[own]
+            called = study.called(model, given)[own]
+            matrices.append(confusion(data.labels[rows], predicted, len(data.classes), called))
+            if len(np.unique(data.labels[rows[called]])) > 1:
+                by_batch[stored["batch"]] = float(mcc(matrices[-1]))
+    scored = any(score is not None for score in by_batch.values())
+    pooled = float(mcc(np.array(matrices), strata=True)) if scored else None
+    return pooled, by_batch
+
+
+def batches(study: Study) -> dict[str, Any]:
+    """Return class by batch, leave-one-batch-out MCC, and the markers that track the batch."""
+    if study.table.batches is None:
+        return {"batches": None}
+    data = study.data
+    names, members = np.unique(study.table.batches, return_inverse=True)
+    counts = (dummies(members).T @ dummies(data.labels)).astype(int).tolist()
+    by_batch = [dict(zip(data.classes, row, strict=True)) for row in counts]
+    pooled, mcc_by_batch = _left_out(study)
+    found = {
+        "classes": dict(zip(names.tolist(), by_batch, strict=True)),
+        "leave_one_out_mcc": pooled,
+        "mcc_by_batch": mcc_by_batch,
+        "tracking": markers_following(study, dummies(members)),
+    }
+    return {"batches": found}
+
+
+def missingness(study: Study) -> dict[str, Any]:
+    """Return how much is missing in each class, and whether that depends on the class.
+
+    The test takes each group as one observation. It looks at a sample's missing share, and at each
+    feature, since gaps in different features can cancel.
+    """
+    data, values = study.data, study.table.values
+    absent = np.isnan(values)
+    incomplete = np.flatnonzero(absent.any(axis=0))
+    names, gaps = np.array(data.table.features, object)[incomplete], absent[:, incomplete]
+    share_by_class = np.bincount(data.labels, absent.mean(axis=1)) / np.bincount(data.labels)
+    overall, dependent = 1.0, []
+    if len(incomplete):
+        shares, first = unit_means(gaps, data.labels, data.groups)
+        # Rounding must not tell equal shares apart.
+        by_unit = shares.mean(axis=1, keepdims=True).round(12)
+        overall = kruskal_wallis(by_unit, data.labels[first])[0]
+        # The test's χ² approximation fails for a feature with very few missing values.
+        tested = np.flatnonzero(np.count_nonzero(shares, axis=0) >= 5)
+        rates = q_values(kruskal_wallis(shares[:, tested], data.labels[first]), "by")
+        order = np.argsort(rates, kind="stable")[: (rates < _ALPHA).sum()]
+        dependent = names[tested[order]].tolist()
+    found = {
+        "below_detection": int((values == -np.inf).sum()),
+        "share_by_class": dict(zip(data.classes, share_by_class.tolist(), strict=True)),
+        "left_out": names[data.mostly_missing(np.arange(len(values)), incomplete)].tolist(),
+        "depends_on_class": bool(overall < _ALPHA or dependent),
+        "dependent_features": dependent,
+    }
+    return {"missing": int(absent.sum()), "missingness": found}

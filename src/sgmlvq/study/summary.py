@@ -2,22 +2,137 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from statistics import fmean
 from typing import Any, TypedDict
 
 import numpy as np
 
-from sgmlvq.formats import VERSION
+from sgmlvq.core.state import Array
+from sgmlvq.migrations import VERSION
 from sgmlvq.model.folds import sample_names
-from sgmlvq.preprocessing.columns import only
-from sgmlvq.study import cohort, confounders, refits
-from sgmlvq.study.added_value import added_value
-from sgmlvq.study.comparison import compact_panel, compare_baselines, curve, shows_signal
-from sgmlvq.study.markers import markers, panel_row
-from sgmlvq.study.operating_point import clinical_findings, model_findings
-from sgmlvq.study.permutation import permutation
-from sgmlvq.study.records import fold_predictions
-from sgmlvq.study.study import Study
-from sgmlvq.table import Decision
+from sgmlvq.model.step import only
+from sgmlvq.model.validation import subgroup_scores
+from sgmlvq.stats.design import ordered_pairs
+from sgmlvq.stats.intervals import CROSS_VALIDATED
+from sgmlvq.study import refits
+from sgmlvq.study.baselines import ALL_FEATURES
+from sgmlvq.study.clinical import added_value, clinical_findings, model_findings
+from sgmlvq.study.markers import batches, markers, missingness, panel_row
+from sgmlvq.study.refits import permutation
+from sgmlvq.study.study import Study, by_relevance, fold_predictions
+from sgmlvq.table import Decision, Role, Table
+
+#: A table of more columns than this, such as one of genotypes, describes no cohort.
+_MOST_COLUMNS = 20
+
+
+def _described(table: Table, name: str, rows: Array) -> dict[str, Any]:
+    """Return a column's counts by level, or its quartiles, among some samples."""
+    column = table.values[:, table.positions[name]]
+    known, levels = column[rows & ~np.isnan(column)], table.levels.get(name)
+    found: dict[str, Any] = {"missing": int(rows.sum()) - len(known)}
+    if levels:
+        return found | {
+            "counts": {level: int((known == k).sum()) for k, level in enumerate(levels)}
+        }
+    if len(values := np.unique(column[np.isfinite(column)])) <= 2:
+        return found | {"counts": {f"{value:g}": int((known == value).sum()) for value in values}}
+    known = known[np.isfinite(known)]
+    return found | {
+        "quartiles": np.quantile(known, [0.25, 0.5, 0.75]).tolist() if len(known) else None
+    }
+
+
+def cohort(study: Study) -> dict[str, Any]:
+    """Return the outcome's name, what was left out, and the clinical columns by class."""
+    table, data = study.table, study.data
+    sources = {
+        name: side for side in (table.subgroups, table.covariates) if side for name in side.features
+    }
+    for j in np.flatnonzero(table.roles != Role.ASSAY)[:_MOST_COLUMNS]:
+        if table.features[j].partition(":")[2] not in sources:
+            sources.setdefault(table.features[j], table)
+    columns = {
+        name: {
+            each: _described(source, name, data.labels == k) for k, each in enumerate(data.classes)
+        }
+        for name, source in sources.items()
+    }
+    read = len(table.samples) + sum(table.left_out.values())
+    found = {"read": read, "left_out": table.left_out, "analysed": len(table.samples)}
+    return {"label": table.reading.get("label"), "cohort": found | {"columns": columns}}
+
+
+def subgroups(study: Study) -> dict[str, Any]:
+    """Return the held-out scores for each level of the columns that --subgroups names."""
+    if (columns := study.table.subgroups) is None:
+        return {"subgroups": None}
+    entries = study.settings.reading(study.name).subgroups
+    positive = study.final.saved.positive
+    return {
+        "subgroups": subgroup_scores(columns, entries, study.held_out(), CROSS_VALIDATED, positive)
+    }
+
+
+def paired(study: Study) -> dict[str, Any]:
+    """Return the number of subjects and, with two classes, the share that is ordered rightly."""
+    if not study.table.paired:
+        return {"paired": None}
+    subjects = len(set(study.table.groups or ()))
+    return {"paired": {"subjects": subjects, **ordered_pairs(study.held_out(), CROSS_VALIDATED)}}
+
+
+def shows_signal(scores: dict[str, Any]) -> bool:
+    """Return whether the MCC's interval lies above zero, within batches too if there are any."""
+    keys = scores.keys() & {"mcc_interval", "mcc_within_batches_interval"}
+    return all(scores[key][0] > 0 for key in keys)
+
+
+def compare_baselines(study: Study) -> dict[str, Any]:
+    """Return each baseline's scores, and ours minus its own with paired intervals.
+
+    Any difference in MCC or AUC could name a winner, so all are corrected for their number.
+    """
+    # The baselines have no threshold, so ours must not count against us.
+    ours, comparisons = replace(study.held_out(), predicted=None), {}
+    for name in study.baselines:
+        theirs = study.baseline(name)
+        scores = study.bootstrap.scores(theirs)
+        lead = study.bootstrap.difference(ours, theirs, 2 * len(study.baselines))
+        comparisons[name] = {key: scores[key] for key in lead} | {"signal": shows_signal(scores)}
+        for key in "mcc", "auc":
+            comparisons[name][f"{key}_difference"] = lead[key]
+            comparisons[name][f"{key}_difference_interval"] = lead[f"{key}_interval"]
+    return {"comparisons": comparisons}
+
+
+def compact_panel(study: Study) -> dict[str, Any]:
+    """Return the smallest panel that the final fit's inner folds found nearly as good."""
+    size = study.final.path["compact_size"]
+    return {"compact_size": size, "compact_panel": by_relevance(study.final.models[size])}
+
+
+def curve(study: Study) -> list[dict[str, Any]]:
+    """Return, for each size, the final fit's panel and how the folds' panels of that size did."""
+    points, folds = [], study.folds
+    for size in filter(None, study.final.models):  # An empty panel is no point of the curve.
+        model = study.final.models[size]
+        ours = replace(study.held_out(size), batches=None)
+        scores = study.bootstrap.scores(ours)
+        scored = [fold.scored_size(size) for fold in folds]
+        point: dict[str, Any] = {"size": size}
+        point |= {key: scores[key] for key in scores if key.startswith(("mcc", "auc"))}
+        point["scored_sizes"] = [min(scored), max(scored)]
+        point["cost"] = study.final.costs[size]
+        point["mean_cost"] = fmean(fold.fit.costs[fold.scored_size(size)] for fold in folds)
+        for name in (name for name in study.baselines if name != ALL_FEATURES):
+            theirs = replace(study.baseline(name, size), called=ours.called)
+            point[name] = theirs.mean_mcc()
+            point[f"{name}_mean_cost"] = fmean(fold.baseline(name, size).cost for fold in folds)
+            point[f"{name}_auc"] = theirs.mean_auc()
+        points.append(point | {"panel": list(model.features)})
+    return points
+
 
 Interval = list[float]
 Part = dict[str, Any]
@@ -156,9 +271,9 @@ STATISTICS: tuple[Callable[[Study], Mapping[str, Any]], ...] = (
     headline,
     lambda study: {"confirmed": study.confirmed, "fdr": study.options.fdr},
     lambda study: {"selector": study.final.path["selector"]},
-    cohort.cohort,
-    confounders.missingness,
-    confounders.batches,
+    cohort,
+    missingness,
+    batches,
     markers,
     stability,
     lambda study: {"curve": curve(study)},
@@ -167,8 +282,8 @@ STATISTICS: tuple[Callable[[Study], Mapping[str, Any]], ...] = (
     clinical_findings,
     model_findings,
     added_value,
-    cohort.paired,
-    cohort.subgroups,
+    paired,
+    subgroups,
     refits.tables,
     refits.learning_curve,
     permutation,

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from sgmlvq.config.run import Settings
+from sgmlvq.settings import Settings
 from sgmlvq.table import Table
 
 CHECKS, BATCHES = "checks.json", "folds/batches.json"

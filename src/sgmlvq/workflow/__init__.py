@@ -1,1 +1,1 @@
-"""What it takes to run the workflow: its plan, its guards and its launcher."""
+"""Running a study or the paper's experiment, through Snakemake or in this process."""

@@ -1,17 +1,14 @@
 """The last lines of a run."""
 
-from sgmlvq.config.checking import changed
-from sgmlvq.config.paper import SIZE_KEYS, TABLE_DEFAULTS
-from sgmlvq.config.study import StudyOptions
-from sgmlvq.io.files import read_json
+from sgmlvq.files import read_json
 from sgmlvq.names import listed
-from sgmlvq.paper.reference import agreement
+from sgmlvq.options import StudyOptions, changed
+from sgmlvq.paper.scenarios import agreement
 from sgmlvq.report.words import decision_in_words
-from sgmlvq.runs import provenance
-from sgmlvq.runs.keeping import EARLIER
-from sgmlvq.runs.written import ASIDE
-from sgmlvq.workflow.plan import Plan
-from sgmlvq.workflow.sources import workflow_home
+from sgmlvq.settings import SIZE_KEYS, TABLE_DEFAULTS
+from sgmlvq.store import provenance
+from sgmlvq.store.provenance import ASIDE, EARLIER
+from sgmlvq.workflow.plan import Plan, workflow_home
 
 
 def _after_table1(plan: Plan) -> list[str]:
@@ -42,7 +39,7 @@ def conclusion(plan: Plan) -> str:
         if not (root / provenance.FILE).exists():  # Snakemake was asked for single files.
             continue
         if plan.nested:
-            from sgmlvq.report.terminal import verdict
+            from sgmlvq.report.verdict import verdict
 
             lines = [] if plan.flat else [root.name]
             lines += verdict(read_json(root / "summary.json"))

@@ -13,23 +13,28 @@ from typing import Any
 
 from snakemake.logging import logger
 
+from sgmlvq.catalogue import CATALOGUE
 from sgmlvq.core.compiling import kernels, seems_cached
 from sgmlvq.errors import InputError, refusal
-from sgmlvq.io.catalogue import CATALOGUE
-from sgmlvq.runs import keeping
-from sgmlvq.runs.settings import settings_text
-from sgmlvq.runs.written import refuse_as_input, set_aside
+from sgmlvq.store.folder import settings_text
+from sgmlvq.store.provenance import BASIS, drop_spare, kept_in, make_way, refuse_as_input, set_aside
 from sgmlvq.study.tasks import L0_FILES
-from sgmlvq.workflow import cluster, guard, jobs
+from sgmlvq.workflow import guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
-from sgmlvq.workflow.console import say
+from sgmlvq.workflow.guard import JobName, cancel, check_polling, forget, refusals, remember
 from sgmlvq.workflow.plan import Plan
-from sgmlvq.workflow.processes import PARENT, PREFIX, allow_spaces_in_python_path, exit_with_parent
+from sgmlvq.workflow.processes import (
+    PARENT,
+    PREFIX,
+    allow_spaces_in_python_path,
+    exit_with_parent,
+    say,
+)
 from sgmlvq.workflow.stamps import Stamps
 
 #: Holds the lock on the folder of results, from the start of a run to its end.
 _HELD = ExitStack()
-_SLURM = cluster.JobName()
+_SLURM = JobName()
 
 
 @contextmanager
@@ -79,10 +84,10 @@ def _make_way(plan: Plan, planned: set[Path]) -> None:
     }.items():
         files = [file for file in planned if file.is_relative_to(root)]
         text = settings_text(plan.settings, plan.datasets(wildcards))
-        if kept := keeping.make_way(root, files, text, plan.origin(wildcards)):
-            logger.warning(keeping.kept_in(kept))
+        if kept := make_way(root, files, text, plan.origin(wildcards)):
+            logger.warning(kept_in(kept))
         if files:  # A run without Snakemake must not take the new records for its own.
-            (root / keeping.BASIS).unlink(missing_ok=True)
+            (root / BASIS).unlink(missing_ok=True)
 
 
 @_without_traceback()
@@ -94,12 +99,12 @@ def on_start(workflow: Any, plan: Plan, stamps: Stamps) -> None:
         stamps.accept_edited_code()
         return
     if not plan.launched:
-        cluster.cancel(plan.out)
+        cancel(plan.out)
         for root in () if workflow.dag_settings.forceall else plan.roots():
             guard.verify(root)
     if _SLURM.announced and _submissions(workflow):
-        cluster.check_polling(workflow.executor_settings)
-        cluster.remember(plan.out, _SLURM.announced)
+        check_polling(workflow.executor_settings)
+        remember(plan.out, _SLURM.announced)
 
     planned = {Path(file) for job in workflow.dag.needrun_jobs() for file in job.output}
     _make_way(plan, {file for file in planned if ".stamps" not in file.parts})
@@ -124,9 +129,9 @@ def on_success(workflow: Any, plan: Plan) -> None:
     """Show the results, unless a command is going to."""
     with _HELD:
         if not workflow.touch:
-            cluster.forget(plan.out)
+            forget(plan.out)
             for root in plan.roots():
-                keeping.drop_spare(root)
+                drop_spare(root)
             if not plan.launched:
                 say(f"\n{conclusion(plan)}\n")
 
@@ -134,9 +139,9 @@ def on_success(workflow: Any, plan: Plan) -> None:
 def on_error(workflow: Any, plan: Plan) -> None:
     """Leave nothing in a cluster's queue, and say what went wrong."""
     with _HELD:
-        cluster.cancel(plan.out)
+        cancel(plan.out)
         lines = jobs.failures(plan.logs)
         if _SLURM.announced:
-            lines += cluster.refusals(_submissions(workflow), workflow.executor_settings)
+            lines += refusals(_submissions(workflow), workflow.executor_settings)
         for line in [full] if (full := guard.lack_of_space(plan.out, lines)) else lines:
             logger.error(f"Error: {line}")

@@ -11,11 +11,10 @@ from typing import Any
 
 import yaml
 
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError, refusal
-from sgmlvq.io.store import load_table
+from sgmlvq.settings import Settings
 from sgmlvq.study.tasks import Task
-from sgmlvq.table import Table
+from sgmlvq.table import Table, load_table
 from sgmlvq.workflow.processes import PARENT, exit_with_parent
 
 _STARTED, _DONE, _FAILED = "started by sgmlvq", "done", "failed: "
@@ -46,7 +45,7 @@ class Job:
 
     def perform(self, task: Task) -> None:
         """Do one of a study's tasks, and write its records beside the table."""
-        from sgmlvq.runs.stored import write_records
+        from sgmlvq.store.records import write_records
 
         write_records(self.input.table[0].parents[1], task, task.run(self.table(), self.settings()))
 

@@ -14,23 +14,20 @@ import click
 from joblib import Parallel, cpu_count, delayed
 
 from sgmlvq import __version__
-from sgmlvq.config.run import Settings
 from sgmlvq.errors import InputError
-from sgmlvq.io.files import write_text
-from sgmlvq.io.store import NAMES, VALUES, fingerprint, save_table
+from sgmlvq.files import write_text
 from sgmlvq.report.study import study_page, summary_of
-from sgmlvq.runs import keeping, provenance
-from sgmlvq.runs.folder import ALWAYS_DRAWN, STUDY_FIGURES, figure_files
-from sgmlvq.runs.settings import FILE, settings_text
-from sgmlvq.runs.stored import open_study, write_records, write_report, write_summary
-from sgmlvq.runs.written import reserve, written
-from sgmlvq.study.records import Records
-from sgmlvq.study.study import Study
+from sgmlvq.settings import Settings
+from sgmlvq.store import provenance
+from sgmlvq.store.folder import ALWAYS_DRAWN, SETTINGS, STUDY_FIGURES, figure_files, settings_text
+from sgmlvq.store.provenance import BASIS, drop_spare, kept_in, make_way, reserve, written
+from sgmlvq.store.records import open_study, write_records, write_report, write_summary
+from sgmlvq.study.study import Records, Study
 from sgmlvq.study.tasks import L0_FILES, Task, basis, tasks
-from sgmlvq.table import Table
+from sgmlvq.table import NAMES, VALUES, Table, fingerprint, save_table
 from sgmlvq.workflow import guard
+from sgmlvq.workflow.plan import code_hashes
 from sgmlvq.workflow.processes import exit_with_parent
-from sgmlvq.workflow.sources import code_hashes
 
 #: What follows from the records.
 RESULTS = ("summary.json", "panel.csv", "predictions.csv", "report.html")
@@ -99,7 +96,7 @@ def write_study(
     origin = {"code": code, "inputs": {settings.name: dict(inputs)}}
     made_of = settings_text(basis(settings), settings.datasets), code, __version__
     keys = [fingerprint(table), hashlib.sha256(repr(made_of).encode()).hexdigest()]
-    mark = root / keeping.BASIS
+    mark = root / BASIS
     earlier = mark.read_text("utf-8").split() if mark.is_file() else []
     resumes = earlier == keys
     every, lost_course = tasks(settings, table.tables), guard.lacks(root, list(map(Path, L0_FILES)))
@@ -110,20 +107,20 @@ def write_study(
 
     todo = [task for task in every if not is_done(task)]
     data = [root / "data" / NAMES, root / "data" / VALUES]
-    ending = [root / name for name in (FILE, *RESULTS)]
+    ending = [root / name for name in (SETTINGS, *RESULTS)]
     ending += figure_files(root / "figures", STUDY_FIGURES[:ALWAYS_DRAWN])
     if not todo and provenance.is_whole(root, text):
         return
     planned = [*data, *ending, *(root / name for task in todo for name in task.names)]
-    if kept := keeping.make_way(root, [*planned, root / provenance.FILE], text, origin):
-        click.echo(keeping.kept_in(kept), err=True)
+    if kept := make_way(root, [*planned, root / provenance.FILE], text, origin):
+        click.echo(kept_in(kept), err=True)
     if not resumes:  # No record may outlive what it was made from, and no stamp of Snakemake's.
         mark.unlink(missing_ok=True)
         shutil.rmtree(root / ".stamps", ignore_errors=True)
         outdated = written(root).difference(data if earlier[:1] == keys[:1] else ())
         reserve(root, [*planned, root / provenance.FILE], outdated)
         write_text(mark, " ".join(keys))
-    write_text(root / FILE, text)
+    write_text(root / SETTINGS, text)
     if not all(map(Path.exists, data)):
         save_table(table, root / "data")
     for task, own in ((t, known) for t in todo) if known else perform(todo, table, settings, cores):
@@ -133,6 +130,6 @@ def write_study(
     write_report(root, partial(study_page, study, summary))
     records = (root / name for task in every for name in task.names)
     provenance.write_provenance(
-        root / FILE, [*data, *ending, *records], origin, root / provenance.FILE
+        root / SETTINGS, [*data, *ending, *records], origin, root / provenance.FILE
     )
-    keeping.drop_spare(root)
+    drop_spare(root)

@@ -1,4 +1,4 @@
-"""What a job's process needs and Snakemake does not give: the right Python, and a timely end."""
+"""What a job's process needs: the right Python, a timely end, and a console that takes any text."""
 
 import os
 import re
@@ -45,3 +45,15 @@ def exit_with_parent(pid: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def say(text: str) -> None:
+    """Print a line. A letter that the console lacks is escaped, and a closed pipe is ignored."""
+    if sys.stdout is None:
+        return
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError:
+        # Python flushes once more when it exits, which would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -16,8 +16,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from sgmlvq import __version__
-from sgmlvq.workflow.plan import Plan
-from sgmlvq.workflow.sources import code_hash
+from sgmlvq.workflow.plan import Plan, code_hash
 
 
 class Stamps:

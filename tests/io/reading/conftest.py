@@ -3,10 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from sgmlvq.checks import values
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.tables import read_study
+from sgmlvq.study import checks as values
 
 # The checks that can reveal a misread file. Their warnings count as the reader's here.
 ON_READING = (values.suspect_zeros, values.mixed_codings)

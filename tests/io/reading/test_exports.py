@@ -5,12 +5,12 @@ import pytest
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.formats.registry import load
-from sgmlvq.io.reading.layouts.arrange import arrange
-from sgmlvq.io.reading.study import read_cohort, read_study
-from sgmlvq.io.reading.summary import likely_labels
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.formats import load
+from sgmlvq.read.layout import arrange
+from sgmlvq.read.single import likely_labels
+from sgmlvq.read.tables import read_cohort, read_study
 
 SAMPLES = ("s1", "s2", "s3", "s4")
 LABELS = ("x", "y", "x", "y")

@@ -6,11 +6,11 @@ import numpy as np
 import openpyxl
 import pytest
 
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading import limits
-from sgmlvq.io.reading.formats import rows
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.options import ReadOptions
+from sgmlvq.read import grid as limits
+from sgmlvq.read import text as rows
+from sgmlvq.read.tables import read_study
 
 CLEAN = "a,b,class\n1.5,20,x\n-2.25,31,y\n1234.5,7,x\n0.5,12,y\n"
 VALUES = [[1.5, 20], [-2.25, 31], [1234.5, 7], [0.5, 12]]

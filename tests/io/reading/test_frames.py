@@ -6,8 +6,8 @@ from numpy import nan
 from numpy.testing import assert_array_equal
 
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.columns.types import table_from_frame
-from sgmlvq.io.reading.formats import registry
+from sgmlvq.read import formats as registry
+from sgmlvq.read.roles import table_from_frame
 
 FRAME = pd.DataFrame(
     {

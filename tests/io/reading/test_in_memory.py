@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import InMemory, read_cohort, read_study
+from sgmlvq.options import CohortOptions, ReadOptions
+from sgmlvq.read.tables import InMemory, read_cohort, read_study
 
 OPTIONS = ReadOptions(label="dx")
 COMPARED = "features", "samples", "labels", "levels", "groups", "batches", "design", "annotations"

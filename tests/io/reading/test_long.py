@@ -8,9 +8,9 @@ import pytest
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
-from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_cohort, read_study
+from sgmlvq.options import CohortOptions, ReadOptions
+from sgmlvq.read.tables import read_cohort, read_study
 
 LONG = ("who,what,level",)
 PAIRS = [("s1", "a"), ("s1", "b"), ("s2", "a"), ("s2", "b")]

@@ -5,7 +5,7 @@ import pytest
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
-from sgmlvq.cli.pairs import numbers
+from sgmlvq.cli.flags import numbers
 from sgmlvq.errors import InputError
 
 OTHER = np.random.default_rng(0).normal(size=30).round(2).tolist()

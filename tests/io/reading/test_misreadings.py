@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 from support import command
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import CohortOptions, ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_cohort, read_study
+from sgmlvq.options import CohortOptions, FitOptions, ReadOptions
+from sgmlvq.read.tables import read_cohort, read_study
 
 LABELS = ("x", "y", "x", "y")
 VALUES = [1.5, 2.25, 7.5, 0.5]

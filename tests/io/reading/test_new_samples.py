@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
-from sgmlvq.config.reading import CohortOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_cohort
+from sgmlvq.options import CohortOptions
+from sgmlvq.read.tables import read_cohort
 
 TRAINING = """id,smoker,CRP,IL6,class
 p,no,5 mg/L,1.5,x

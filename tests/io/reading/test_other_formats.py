@@ -12,10 +12,10 @@ from click.testing import CliRunner
 from xopen import xopen
 
 from sgmlvq.cli.inspect import inspect
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading import limits
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.options import ReadOptions
+from sgmlvq.read import grid as limits
+from sgmlvq.read.tables import read_study
 
 FRAME = pd.DataFrame(
     {

@@ -2,9 +2,9 @@ import pytest
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_cohort
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.tables import read_cohort
 
 PANEL = {"IL 6": None, "sex": ("f", "m"), "crp": None}
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_cohort, read_study
-from sgmlvq.io.reading.summary import digest
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.single import digest
+from sgmlvq.read.tables import read_cohort, read_study
 
 NAMES = ["IL-6", "a b", "x,y", "p;q", 'say "hi"', "µg/L", "=1+1", "0.54", "#7", "Größe"]
 seeded = settings(

@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sgmlvq.config.reading import ReadOptions
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.tables import read_study
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from sgmlvq.checks.design import inseparable
-from sgmlvq.config.fitting import FitOptions
 from sgmlvq.errors import InputError
+from sgmlvq.options import FitOptions
+from sgmlvq.study.checks import inseparable
 
 SITES = "a,_site,_age,class\n1.5,Kiel,50,x\n2.5,Berlin,61,y\n0.5,Lund,47,y\n3.5,,70,x\n"
 ROWS = np.arange(60)

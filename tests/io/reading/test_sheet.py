@@ -1,9 +1,8 @@
 import pytest
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_study
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.tables import read_study
 
 IN_ROWS = "gene,about,s1,s2,s3,s9\ng1,a kinase,1.5,2.5,3.5,0\ng2,a channel,4,6,5,0\n"
 IN_COLUMNS = "name,g1,g2\ns1,1.5,4\ns2,2.5,6\ns3,3.5,5\ns9,0,0\n"

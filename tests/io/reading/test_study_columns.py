@@ -6,11 +6,10 @@ import pytest
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
-from sgmlvq.config.fitting import FitOptions
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_study
-from sgmlvq.io.store import load_table, save_table
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.read.tables import read_study
+from sgmlvq.table import load_table, save_table
 
 TABLE = "id,M1,M2,crp\ns1,1.5,7,<LOD\ns2,2.5,3,\ns3,0.5,9,4.5\n"
 SHEET = "id,class,sex,bmi,part\ns3,x,f,31,B\ns1,x,m,22,A\ns2,y,f,27,B\n"

@@ -5,9 +5,9 @@ import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
 
-from sgmlvq.config.reading import ReadOptions
 from sgmlvq.errors import InputError
-from sgmlvq.io.reading.study import read_cohort, read_study
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.tables import read_cohort, read_study
 
 FRAME = pd.DataFrame({"a": [1.5, 2.25, 7.5, 0.5], "dx": list("xyxy")})
 OPTIONS = ReadOptions(label="dx")

@@ -1,1 +1,0 @@
-"""Recomputes a finished run from its fold folders, and names what disagrees."""

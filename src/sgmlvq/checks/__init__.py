@@ -1,1 +1,0 @@
-"""The checks of a table: from its values to findings."""

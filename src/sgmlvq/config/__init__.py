@@ -1,1 +1,0 @@
-"""Every setting, declared once. Its default, check, schema entry, flag and help follow."""

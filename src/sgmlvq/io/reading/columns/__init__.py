@@ -1,1 +1,0 @@
-"""Stage 3: the role and the type of each column."""

@@ -1,0 +1,205 @@
+"""The paper's penalty as a selector: a panel is the features that outlast the others."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core import equations
+from sgmlvq.core.gmlvq import FAIR, Objective, fit_gmlvq, minimise
+from sgmlvq.core.state import Array, FloatArray, Parameters, Samples
+from sgmlvq.model.selection import Problem, Selection
+from sgmlvq.model.smooth_l0 import Constraints, History, Trace, run_phases
+from sgmlvq.model.tipping import TippingPoint, points_over_folds, tipping_points
+from sgmlvq.options import FitOptions, L0Options, Phases, Schedule
+
+#: γ / (1 - γ) at each step. It rises by half each time; finer steps find no better panels.
+_ODDS = np.append(0, np.geomspace(1e-3, 1e3, 35))
+#: The path fits every screened feature at once, and so needs a larger λ than a panel does.
+_STRONGER = 4
+
+
+def describe_l0(options: FitOptions) -> str:
+    """Return the methods paragraph's sentences."""
+    how = "converged by L-BFGS at each weight of the penalty"
+    if options.l0.by_epochs:
+        how = "trained by Adam on four fifths of the training samples"
+    return (
+        f"A panel of each size was selected by the rising smooth l0 penalty of Kaden et al., with "
+        f"its {options.l0.penalty.replace('g', 'G', 1)} term, {how}. "
+        "Each panel held the last features to leave."
+    )
+
+
+def select_l0(problem: Problem) -> Selection:
+    """Train GMLVQ, freeze Ω, and raise γ until one feature, or only the required ones, are left."""
+    constraints = problem.constraints.without_cheap_noise(problem.samples)
+    options = problem.options.l0
+    run = _by_epochs if options.by_epochs else _converged
+    history, trace = run(problem, constraints)
+
+    # Of features that leave together, the weaker ones go first.
+    last = np.count_nonzero(history.s, axis=0) - 1
+    strength = np.bincount(history.column_to_feature, np.square(history.omega[-1]).sum(axis=0))
+    strength = strength * np.square(history.s[last, np.arange(len(last))])
+    factors = np.maximum(constraints.penalty_factors(), 1e-30)
+    order = np.lexsort((-strength / factors, -last, ~constraints.required))
+    panels, models = [], {}
+    for size in range(max(1, int(constraints.required.sum())), len(order) + 1):
+        panels.append(np.sort(order[:size]))
+        if not options.refit:
+            # The epoch just after the next weakest feature left, or the last that has this one.
+            after = last[order[size]] + 1 if size < len(order) else len(history.s)
+            epoch = min(after, last[order[size - 1]])
+            models[size] = _model_at(problem.samples, history, panels[-1], epoch)
+    return Selection(panels, models, (history, trace))
+
+
+def _converged(problem: Problem, constraints: Constraints) -> tuple[History, Trace]:
+    """Minimise equation 2 in s and the prototypes at each γ, on all samples.
+
+    The frozen Ω has columns of length one, so s starts at GMLVQ's own weights. The trace has no
+    MCC, since no sample is held out.
+    """
+    samples, options, required = problem.samples, problem.options.l0, constraints.required
+    regularization = problem.hyperparameters.regularization
+    if problem.options.regularization is None:
+        regularization *= _STRONGER
+    hyperparameters = replace(problem.hyperparameters, regularization=regularization)
+    dense = fit_gmlvq(samples, np.arange(samples.n_features), hyperparameters, problem.seed, FAIR)
+    s = np.sqrt(dense.relevances()) + 1e-30
+    dense.omega = dense.omega / s[dense.column_to_feature]
+    factors = constraints.penalty_factors() / (constraints.penalty_factors().max() or 1)
+
+    model, prototypes = dense, dense.prototypes
+    first = SparseObjective(samples, model, regularization, options, factors, 0)(s, prototypes)[0]
+    gammas, losses, all_s, all_prototypes = [0.0], [first], [s], [prototypes]
+    for gamma in _ODDS / (1 + _ODDS):
+        objective = SparseObjective(samples, model, regularization, options, factors, gamma)
+        loss, own, prototypes = minimise(objective, s[model.features], prototypes, FAIR, True)
+        s = np.zeros(samples.n_features)
+        s[model.features] = own
+        s[required] = np.maximum(s[required], 1e-30)  # Zero means dropped.
+        if not s.any():
+            break
+        gammas.append(gamma)
+        losses.append(loss)
+        all_s.append(s)
+        all_prototypes.append(prototypes)
+        model = model.keep(s[model.features] > 0)
+        if len(model.features) <= max(1, required.sum()):
+            break
+    history = History(
+        dense.omega[None],
+        np.array(all_s),
+        np.array(all_prototypes),
+        dense.classes,
+        dense.column_to_feature,
+        diagonal=False,
+    )
+    phases = np.minimum(np.arange(1, len(gammas) + 1), 3)
+    return history, Trace(phases, np.array(gammas), np.array(losses), np.empty(0))
+
+
+class SparseObjective:
+    """E_sGMLVQ of equation 2, as a function of s and the prototypes, with the model's Ω frozen."""
+
+    def __init__(
+        self,
+        samples: Samples,
+        model: Parameters,
+        regularization: float,
+        options: L0Options,
+        factors: FloatArray,
+        gamma: float,
+    ) -> None:
+        self._cost, self._model = Objective(samples, model, regularization), model
+        self._term = equations.L0_TERMS[options.penalty]
+        self._width, self._factors, self._gamma = options.l0_width, factors[model.features], gamma
+
+    def __call__(
+        self, s: FloatArray, prototypes: FloatArray
+    ) -> tuple[float, FloatArray, FloatArray]:
+        """Return E, and its gradients by s and by the prototypes."""
+        omega, to_feature, gamma = self._model.omega, self._model.column_to_feature, self._gamma
+        sparse = equations.sparse_omega(omega, s[to_feature])
+        cost, by_omega, by_prototypes = self._cost(sparse, prototypes)
+        by_s = np.bincount(to_feature, (by_omega * omega).sum(axis=0))
+        # Shrinking s and the prototypes together leaves μ unchanged, so s is measured against them.
+        norm = np.linalg.norm(prototypes) + 1e-30
+        terms, slopes = self._term(s / norm, self._width)
+        l0_by_s = self._factors * slopes / norm
+        l0_by_prototypes = -(l0_by_s @ s) / norm**2 * prototypes
+        return (
+            equations.sparse_cost(cost, float(self._factors @ terms), gamma),
+            (1 - gamma) * by_s + gamma * l0_by_s,
+            (1 - gamma) * by_prototypes + gamma * l0_by_prototypes,
+        )
+
+
+def _by_epochs(problem: Problem, constraints: Constraints) -> tuple[History, Trace]:
+    """Run the paper's three phases, validated on training samples that they leave out."""
+    samples, hyperparameters, options = problem.samples, problem.hyperparameters, problem.options.l0
+    train, validation = problem.split()
+    schedule = Schedule(
+        **{each.name: getattr(options, each.name) for each in fields(Phases)},
+        rank=hyperparameters.rank or max(Schedule.rank or 1, samples.n_classes - 1),
+        regularization=hyperparameters.regularization,
+    )
+    held = samples.values[:, validation].T, samples.labels[validation]
+    per_class = hyperparameters.prototypes_per_class
+    return run_phases(samples.take(train), held, constraints, schedule, per_class, problem.seed)
+
+
+def _model_at(samples: Samples, history: History, features: Array, epoch: int) -> Parameters:
+    """Return the model of an epoch, with its frozen Ω, on `features` alone."""
+    columns, column_to_feature = samples.columns_of(features)
+    omega, sqrt_s = np.take(history.omega[-1], columns, axis=1), np.sqrt(history.s[epoch, features])
+    prototypes, classes = history.prototypes[epoch], history.prototype_classes
+    return Parameters(features, columns, column_to_feature, omega, sqrt_s, prototypes, classes)
+
+
+@dataclass(frozen=True)
+class L0Record:
+    """All that the paper's Figure 1 shows.
+
+    `sizes` has the number of features at each step of `trace`, and `panels` the features at each
+    of the `points`. The test for those averaged the MCC over `window` steps.
+    """
+
+    trace: Trace
+    sizes: Array
+    points: list[TippingPoint]
+    panels: list[Array]
+    window: int
+
+    @classmethod
+    def of(
+        cls, history: History, trace: Trace, by_fold: list[FloatArray], options: L0Options
+    ) -> "L0Record":
+        """Find the tipping points. A trace without an MCC takes that of the inner folds' runs."""
+        sizes, window = history.sizes(), options.window
+        if len(trace.mcc):
+            points = tipping_points(trace.mcc, trace.phase, sizes, options)
+        else:
+            # A fold whose run has ended keeps its last model.
+            steps = np.arange(len(sizes))
+            scores = np.array([fold.take(steps, mode="clip") for fold in by_fold]).T
+            trace, window = replace(trace, mcc=scores.mean(axis=1)), 1
+            points = points_over_folds(scores, sizes, options.levels)
+        panels = [np.flatnonzero(history.s[point.epoch - 1]) for point in points]
+        return cls(trace, sizes, points, panels, window)
+
+    def trace_table(self) -> dict[str, list[Any]]:
+        """Return the trace as columns, with the epochs or steps counted from one."""
+        columns = {
+            "epoch": np.arange(1, len(self.sizes) + 1),
+            **vars(self.trace),
+            "features": self.sizes,
+        }
+        return {name: column.tolist() for name, column in columns.items()}
+
+    def point_table(self) -> list[dict[str, Any]]:
+        """Return a row for each tipping point."""
+        pairs = zip(self.points, self.panels, strict=True)
+        return [{**vars(point), "panel": panel.tolist()} for point, panel in pairs]

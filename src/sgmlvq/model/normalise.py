@@ -1,0 +1,265 @@
+"""Each sample is divided by a size factor, which removes its sequencing depth or its dilution."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.errors import InputError
+from sgmlvq.model.step import Step, Term, are_counts
+from sgmlvq.names import Index, counted, listed, split_commas, split_lists
+from sgmlvq.options import FitOptions
+from sgmlvq.table import Role, Table
+
+#: The size factor of `median` in an equation. Of two middle ratios, it takes the geometric mean.
+MEDIAN_RATIO = "exp of the median of ln(value / reference value)"
+#: A counted feature needs one of these numbers of reads, at the typical depth, in that share of the
+#: samples. The second keeps a microbe that abounds in a few cases and is absent from the rest.
+ENOUGH_READS = ((5, 0.1), (20, 0.02))
+#: The median ratio uses the features that every sample has, or else this many of the commonest.
+_FEWEST_RATIOS = 20
+#: An equation refers to a list if the size factor is taken from more features than this.
+_MOST_NAMED = 12
+
+
+def is_assayed(table: Table) -> Array:
+    """Return a mask of the features that scale with a sample's depth or dilution.
+
+    A column with a negative value does not, whatever its role, unless it holds logarithms.
+    """
+    negative = ((table.values < 0) & (table.values > -np.inf)).any(axis=0)
+    return np.asarray((table.roles == Role.ASSAY) & (table.holds("logs", "ct") | ~negative))
+
+
+@dataclass(frozen=True)
+class Normalise(Step):
+    """Divides every feature but the `unscaled` ones by its sample's size factor.
+
+    Attributes
+    ----------
+    method : `total`, `median` or `references`. The size factor is the sample's sum of the features
+        in `reference` over the sum of their values there, or the median or else the geometric mean
+        of its ratios to those values.
+    reference : the typical training value of each feature that the size factor is taken from.
+    pseudo_count : added to counts after dividing; before it, zeros would still show the depth.
+    left_out : features with too few reads to measure, and the references themselves.
+    table : of several tables, the one whose features are scaled.
+    subtracts : whether the values are logarithms, so that differences take the place of ratios.
+    """
+
+    name: ClassVar[str] = "normalise"
+    by_table: ClassVar[bool] = True
+    method: str
+    reference: dict[str, float]
+    unscaled: list[str]
+    pseudo_count: float
+    left_out: list[str]
+    table: str | None = None
+    subtracts: bool = False
+
+    @classmethod
+    def fit(cls, training: Table, options: FitOptions) -> Self | None:
+        """Learn the reference and, for counts, which features have enough reads."""
+        table, (method, references) = training.name, scaling_of(training, options)
+        if references and method:
+            raise InputError("Give either --normalize or --references: each scales the samples.")
+        if not references and not method:
+            return None
+        names, assayed = np.array(training.features, object), is_assayed(training)
+        if assayed.sum() < max(2, (training.n_levels == 0).sum() / 2):
+            remedy = "Leave out --normalize and --references."
+            if table:
+                remedy = "Name the tables to normalise, as in --normalize NAME=median."
+            raise InputError(
+                f"Normalising needs counts or intensities, but most features of "
+                f"{table or 'the table'} are clinical or have negative values, as logarithms do. "
+                f"{remedy}"
+            )
+        values = training.block(None, np.flatnonzero(assayed))
+        if not len(values := values[~np.isnan(values).all(axis=1)]):
+            return None  # These samples all lack the table, so no model can use it.
+        subtracts = bool(training.holds("logs", "ct").any())
+        if subtracts and method == "total":
+            raise InputError("Logarithms have no total: use --normalize median, or --references.")
+        by = "references" if references else method
+        reference = _reference(
+            by, names[assayed], np.exp(values) if subtracts else values, references
+        )
+        step = cls(by, reference, names[~assayed].tolist(), 0.0, [], table, subtracts)
+        left_out = list(reference) if references else []
+        if are_counts(values) and not subtracts:
+            factors = step.size_factors(training)
+            typical, shallow = np.nanquantile(factors, [0.5, 0.1])
+            reads = training.block(None, np.flatnonzero(assayed)) * (typical / factors)[:, None]
+            reads = reads[~np.isnan(factors)]
+            faint = [(reads >= least).mean(axis=0) < share for least, share in ENOUGH_READS]
+            left_out += names[assayed][np.all(faint, axis=0)].tolist()
+            step = replace(step, pseudo_count=float(1 / shallow))
+        index = Index(training.features)
+        asked_for = {names[j] for name in split_lists(options.required) for j in index.select(name)}
+        return replace(step, left_out=sorted(set(left_out) - asked_for))
+
+    def size_factors(self, table: Table) -> FloatArray:
+        """Return each sample's size factor, or NaN if it has no value to take one from."""
+        values = table.block(None, table.positions_of(list(self.reference)))
+        values = np.exp(values) if self.subtracts else values
+        typical, known = np.array(list(self.reference.values())), values > 0
+        factors, usable = np.full(len(values), np.nan), known.any(axis=1)
+        if self.method == "total":
+            factors[usable] = values.sum(axis=1, where=known)[usable] / typical.sum()
+            return factors
+        ratios = np.log(np.where(known, values, np.nan) / typical)[usable]
+        # A named reference that is missing must not be made up for by the others.
+        middle = np.nanmedian if self.method == "median" else np.mean
+        factors[usable] = np.exp(middle(ratios, axis=1))
+        return factors
+
+    def transform(self, table: Table) -> Table:
+        """Return the normalised table. A sample without a size factor has only missing values."""
+        values, known = table.values.astype(np.float64), table.positions
+        scaled = np.array(list(map(self._is_own, table.features)))
+        scaled[[known[name] for name in self.unscaled if name in known]] = False
+        factors = self.size_factors(table)[:, None]
+        if self.subtracts:
+            np.subtract(values, np.log(factors), out=values, where=scaled)
+        else:
+            np.divide(values, factors, out=values, where=scaled)
+        values += self.pseudo_count * scaled
+        values[:, [known[name] for name in self.left_out if name in known]] = np.nan
+        return replace(table, values=values)
+
+    def _is_own(self, feature: str) -> bool:
+        return self.table is None or feature.startswith(f"{self.table}:")
+
+    def _scales(self, feature: str) -> bool:
+        return self._is_own(feature) and feature not in self.unscaled
+
+    def no_call(self, table: Table, panel: Sequence[str]) -> list[str]:
+        """Refuse a sample that has a value to be scaled, but no size factor."""
+        scaled = table.block(None, table.positions_of(list(filter(self._scales, panel))))
+        lost = np.isnan(self.size_factors(table)) & ~np.isnan(scaled).all(axis=1)
+        return ["no size factor to normalise by" if each else "" for each in lost]
+
+    @property
+    def symbol(self) -> str:
+        """What an equation calls the size factor."""
+        return "S" if self.table is None else f"S_{self.table}"
+
+    def written(self, term: Term, form: str) -> Term:
+        """Return the term with its size factor and its pseudo-count."""
+        if not self._scales(term.feature):
+            return term
+        if self.subtracts:
+            return replace(term, quantity=f"({term.quantity} - {self.symbol})")
+        return replace(term, quantity=f"{term.quantity} / {self.symbol}", offset=self.pseudo_count)
+
+    def legend(self, form: str) -> list[str]:
+        """Define the size factor."""
+        count, names = len(self.reference), [f"[{name}]" for name in self.reference]
+        if self.subtracts and self.method == "references":
+            factor = names[0] if count == 1 else f"({' + '.join(names)}) / {count}"
+        elif self.subtracts:
+            factor = f"the median of value - ln(reference value) over the {count} listed features"
+        elif self.method == "references":
+            factor = names[0] if count == 1 else f"({' × '.join(names)})^(1/{count})"
+        elif self.method == "total":
+            total = (
+                " + ".join(names) if count <= _MOST_NAMED else f"sum of the {count} listed features"
+            )
+            factor = f"({total}) / {sum(self.reference.values()):{form}}"
+        else:
+            factor = f"{MEDIAN_RATIO} over the {count} listed features, ignoring zeros"
+        return [f"where {self.symbol} = {factor}"]
+
+    def restrict(self, features: Collection[str]) -> Self | None:
+        """Return the step for these features alone. Another table's need none."""
+        if self.table is not None and not any(map(self._is_own, features)):
+            return None
+        unscaled, left_out = (
+            [n for n in own if n in features] for own in (self.unscaled, self.left_out)
+        )
+        return replace(self, unscaled=unscaled, left_out=left_out)
+
+    @property
+    def inputs(self) -> Collection[str]:
+        """The features that the size factor is taken from."""
+        return self.reference.keys()
+
+    def notes(self) -> list[str]:
+        """Say which features were left out or left unscaled."""
+        references, notes = self.inputs if self.method == "references" else (), []
+        if rare := [name for name in self.left_out if name not in references]:
+            count = counted(len(rare), "feature")
+            notes.append(f"Left out {count} with too few reads to measure: {listed(rare, 5)}.")
+        if self.unscaled:
+            notes.append(
+                f"These clinical columns were not normalised: {listed(self.unscaled)}. To exempt "
+                "another column, name it with --keep."
+            )
+        return notes
+
+    def describe(self) -> str:
+        """Return a sentence for the report's methods."""
+        by = {
+            "total": f"its total over {len(self.reference):,} features, relative to the mean total",
+            "median": f"its median ratio to the training mean of {len(self.reference):,} features",
+            "references": f"the geometric mean of {listed(self.reference)}",
+        }
+        enough = " or ".join(f"{least} counts in {share:.0%}" for least, share in ENOUGH_READS)
+        counts = (
+            " The values were whole numbers, and so were treated as counts. Features were kept if "
+            f"they had at least {enough} of the samples. A pseudo-count, equal to one count in a "
+            f"sample of low total ({self.pseudo_count:.3g}), was then added."
+        )
+        text = f"In {self.table}, each" if self.table else "Each"
+        if self.subtracts:
+            by["median"] = by["median"].replace("ratio to", "difference from")
+            by["references"] = by["references"].replace("geometric ", "")
+        text += f" sample was {'reduced' if self.subtracts else 'divided'} by {by[self.method]}"
+        text += "; clinical columns were not scaled." if self.unscaled else "."
+        return text + counts * (self.pseudo_count > 0)
+
+
+def scaling_of(table: Table, options: FitOptions) -> tuple[str, tuple[str, ...]]:
+    """Return the method and the references that normalise a single table, if there are any."""
+    given, references = options.scaling(table.name)
+    method = table.decision("normalize") if given == "auto" else given
+    return method if method in ("total", "median") else "", references
+
+
+def check_tables(table: Table, options: FitOptions) -> None:
+    """Refuse a reference that is in none of several tables."""
+    if table.tables:
+        index = Index(table.features, "feature")
+        for name in split_commas(options.references):
+            index.find_some(name, "--references")
+            if name.partition(":")[0] not in table.tables:
+                raise InputError(f"--references needs the table of {name!r}, as in NAME:{name}.")
+
+
+def _reference(
+    method: str, names: Array, values: FloatArray, references: Sequence[str]
+) -> dict[str, float]:
+    """Return the typical value of each feature that size factors are taken from."""
+    positive = values > 0
+    present = positive.sum(axis=0)
+    if method == "references":
+        chosen = np.unique(
+            Index(names.tolist(), "assayed feature").find_all(references, "--references")
+        )
+        if (failed := (~positive[:, chosen].all(axis=1)).mean()) > 0.1:
+            raise InputError(
+                f"A reference must be measured in nearly every sample, but {failed:.0%} of them "
+                f"have a zero or no value in {listed(names[chosen])}. Choose other --references."
+            )
+        return dict.fromkeys(names[chosen].tolist(), 1.0)
+    if not present.any():
+        raise InputError("Normalising needs counts or intensities, but no value is above zero.")
+    if method == "total":
+        means = values.sum(axis=0, where=positive) / len(values)
+        return dict(zip(names.tolist(), means.tolist(), strict=True))
+    common = present >= max(1, np.sort(present)[-_FEWEST_RATIOS:][0])
+    means = np.log(np.where(positive, values, 1)[:, common]).sum(axis=0) / present[common]
+    return dict(zip(names[common].tolist(), np.exp(means).tolist(), strict=True))

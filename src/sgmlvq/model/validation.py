@@ -1,0 +1,314 @@
+"""A frozen model on a new table: its predictions and its scores, also by subgroup."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.equations import confusion
+from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.errors import InputError
+from sgmlvq.model import cohort, predicting
+from sgmlvq.model.cohort import shifted_too_far, with_checked_batches
+from sgmlvq.model.predicting import Predictions
+from sgmlvq.model.saved import SavedModel
+from sgmlvq.names import Index, counted, listed, subgroup_cuts
+from sgmlvq.read.cells import encode
+from sgmlvq.stats.clinical import calibration_scores, event_class, predictive_values
+from sgmlvq.stats.codes import numbered
+from sgmlvq.stats.design import confounding, ordered_pairs
+from sgmlvq.stats.intervals import Bootstrap, HeldOut, log_odds
+from sgmlvq.table import Table
+
+#: A level with fewer samples, or groups, gets no scores: their intervals would span nearly all.
+FEWEST = 10
+#: Whole numbers with at most this many values are codes, and each is a level.
+_MOST_CODES = 5
+_MOST_LEVELS = 50
+NO_VALUE = "(missing)"
+
+
+def levels_of(columns: Table, entries: Iterable[str]) -> dict[str, dict[str, Array]]:
+    """Return, for each column, a mask of the samples in each of its levels.
+
+    `entries` are those of --subgroups, which may say where to cut a column.
+    """
+    index, cuts = Index(columns.features), dict[int, list[float]]()
+    for name, at in subgroup_cuts(entries).items():
+        # Of several tables, one may have been named in front of the column.
+        cuts |= dict.fromkeys(index.select(name) or index.select(name.partition(":")[2]), at)
+    found = {}
+    for j, name in enumerate(columns.features):
+        values = columns.values[:, j]
+        if name in columns.levels:
+            levels = {level: values == code for code, level in enumerate(columns.levels[name])}
+        else:
+            levels = _ranges(values, cuts.get(j, []))
+        if len(levels) > _MOST_LEVELS:
+            raise InputError(
+                f"--subgroups takes columns with up to {_MOST_LEVELS} levels, and {name!r} has "
+                f"{len(levels):,}."
+            )
+        found[name] = levels | ({NO_VALUE: np.isnan(values)} if np.isnan(values).any() else {})
+    return found
+
+
+def _ranges(values: Array, cuts: Sequence[float]) -> dict[str, Array]:
+    known = np.unique(values[np.isfinite(values)])
+    if not cuts and len(known) <= _MOST_CODES and not (known % 1).any():
+        return {f"{code:g}": values == code for code in np.unique(values[~np.isnan(values)])}
+    if not cuts:
+        median = float(np.quantile(values[~np.isnan(values)], 0.5, method="higher"))
+        # Where most samples have the least value, none would lie below the median.
+        cuts = [median if median > known[0] or len(known) == 1 else float(known[1])]
+    between = {
+        f"{low:g} to < {high:g}": (low <= values) & (values < high) for low, high in pairwise(cuts)
+    }
+    return {f"< {cuts[0]:g}": values < cuts[0], **between, f"≥ {cuts[-1]:g}": values >= cuts[-1]}
+
+
+def subgroup_scores(
+    columns: Table, entries: Iterable[str], held: HeldOut, widening: float, positive: str | None
+) -> dict[str, dict[str, Any]]:
+    """Score each level of each column. `columns` has the samples of `held`."""
+
+    def scores(members: Array) -> dict[str, Any]:
+        own = held.take(np.flatnonzero(members & held.scored.any(axis=0)))
+        counts = np.bincount(own.labels, minlength=len(held.classes)).tolist()
+        too_small = len(own.labels if own.groups is None else np.unique(own.groups)) < FEWEST
+        found = {
+            "samples": len(own.labels),
+            "classes": dict(zip(held.classes, counts, strict=True)),
+            "too_small": too_small,
+        }
+        return found if too_small else found | Bootstrap(own, widening, positive).scores(own)
+
+    return {
+        name: {level: scores(members) for level, members in levels.items()}
+        for name, levels in levels_of(columns, entries).items()
+    }
+
+
+#: A stated prevalence gets a warning if it lowers a class's number of calls by more than this.
+_LOST_CALLS = 0.2
+_NO_SIGNAL = (
+    "The study that made this model found no signal for it, so do not rely on these "
+    "predictions. Its report.html says why."
+)
+_UNCHECKED = (
+    "Overlap with the training samples was not checked, because the model is not in its run's "
+    "folder. If it was trained on any of these samples, the scores are optimistic."
+)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A row for each sample, a summary of the cohort, and the predictions that were scored."""
+
+    rows: list[dict[str, Any]]
+    summary: dict[str, Any]
+    held: HeldOut | None
+
+    @property
+    def flagged(self) -> str:
+        """The number of flagged samples, and how many have each kind of flag."""
+        counts = predicting.count_flags([row["flags"] for row in self.rows])
+        reasons = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+        return f"{self.summary['flagged']:,} flagged" + (reasons and f" ({reasons})")
+
+
+def _labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
+    """Return each sample's class, or -1, and a warning if some cannot be scored."""
+    if table.labels is None:
+        return np.full(len(table.samples), -1), []
+    codes, unknown = encode(list(table.labels), classes)
+    labels = np.nan_to_num(codes, nan=-1).astype(np.intp)
+    if (labels < 0).all():
+        raise InputError(
+            f"No label is one of the model's classes, {listed(classes)}; found "
+            f"{listed(unknown) or 'none'}. Rename the labels, or leave out --label."
+        )
+    others = f", such as {listed(unknown)}" if unknown else ""
+    count = int((labels < 0).sum())
+    warning = f"Not scored: {counted(count, 'sample')} with no label that the model knows{others}."
+    return labels, [warning] if count else []
+
+
+def _held_out(table: Table, labels: Array, predictions: Predictions) -> HeldOut | None:
+    """Return the predictions of the samples that have a label, if any has."""
+    if not len(known := np.flatnonzero(labels >= 0)):
+        return None
+    groups, batches = (
+        numbered(texts and tuple(texts[row] for row in known))
+        for texts in (table.groups, table.batches)
+    )
+    return HeldOut(
+        predictions.classes,
+        labels[known],
+        predictions.probabilities[None, known],
+        groups,
+        batches,
+        log_odds(predictions.logits[None, known]),
+        predictions.calls[None, known],
+        strata=confounding(labels[known], batches),
+    )
+
+
+def _scores(held: HeldOut, positive: str | None, balance: FloatArray | None) -> dict[str, Any]:
+    """Score the predictions. `balance` is the class balance that the user stated, if any."""
+    bootstrap, classes = Bootstrap(held, positive=positive), tuple(held.classes)
+    event = event_class(classes, positive)
+    scores = {"scored": len(held.labels), **bootstrap.scores(held)}
+    scores["across_batches"] = bootstrap.across_batches(held)
+    scores["confusion"] = confusion(held.labels, held.calls[0], len(classes)).astype(int).tolist()
+    scores |= calibration_scores(held, bootstrap, event, balance)
+    if positive is not None and event is not None:
+        prevalence = None if balance is None else float(balance[event])
+        scores |= predictive_values(held, bootstrap, event, prevalence)
+    return scores
+
+
+def _prevalence_warnings(
+    saved: SavedModel, table: Table, balance: FloatArray, adjusted: Predictions, called: Array
+) -> list[str]:
+    """Warn if a stated prevalence has taken many calls away from a class."""
+    if saved.threshold:
+        return []
+    before, after = (
+        np.bincount(each.calls[called], minlength=len(balance))
+        for each in (Predictions.of(saved, table), adjusted)
+    )
+    lost = (after < (1 - _LOST_CALLS) * before) | (
+        (after == 0) & (balance < saved.model.balance / 10)
+    )
+    return [
+        f"At a prevalence of {100 * balance[k]:.3g}%, {saved.model.classes[k]!r} is called in "
+        f"{counted(after[k], 'sample') if after[k] else 'no sample'}, against {before[k]:,} at the "
+        "training balance. The cut-off of the probability stays the same, and a rare class seldom "
+        "reaches it. To detect it, train a model with a threshold: give `sgmlvq run` --positive, "
+        "and --specificity or --sensitivity."
+        for k in np.flatnonzero(lost & (balance < saved.model.balance))
+    ]
+
+
+def _missed_target(point: Mapping[str, Any], scores: Mapping[str, Any]) -> list[str]:
+    """Warn if the cohort clearly misses the sensitivity or specificity of the threshold."""
+    measure, target = point["measure"], point["target"]
+    if measure not in scores or scores[f"{measure}_interval"][1] >= target:
+        return []
+    low, high = scores[f"{measure}_interval"]
+    return [
+        f"The {measure} is {scores[measure]:.0%} ({low:.0%} to {high:.0%}) in this cohort, clearly "
+        f"below the {100 * target:g}% that the threshold was set for. It does not carry over."
+    ]
+
+
+def _rows(
+    saved: SavedModel, table: Table, predictions: Predictions, no_call: list[str], explain: bool
+) -> list[dict[str, Any]]:
+    """Return each sample's row. A sample without a call keeps only its name, flag and label."""
+    calls, flags = predictions.rows(no_call), predicting.flags(saved, table, predictions)
+    more = predicting.explanations(saved.model, table, predictions) if explain else None
+    rows = []
+    for number, (name, reason) in enumerate(zip(table.samples, no_call, strict=True)):
+        call, evidence = calls[number], more[number] if more else {}
+        if reason:
+            evidence = dict.fromkeys(evidence, "")
+        label = {"label": table.labels[number]} if table.labels else {}
+        rows.append({"sample": name, **call, "flags": reason or flags[number], **label, **evidence})
+    return rows
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asks of a prediction, beside the model and the table.
+
+    Attributes
+    ----------
+    prevalence : the share of some classes where the model is used. None is the positive class.
+    subgroups : the entries of that flag.
+    allow_shift : whether to make calls even from a table that has shifted too far.
+    groups : what the intervals count, if not the table's own groups.
+    """
+
+    prevalence: Mapping[str | None, float] = field(default_factory=dict)
+    positive: str | None = None
+    explain: bool = False
+    subgroups: Sequence[str] = ()
+    allow_shift: bool = False
+    groups: tuple[str, ...] | None = None
+
+
+def validate(
+    saved: SavedModel,
+    table: Table,
+    request: Request,
+    study: Mapping[str, Any] | None = None,
+    training: Table | None = None,
+) -> Validation:
+    """Predict every sample of `table`, and score those that have a label and get a call.
+
+    `study` and `training` are the summary and the table of the model's run, if it is at hand.
+    """
+    positive = predicting.class_named(saved.model.classes, request.positive or saved.positive)
+    if positive is None and None in request.prevalence:
+        raise InputError(
+            "--prevalence needs a class: write --prevalence CLASS=SHARE, or add --positive CLASS."
+        )
+    prevalence = {str(name or positive): share for name, share in request.prevalence.items()}
+    table = with_checked_batches(saved, table)
+    if (shifted := shifted_too_far(saved, table)) and not request.allow_shift:
+        raise InputError(
+            f"{shifted} No calls were made, since they would be confident and wrong. Give the "
+            "values as training had them, or add --allow-shift to get the calls anyway."
+        )
+    model, threshold = saved.model, saved.threshold
+    balance = predicting.class_balance(model, prevalence)
+    predictions = Predictions.of(saved, table, balance=balance)
+    no_call = predicting.reasons_for_no_call(model, table)
+    rows = _rows(saved, table, predictions, no_call, request.explain)
+    called = np.array([not reason for reason in no_call])
+    labels, warnings = _labels(table, model.classes)
+    warnings += [f"{shifted} The calls may be wrong."] * bool(shifted)
+    if study and not study["signal"]:
+        warnings.insert(0, _NO_SIGNAL)
+    scored = np.where(called, labels, -1)
+    held = _held_out(replace(table, groups=request.groups or table.groups), scored, predictions)
+    markers = cohort.marker_shifts(saved, table, labels)
+    if left := [name for name, reason in zip(table.samples, no_call, strict=True) if reason]:
+        unscored = " The scores leave such samples out." if held else ""
+        warnings.append(
+            f"No call for {counted(len(left), 'sample')} ({listed(left, 3)}): the column `flags` "
+            f"says why.{unscored}"
+        )
+    if prevalence:
+        warnings += _prevalence_warnings(saved, table, balance, predictions, called)
+    scores = _scores(held, positive, balance if prevalence else None) if held else {}
+    if table.paired and (by_subject := _held_out(table, scored, predictions)):
+        scores["paired"] = ordered_pairs(by_subject)
+    if held and table.subgroups:
+        columns = table.subgroups.take(np.flatnonzero(scored >= 0))
+        scores["subgroups"] = subgroup_scores(columns, request.subgroups, held, 1.0, positive)
+    if threshold and positive == saved.positive:
+        warnings += _missed_target(threshold.to_summary(), scores)
+    warnings += [text for step in model.preprocessing.steps for text in step.cautions(table)]
+    warnings += cohort.empty_input_warnings(saved, table)
+    warnings += cohort.overlap_warnings(saved, training, table, scored >= 0) if training else []
+    warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
+    summary = {
+        "samples": len(rows),
+        "flagged": sum(bool(row["flags"]) for row in rows),
+        "no_call": len(left),
+        "class_balance": dict(zip(model.classes, balance.tolist(), strict=True)),
+        "positive": positive,
+        "cutoff": saved.cutoff,
+        "operating_point": threshold and threshold.to_summary(),
+        **scores,
+        "markers": markers,
+        "overlap_checked": training is not None,
+        "notes": [*table.notes, *[_UNCHECKED] * bool(held and not training)],
+        "warnings": [*table.warnings, *warnings],
+    }
+    return Validation(rows, summary, held)

@@ -1,1 +1,0 @@
-"""The saved model, and what it says about new samples."""

@@ -1,1 +1,0 @@
-"""From raw measurements to standardised columns, as learned from training samples alone."""

@@ -1,0 +1,195 @@
+"""What kind of values each table holds, and whether depth or dilution could pass for a marker."""
+
+import re
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from sgmlvq.core.state import FloatArray
+from sgmlvq.errors import InputError
+from sgmlvq.names import flag, listed, words_of
+from sgmlvq.options import FitOptions, ReadOptions
+from sgmlvq.stats.codes import numbered
+from sgmlvq.stats.design import shifts_together
+from sgmlvq.table import Role, Table
+
+#: An assay has at least this many features. Of a wide one, that many are looked at.
+_FEWEST, _ENOUGH = 10, 2000
+_BLOOD = re.compile(
+    r"\b(wbc|rbc|plt|platelet|neut|lymph|mono|eos|baso|h(a?emo)?gl?[ob]|hct|mcv|leu[ck]o|erythro)"
+)
+#: No logarithm of a measurement, and no cycle of a PCR, lies far beyond this.
+_LARGEST_LOG = 45
+
+
+_IN_WORDS = {
+    "counts": "sequencing counts",
+    "intensities": "intensities",
+    "logs": "logarithms",
+    "mixed": "mixed measurements",
+}
+
+
+def with_kinds(table: Table, reading: ReadOptions, fitting: FitOptions) -> Table:
+    """Recognise each table's values, normalise counts, and stop where a class may be diluted."""
+    for setting, given in ("values", reading.values), ("normalize", fitting.normalize):
+        if isinstance(given, dict) and (unknown := [n for n in given if n not in table.tables]):
+            known = (
+                f"the tables are {listed(table.tables)}" if table.tables else "there is only one"
+            )
+            raise InputError(f"--{setting} names the table {listed(unknown)}, but {known}.")
+    for part in table.parts():
+        given = reading.values
+        kind: str = given.get(part.name or "", "auto") if isinstance(given, dict) else given
+        assay, (method, references) = _Assay(part), fitting.scaling(part.name)
+        if kind == "auto" and references and assay.looks_like_cycles:
+            reason = (
+                f"The values{assay.of} look like the cycles of a PCR. References are subtracted "
+                "from cycles and other logarithms, but amounts are divided by them."
+            )
+            ways = (flag("values", assay.own(each)) for each in ("ct", "logs", "intensities"))
+            table, kind = table.decided("values", None, reason, *ways), "mixed"
+        elif kind == "auto":
+            kind, why = _recognised(assay.values, assay.names)
+            reason = f"The values{assay.of} were read as {_IN_WORDS[kind]}, because {why}."
+            table = table.decided(
+                "values", assay.own(kind), reason, flag("values", assay.own("KIND"))
+            )
+        table = replace(table, kinds=table.kinds | {part.name or "": kind})
+        by_default = kind == "counts" and method == "auto" and not references
+        if by_default:
+            table = _with_normalised_counts(table, assay)
+        if by_default or references or method in ("total", "median"):
+            table = _with_unscaled(table, assay, kind)
+        elif method != "none" and kind != "mixed":
+            table = _with_common_shift(table, assay, kind)
+    return table
+
+
+class _Assay:
+    """One table, with some of its assayed columns, and how sentences and flags refer to it."""
+
+    def __init__(self, part: Table) -> None:
+        assayed = np.flatnonzero(part.roles == Role.ASSAY)
+        columns = assayed[:: len(assayed) // _ENOUGH + 1]
+        self.part, self.values = part, part.block(None, columns)
+        self.names = [part.features[j] for j in columns[:100]]
+        self.of = f" of {part.name!r}" if part.name else ""
+
+    def own(self, value: str) -> str:
+        return f"{self.part.name}={value}" if self.part.name else value
+
+    @property
+    def looks_like_cycles(self) -> bool:
+        known = self.values[np.isfinite(self.values)]
+        low, middle, high = np.quantile(known, [0.02, 0.5, 0.98]) if len(known) else (0, 0, 0)
+        return bool(low > 5 and middle > 15 and high <= _LARGEST_LOG)
+
+    def logs(self, kind: str) -> FloatArray:
+        """Return the values on the scale on which depth or dilution adds the same to each."""
+        values = self.values
+        if kind == "counts":  # Among many zeros, only the total shows the depth.
+            values = np.nansum(values.clip(0), axis=1, keepdims=True)
+        return values if kind in ("logs", "ct") else np.log(np.where(values > 0, values, np.nan))
+
+    def method(self, kind: str) -> str:
+        """The median ratio needs features without zeros. In sparse counts it lets depth through."""
+        present = self.values[~np.isnan(self.values).all(axis=1)]
+        is_dense = (present > 0).all(axis=0).sum() >= min(50, present.shape[1] / 2)
+        return "median" if is_dense or kind != "counts" else "total"
+
+
+def _with_normalised_counts(table: Table, assay: _Assay) -> Table:
+    method, part = assay.method("counts"), assay.part
+    reason = (
+        f"The counts{assay.of} were normalised by each sample's "
+        f"{'median ratio' if method == 'median' else 'total'}, so that sequencing depth cannot "
+        "pass for a marker."
+    )
+    # A fraction among whole numbers was not sequenced, and dividing would put the depth into it.
+    fractions = (np.floor(part.values) < part.values).any(axis=0) & (part.roles == Role.ASSAY)
+    if fractions.mean() < 0.1:
+        names = (name for name in compress(part.features, fractions) if name not in table.assayed)
+        table = replace(table, clinical=(*table.clinical, *names))
+    return table.decided(
+        "normalize", assay.own(method), reason, flag("normalize", assay.own("none"))
+    )
+
+
+def _with_unscaled(table: Table, assay: _Assay, kind: str) -> Table:
+    """Record the columns that only their names keep from being normalised."""
+    for name in compress(assay.part.features, assay.part.roles == Role.NAMED):
+        logs = pd.DataFrame(assay.logs(kind))
+        level = (logs - logs.median()).median(axis=1)
+        if level.corr(pd.Series(table.values[:, table.positions[name]]), "spearman") > 0.7:
+            reason = (
+                f"The name {name!r} sounds clinical, but the column follows each sample's depth or "
+                "dilution. If the assay measured it, it must be normalised like the others."
+            )
+            table = table.decided("scale", None, reason, flag("scale", name), flag("keep", name))
+        else:
+            reason = f"{name!r} was not normalised, because its name sounds clinical."
+            table = table.decided("keep", name, reason, flag("scale", name))
+    return table
+
+
+def _with_common_shift(table: Table, assay: _Assay, kind: str) -> Table:
+    """Stop if nearly all features are higher or lower in one class."""
+    if not table.labels:
+        return table
+    design = map(numbered, (table.labels, table.groups, table.batches))
+    if not (shifts := shifts_together(assay.logs(kind), *design)).any():
+        return table
+    number = int(np.abs(shifts).argmax())
+    reason = (
+        f"Nearly all features{assay.of} are {'higher' if shifts[number] > 0 else 'lower'} in "
+        f"{table.classes[number]!r} than in the other samples. If that is sequencing "
+        "depth or dilution, it must be normalised away, and if it is biology, it must not."
+    )
+    ways = (flag("normalize", assay.own(each)) for each in (assay.method(kind), "none"))
+    return table.decided("normalize", None, reason, *ways)
+
+
+def _recognised(values: FloatArray, names: list[str]) -> tuple[str, str]:
+    """Return the kind of some assayed columns, and the reason."""
+    values = np.where(np.isfinite(values), values, np.nan)
+    values = values[
+        :, np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf)
+    ]
+    if values.shape[1] < _FEWEST:
+        return "mixed", "they are too few to be one assay"
+    if sum(bool(_BLOOD.search(words_of(name))) for name in names) > max(2, len(names) / 10):
+        return "mixed", "several have the names of blood counts"
+    tops, signed = np.sort(np.nanmax(values, axis=0)), (values < 0).any(axis=0).mean()
+    whole = (~(values % 1 > 0).any(axis=0)).mean()
+    if whole > 0.9 and (tops[-5] <= 20 or tops[-5] == tops[-1]):
+        return "mixed", "they are whole numbers with a ceiling, as scores, genotypes and pixels are"
+    sizes = np.nanmedian(np.where(values != 0, np.abs(values), np.nan), axis=0)
+    small, typical, large = np.quantile(sizes, [0.1, 0.5, 0.9])
+    if len(sizes) < 100 and (large > 1000 * small or 0.25 < whole < 0.75):
+        return "mixed", "their units seem to differ"
+    if large < _LARGEST_LOG and signed > 0.05:
+        return "logs", "they are small, and some are negative"
+    if signed > 0.05:
+        return (
+            ("intensities", "they are one wide assay")
+            if len(sizes) >= 100
+            else ("mixed", "only some can be negative")
+        )
+    if whole > 0.9 and _are_reads(values, tops):
+        return "counts", "they are whole numbers from a few reads to many"
+    centred = values - np.nanmean(values, axis=0)
+    skew = np.median(np.nanmean(centred**3, axis=0) / np.nanstd(centred, axis=0) ** 3)
+    if len(sizes) >= 50 and whole < 0.9 and typical > 2 and tops[-5] < _LARGEST_LOG and skew < 0.5:
+        return "logs", "they are small, and not skewed"
+    return "intensities", "they are positive, and on one scale"
+
+
+def _are_reads(values: FloatArray, tops: FloatArray) -> bool:
+    """Tell reads from rounded intensities, which start far above zero or have one fixed total."""
+    least, totals = values[values > 0].min(), np.nansum(values, axis=1)
+    has_zeros, is_fixed = (values == 0).any(), np.std(totals) < 0.01 * np.mean(totals)
+    reaches_down = least <= 3 if has_zeros else least <= 100 and not is_fixed
+    return bool(reaches_down and tops[-5] > max(100, 3 * tops[len(tops) // 10]))

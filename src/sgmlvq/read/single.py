@@ -1,0 +1,350 @@
+"""One file as a table: all of it for training, or a model's columns for prediction."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.errors import AbsentColumnsError, InputError
+from sgmlvq.names import LABEL_WORDS, Index, counted, flag, listed, tell_apart, words_of
+from sgmlvq.options import ReadOptions
+from sgmlvq.read.binary import is_workbook
+from sgmlvq.read.cells import ABSENT, NOT_RECORDED, are_dates, level_key, unify
+from sgmlvq.read.features import choose_features, read_candidates
+from sgmlvq.read.formats import load
+from sgmlvq.read.grid import Grid
+from sgmlvq.read.numbers import NewNumberReader, NumberReader, recode
+from sgmlvq.read.roles import (
+    Roles,
+    add_groups_from_names,
+    choose_rows,
+    choose_samples,
+    find_categories,
+    find_identifier,
+    find_roles,
+    forget_unused_words,
+    learn_levels,
+    read_subgroups,
+    refuse_gaps,
+    refuse_split_rows,
+    sample_names,
+    to_table,
+)
+from sgmlvq.read.source import InMemory, Origin, Source, as_file, display_name, origin_of, unzipped
+from sgmlvq.table import Decision, Table
+
+#: The headers of columns with display names, best first.
+_HEADERS = (
+    r"(display name|label)",
+    r"(.* )?(symbols?|gene names?|genes)",
+    r"(metabolite|compound|protein)( names?| identification)?|name|target",
+    r"taxonomy|taxon|description",
+)
+
+
+def read_annotations(
+    path: Origin, grid: Grid, features: Sequence[str], options: ReadOptions
+) -> dict[str, str]:
+    """Return each feature's display name, from --annotations or else from the table itself."""
+    given, own = options.annotations, grid.annotations
+    column = None if isinstance(given, InMemory) else given
+    if own is not None and column and Index(own.names).matches(column):
+        source, key, shown = own, 0, [Index(own.names).find(column, "--annotations")]
+    elif given:
+        source = _load(path, given, options)
+        wanted = set(features)
+        hits = [len(wanted.intersection(source.column(j))) for j in range(len(source.names))]
+        key = hits.index(max(hits))
+        texts = [j for j in range(len(hits)) if j != key and source.n_texts[j]]
+        if not hits[key] or not texts:
+            raise InputError(
+                f"--annotations {given!r} needs a column with the features' identifiers, such as "
+                f"{listed(features[:3])}, and a column with their names."
+            )
+        shown = _display_columns(source, key) or texts
+    elif own is None or not (shown := _display_columns(own, 0)):
+        return {}
+    else:
+        source, key = own, 0
+    identifiers = tell_apart(source.column(key))[0] if source is own else source.column(key)
+    pairs = zip(identifiers, map(_short, source.column(shown[0])), strict=True)
+    known = {name: text for name, text in pairs if text not in ABSENT and text != name}
+    found = {name: known[name] for name in features if name in known}
+    if found or given:
+        grid.notes.append(
+            f"Took display names for {len(found):,} of {len(features):,} features from the column "
+            f"{source.names[shown[0]]!r}."
+        )
+    return found
+
+
+def _load(path: Origin, given: str, options: ReadOptions) -> Grid:
+    if isinstance(given, InMemory) or Path(given).exists():
+        return load(origin_of(given), ReadOptions(encoding=options.encoding))
+    if isinstance(path, Path) and is_workbook(Source(unzipped(as_file(path)), options)):
+        return load(path, ReadOptions(worksheet=given))
+    raise InputError(f"--annotations {given!r} is not a file, a worksheet or an annotation column.")
+
+
+def _display_columns(source: Grid, key: int) -> list[int]:
+    texts = [j for j, count in enumerate(source.n_texts) if count and j != key]
+    return [j for name in _HEADERS for j in texts if re.fullmatch(name, words_of(source.names[j]))]
+
+
+def _short(text: str) -> str:
+    """Shorten one of mothur's lineages, as `Bacteria(100);Blautia(98);`, to its last rank."""
+    last = re.search(r";([^;]+)\(\d+\);$", text)
+    return last[1] if last else text
+
+
+_MAX_CLASSES = 20
+
+
+def digest(table: Table) -> str:
+    """Hash the values, to seven digits, and the labels.
+
+    The names and order of columns and the case of texts do not count; the order of rows does.
+    """
+    hashes = []
+    step = 200_000 // len(table.values) + 1
+    for start in range(0, len(table.features), step):
+        block = np.ascontiguousarray(table.values[:, start : start + step].T, float)
+        # Spreadsheets and parsers differ in the last digits.
+        fraction, exponent = np.frexp(block)
+        rounded = np.ldexp(np.round(fraction * 2**24), exponent - 24) + 0.0
+        rounded[np.isnan(block)] = np.nan
+        for name, column in zip(table.features[start : start + step], rounded, strict=True):
+            content = column.astype("<f8").tobytes()
+            if name in table.levels:
+                keys = [level_key(level) for level in table.levels[name]]
+                content = json.dumps(["" if np.isnan(i) else keys[int(i)] for i in column]).encode()
+            hashes.append(hashlib.sha256(content).digest())
+    keys_of = {label: level_key(label) for label in set(table.labels or ())}
+    labels = json.dumps([keys_of[label] for label in table.labels or ()]).encode()
+    return hashlib.sha256(b"".join(sorted(hashes)) + labels).hexdigest()
+
+
+def likely_labels(grid: Grid) -> dict[str, dict[str, int]]:
+    """Return the columns that could be the label, likeliest first, with their classes' sizes."""
+    every = range(len(grid.names))
+    worded = np.flatnonzero(grid.n_texts)[:200].tolist()
+    named = {j for j in every if LABEL_WORDS.intersection(words_of(grid.names[j]).split())}
+    found = []
+    for j in {*every[:10], *every[-10:], *worded, *named}:
+        if len(np.unique(grid.numbers[:1000, j])) > _MAX_CLASSES + 1:
+            continue
+        counts = Counter(filter(None, unify(grid.column(j))[0]))
+        dated = are_dates(grid.names[j], list(counts.elements()))
+        if 2 <= len(counts) <= min(_MAX_CLASSES, counts.total() / 2) and not dated:
+            rank = (j not in named, j not in worded, len(counts), j)
+            found.append((rank, grid.names[j], dict(sorted(counts.items()))))
+    return {name: counts for _, name, counts in sorted(found)[:10] if name}
+
+
+# From one grid to a table: all of it for training, or a model's panel for prediction.
+# A file passes each stage once: its format, its layout, the roles and types of its columns, and the
+# checks of the finished table.
+
+
+def training_table(
+    path: Origin,
+    grid: Grid,
+    options: ReadOptions,
+    required: Sequence[str] = (),
+    references: Sequence[str] = (),
+) -> Table:
+    """Decide which columns of a grid, which has a row for each sample, are features.
+
+    A column of the sample sheet that is `required` becomes a feature, and so does a control among
+    the `references`. Raises `InputError` if the file is bad or ambiguous, or the options do not
+    fit it.
+    """
+    rules = recode(grid, options)
+    choose_samples(grid, options.where, lenient=False)
+    add_groups_from_names(grid, options)
+    roles = find_roles(grid, options)
+    rows = choose_rows(grid, roles, options, unlabelled=False)
+    refuse_gaps(grid, roles, rows)
+    forget_unused_words(grid, roles, rows)
+    numbers = NumberReader(grid, options.decimal)
+    chosen = choose_features(grid, roles, numbers, options, required, references)
+    if not chosen.columns:
+        raise InputError(f"The table has no feature left to use. {' '.join(grid.notes)}".strip())
+    refuse_split_rows(grid, roles, rows, chosen.columns)
+    categories = chosen.categories | find_categories(grid, numbers, roles.covariates)
+    numbers.report(chosen.columns + roles.covariates, rows)
+    names = _unique_names(grid)[0]
+    _warn_of_twins(grid, names, chosen.columns + roles.covariates)
+    if marks := sorted(NOT_RECORDED.intersection(grid.words).difference(options.classes)):
+        grid.notes.append(f"Read as missing: {listed(marks)}.")
+
+    def table_of(positions: list[int]) -> Table:
+        columns = {names[j]: j for j in positions}
+        return to_table(grid, rows, columns, learn_levels(grid, rows, columns, categories))
+
+    table = table_of(chosen.columns)
+    table = replace(
+        table,
+        covariates=table_of(roles.covariates) if roles.covariates else None,
+        clinical=tuple(names[j] for j in chosen.clinical),
+        assayed=tuple(names[j] for j in _to_scale(grid, chosen.columns, options)),
+        annotations=read_annotations(path, grid, table.features, options),
+        candidates=read_candidates(grid, roles, chosen.candidates, chosen.identifier, rows),
+        design=tuple(_no_measurement(names[j]) for j in chosen.numbered if grid.names[j]),
+        reading={
+            **numbers.learned(names, chosen.columns),
+            "recode": rules,
+            **({"long": list(grid.pivoted)} if grid.pivoted else {}),
+            "label": grid.names[roles.columns["label"]] if options.label else None,
+            "batch": options.roles.get("batch"),
+            "paired": options.paired,
+            "classes": sorted(set(roles.of("label", rows) or ())),
+        },
+    )
+    table = _described(table, grid, roles, chosen.identifier, rows, options)
+    del grid.numbers  # Free the memory before the checks allocate theirs.
+    return table
+
+
+def _no_measurement(name: str) -> Decision:
+    reason = f"{name!r} was set aside, because it is an identifier and not a measurement."
+    return Decision(setting="drop", value=name, reason=reason, flags=[flag("keep", name)])
+
+
+def _to_scale(grid: Grid, columns: list[int], options: ReadOptions) -> list[int]:
+    if not options.scale:
+        return []
+    index = Index([grid.title(j) for j in columns], "feature")
+    return [columns[k] for k in sorted(set(index.find_all(options.scale, "--scale")))]
+
+
+def panel_table(
+    path: Origin,
+    grid: Grid,
+    options: ReadOptions,
+    features: Mapping[str, tuple[str, ...] | None],
+    reading: Mapping[str, Any] | None,
+) -> Table:
+    """Return exactly `features`, as `read_cohort` describes, from a grid with a row a sample."""
+    columns = _panel_columns(display_name(path), grid, features)
+    # Value labels that happen to cover these few samples do not make a number a category.
+    grid.categorical -= {grid.names[j] for name, j in columns.items() if features[name] is None}
+    recode(grid, options, reading)
+    identifier = find_identifier(grid, options, columns.values(), training=False)
+    if identifier is None:
+        _restore_empty_rows(grid)
+    choose_samples(grid, options.where, lenient=True)
+    options = _with_inferred(grid, options, (reading or {}).get("inferred", {}))
+    add_groups_from_names(grid, options)
+    roles = find_roles(grid, options)
+    rows = choose_rows(grid, roles, options, unlabelled=True)
+    levels = {name: known for name, known in features.items() if known is not None}
+    numeric = {j: name for name, j in columns.items() if name not in levels}
+    numbers = (
+        NewNumberReader(grid, options.decimal, reading, numeric)
+        if reading
+        else NumberReader(grid, options.decimal)
+    )
+    for column in numeric:
+        numbers.convert(column, force=True)
+    numbers.report(list(numeric), rows)
+    return _described(to_table(grid, rows, columns, levels), grid, roles, identifier, rows, options)
+
+
+def _with_inferred(grid: Grid, options: ReadOptions, inferred: Mapping[str, Any]) -> ReadOptions:
+    """Score new samples by the groups and batches that training found, if the table has them."""
+    index = Index(grid.names)
+    for role, name in inferred.items() if options.label else ():
+        found = index.matches(name)
+        if getattr(options, role) is None and len(found) == 1 and all(grid.column(found[0])):
+            options = replace(options, **{role: name})
+    return options
+
+
+def _restore_empty_rows(grid: Grid) -> None:
+    """Put back the empty rows between samples, so that samples keep their row numbers."""
+    if not grid.pivoted and not grid.transposed:
+        empty = [line for line in grid.empty_lines if line < grid.lines[-1]]
+        grid.keep_rows(np.insert(np.arange(len(grid)), np.searchsorted(grid.lines, empty), -1))
+        grid.empty_lines = grid.empty_lines[len(empty) :]
+
+
+def _unique_names(grid: Grid) -> tuple[list[str], list[str]]:
+    return tell_apart([grid.title(j) for j in range(len(grid.names))])
+
+
+def _warn_of_twins(grid: Grid, unique: Sequence[str], used: Iterable[int]) -> None:
+    """Warn if a column that is used can be told from another only by its position."""
+    if twins := dict.fromkeys(grid.title(j) for j in used if unique[j] != grid.title(j)):
+        first = next(iter(twins))
+        grid.warnings.append(
+            f"A name is ambiguous, since several columns share it: {listed(twins)}. They are told "
+            f"apart only by their order, as '{first} (1)' and so on, so predictions are wrong if "
+            "that order differs between the training table and a new one. Give each its own name."
+        )
+
+
+def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, int]:
+    names, repeated = _unique_names(grid)
+    index = Index(names)
+    exact = set(features) & set(names)
+    # A column that is exactly one feature cannot stand in for another, such as `ca` for `CA`.
+    found = {
+        name: [j for j in index.matches(name) if name in exact or names[j] not in exact]
+        for name in features
+    }
+    twice = [name for name in found if len(found[name]) > 1]
+    twice += [name for name in found if not found[name] and Index(repeated).matches(name)]
+    # R writes `CD4+` and `CD4-` as `CD4.` and `CD4..1`, which does not show which is which.
+    inexact = {name: names[found[name][0]] for name in found if found[name] and name not in exact}
+    twice += [name for name, own in inexact.items() if f"{own}.1" in names and own[-1] == "."]
+    claims = Counter(inexact.values())
+    for column in (own for own in claims if claims[own] > 1):
+        rivals = listed(name for name in inexact if inexact[name] == column)
+        raise InputError(f"The column {column!r} of {file} could be {rivals}: give its exact name.")
+    if twice:
+        raise InputError(f"{file} has more than one column for {listed(twice)}: keep one.")
+    if absent := [name for name in found if not found[name]]:
+        raise AbsentColumnsError(
+            f"{file} lacks features that the model needs: {listed(absent, 50)}.", absent
+        )
+    if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
+        grid.notes.append(f"Matched columns, ignoring case, spaces and hyphens: {listed(loose)}.")
+    columns = {name: positions[0] for name, positions in found.items()}
+    _warn_of_twins(grid, names, columns.values())
+    return columns
+
+
+def _described(
+    table: Table,
+    grid: Grid,
+    roles: Roles,
+    identifier: int | None,
+    rows: Array,
+    options: ReadOptions,
+) -> Table:
+    """Add what is known about each sample, and the reader's notes and warnings."""
+    if grid.empty_lines:
+        grid.notes.append(f"Skipped {counted(len(grid.empty_lines), 'row')} without any value.")
+    samples = sample_names(grid, roles, identifier, rows)
+    return replace(
+        table,
+        samples=samples,
+        labels=roles.of("label", rows),
+        groups=roles.of("group", rows),
+        batches=roles.of("batch", rows),
+        folds=roles.of("fold-column", rows),
+        covariates=table.covariates and replace(table.covariates, samples=samples),
+        paired=options.paired is not None,
+        subgroups=read_subgroups(grid, rows, samples, options),
+        left_out=grid.left_out,
+        notes=tuple(grid.notes),
+        warnings=tuple(grid.warnings),
+    )

@@ -1,0 +1,109 @@
+"""Read a whole study, of one table or of several, for training or for prediction."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgmlvq.core.state import Array
+from sgmlvq.errors import InputError
+from sgmlvq.names import can_name_table, counted, fold, listed, name_and_file
+from sgmlvq.options import CohortOptions, FitOptions, ReadOptions
+from sgmlvq.read import several
+from sgmlvq.read.design import with_design
+from sgmlvq.read.single import likely_labels
+from sgmlvq.read.source import InMemory, Origin, origin_of
+from sgmlvq.table import Table
+
+__all__ = ["Data", "InMemory", "read_cohort", "read_study"]
+
+#: One table, several, or several by name. A text is a file, `NAME=FILE`, or an `InMemory`.
+Data = str | Path | Sequence[str | Path] | Mapping[str, str | Path]
+
+
+def read_study(data: Data, options: ReadOptions, fitting: FitOptions | None = None) -> Table:
+    """Read the tables of a study, leave out what no model could learn from, and find the design.
+
+    A column of the sample sheet that `fitting` requires becomes a feature.
+    """
+    options, fitting = _with_group(options), fitting or FitOptions()
+    paths = several.by_name(_entries(data))
+    grids = several.arrange_each(paths, options)
+    likely = likely_labels(grids[next(iter(paths))]) if options.label is None else {}
+    table = replace(several.joined_study(paths, grids, options, fitting), likely_labels=likely)
+    # A first look at one table, before its label is named, shows all of its samples.
+    if options.label is not None or options.paired is not None or len(paths) > 1:
+        # Imputation would make such samples look alike, and like the class that has most of them.
+        empty = np.isnan(np.fmax.reduce(table.values, axis=1))
+        table = _without(table, empty, "without any value")
+    if table.paired and table.labels and table.groups:
+        classes = Counter(group for group, _ in set(zip(table.groups, table.labels, strict=True)))
+        alone = np.array([classes[group] < 2 for group in table.groups])
+        if alone.all():
+            raise InputError(
+                f"No subject of --paired {options.paired!r} has samples of more than one class. "
+                "If the column only says which samples belong together, use --group."
+            )
+        table = _without(table, alone, "without a partner of another class")
+    return with_design(table, options, fitting)
+
+
+def read_cohort(
+    data: Data,
+    options: CohortOptions,
+    features: Mapping[str, tuple[str, ...] | None],
+    reading: Mapping[str, Any] | None = None,
+) -> Table:
+    """Read exactly `features`, each as training did: as numbers (None), or with these levels.
+
+    Other columns are ignored. Samples without a label are kept, with the label "". `reading` is
+    the training table's field of that name. Without it, the units and the decimal mark are
+    inferred from the new file.
+    """
+    given = _with_group(ReadOptions(**asdict(options)))
+    return several.joined_cohort(_entries(data), given, features, reading)
+
+
+def _entries(data: Data) -> list[tuple[str, Origin]]:
+    """Return each table with the name that it was given, which is empty if it has none."""
+    if isinstance(data, Mapping):
+        if bad := [str(name) for name in data if not can_name_table(str(name))]:
+            raise InputError(f"A table cannot be named {listed(bad)}: use letters, digits and _.")
+        named = [(str(name), table) for name, table in data.items()]
+    else:
+        given = [data] if isinstance(data, str | Path) else data
+        named = [
+            ("", each) if isinstance(each, InMemory | Path) else name_and_file(each)
+            for each in given
+        ]
+    if not named:
+        raise InputError("No table was given.")
+    return [(name, origin_of(table)) for name, table in named]
+
+
+def _with_group(options: ReadOptions) -> ReadOptions:
+    if options.paired is None:
+        return options
+    if fold(options.roles.get("group", options.paired)) != fold(options.paired):
+        raise InputError("--paired keeps each subject's samples together: leave out --group.")
+    return replace(options, group=options.paired)
+
+
+def _without(table: Table, mask: Array, reason: str) -> Table:
+    """Leave out the samples in `mask`, and name them."""
+    if not mask.any():
+        return table
+    if mask.all():
+        raise InputError(f"The table has only samples {reason}.")
+    names = [table.samples[row] for row in np.flatnonzero(mask)]
+    subjects = dict.fromkeys(np.array(table.groups)[mask].tolist()) if table.paired else ()
+    whose = f", of the subjects {listed(subjects, 20)}" if subjects else ""
+    note = f"Left out {counted(len(names), 'sample')} {reason}: {listed(names, 20)}{whose}."
+    return replace(
+        table.take(np.flatnonzero(~mask)),
+        left_out=table.left_out | {reason: len(names)},
+        notes=(*table.notes, note),
+    )

@@ -1,1 +1,0 @@
-"""The sections of a nested study's report, one in each file."""

@@ -1,1 +1,0 @@
-"""What the runs of both protocols share: their folders, splits, settings and provenance."""

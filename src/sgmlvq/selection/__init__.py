@@ -1,1 +1,0 @@
-"""Feature selection: from a training set and constraints to a model for each panel size."""

@@ -1,0 +1,1 @@
+"""A run's folder: writing it, keeping it, opening it and auditing it."""

@@ -1,0 +1,118 @@
+"""A model on new tables, with what its run can add: the study's scores, and its samples."""
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
+from sgmlvq.files import read_json
+from sgmlvq.model.cohort import unseen_counts, with_zeros
+from sgmlvq.model.predicting import needed_columns
+from sgmlvq.model.saved import SavedModel
+from sgmlvq.model.steps import CorrectBatches
+from sgmlvq.model.validation import Request, Validation, validate
+from sgmlvq.options import CohortOptions
+from sgmlvq.read.tables import Data, read_cohort
+from sgmlvq.store.folder import Folder
+from sgmlvq.table import Table
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A saved model, and what is at hand of the study that made it.
+
+    Attributes
+    ----------
+    summary, training : that study's summary and table.
+    path : the model's file.
+    """
+
+    saved: SavedModel
+    summary: Mapping[str, Any] | None = None
+    training: Table | None = None
+    path: Path | None = None
+
+    @classmethod
+    def open(cls, path: Path) -> "Predictor":
+        """Read a `model.json`, or the one in a folder."""
+        path = path / "model.json" if path.is_dir() else path
+        saved = SavedModel.read(path)
+        return cls(saved, _summary_of(path, saved), _training_table(path, saved), path)
+
+    def validate(self, data: Data, options: CohortOptions, request: Request) -> Validation:
+        """Read new samples, predict them, and score those that have a label."""
+        if options.subgroups and not options.label:
+            raise InputError(
+                "--subgroups scores the model, so it needs the true classes: add --label."
+            )
+        model, trained = self.saved.model, self.saved.how_read or {}
+        if not model.features:
+            raise InputError(
+                "The study confirmed no marker, so its model has none to predict from."
+            )
+        if options.paired and not trained.get("paired"):
+            raise InputError("The model was not trained with --paired: use --group instead.")
+        # The columns of subjects and batches are by default those of training.
+        if any(isinstance(step, CorrectBatches) for step in model.preprocessing.steps):
+            options = replace(options, batch=options.batch or trained.get("batch"))
+        if trained.get("paired"):
+            if options.group:  # The pairs make the calls, and the groups only the intervals.
+                request = replace(
+                    request, groups=self._read(data, replace(options, paired=None)).groups
+                )
+            options = replace(options, paired=options.paired or trained["paired"], group=None)
+        request = replace(request, subgroups=options.subgroups)
+        return validate(self.saved, self._read(data, options), request, self.summary, self.training)
+
+    def _read(self, data: Data, options: CohortOptions) -> Table:
+        """Read what the model needs from new tables, or say what they lack."""
+        saved, preprocessing = self.saved, self.saved.model.preprocessing
+        columns = {name: preprocessing.levels.get(name) for name in preprocessing.inputs}
+        try:
+            return read_cohort(data, options, columns, saved.how_read)
+        except AbsentColumnsError as error:
+            if absent := unseen_counts(saved, error.names):
+                rest = {name: levels for name, levels in columns.items() if name not in absent}
+                return with_zeros(read_cohort(data, options, rest, saved.how_read), absent)
+            sheet = "" if options.samples else " If they are in a sample sheet, add --samples."
+            raise InputError(f"{error}{sheet} {needed_columns(saved.model)}") from None
+        except AbsentTablesError as error:
+            others = self.path.parent.glob("without/*/model.json") if self.path else ()
+            usable = [path for path in sorted(others) if not _needs(path, error.names)]
+            hint = f" Without it, use the model {usable[0]}." if usable else ""
+            raise InputError(f"{error} Give it as NAME=FILE.{hint}") from None
+
+
+def _needs(model: Path, tables: list[str]) -> bool:
+    inputs = SavedModel.read(model).model.preprocessing.inputs
+    return any(name.partition(":")[0] in tables for name in inputs)
+
+
+def _training_table(model: Path, saved: SavedModel) -> Table | None:
+    """Return the table that the file `model` was trained on, if it still lies in its run."""
+    for root in model.resolve().parents[:3]:
+        with suppress(OSError, InputError):
+            table = Folder(root).table
+            sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
+            if Counter(table.labels) == sizes and {*saved.model.features} <= {*table.features}:
+                return table
+    return None
+
+
+def _summary_of(model: Path, saved: SavedModel) -> dict[str, Any] | None:
+    """Return the `summary.json` beside the file `model`, if it is from that model's study."""
+    with suppress(OSError, InputError, KeyError, TypeError):
+        found = read_json(model.resolve().with_name("summary.json"))
+        sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
+        relevances = dict(zip(saved.model.features, saved.model.relevances(), strict=True))
+        same_model = found["classes"] == sizes and all(
+            abs(m["relevance"] - relevances[m["feature"]]) < 1e-6 for m in found["markers"]
+        )
+        point = found.get("operating_point")
+        threshold = saved.threshold and saved.threshold.log_odds
+        if same_model and ((point and point["log_odds"]) == threshold or found["mcc"] is None):
+            return dict(found)
+    return None

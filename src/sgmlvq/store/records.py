@@ -1,0 +1,84 @@
+"""A study in its folder: each record is a file of its name."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sgmlvq.files import csv_text, read_csv, read_json, reading, write_csv, write_json, write_text
+from sgmlvq.store.folder import STUDY_FIGURES, Folder, figure_files, read_settings
+from sgmlvq.store.provenance import replacing
+from sgmlvq.study.study import Records, Study
+from sgmlvq.study.summary import PANEL_COLUMNS, Summary, panel_rows, prediction_rows
+from sgmlvq.study.tasks import L0_FILES, Task
+
+
+class StoredRecords(Records):
+    """The records in a folder. Each is read when it is first asked for."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def source(self, name: str) -> Path:
+        """Return a record's file."""
+        return self._root / name
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = (read_csv if name.endswith(".csv") else read_json)(self.source(name))
+        return self[name]
+
+
+def open_study(root: Path) -> Study:
+    """Return the study in a folder of today's format."""
+    return Study(Folder(root).table, read_settings(root), StoredRecords(root))
+
+
+def write_records(root: Path, task: Task, records: Mapping[str, Any]) -> None:
+    """Write a task's records. Once those that it always has are there, it is done."""
+
+    def write(folder: Path, names: Iterable[str]) -> None:
+        for name in names:
+            (write_csv if name.endswith(".csv") else write_json)(folder / name, records[name])
+
+    if task.rule == "fit_final":
+        with replacing(root, [root / name for name in L0_FILES]) as new:
+            write(new, filter(records.__contains__, L0_FILES))
+    write(root, task.names)
+
+
+def write_summary(root: Path, study: Study, summary: Summary) -> None:
+    """Write `summary.json`, `panel.csv` and `predictions.csv`."""
+    write_csv(root / "predictions.csv", prediction_rows(study))
+    write_text(
+        root / "panel.csv", csv_text(panel_rows(study, summary)) or ",".join(PANEL_COLUMNS) + "\n"
+    )
+    write_json(root / "summary.json", summary)
+
+
+def write_report(root: Path, draw: Callable[[Path], str]) -> None:
+    """Write the page and its figures. `draw` leaves those in a folder, and returns the page."""
+    with replacing(root, figure_files(root / "figures", STUDY_FIGURES)) as new:
+        page = draw(new / "figures")
+    write_text(root / "report.html", page)
+
+
+def overview(summaries: Iterable[Path]) -> list[dict[str, Any]]:
+    """Return the headline figures of each `summary.json`."""
+    rows, stored = [], {path: read_json(path) for path in summaries}
+    baselines: dict[str, float] = {}  # data sets can have different ones
+    for path, summary in stored.items():
+        with reading(path):
+            baselines |= summary["baselines"]
+    for path, summary in stored.items():
+        with reading(path):
+            low, high = summary["mcc_interval"] or (None, None)
+            rows.append(
+                {key: summary[key] for key in ("dataset", "samples", "features", "size", "mcc")}
+                | {"mcc_low": low, "mcc_high": high}
+                | {key: summary[key] for key in ("balanced_accuracy", "auc", "signal")}
+                | {name: summary["baselines"].get(name) for name in baselines}
+                | {
+                    "nogueira": (summary["stability"] or {}).get("nogueira"),
+                    "panel": "; ".join(summary["panel"]),
+                }
+            )
+    return rows
