@@ -67,7 +67,11 @@ def _lay_out(root, study, made, config):
 
 
 def nested_study(root, made, **config):
-    """Do a study's tasks, and write its folder up to the summary. Drawing would take longer."""
+    """Do a study's tasks, and write its folder up to the summary. Drawing would take longer.
+
+    So would baselines and a choice of prototypes, which a test has to ask for.
+    """
+    config["nested"] = {"baselines": "none", "prototypes_per_class": 1, **config.get("nested", {})}
     settings = _lay_out(root, Folder(root), made, {"protocol": "nested", **config})
     study = local.study_of(made, settings)
     for task in tasks(settings, made.tables):
@@ -83,6 +87,7 @@ def nested_report(root):
 
 def final_model(table, options, folder):
     """Write only the model that a study would deliver."""
+    options = replace(options, prototypes_per_class=options.prototypes_per_class or 1)
     settings, task = replace(Settings(), nested=options), Task("fit_final")
     write_records(folder, task, task.run(table, settings))
 

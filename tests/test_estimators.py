@@ -33,6 +33,7 @@ def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 @both
 def test_accuracy_in_a_pipeline(kind):
     pipeline = make_pipeline(FunctionTransformer(np.log1p), kind(random_state=0))
@@ -40,6 +41,7 @@ def test_accuracy_in_a_pipeline(kind):
     assert cross_val_score(pipeline, X, y, cv=3, scoring="matthews_corrcoef").mean() > 0.9
 
 
+@pytest.mark.slow
 @both
 def test_a_grid_search_routes_groups_and_no_inner_split_parts_one(kind, monkeypatch):
     X, y = WINE
@@ -61,6 +63,7 @@ def test_a_grid_search_routes_groups_and_no_inner_split_parts_one(kind, monkeypa
         assert pd.Series(folds).groupby(groups).nunique().max() == 1
 
 
+@pytest.mark.slow
 @both
 def test_clones_pickles_and_arrays_give_the_same_model(kind):
     X, y = WINE
@@ -134,6 +137,7 @@ def test_a_word_among_numbers_is_named():
         GMLVQ().fit(X, [0, 0, 1, 1])
 
 
+@pytest.mark.slow
 def test_threads_give_the_same_result():
     X, y = WINE
     one, two = (SparseGMLVQ(n_jobs=n_jobs, random_state=0).fit(X, y) for n_jobs in (1, 2))
@@ -165,6 +169,7 @@ SHARED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "options"),
     [

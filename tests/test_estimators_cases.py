@@ -51,6 +51,7 @@ def test_nothing_but_constants_is_refused(kind):
         kind().fit(np.ones((20, 3)), np.arange(20) % 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(10))
 def test_random_bits_give_real_and_finite_results(seed):
     bits = np.random.default_rng(seed).integers(2, size=(1000, 20))
@@ -72,6 +73,7 @@ def test_of_two_identical_columns_one_is_kept_and_the_other_named():
         assert model.substitutes_ == {"x0": {"x1": pytest.approx(1)}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [0, 263, 500])
 def test_a_marker_is_found_wherever_it_stands(place):
     model = SparseGMLVQ(1, random_state=0).fit(*planted(40, 501, {place: 3}))
@@ -103,6 +105,7 @@ def test_several_prototypes_give_one_score_a_class(kind, given, labels):
     assert model.score(*chequered(400, 3, seed=1)) > (0.95 if given == 2 else 0.7)
 
 
+@pytest.mark.slow
 def test_tuning_takes_several_prototypes_only_for_curved_borders():
     curved = SparseGMLVQ(2, random_state=0).fit(*chequered(200, 20))
     assert curved.panel_ == ["x18", "x19"]
@@ -170,6 +173,7 @@ def test_noise_gives_no_confidence(kind):
     assert model.predict_proba(planted(500, 500, {}, seed=1)[0]).max(axis=1).mean() < 0.65
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prototypes", [None, 2])
 def test_a_panel_is_the_same_alone_or_read_off_a_longer_path(prototypes):
     X, y = load_breast_cancer(return_X_y=True)
@@ -182,6 +186,7 @@ def test_a_panel_is_the_same_alone_or_read_off_a_longer_path(prototypes):
     assert len(long.panel_) == 27
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prototypes", [1, 2])
 def test_a_panel_can_be_larger_than_the_shortlist(prototypes):
     model = SparseGMLVQ(300, prototypes_per_class=prototypes, random_state=0)
@@ -205,6 +210,7 @@ def test_tiny_classes_use_fewer_inner_folds(kind, sizes):
     assert kind(random_state=0).fit(X, y).score(X, y) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer])
 @pytest.mark.parametrize(
     "model",

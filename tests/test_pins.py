@@ -38,6 +38,7 @@ def inspected(folder, name):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TABLES)
 def test_public_tables_are_read_as_pinned(shared_data, name):
     assert inspected(shared_data, name) == json.loads(PINS.read_text())["tables"][name]

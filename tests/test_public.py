@@ -132,6 +132,7 @@ def test_a_paired_model_of_two_tables_predicts_as_it_did(tmp_path):
     result = command("predict", stored / "tables", *tables, "--out", tmp_path / "p.csv")
     assert result.exit_code == 0, result.output
     then = pd.read_csv(stored / "predicted-pairs.csv")
+    then.loc[2, "flags"] = "missing a:CRP"  # Its partner lacks that value, so it was imputed.
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv")[list(then)], then)
 
 

@@ -38,7 +38,7 @@ def finished(tmp_path_factory):
         batches=("A",) * 10 + ("B",) * 10 + (("A",) * 10 + ("B",) * 10) * 2,
     )
     paper_study(folder / "paper", table, paper={"gamma_step": 0.002})
-    nested_study(folder / "nested", table)
+    nested_study(folder / "nested", table, nested={"baselines": "all"})
     for root in folder.iterdir():
         vouch_for(root)
     return folder
@@ -168,14 +168,14 @@ def test_a_new_baseline_is_scored_and_leaves_earlier_runs_sound(finished, tmp_pa
     for module in baselines, fits:
         monkeypatch.setattr(module, "BASELINES", more)
     assert command("audit", finished / "nested").exit_code == 0
-    nested_study(tmp_path, planted(), folds=2)
+    nested_study(tmp_path, planted(), folds=2, nested={"baselines": "bayes"})
     found = read_json(tmp_path / "summary.json")
     assert found["baselines"]["bayes"] > 0.6
     assert "naive Bayes" in " ".join(verdict(found))
 
 
 def test_the_folds_must_be_those_of_the_fold_column(tmp_path):
-    study = nested_study(tmp_path, planted(folds=tuple("abc") * 20), nested={"baselines": "none"})
+    study = nested_study(tmp_path, planted(folds=tuple("abc") * 20))
     vouch_for(tmp_path)
     assert command("audit", tmp_path).exit_code == 0
     edit_json(study.data / "table.json", lambda table: table["folds"].reverse())
@@ -282,7 +282,7 @@ def test_a_run_still_passes_once_its_format_is_an_earlier_one(tmp_path, monkeypa
 
 def test_scikit_learn_notices_a_fault_in_our_own_scores(tmp_path, monkeypatch):
     monkeypatch.setattr(intervals, "auc", lambda *given: 0.123)
-    nested_study(tmp_path, planted(), folds=2, nested={"baselines": "none"})
+    nested_study(tmp_path, planted(), folds=2)
     vouch_for(tmp_path)
     assert "auc is 0.123" in command("audit", tmp_path).output
 
@@ -300,7 +300,7 @@ def test_a_new_statistic_is_audited_and_leaves_earlier_formats_sound(tmp_path, m
     monkeypatch.setattr(summary, "STATISTICS", more)
     for earlier in NESTED:
         assert command("audit", FIXTURES / earlier).exit_code == 0
-    nested_study(tmp_path, planted(), folds=2, nested={"baselines": "none"})
+    nested_study(tmp_path, planted(), folds=2)
     edit_json(tmp_path / "summary.json", lambda stored: stored.update(half=stored["half"] + 1))
     vouch_for(tmp_path)
     assert "half is 2.0, but recomputing gives 1.0" in command("audit", tmp_path).output

@@ -15,11 +15,13 @@ from sgmlvq.cli.main import main
 from sgmlvq.files import checksum, write_json
 from sgmlvq.migrations import VERSION
 from sgmlvq.options import StudyOptions
+from sgmlvq.table import save_table
 
 
 def trained(folder, table, positive=None, **options):
     options = StudyOptions(**{"max_features": 2, "positive": positive, **options})
     final_model(table, options, folder)
+    save_table(table, folder / "data")
     return folder / "model.json"
 
 
@@ -273,7 +275,8 @@ def test_winsorising_does_not_hide_a_wild_value(tmp_path):
 def test_the_auc_survives_probabilities_that_round_to_one(predict):
     new = planted(100, seed=1)
     _, before = predict(new, "--label", "status")
-    rows, after = predict(replace(new, values=new.values + 1000), "--label", "status")
+    far = replace(new, values=new.values + 1000)
+    rows, after = predict(far, "--label", "status", "--allow-shift")
     assert rows.p_case.nunique() == rows.p_control.nunique() == 1
     assert after["auc"] == pytest.approx(before["auc"])
 
@@ -305,6 +308,7 @@ def test_a_runs_own_files_are_not_overwritten(tmp_path):
         assert command("predict", root, data, "--out", root / "new.csv").exit_code == 0
 
 
+@pytest.mark.slow
 def test_no_output_replaces_a_table_that_the_run_or_this_call_has_read(model, tmp_path):
     root, train = tmp_path / "study", as_csv(planted(200), tmp_path / "train.csv")
     shutil.copytree(model.parent, root)

@@ -64,7 +64,8 @@ def model(tmp_path_factory):
 @pytest.fixture
 def predict(model, tmp_path):
     def call(rows, *flags, header=HEADER):
-        result = command("predict", model, save(tmp_path / "new.csv", [header, *rows]), *flags)
+        data = save(tmp_path / "new.csv", [header, *rows])
+        result = command("predict", model, data, "--allow-shift", *flags)  # The cells are wild.
         return None if result.exit_code else list(csv.DictReader(io.StringIO(result.stdout)))
 
     return call
@@ -74,6 +75,7 @@ def answer(row):
     return row["predicted"], row["flags"], row["p_case"] and round(float(row["p_case"]), 10)
 
 
+@pytest.mark.slow
 def test_any_sample_gets_the_same_answer_alone_and_in_any_batch(predict):
     rng = np.random.default_rng(0)
     samples = [[f"N{n}", *(str(rng.choice(cells)) for cells in CELLS)] for n in range(60)]

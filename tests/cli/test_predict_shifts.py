@@ -142,6 +142,7 @@ def test_an_offset_that_moves_the_controls_onto_the_cases_is_noticed(tmp_path):
     assert (accuracy(calls, new) > 0.9, "named '1', '2' too" in said) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_batch_that_lacked_a_table_is_new_for_that_table(tmp_path):
     offsets = np.array([[0.0], [1], [-3]]) * np.ones(8)
     ms = plated(0, offsets, [*"ABC"])
@@ -153,6 +154,7 @@ def test_a_batch_that_lacked_a_table_is_new_for_that_table(tmp_path):
     assert (accuracy(calls, new) > 0.8, "no offset for 'C'" in said) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_table_that_only_one_batch_has_can_be_normalised(tmp_path):
     both = serum(0, 60).assign(site=np.repeat([*"AB"], 30))
     frames = {"rna": both, "ms": serum(1, 60).iloc[:30, :8].set_axis(both.index[:30])}
@@ -160,6 +162,7 @@ def test_a_table_that_only_one_batch_has_can_be_normalised(tmp_path):
     assert None not in read_json(run / "summary.json")["batches"]["mcc_by_batch"].values()
 
 
+@pytest.mark.slow
 def test_group_changes_only_the_intervals_of_a_paired_model(tmp_path):
     frame = serum(0).assign(patient=np.arange(80) // 2, site=np.arange(80) // 8)
     run = trained(tmp_path, frame, {"paired": "patient"}, max_features=2)

@@ -15,6 +15,7 @@ from sgmlvq.errors import InputError
 from sgmlvq.files import checksum
 
 
+@pytest.mark.slow
 def test_a_table_goes_to_panel_report_audit_and_prediction(tmp_path):
     """f0 and f1 are equally good, and f0 is expensive. The last two form a required bundle."""
     table = planted(120, shift=5, groups=tuple(f"p{row % 60}" for row in range(120)))
@@ -98,6 +99,7 @@ def test_a_file_that_gives_two_costs_for_a_name_is_refused(tmp_path):
         numbers([str(path)], "--costs")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "heavy"),
     [

@@ -42,6 +42,7 @@ PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 REALS, MATRIX, INDICES = "f4[::1]", "f4[:,::1]", "i4[::1]"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [

@@ -62,10 +62,11 @@ def read(frame, folder, fitting=None, **reading):
 
 
 def summary_of(table, folder):
-    nested_study(folder / "run", table, nested={"baselines": "none"})
+    nested_study(folder / "run", table)
     return read_json(folder / "run" / "summary.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("kind", NAMES)
 def test_no_confounder_gives_a_finding_in_noise(kind, seed, tmp_path):
@@ -87,6 +88,7 @@ def test_every_usual_name_is_known(kind, tmp_path):
         assert (table.decision(setting), name in table.features) == (name, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["subject", "plate", "depth"])
 def test_true_markers_survive_the_design(kind, tmp_path):
     frame = confounded(kind, NAMES[kind][0], np.random.default_rng(5))
@@ -96,6 +98,7 @@ def test_true_markers_survive_the_design(kind, tmp_path):
     assert (summary["signal"], {"m20", "m30"} <= set(summary["confirmed"])) == (True, True)
 
 
+@pytest.mark.slow
 def test_the_headline_compares_within_batches_and_the_run_keeps_its_design(tmp_path):
     frame = confounded("plate", "plate", np.random.default_rng(1))
     summary, run = summary_of(table := read(frame, tmp_path), tmp_path), tmp_path / "run"
@@ -188,6 +191,7 @@ def test_the_kind_of_values_is_recognised_and_only_counts_are_normalised(kind, t
         assert bool(table.decision("normalize")) == (kind == "counts")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("logged", [False, True])
 def test_a_diluted_class_stops_the_run_and_either_command_goes_on(logged, tmp_path):
     logs = np.random.default_rng(0).normal(size=(96, 60)) * 0.3 - 0.5 * CASE[:, None]

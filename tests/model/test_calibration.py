@@ -55,6 +55,7 @@ def rare(samples, features, shift, seed):
     return values, labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("features", "shift"), [(50, 0), (50, 0.8), (1000, 0)])
 @pytest.mark.parametrize("kind", [GMLVQ, SparseGMLVQ])
 def test_the_mean_risk_of_new_samples_is_the_prevalence(kind, features, shift):

@@ -43,6 +43,7 @@ def test_required_features_are_in_every_panel_and_count(fit):
     assert all({"noise1", "noise5"} <= set(panel) for panel in model.path_.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cheap", "dear"), [("strong", "twin"), ("twin", "strong")])
 def test_of_two_equal_markers_the_cheaper_or_the_more_trusted_is_kept(fit, cheap, dear):
     for model in fit(costs={dear: 3}), fit(priors={cheap: 3}):
@@ -55,6 +56,7 @@ def test_cheap_noise_does_not_come_before_dear_markers(fit):
     assert model.panel_ == ["strong", "fair"]
 
 
+@pytest.mark.slow
 def test_a_budget_is_kept_and_spent_well(fit, table):
     costs = dict.fromkeys(table, 1.0) | {"strong": 20, "twin": 20, "fair": 4, "weak": 4}
     model = fit(2, costs=costs, budget=9)
@@ -62,11 +64,13 @@ def test_a_budget_is_kept_and_spent_well(fit, table):
     assert all(sum(costs[name] for name in panel) <= 9 for panel in model.path_.values())
 
 
+@pytest.mark.slow
 def test_a_budget_buys_one_dear_marker_that_beats_the_cheap_ones(fit, table):
     X = table.drop(columns=["twin", "fair"])
     assert fit(X=X, costs={"strong": 10}, budget=10).panel_ == ["strong"]
 
 
+@pytest.mark.slow
 def test_a_bundle_comes_whole_counts_once_and_is_paid_once(fit, table):
     assay = ["noise0", "fair", "strong"]
     model = fit(1, bundles={"assay": assay}, costs={"assay": 1.5, "twin": 1.5}, budget=2)
@@ -80,6 +84,7 @@ def test_a_required_category_counts_once(fit, table):
     assert fit(2, X=X, required=["site"]).panel_ == ["strong", "site"]
 
 
+@pytest.mark.slow
 def test_constraints_outlast_the_screening_of_a_wide_table(fit, table):
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(160, 400))).add_prefix("gene")
     model = fit(2, X=noise.join(table), required=["gene7"], costs={"strong": 5})

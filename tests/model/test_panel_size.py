@@ -21,6 +21,7 @@ def size(X, y, seed=0, **options):
     return len(SparseGMLVQ(prototypes_per_class=1, random_state=seed, **options).fit(X, y).panel_)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_one_marker_gives_a_tiny_panel_and_twenty_weak_ones_a_large_one(seed):
     assert size(*planted(60, 200, 1, 2, seed)) <= 2
@@ -47,6 +48,7 @@ def test_copies_of_an_almost_perfect_marker_are_not_bought():
     assert size(X, y) == 1
 
 
+@pytest.mark.slow
 def test_the_seed_moves_the_size_by_less_than_a_factor_of_two():
     X, y = load_breast_cancer(return_X_y=True)
     sizes = [size(X[::5], y[::5], seed) for seed in range(5)]

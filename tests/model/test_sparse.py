@@ -36,6 +36,7 @@ def model():
     return fit_sparse(awkward(), ROWS, 0).models[4]
 
 
+@pytest.mark.slow
 def test_other_rows_change_nothing():
     def learned(data):
         fit = fit_sparse(data, ROWS, 0)

@@ -7,8 +7,8 @@ import pytest
 from support import ROOT, command, paper_study, planted
 
 from sgmlvq.errors import InputError
-from sgmlvq.files import read_json
-from sgmlvq.model.folds import write_outer_folds
+from sgmlvq.files import read_json, write_json
+from sgmlvq.model.folds import fold_record
 from sgmlvq.paper.records import PathFiles, read_history, read_trace
 from sgmlvq.paper.scenarios import agreement, training_of
 from sgmlvq.paper.table import Comparison, as_latex, compare, table1
@@ -42,7 +42,7 @@ def test_scaling_and_stand_in_come_from_the_training_part(tmp_path):
     table = replace(table, values=(table.values > 0.5).astype(float))
     save_table(table, Folder(tmp_path).data)
     study = Folder(tmp_path)
-    write_outer_folds(study.table, 3, 0, study.splits(0))
+    write_json(study.splits(0), fold_record(study.table, 3, 0))
     train, test, _ = planned_split(study.table, study.splits(0), 0)
     table.values[test, 10:] = 50 * (test % 2)[:, None]  # perfect markers, in the test part only
     save_table(table, Folder(tmp_path).data)

@@ -135,6 +135,7 @@ def test_one_marker_gets_a_cut_off_in_its_own_units(tmp_path, sign, side):
     assert row.coefficient == pytest.approx(sign * 2, rel=0.4)  # the planted log odds' slope
 
 
+@pytest.mark.slow
 def test_a_model_with_several_prototypes_has_no_equation(tmp_path):
     page = study(tmp_path, planted(), max_features=2, prototypes_per_class=2)
     assert read_json(tmp_path / "summary.json")["equation"] is None
@@ -143,6 +144,7 @@ def test_a_model_with_several_prototypes_has_no_equation(tmp_path):
     assert "Prediction needs only the panel&#39;s 2 columns" in page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "inputs", "why"),
     [({"references": ["f8"]}, 3, "'f8', by which"), ({"normalize": "total"}, 15, "its total")],

@@ -81,6 +81,7 @@ def test_a_column_that_is_constant_but_for_rounding_is_not_used(transform):
     assert fitted(table, transform=transform, max_features=2).features == ("f1",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wild", [874.0, -999.0, 1e12])
 def test_a_wild_cell_changes_neither_the_panel_nor_the_predictions(wild):
     clean, new = (planted(80, 10, 1, 3, seed) for seed in (0, 1))
@@ -133,6 +134,7 @@ def test_clinical_columns_are_neither_scaled_nor_summed():
     pd.testing.assert_frame_equal(both, SampleNormalizer().fit_transform(reads).join(clinical))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("normalize", ["total", "median"])
 def test_depth_alone_is_no_signal_once_normalised(normalize):
     table, new = counts(), counts(1000, seed=1)
@@ -169,6 +171,7 @@ def test_with_references_a_stored_model_needs_only_the_panel_and_those():
     assert (model.probabilities(new).argmax(axis=1) != np.arange(200) % 2).mean() > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "normalizer"),
     [

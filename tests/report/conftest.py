@@ -9,7 +9,7 @@ from support import as_csv, command, nested_report, nested_study, paper_report, 
 
 def _reported(factory, made, **nested):
     root = factory.mktemp("nested")
-    nested_study(root, made, nested=nested)
+    nested_study(root, made, nested={"baselines": "all", **nested})
     nested_report(root)
     return root
 
@@ -29,7 +29,9 @@ def hostile(tmp_path_factory, hostile_names):
     made.values[::3, 5:] += 2.5
     labels = ("_<i>" if row % 3 == 0 else ("$a^$", "'\"&amp;")[row % 2] for row in range(60))
     made = replace(made, features=hostile_names, labels=tuple(labels))
-    made = replace(made, notes=("Set aside '<u>'; --keep brings it back.",), warnings=("<s>!",))
+    made = replace(
+        made, notes=("Set aside as text: '<u>'; --keep brings it back.",), warnings=("<s>!",)
+    )
     return _reported(tmp_path_factory, made, max_features=len(hostile_names))
 
 

@@ -8,7 +8,7 @@ from sgmlvq.files import read_json
 from sgmlvq.names import annotated
 from sgmlvq.report.words import with_interval
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow, pytest.mark.xdist_group("browser")]
 QUIET = (
     "--disable-background-networking", "--disable-component-update", "--disable-sync",
     "--disable-quic", "--no-first-run",
@@ -92,7 +92,10 @@ def test_the_papers_size_control_finds_the_planted_markers(paper, visit):
 def test_hostile_names_stay_text(hostile, hostile_names, visit):
     page = visit(hostile)
     assert sorted(page.locator(".markers tbody th").all_inner_texts()) == sorted(hostile_names)
-    assert "Set aside '<u>'; --keep brings it back." in page.locator("#reading").text_content()
+    assert (
+        "Set aside as text: '<u>'; --keep brings it back."
+        in page.locator("#reading").text_content()
+    )
     assert "Warning. <s>!" in page.locator("#answer").inner_text()
     assert page.locator("#errors tbody th").all_inner_texts() == ["$a^$", "'\"&amp;", "_<i>"]
     assert page.locator("b, s, u, [onerror]").count() == 0

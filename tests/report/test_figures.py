@@ -27,6 +27,7 @@ def texts(path):
     return [element.text for element in ElementTree.parse(path).findall(".//{*}text")]
 
 
+@pytest.mark.slow
 def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_path):
     with matplotlib.rc_context({"font.size": 20, "lines.linewidth": 5, "text.usetex": True}):
         nested_report(shutil.copytree(clinic, tmp_path / "run", ignore=lambda *_: ["figures"]))

@@ -100,7 +100,7 @@ def test_batches_and_gaps_are_shown_only_where_they_apply(clinic, hostile):
 def test_values_below_detection_are_not_called_missing(tmp_path):
     made = planted(30, 3, markers=0)
     made.values[:2, 2] = -np.inf
-    nested_study(tmp_path, made, folds=2, nested={"max_features": 1, "baselines": "none"})
+    nested_study(tmp_path, made, folds=2, nested={"max_features": 1})
     nested_report(tmp_path)
     assert "No value is missing. Below detection: 2 values. The table" in part(tmp_path, "missing")
 
@@ -115,7 +115,13 @@ def test_each_fold_is_listed_with_its_panel(clinic):
 
 def test_the_methods_follow_the_settings(clinic, noise, paper):
     constrained, plain = part(clinic, "methods"), part(noise, "methods")
-    for phrase in "set to 3 beforehand", "contain 'sex'", "twin 50", "feature's minimum", "batch":
+    for phrase in (
+        "set to 3 beforehand",
+        "contain 'sex'",
+        "twin 50",
+        "feature's minimum",
+        "Each batch",
+    ):
         assert phrase in constrained
         assert phrase not in plain
     assert "geometric mean of the sizes" in plain
@@ -166,7 +172,7 @@ def test_one_marker_gets_no_empty_figures_and_a_lack_of_letters_is_named(tmp_pat
     monkeypatch.setattr(canvas, "_FALLBACKS", ())
     classes = ("健康", "relapsed after the second line of treatment")
     made = replace(planted(40, 2, 1, 4), features=("IL-1β", "b"), labels=classes * 20)
-    nested_study(tmp_path, made, folds=2, nested={"max_features": 1, "baselines": "none"})
+    nested_study(tmp_path, made, folds=2, nested={"max_features": 1})
     nested_report(tmp_path)
     assert "No installed font has all the letters of '健康', so" in part(tmp_path, "reading")
     drawn = {path.stem for path in (tmp_path / "figures").iterdir()}

@@ -25,6 +25,7 @@ def model():
     return fit(4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [None, {"penalty": "gaussian"}, {"solver": "lbfgs", "refit": False}, QUICK],

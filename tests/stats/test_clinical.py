@@ -80,6 +80,7 @@ def test_net_benefit_counts_true_and_false_positives():
     assert net_benefit(log_odds, labels, labels.mean(), np.array([0.2])) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_the_predictive_values_intervals_allow_for_an_uncertain_prevalence():
     def study(count, seed):
         rng = np.random.default_rng(seed)

@@ -105,6 +105,7 @@ def a_few_duplicates(rng):
     return rng.normal(size=(60, 200))[groups], (groups < 20).astype(int), {"groups": groups}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [

@@ -32,6 +32,7 @@ def summary_of(root, table, **options):
     return json.loads((root / "summary.json").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("required", [False, True])
 @pytest.mark.parametrize("own_shift", [0, 1.5])
 def test_only_markers_with_their_own_information_add_value(tmp_path, own_shift, required):
@@ -54,6 +55,7 @@ def test_only_markers_with_their_own_information_add_value(tmp_path, own_shift, 
     assert (f"Markers associated with '{known}'" in " ".join(verdict(summary))) == bool(followers)
 
 
+@pytest.mark.slow
 def test_a_panel_of_noise_does_not_spoil_the_covariates_of_three_classes(tmp_path):
     table = planted(90, 500, markers=0, labels=tuple("abc") * 30)
     age = np.arange(90) % 3 + np.random.default_rng(0).normal(0, 0.4, 90)

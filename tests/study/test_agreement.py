@@ -58,7 +58,7 @@ def test_a_folds_model_predicts_its_held_out_samples_as_the_study_did(tmp_path, 
 def test_equally_many_gaps_in_each_class_are_no_evidence(tmp_path):
     table = planted(200, 4)
     table.values[:6, 3] = np.nan
-    nested_study(tmp_path, table, folds=2, nested={"baselines": "none"})
+    nested_study(tmp_path, table, folds=2)
     assert not read_json(tmp_path / "summary.json")["missingness"]["depends_on_class"]
 
 

@@ -102,6 +102,7 @@ def as_two_tables(table):
     return replace(table, features=tuple(renamed.values()), levels=levels, **several)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_study_is_refused_at_once_or_gets_its_report(seed, tmp_path, monkeypatch):
     table, config = awkward_study(seed)

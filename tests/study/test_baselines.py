@@ -45,7 +45,7 @@ def test_a_narrow_win_prints_an_interval_that_excludes_zero():
 
 
 def test_three_baselines_are_corrected_for_six_comparisons(tmp_path):
-    nested_study(tmp_path, planted(shift=1.0), folds=2)
+    nested_study(tmp_path, planted(shift=1.0), folds=2, nested={"baselines": "all"})
     summary, outcome = json.loads((tmp_path / "summary.json").read_text()), open_study(tmp_path)
     assert "corrected for 6 comparisons" in against_baselines(summary)
     for name, found in summary["comparisons"].items():
@@ -69,7 +69,8 @@ def test_class_weights_reach_every_baseline(tmp_path):
     table.values[:30, 0] += 1.2
     called = {}
     for weight in None, "balanced":
-        study = nested_study(tmp_path, table, folds=2, nested={"class_weight": weight})
+        options = {"class_weight": weight, "baselines": "all"}
+        study = nested_study(tmp_path, table, folds=2, nested=options)
         stored = json.loads((study.fold(0, 0) / "baselines.json").read_text())
         called[weight] = [
             stored[baseline.name]["2"]["predicted"].count(0) for baseline in BASELINES

@@ -40,6 +40,7 @@ def study(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_the_planted_markers_are_confirmed_and_their_companions_are_not(study):
     summary, panel = read_json(study / "summary.json"), pd.read_csv(study / "panel.csv")
     assert set(summary["confirmed"]) == set(panel.feature[panel.confirmed]) == {"f0", "f1"}
@@ -123,6 +124,7 @@ def _borrow_a_held_out_sample(stored):
     stored[0]["0.25"]["train"][0] = stored[1]["0.25"]["train"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "alter"),
     [
@@ -166,6 +168,7 @@ def test_confirmed_only_says_so_if_there_is_none(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_estimator_names_its_confirmed_markers():
     table = planted(100, 40)
     model = SparseGMLVQ(6, fdr=0.01, random_state=0).fit(table.values, table.labels)
@@ -206,6 +209,7 @@ def test_a_void_study_shows_no_score(tmp_path):
     assert (tmp_path / "figures" / "roc.svg").exists()
 
 
+@pytest.mark.slow
 def test_a_small_noisy_study_cannot_tell_whether_more_samples_help(tmp_path):
     summary = summary_of(tmp_path, planted(40, 10, shift=0.8), learning_curve=True)
     low, high = summary["learning_curve"]["auc_gain_interval"]

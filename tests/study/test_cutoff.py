@@ -37,6 +37,7 @@ def root(tmp_path_factory):
     return root
 
 
+@pytest.mark.slow
 def test_every_score_of_the_calls_is_the_nearest_prototypes(root):
     summary, rows = read_json(root / "summary.json"), pd.read_csv(root / "predictions.csv")
     outcome = open_study(root)
@@ -52,14 +53,14 @@ def test_every_score_of_the_calls_is_the_nearest_prototypes(root):
     assert lead["mcc"] + lead["mcc_difference"] == pytest.approx(mcc)
 
 
-def test_a_refit_is_scored_like_the_study(root, monkeypatch):
+def test_a_refit_is_scored_like_the_study(root):
     outcome = open_study(root)
     table, everyone, stored = outcome.table, np.arange(200), []
     for fold in outcome.folds:
-        seed = read_json(outcome.study.fold(0, fold.fold) / "split.json")["seed"]
+        seed = outcome.settings.seed
         train = np.setdiff1d(everyone, fold.test)
-        stored.append({"again": refits.refit(table, outcome.data, train, fold.test, seed)})
-    monkeypatch.setattr(refits, "read_json", lambda path: stored)
+        stored.append({"again": refits.refitted(table, outcome.data, train, fold.test, seed)})
+    outcome.records["folds/repeat-0/tables.json"] = stored
     held = refits._stored(outcome, "tables")("again")[0]
     np.testing.assert_array_equal(held.calls, outcome.held_out().calls)
 
@@ -85,6 +86,7 @@ def test_the_equation_gives_the_risk_and_its_cutoff(root, tmp_path):
     assert equation["lines"][-1].endswith(f"a probability above {cutoff:.3g}.")
 
 
+@pytest.mark.slow
 def test_of_several_classes_the_largest_multiple_of_its_cutoff_is_called(tmp_path):
     nested_study(tmp_path / "run", rare(200, common=("a", "b", "b")), nested=OPTIONS)
     cutoff = pd.Series(read_json(tmp_path / "run" / "summary.json")["cutoff"])
@@ -95,6 +97,7 @@ def test_of_several_classes_the_largest_multiple_of_its_cutoff_is_called(tmp_pat
     assert re.search(r"multiple of its cut-off \(.*case 0\.\d+\)", said)
 
 
+@pytest.mark.slow
 def test_a_threshold_is_the_cutoff(tmp_path):
     nested_study(tmp_path / "run", rare(600), nested=OPTIONS | {"specificity": 0.8})
     (cutoff,) = read_json(tmp_path / "run" / "summary.json")["cutoff"].values()

@@ -48,6 +48,7 @@ def pairs(seed, **fields):
     return made
 
 
+@pytest.mark.slow
 def test_pairs_reveal_what_groups_hide(tmp_path):
     grouped = audited(tmp_path / "grouped", pairs(0))
     assert "--paired" in " ".join(grouped["notes"])
@@ -80,6 +81,7 @@ def test_centring_does_not_betray_subjects_with_more_of_one_class():
         assert stats.ttest_ind(telling[is_case], telling[~is_case]).pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_unequal_subjects_give_no_signal_on_noise(tmp_path):
     subjects = np.repeat(np.arange(30), np.tile([2, 5, 5], 10))
     first = np.diff(subjects, prepend=-1) > 0
@@ -197,6 +199,7 @@ def test_each_table_is_normalised_by_itself():
     assert (found[:, 4:] == values[:, 4:]).all()
 
 
+@pytest.mark.slow
 def test_a_study_says_what_each_table_is_worth_and_predicts_without_one(tmp_path):
     omics(tmp_path)
     root, table = tmp_path / "run", read(tmp_path, "@mrna.tsv", "@protein.csv")

@@ -18,10 +18,11 @@ def summary_of(root, table, **config):
     return json.loads((root / "summary.json").read_text())
 
 
+@pytest.mark.slow
 def test_the_summary_follows_from_the_out_of_fold_predictions(tmp_path):
     labels = ("early stage", "late/relapsed") * 45
     table = planted(90, labels=labels)
-    summary = summary_of(tmp_path, table, repeats=2, nested={"max_features": 2})
+    summary = summary_of(tmp_path, table, repeats=2, nested={"max_features": 2, "baselines": "all"})
     assert (sorted(summary["panel"]), summary["signal"]) == (["f0", "f1"], True)
     rows = pd.read_csv(tmp_path / "predictions.csv")
     assert list(rows)[:5] == ["sample", "repeat", "fold", "label", "predicted"]
@@ -42,7 +43,7 @@ def test_the_summary_follows_from_the_out_of_fold_predictions(tmp_path):
 def test_the_smallest_panel_that_is_nearly_as_good_is_named(tmp_path):
     table = planted(120, 20, markers=8, shift=0.8)
     table.values[1::2, 0] += 4
-    summary = summary_of(tmp_path, table, nested={"max_features": 7, "baselines": "none"})
+    summary = summary_of(tmp_path, table, nested={"max_features": 7})
     assert (summary["compact_size"], summary["compact_panel"]) == (1, ["f0"])
     lines = verdict(summary)
     assert any("nearly as good has 1 marker: 'f0'" in line for line in lines)
@@ -60,12 +61,13 @@ def test_a_wild_cell_is_only_a_note(tmp_path):
 def test_an_extreme_threshold_does_not_hide_a_signal(tmp_path):
     table = planted(200, 2, markers=1, shift=1.5)
     table.values[1:41:2, 0] = -3.5 + np.linspace(-0.5, 0.5, 20)  # cases that no threshold finds
-    options = {"positive": "case", "sensitivity": 0.95, "baselines": "none"}
+    options = {"positive": "case", "sensitivity": 0.95}
     summary = summary_of(tmp_path, table, nested=options | {"prototypes_per_class": 1})
     assert summary["mcc_interval"][0] <= 0
     assert summary["signal"]
 
 
+@pytest.mark.slow
 def test_wide_noise_shows_no_signal_and_no_panel_is_presented(tmp_path):
     summary = summary_of(tmp_path, planted(60, 2000, markers=0))
     assert not summary["signal"]
@@ -73,6 +75,7 @@ def test_wide_noise_shows_no_signal_and_no_panel_is_presented(tmp_path):
     assert repr(summary["panel"][0]) not in " ".join(verdict(summary))
 
 
+@pytest.mark.slow
 def test_alon_colon_shows_signal(shared_data, tmp_path):
     table = read_study(shared_data / "alon_colon.csv.gz", ReadOptions(label="class"))
     assert summary_of(tmp_path, table, folds=5)["signal"]
@@ -147,13 +150,15 @@ def test_values_that_are_missing_at_random_raise_no_warning(tmp_path):
     assert summary_of(tmp_path, table, folds=2)["warnings"] == []
 
 
+@pytest.mark.slow
 def test_required_features_do_not_pass_for_stability_nor_hide_a_signal(tmp_path):
     table = planted(80, 60, markers=50, shift=0.6)
     required = [f"f{column}" for column in range(52, 60)]
     summary = summary_of(tmp_path, table, nested={"required": required, "max_features": 9})
     assert summary["stability"]["nogueira"] < 0.4
     assert sum(marker["required"] for marker in summary["markers"]) == 8
-    alone = summary_of(tmp_path, table, nested={"required": required, "max_features": 8})
+    options = {"required": required, "max_features": 8, "baselines": "all"}
+    alone = summary_of(tmp_path, table, nested=options)
     assert not alone["signal"]
     assert (everything := alone["baselines"]["all_features"]) > 0.8
     assert (
@@ -173,5 +178,6 @@ def test_batches_of_one_class_each_cannot_be_scored(tmp_path):
 def test_the_baselines_pay_for_the_dear_marker_that_we_avoid(tmp_path):
     table = planted(shift=4)
     table.values[1::2, 0] += 4
-    first = summary_of(tmp_path, table, nested={"costs": {"f0": 50}}, folds=2)["curve"][0]
+    options = {"costs": {"f0": 50}, "baselines": "all"}
+    first = summary_of(tmp_path, table, nested=options, folds=2)["curve"][0]
     assert (first["mean_cost"], first["l1_logistic_mean_cost"]) == (1, 50)

@@ -24,6 +24,7 @@ def test_no_group_is_in_two_folds():
     assert set(folds) == set(range(5))
 
 
+@pytest.mark.slow
 def test_no_mouse_is_on_both_sides_of_any_split(shared_data):
     table = read_study(
         shared_data / "mice_protein.csv.gz", ReadOptions(label="class", group="mouse")

@@ -24,6 +24,7 @@ def slurm():
         yield running
 
 
+@pytest.mark.slow
 def test_short_folds_go_in_groups(tmp_path):
     (tmp_path / "wide.csv").write_bytes(bytes(5_000_000))  # a plan only asks for its size
     config = "protocol=nested", "datasets=[pima,wide]", "repeats=3", "folds=10"

@@ -34,6 +34,7 @@ def site(tmp_path, monkeypatch):
     return install
 
 
+@pytest.mark.slow
 def test_a_refusal_is_shown_in_sbatchs_words_after_the_executor_has_tried(site, tmp_path):
     words = "sbatch: error: Batch job submission failed: Invalid account or account/partition"
     folder = site(sbatch=f"echo '{words}' >&2; exit 1")

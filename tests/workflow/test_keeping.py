@@ -80,6 +80,7 @@ def test_a_run_is_kept_although_an_addition_to_it_was_broken_off(tmp_path):
     assert results_of(start(tmp_path, seed=1)) == before
 
 
+@pytest.mark.slow
 def test_a_run_is_kept_once_wherever_the_keeping_is_broken_off(tmp_path, monkeypatch):
     def breaking(real, left):
         def call(*arguments, **options):

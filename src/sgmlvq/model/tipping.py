@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import stdtr
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.options import TippingTest
@@ -30,6 +29,8 @@ def welch(windows: Array, reference: Array) -> FloatArray:
 
     Where neither varies the test is undefined, and the means decide: p is 0 or 1.
     """
+    from scipy.special import stdtr
+
     size, other = windows.shape[-1], len(reference)
     gap = windows.mean(axis=-1) - reference.mean()
     own, theirs = windows.var(axis=-1, ddof=1) / size, reference.var(ddof=1) / other

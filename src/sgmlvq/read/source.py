@@ -58,11 +58,6 @@ def origin_of(given: str | Path) -> Origin:
     return given if isinstance(given, InMemory) else Path(given)
 
 
-def is_stream(path: Path) -> bool:
-    """Whether a path is `-` or a pipe, which can be read only once."""
-    return str(path) == "-" or path.is_fifo()
-
-
 def display_name(path: Origin) -> str:
     """Return what a message calls the table."""
     if isinstance(path, InMemory):

@@ -16,12 +16,11 @@ from sgmlvq.errors import InputError
 from sgmlvq.names import counted, fold, listed, names_identifier
 from sgmlvq.read.cells import ABSENT, INEXACT, Kind, is_number, read_cell
 from sgmlvq.read.grid import (
-    MAX_COLUMNS,
     MAX_LINE_BYTES,
     Grid,
     GridBuilder,
-    check,
     check_cells,
+    check_shape,
     from_rows,
 )
 from sgmlvq.read.source import Source
@@ -246,7 +245,7 @@ def read_rows(
     """
     if not names:
         raise InputError(f"{source.name} is cut off or damaged: its header is empty.")
-    check(source.name, len(names), MAX_COLUMNS, "columns")
+    check_shape(source.name, 0, len(names))
     declared = {j for j, name in enumerate(names) if name.strip() in nominal}
     as_written = sorted(declared | _columns_of_names(source, dialect, names, skip))
     builder, records = GridBuilder(names), _Records(source, dialect, names, skip, end)
@@ -414,7 +413,7 @@ def read_delimited(source: Source) -> Grid:
     if declared:
         lines = ["\n", *lines[1:]]
     widest = max((line.count(mark) for line in lines for mark in ",;\t"), default=0)
-    check(source.name, widest, MAX_COLUMNS, "columns")
+    check_shape(source.name, 0, widest)
     dialect = Dialect(declared[1] if declared else _separator(lines))
     records = list(_records(lines, dialect))
     if not records:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import betaincinv, chdtrc, stdtr
 
 from sgmlvq.core.state import Array, FloatArray
@@ -186,6 +185,8 @@ def copies(values: Array, labels: Array | None) -> Array:
 def _first_alike(values: Array, some: FloatArray) -> Array:
     """Return for each row the first one that equals it."""
     first, seen = np.arange(len(values)), dict[int, int]()
+    import pandas as pd
+
     for row in np.flatnonzero(pd.DataFrame(some).duplicated(keep=False)).tolist():
         first[row] = seen.setdefault(hash(values[row].tobytes()), row)
     return first
@@ -219,6 +220,8 @@ def _near(values: FloatArray, largest: Array) -> Array:
     Bickel 2004). A gap is a ratio that this cannot give.
     """
     # Ranks keep a few large values from deciding the distances.
+    import pandas as pd
+
     frame = pd.DataFrame(values).rank(pct=True)
     frame = frame.loc[:, frame.std(ddof=0) > 0.25]
     if frame.shape[1] < 100:  # In a few coarse columns, such as a questionnaire's, rows tie anyway.

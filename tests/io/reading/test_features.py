@@ -48,6 +48,7 @@ def test_markers_stay(columns, name):
     assert columns(BASE | {name: MARKERS[name]}).features == ("marker", name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normal", "binary", "counts", "ages"])
 def test_wide_noise_loses_no_column_and_raises_no_warning(columns, kind):
     random, shape = np.random.default_rng(1), (2000, 60)

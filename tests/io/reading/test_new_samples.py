@@ -88,6 +88,7 @@ CELLS = st.sampled_from(NUMBERS + OTHERS)
 ROWS = st.tuples(st.sampled_from(["yes", "No", "", "other"]), CELLS, CELLS)
 
 
+@pytest.mark.slow
 @settings(
     derandomize=True,
     database=None,

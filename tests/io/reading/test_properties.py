@@ -74,6 +74,7 @@ def savings(draw, table):
     return gzip.compress(data, mtime=0) if draw(st.booleans()) else data
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=80)
 @given(st.data())
 def test_any_saving_reads_back_the_same(read, data):

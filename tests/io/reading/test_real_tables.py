@@ -7,6 +7,7 @@ from sgmlvq.options import ReadOptions
 from sgmlvq.read.tables import read_study
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "label", "shape", "classes", "missing"),
     [
@@ -38,6 +39,7 @@ def test_mice(shared_data):
     assert (len(set(grouped.groups)), grouped.warnings) == (72, ())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "label", "sheet", "shape"),
     [
