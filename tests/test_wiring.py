@@ -8,6 +8,7 @@ import pytest
 
 import sgmlvq
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SMALL = {"repeats": 1, "folds": 2, "baselines": "none", "prototypes_per_class": 1, "cores": 1}
 
 
@@ -22,8 +23,11 @@ def test_batch_correction_leaves_clinical_columns_alone():
     frame["age"] = 50 + 20 * (frame.site == "B") + 8 * (frame.dx == "case") + 3 * frame.pop("c")
     options = {"batch": "site", "correct_batches": True, "required": "age", "max_features": 1}
     model = sgmlvq.run(frame, label="dx", **options, **SMALL).model
-    elsewhere = frame.assign(site=frame.site[::-1].to_numpy())
-    np.testing.assert_allclose(model.predict(elsewhere).p_case, model.predict(frame).p_case)
+    new = frame.assign(site="C")
+    usual, older = (
+        model.predict(each, allow_shift=True) for each in (new, new.assign(age=new.age + 5))
+    )
+    assert (older.p_case > usual.p_case + 1e-6).all()
 
 
 def test_replicates_add_no_evidence_for_a_marker():
