@@ -31,7 +31,8 @@ paper:
   slope: 4.0
   # The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).
   penalty: rational
-  # The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+  # The width of the smooth l0 term. null is 0.1 if it is rational. If it is Gaussian, null is 0.5
+  # with Adam, and 0.22 with L-BFGS.
   width: null
   # Adam's step size.
   learning_rate: 0.01
@@ -129,7 +130,8 @@ nested:
     slope: 4.0
     # The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2)).
     penalty: rational
-    # The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+    # The width of the smooth l0 term. null is 0.1 if it is rational. If it is Gaussian, null is 0.5
+    # with Adam, and 0.22 with L-BFGS.
     width: null
     # Adam's step size.
     learning_rate: 0.01

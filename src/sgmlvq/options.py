@@ -4,6 +4,7 @@ This imports no pydantic until it checks, so that `--help` and short jobs start 
 """
 
 import difflib
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -170,7 +171,9 @@ class Phases(Section):
         "rational", "The smooth l0 term: s / (s + width), or 1 - exp(-s / (2 width^2))."
     )
     width: Nullable[Positive] = setting(
-        None, "The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian."
+        None,
+        "The width of the smooth l0 term. null is 0.1 if it is rational. If it is Gaussian, null "
+        "is 0.5 with Adam, and 0.22 with L-BFGS.",
     )
     learning_rate: Positive = setting(0.01, "Adam's step size.")
     batch_size: Nullable[Count] = setting(32, "The samples in one step; null is all of them.")
@@ -238,6 +241,17 @@ class L0Options(TippingTest, Phases):
             return self.solver == "adam"
         shared = {name: getattr(self, name) for name in ("penalty", "width", "levels")}
         return self != L0Options(**shared)
+
+    @property
+    def l0_width(self) -> float:
+        """The width in force. With L-BFGS, both terms have the same slope at zero.
+
+        There s is small, and a wider Gaussian term would be nearly linear in it. Like a lasso, it
+        would shrink the strong features too, and drop the last few all at once.
+        """
+        if self.penalty == "gaussian" and not (self.width or self.by_epochs):
+            return math.sqrt(Phases().l0_width / 2)
+        return super().l0_width
 
 
 Normalisation = Literal["auto", "none", "total", "median"]

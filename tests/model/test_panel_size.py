@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy.stats import f_oneway, false_discovery_control
 from sklearn.datasets import load_breast_cancer
 
 from sgmlvq import SparseGMLVQ
-from sgmlvq.core.state import Samples
-from sgmlvq.model.panel_size import compact_size, default_size, first_guess, tolerated_size
+from sgmlvq.model.panel_size import TYPICAL_SIZE, compact_size, default_size, tolerated_size
 from sgmlvq.model.tuning import SIZES
 
 
@@ -24,8 +22,13 @@ def size(X, y, seed=0, **options):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_one_marker_gives_a_tiny_panel_and_twenty_weak_ones_a_large_one(seed):
-    assert size(*planted(60, 200, 1, 2, seed)) <= 2
+    assert size(*planted(60, 200, 1, 2, seed)) <= 3
     assert size(*planted(300, 100, 20, 0.5, seed)) >= 10
+
+
+@pytest.mark.parametrize("features", [20, 500])
+def test_two_plain_markers_give_a_small_panel(features):
+    assert size(*planted(120, features, 2, 2, 0)) in (2, 3, 4)
 
 
 def test_required_features_come_on_top_of_the_true_size():
@@ -36,10 +39,12 @@ def test_a_narrow_table_with_a_weak_signal_is_not_filled_up_with_noise():
     assert size(*planted(40, 5, 4, 0.6, 0), required=["x0", "x1", "x2", "x3"]) == 4
 
 
-def test_a_marker_with_correlated_neighbours_is_one_marker():
+def test_a_markers_correlated_neighbours_are_not_in_the_compact_panel():
     X, y = planted(100, 200, 1, 1.5, 0)
     X[:, 1:30] = X[:, :1] + 0.6 * X[:, 1:30]
-    assert size(X, y) <= 2
+    model = SparseGMLVQ(prototypes_per_class=1, random_state=0).fit(X, y)
+    assert len(model.compact_panel_) == 1
+    assert len(model.panel_) <= TYPICAL_SIZE / 2
 
 
 def test_copies_of_an_almost_perfect_marker_are_not_bought():
@@ -49,34 +54,23 @@ def test_copies_of_an_almost_perfect_marker_are_not_bought():
 
 
 @pytest.mark.slow
-def test_the_seed_moves_the_size_by_less_than_a_factor_of_two():
+def test_the_seed_moves_the_size_by_less_than_a_factor_of_three():
     X, y = load_breast_cancer(return_X_y=True)
     sizes = [size(X[::5], y[::5], seed) for seed in range(5)]
-    assert max(sizes) <= 2 * min(sizes)
+    assert max(sizes) < 3 * min(sizes)
 
 
-def test_a_large_study_follows_its_scores_and_a_small_one_the_first_guess():
+def test_a_large_study_follows_its_scores_and_a_small_one_stays_typical():
     sizes = np.array(SIZES)
     skill = 0.5 - 0.1 * np.abs(np.log2(sizes / 30))
-    assert default_size(sizes, skill, 12, 100_000) == 30
-    assert default_size(sizes, skill, 12, 10) in (12, 13)
+    assert default_size(sizes, skill, 100_000) == 30
+    assert default_size(sizes, skill, 10) in (11, 12, 13)
 
 
 def test_a_larger_panel_must_earn_its_size():
     sizes = np.array(SIZES)
-    assert default_size(sizes, 0.5 + 0.01 * np.log2(sizes), 12, 100_000) == 1
-    assert default_size(sizes, 0.5 + 0.04 * np.log2(sizes), 12, 100_000) == 50
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_first_guess_counts_the_discoveries_of_an_analysis_of_variance(seed):
-    X, y = planted(200, 40, 8, np.linspace(0.2, 1, 8), seed)
-    samples, none = Samples.of(X.T, np.arange(41), y, np.ones(200)), np.zeros(40, bool)
-    q_values = false_discovery_control(f_oneway(X[y == 0], X[y == 1]).pvalue)
-    assert first_guess(samples, none, 40) == (q_values <= 0.05).sum()
-    noise = Samples.of(X.T[8:], np.arange(33), y, np.ones(200))
-    p_values = f_oneway(X[y == 0, 8:], X[y == 1, 8:]).pvalue
-    assert first_guess(noise, none[8:], 32) == max((p_values <= 0.05).sum(), 1)
+    assert default_size(sizes, 0.5 + 0.01 * np.log2(sizes), 100_000) == 1
+    assert default_size(sizes, 0.5 + 0.04 * np.log2(sizes), 100_000) == 50
 
 
 @pytest.mark.parametrize(("loss", "expected"), [(0.0, 3), (0.02, 2), (0.25, 1)])

@@ -7,6 +7,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from support import planted
 
 from sgmlvq import SparseGMLVQ
+from sgmlvq.core.equations import L0_TERMS
 from sgmlvq.errors import InputError
 from sgmlvq.model import l0
 from sgmlvq.options import L0Options
@@ -104,6 +105,12 @@ def test_validation_samples_are_training_rows_in_whole_groups(monkeypatch):
     )
     assert [len(train) + len(held) for train, held in seen] == [24] * 5 + [30]
     assert all(held and not train & held for train, held in seen)
+
+
+def test_the_two_terms_have_the_same_slope_at_zero_when_the_path_converges():
+    terms = (L0Options(penalty=name) for name in ("rational", "gaussian"))
+    slopes = [L0_TERMS[each.penalty](np.zeros(1), each.l0_width)[1] for each in terms]
+    assert slopes[0] == pytest.approx(slopes[1])
 
 
 def test_a_wide_table_starts_from_the_screen():

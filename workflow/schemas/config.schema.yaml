@@ -17,7 +17,8 @@ $defs:
         - {exclusiveMinimum: 0, type: number}
         - {type: 'null'}
         default: null
-        description: The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+        description: The width of the smooth l0 term. null is 0.1 if it is rational. If it is Gaussian,
+          null is 0.5 with Adam, and 0.22 with L-BFGS.
         title: Width
       learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
           Rate, type: number}
@@ -78,7 +79,8 @@ $defs:
         - {exclusiveMinimum: 0, type: number}
         - {type: 'null'}
         default: null
-        description: The width of the smooth l0 term; null is 0.1 if it is rational, and 0.5 if Gaussian.
+        description: The width of the smooth l0 term. null is 0.1 if it is rational. If it is Gaussian,
+          null is 0.5 with Adam, and 0.22 with L-BFGS.
         title: Width
       learning_rate: {default: 0.01, description: Adam's step size., exclusiveMinimum: 0, title: Learning
           Rate, type: number}

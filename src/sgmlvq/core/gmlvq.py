@@ -19,7 +19,7 @@ SLOPE = 8.0
 EXACT = 1e-11
 #: Enough for a model that is only compared: it scores the same, in a third of the steps.
 ROUGH = 1e-3
-#: For the l0 path, and for the kinks of several prototypes a class. Less only takes longer.
+#: For the kinks of several prototypes a class. Less only takes longer.
 FAIR = 1e-5
 #: The least λ. It keeps μ defined, and the covariance of collinear columns invertible.
 LEAST_NOISE = 1e-3

@@ -136,7 +136,7 @@ def fit_sparse(
     search = Search(data, rows, seed)
     say(f"screened {len(search.order):,} usable features")
     tuning = tune(data, rows, len(search.order), seed, n_jobs, say)
-    wanted = panel_size.choose_size(data, rows, search.order, tuning)
+    wanted = panel_size.choose_size(data, rows, tuning)
     sizes = {*range(1, EVERY_SIZE + 1), *tuning.sizes, wanted}
     training, path = search.path(tuning.candidate, sizes)
     models, costs = {}, {}

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.core import equations
-from sgmlvq.core.gmlvq import FAIR, Objective, fit_gmlvq, minimise
+from sgmlvq.core.gmlvq import Objective, fit_gmlvq, minimise
 from sgmlvq.core.state import Array, FloatArray, Parameters, Samples
 from sgmlvq.model.selection import Problem, Selection
 from sgmlvq.model.smooth_l0 import Constraints, History, Trace, run_phases
 from sgmlvq.model.tipping import TippingPoint, points_over_folds, tipping_points
 from sgmlvq.options import FitOptions, L0Options, Phases, Schedule
 
-#: γ / (1 - γ) at each step. It rises by half each time; finer steps find no better panels.
-_ODDS = np.append(0, np.geomspace(1e-3, 1e3, 35))
+#: γ / (1 - γ) at each step. It doubles each time, since finer steps find no better panels.
+_ODDS = np.append(0, np.geomspace(1e-2, 1e3, 18))
+#: The path only orders the features, which a more exact minimum hardly changes.
+_TOLERANCE = 1e-4
 #: The path fits every screened feature at once, and so needs a larger λ than a panel does.
 _STRONGER = 4
 
@@ -66,7 +68,8 @@ def _converged(problem: Problem, constraints: Constraints) -> tuple[History, Tra
     if problem.options.regularization is None:
         regularization *= _STRONGER
     hyperparameters = replace(problem.hyperparameters, regularization=regularization)
-    dense = fit_gmlvq(samples, np.arange(samples.n_features), hyperparameters, problem.seed, FAIR)
+    everything = np.arange(samples.n_features)
+    dense = fit_gmlvq(samples, everything, hyperparameters, problem.seed, _TOLERANCE)
     s = np.sqrt(dense.relevances()) + 1e-30
     dense.omega = dense.omega / s[dense.column_to_feature]
     factors = constraints.penalty_factors() / (constraints.penalty_factors().max() or 1)
@@ -76,7 +79,7 @@ def _converged(problem: Problem, constraints: Constraints) -> tuple[History, Tra
     gammas, losses, all_s, all_prototypes = [0.0], [first], [s], [prototypes]
     for gamma in _ODDS / (1 + _ODDS):
         objective = SparseObjective(samples, model, regularization, options, factors, gamma)
-        loss, own, prototypes = minimise(objective, s[model.features], prototypes, FAIR, True)
+        loss, own, prototypes = minimise(objective, s[model.features], prototypes, _TOLERANCE, True)
         s = np.zeros(samples.n_features)
         s[model.features] = own
         s[required] = np.maximum(s[required], 1e-30)  # Zero means dropped.
