@@ -99,6 +99,9 @@ nested:
   normalize: auto
   # Divide each sample by these features instead, such as housekeeping genes.
   references: []
+  # Build the panel from ratios between its markers, in place of normalising. It then needs no other
+  # feature measured, and a sample's depth or dilution cannot move its score.
+  ratios: false
   # Take logarithms of the skewed features, of none, or of all non-negative ones.
   transform: auto
   # Remove each batch's offset, without using the labels. It needs --batch.

@@ -1,30 +1,43 @@
-"""The default answer on raw studies, beside a lasso: python benchmarks/raw.py DATA_FOLDER.
+"""Whole fits on real tables: python benchmarks/raw.py DATA_FOLDER [raw] [narrow] [ratios].
 
-Ours is the fit of `sgmlvq run` at its defaults, from the same reader, design and outer folds.
+Ours is the fit of `sgmlvq run`, from the same reader, design and outer folds. `raw` and `narrow`
+compare the default with the l0 penalty and a lasso, and `ratios` compares --ratios with
+--normalize median.
 """
 
 import argparse
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy.stats import skew
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.metrics import log_loss, matthews_corrcoef, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import l1_min_c
-from tables import RAW, standardised
-from threadpoolctl import threadpool_limits
+from tables import AMOUNTS, NARROW, RAW, as_read, standardised
 
 from sgmlvq.core.state import Array
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.fitting import fit_sparse
-from sgmlvq.model.folds import outer_folds
-from sgmlvq.options import ReadOptions, StudyOptions
-from sgmlvq.read.tables import read_study
+from sgmlvq.model.folds import outer_splits
+from sgmlvq.model.predicting import logits_of
+from sgmlvq.options import StudyOptions
 from sgmlvq.settings import REPEATS, Settings
+from sgmlvq.stats.intervals import log_odds as log_odds_of_each
 
-SEEDS = 10
+FIXED = (3, 8, 12)
+SELECTORS = {"default": StudyOptions(), "l0": StudyOptions(selector="l0"), "lasso": None}
+SUITES = {
+    "raw": (RAW, SELECTORS),
+    "narrow": (NARROW, SELECTORS),
+    "ratios": (
+        AMOUNTS,
+        {"ratios": StudyOptions(ratios=True), "median": StudyOptions(normalize="median")},
+    ),
+}
 
 
 def lasso(train: Array, labels: Array, test: Array, seed: int) -> tuple[Array, int]:
@@ -57,41 +70,46 @@ def lasso(train: Array, labels: Array, test: Array, seed: int) -> tuple[Array, i
     return model.decision_function(test), np.count_nonzero(model.coef_)
 
 
-def compare(path: Path, first_seed: int, selector: str) -> dict[str, float]:
-    """Return both methods' mean AUC and markers over the outer folds, and our sizes by seed."""
-    table = read_study(str(path), ReadOptions(label="class"))
-    data, found = LabelledData.of(table, StudyOptions(selector=selector)), []
-    for seed in range(first_seed, first_seed + REPEATS["nested"]):
-        assigned = outer_folds(table, Settings.folds, seed)
-        for fold in range(Settings.folds):
-            train, test = np.flatnonzero(assigned != fold), np.flatnonzero(assigned == fold)
-            fit, truth = fit_sparse(data, train, seed), data.labels[test]
-            ours = -np.diff(fit.models[fit.size].distances(table, test))
-            theirs, markers = lasso(
-                table.values[train], data.labels[train], table.values[test], seed
-            )
-            found.append(
-                (roc_auc_score(truth, ours), fit.size, roc_auc_score(truth, theirs), markers)
-            )
-    rows = np.arange(len(data.labels))
-    sizes = [fit_sparse(data, rows, first_seed + seed).size for seed in range(SEEDS)]
-    names = "AUC", "markers", "lasso AUC", "lasso markers", "least size", "greatest size"
-    return dict(zip(names, [*np.mean(found, axis=0), min(sizes), max(sizes)], strict=True))
+def measure(name: str, folder: Path, options: StudyOptions | None, first: int) -> pd.Series:
+    """Return the means over the outer folds. Without options, they are the lasso's."""
+    table, rows = as_read(name, folder, options), []
+    data = LabelledData.of(table, options or StudyOptions())
+    for seed in range(first, first + REPEATS["nested"]):
+        for train, test in outer_splits(table, Settings.folds, seed):
+            truth, start = data.labels[test], time.process_time()
+            if options is None:
+                values = table.values
+                log_odds, markers = lasso(values[train], data.labels[train], values[test], seed)
+                row = {"AUC": roc_auc_score(truth, log_odds), "markers": markers}
+                rows.append(row | {"MCC": matthews_corrcoef(truth, log_odds > 0)})
+                continue
+            fit = fit_sparse(data, train, seed)
+            row = {"seconds": time.process_time() - start, "markers": fit.size}
+            for key, size in {"AUC": fit.size, **{f"AUC at {k}": k for k in FIXED}}.items():
+                ranking = log_odds_of_each(logits_of(fit.models[size], table, test))
+                row[key] = np.mean(
+                    [roc_auc_score(truth == k, own) for k, own in enumerate(ranking.T)]
+                )
+            calls = fit.models[fit.size].distances(table, test).argmin(axis=1)
+            rows.append(row | {"MCC": matthews_corrcoef(truth, calls)})
+    return pd.DataFrame(rows).mean()
 
 
 def main() -> None:
-    """Print a row for each study, and their mean."""
+    """Print a row for each method and table, and each method's mean."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
+    parser.add_argument("suites", nargs="*", default=list(SUITES))
     parser.add_argument("--seed", type=int, default=0, help="of the folds; tune on other seeds")
-    parser.add_argument("--selector", default="auto")
     given = parser.parse_args()
-    with threadpool_limits(1):
-        paths = {name: given.data / f"{name}.csv.gz" for name in RAW}
-        rows = {name: compare(path, given.seed, given.selector) for name, path in paths.items()}
-    table = pd.DataFrame(rows).T
-    table.loc["mean"] = table.mean()
-    print(table.round(3).to_string())
+    for names, methods in map(SUITES.__getitem__, given.suites):
+        jobs = [(method, name) for method in methods for name in names]
+        rows = Parallel(-1)(
+            delayed(measure)(name, given.data, methods[method], given.seed) for method, name in jobs
+        )
+        table = pd.DataFrame(rows, pd.MultiIndex.from_tuples(jobs))
+        for shown in table, table.groupby(level=0).mean():
+            print(shown.round(4).to_string(), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from tables import RAW
+from tables import RAW, SITES, as_read
 
 from sgmlvq.core.state import Array
 from sgmlvq.model.cohort import shifted_too_far
@@ -18,8 +18,7 @@ from sgmlvq.model.data import LabelledData
 from sgmlvq.model.fitting import fit_sparse
 from sgmlvq.model.folds import outer_folds
 from sgmlvq.model.saved import SavedModel, describe
-from sgmlvq.options import FitOptions, ReadOptions
-from sgmlvq.read.tables import read_study
+from sgmlvq.options import FitOptions
 from sgmlvq.table import Table
 
 PLAIN = (*RAW, "sonar", "gastric_nmr", "more/hiv", "more/csf_impairment", "more/cells")
@@ -28,20 +27,6 @@ SPOILT = {
     "a third": lambda v: v / 3,
     "1000-fold": lambda v: v * 1000,
 }
-
-
-def studies(folder: Path) -> Iterator[Table]:
-    """Yield the real tables. The last three have sites."""
-    for name in PLAIN:
-        yield read_study(f"{folder}/{name}.csv.gz", ReadOptions(label="class"))
-    folder = folder / "studies"
-    yield read_study(f"{folder}/crc_cohorts.csv.gz", ReadOptions(label="dx"))
-    label = "_primary biochemical AD classification"
-    yield read_study(f"{folder}/Alzheimer.xlsx", ReadOptions(label=label, drop=("_*",)))
-    sheet = ReadOptions(
-        label="dx", samples=f"{folder}/baxter_metadata.tsv", classes=("cancer,normal",)
-    )
-    yield read_study(f"{folder}/baxter.shared", sheet)
 
 
 def parts(table: Table, seed: int) -> Iterator[tuple[str, Array]]:
@@ -57,7 +42,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
     parser.add_argument("--seed", type=int, default=1)
     given, refused, wrong = parser.parse_args(), defaultdict(list), defaultdict(list)
-    for table in studies(given.data):
+    for table in (as_read(name, given.data) for name in (*PLAIN, *SITES)):
         data = LabelledData.of(table, FitOptions())
         for kind, held in parts(table, given.seed):
             train, new = np.flatnonzero(~held), table.take(np.flatnonzero(held))

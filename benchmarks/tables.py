@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sgmlvq.core.state import Array
+from sgmlvq.options import FitOptions, ReadOptions
 from sgmlvq.read.datasets import load_pnet
+from sgmlvq.read.tables import read_study
+from sgmlvq.table import Table
 
 SUITE = (
     "wdbc",
@@ -30,6 +34,26 @@ RAW = (
     *(f"raw/{name}" for name in ("mtbls404", "mtbls547", "mtbls92", "st000369")),
     *("raw/baxter", "raw/alzheimer", "raw/covid", "alon_colon"),
 )
+NARROW = (
+    *(f"more/{name}" for name in ("crohn", "hiv", "csf_impairment", "cells")),
+    *("wild/wdbc_kaggle", "sonar"),
+)
+#: The tables of counts and of intensities, without those that are logarithms already.
+AMOUNTS = (*RAW[:6], "alon_colon", "gastric_nmr", "more/crohn", "more/hiv", "studies/crc_cohorts")
+#: The studies of several sites: each one's file, how to read it, and its controls.
+SITES: dict[str, tuple[str, dict[str, Any], str]] = {
+    "colorectal": ("studies/crc_cohorts.csv.gz", {"label": "dx"}, "control"),
+    "Alzheimer": (
+        "studies/Alzheimer.xlsx",
+        {"label": "_primary biochemical AD classification", "drop": ("_*",)},
+        "biochemical control",
+    ),
+    "Baxter": (
+        "studies/baxter.shared",
+        {"label": "dx", "samples": "studies/baxter_metadata.tsv", "classes": ("cancer,normal",)},
+        "normal",
+    ),
+}
 _BUNDLED = {
     "wdbc": datasets.load_breast_cancer,
     "wine": datasets.load_wine,
@@ -55,6 +79,16 @@ def load(name: str, folder: Path) -> tuple[Array, Array]:
         frame = pd.read_csv(folder / f"{name}.csv.gz")
     labels = np.unique(frame.pop("class"), return_inverse=True)[1]
     return np.ascontiguousarray(frame.to_numpy(float)), labels
+
+
+def as_read(name: str, folder: Path, fitting: FitOptions | None = None) -> Table:
+    """Return a table, or one of `SITES`, with the design that `sgmlvq run` would find in it."""
+    if name in SITES:
+        file, options = SITES[name][:2]
+        sheet = {key: str(folder / options[key]) for key in options.keys() & {"samples"}}
+        return read_study(str(folder / file), ReadOptions(**options | sheet), fitting)
+    label = {"wild/wdbc_kaggle": "diagnosis", "studies/crc_cohorts": "dx"}.get(name, "class")
+    return read_study(str(next(folder.glob(f"{name}.csv*"))), ReadOptions(label=label), fitting)
 
 
 def folds(labels: Array, repeats: int, seed: int = 0) -> Iterator[tuple[Array, Array]]:

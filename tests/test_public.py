@@ -32,21 +32,22 @@ FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
 @pytest.mark.parametrize(
     ("name", "flags"),
     [
-        ("inspect", READING + STUDY_COLUMNS + "json normalize references"),
+        ("inspect", READING + STUDY_COLUMNS + "json normalize references ratios"),
         (
             "run",
             READING + STUDY_COLUMNS + WORKFLOW + CONSTRAINTS + CLAIMS
-            + "normalize references selector "
+            + "normalize references ratios selector "
             + "specificity sensitivity prevalence prototypes-per-class rank "
             + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
         ("predict", READING + "out summary report positive prevalence explain allow-shift"),
+        ("adapt", " ".join({*READING.split(), "out"} - {"paired", "batch", "subgroups"})),
         ("audit", ""),
         ("reproduce", WORKFLOW + "datasets mirror"),
     ],
 )  # fmt: skip
 def test_commands_and_flags(name, flags):
-    assert len(main.commands) == 5
+    assert len(main.commands) == 6
     found = {word[2:] for p in main.commands[name].params for word in p.opts if word[:2] == "--"}
     assert found == set(flags.split())
 

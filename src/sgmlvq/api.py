@@ -19,6 +19,7 @@ from sgmlvq.cli.flags import numbers
 from sgmlvq.errors import InputError, UndecidedError
 from sgmlvq.files import read_json, write_json
 from sgmlvq.migrations import VERSION
+from sgmlvq.model.steps import Offsets
 from sgmlvq.model.validation import Request
 from sgmlvq.options import CohortOptions, ReadOptions, StudyOptions, check
 from sgmlvq.read.tables import InMemory
@@ -101,6 +102,11 @@ def _settings(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, An
     return plain, in_memory
 
 
+def _cohort_options(keywords: Mapping[str, Any]) -> CohortOptions:
+    plain, in_memory = _settings(keywords)
+    return replace(check(CohortOptions, plain), **in_memory)
+
+
 def _frame(rows: Any, classes: Sequence[str], columns: Sequence[str] = ()) -> pd.DataFrame:
     """Return a file's rows. Classes that are whole numbers are numbers again, as in the table."""
     frame = pd.DataFrame(list(rows))
@@ -175,8 +181,7 @@ class Model:
         )
         tables = self._by_table(data)
         with _naming_keywords():
-            plain, in_memory = _settings(reading)
-            options = replace(check(CohortOptions, plain), **in_memory)
+            options = _cohort_options(reading)
             result = self._predictor.validate(_in_memory(tables, "frame"), options, request)
         for warning in result.summary["warnings"]:
             warnings.warn(warning, stacklevel=2)
@@ -186,6 +191,38 @@ class Model:
         )
         frame.attrs["summary"] = result.summary
         return frame
+
+    def adapt(self, data: Data, *, label: str, **reading: Any) -> "Model":
+        """Return a copy of the model for another laboratory, as `sgmlvq adapt` does.
+
+        Parameters
+        ----------
+        data : path, DataFrame, AnnData, or a dict of them by name
+            A few samples from there. A dozen controls are enough.
+        label : str
+            The column of their classes.
+        **reading
+            The other flags of `sgmlvq adapt`, such as `samples` and `where`.
+
+        Returns
+        -------
+        Model
+            With the same panel and weights. Its `moved` says what changed.
+        """
+        with _naming_keywords():
+            options = _cohort_options({"label": label, **reading})
+            result = self._predictor.adapt(_in_memory(self._by_table(data), "frame"), options)
+        for warning in result.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return Model(replace(self._predictor, saved=result.saved))
+
+    @property
+    def moved(self) -> pd.DataFrame:
+        """For each marker that `adapt` moved, the `factor` and the `shift` that its values get."""
+        steps = [step for step in self._model.preprocessing.steps if isinstance(step, Offsets)]
+        step = steps[0] if steps else Offsets({}, {})
+        frame = pd.DataFrame({"factor": step.factors, "shift": step.shifts}, dtype=float)
+        return frame.fillna({"factor": 1.0, "shift": 0.0})
 
     def _by_table(self, data: Data) -> Data:
         """Take apart a frame that has the columns of several tables, each as `NAME:column`."""
@@ -351,6 +388,7 @@ def run(
     class_weight: str | Mapping[Any, float] | None = None,
     normalize: str | Mapping[str, str] | None = "auto",
     references: Names = (),
+    ratios: bool = False,
     transform: str = "auto",
     correct_batches: bool = False,
     impute: str = "median",

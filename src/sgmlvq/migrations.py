@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from math import log
 from typing import Any
 
+from sgmlvq.names import names_clinical
+
 #: The format of new models and runs. Raise it when a release changes what a run stores or how a
 #: figure is computed: the audit recomputes a run whole only if it has this format.
 VERSION = 4
@@ -36,6 +38,9 @@ def upgraded_model(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Fill in the keys of `model.json` that earlier formats lack, and drop their hashes."""
     # One half is a generous crowding for a continuous marker.
     training = {"crowding": [0.5] * len(stored["columns"]["source"]), "patchy": [], "sparse": []}
+    unscaled = (name for step in stored.get("steps", ()) for name in step.get("unscaled", ()))
+    named = (name for name in stored["features"] if names_clinical(name.rpartition(":")[2]))
+    training["clinical"] = [*stored["levels"], *unscaled, *named]
     training |= stored["training"]
     for key in "names", "values", "coincidence":
         training.pop(key, None)

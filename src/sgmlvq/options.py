@@ -301,6 +301,12 @@ class FitOptions(Section):
     references: Names = setting(
         (), "Divide each sample by these features instead, such as housekeeping genes.", "A,B"
     )
+    ratios: bool = setting(
+        False,
+        "Build the panel from ratios between its markers, in place of normalising. It then needs "
+        "no other feature measured, and a sample's depth or dilution cannot move its score.",
+        "",
+    )
     transform: Literal["auto", "none", "log"] = setting(
         "auto", "Take logarithms of the skewed features, of none, or of all non-negative ones.", ""
     )

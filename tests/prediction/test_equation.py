@@ -13,7 +13,7 @@ import pytest
 from support import command, nested_study, planted
 
 from sgmlvq.files import read_json
-from sgmlvq.model.predicting import equation_of
+from sgmlvq.model.equation import equation_of
 from sgmlvq.model.saved import SavedModel
 from sgmlvq.report import panel_sections as equation
 from sgmlvq.report import verdict

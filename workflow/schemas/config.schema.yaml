@@ -195,6 +195,9 @@ $defs:
         items: {type: string}
         title: References
         type: array
+      ratios: {default: false, description: 'Build the panel from ratios between its markers, in place
+          of normalising. It then needs no other feature measured, and a sample''s depth or dilution cannot
+          move its score.', title: Ratios, type: boolean}
       transform:
         default: auto
         description: Take logarithms of the skewed features, of none, or of all non-negative ones.
@@ -367,6 +370,9 @@ $defs:
         items: {type: string}
         title: References
         type: array
+      ratios: {default: false, description: 'Build the panel from ratios between its markers, in place
+          of normalising. It then needs no other feature measured, and a sample''s depth or dilution cannot
+          move its score.', title: Ratios, type: boolean}
       transform:
         default: auto
         description: Take logarithms of the skewed features, of none, or of all non-negative ones.

@@ -16,7 +16,7 @@ from sgmlvq.report.words import decision_in_words
 @click.command()
 @click.argument("data", nargs=-1, required=True)
 @flags(ReadOptions, "how_to_read")
-@flags(FitOptions, "scaling", "normalize", "references")
+@flags(FitOptions, "scaling", "normalize", "references", "ratios")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every feature's name.")
 def inspect(
     data: tuple[str, ...], how_to_read: dict[str, Any], scaling: dict[str, Any], as_json: bool

@@ -9,7 +9,7 @@ import click
 
 from sgmlvq import __version__
 from sgmlvq.cli.inspect import inspect
-from sgmlvq.cli.predict import predict
+from sgmlvq.cli.predict import adapt, predict
 from sgmlvq.cli.run import reproduce, run
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.names import counted
@@ -52,5 +52,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (inspect, run, predict, audit, reproduce):
+for command in (inspect, run, predict, adapt, audit, reproduce):
     main.add_command(command)

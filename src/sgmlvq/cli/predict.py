@@ -1,6 +1,7 @@
-"""`sgmlvq predict`: apply a saved model to new samples, and score it where they have labels."""
+"""`sgmlvq predict` and `sgmlvq adapt`: a saved model on new samples."""
 
 import sys
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ _NOT_TEXT = (
     ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather", ".h5ad", ".sav", ".dta",
     ".rds", ".pdf", ".docx", ".zip", ".gz", ".bz2", ".xz", ".zst",
 )  # fmt: skip
+#: Adapting takes all samples as one laboratory's, and scores none.
+_READING = [f.name for f in fields(CohortOptions) if f.name not in ("paired", "batch", "subgroups")]
 
 
 @click.command()
@@ -87,6 +90,32 @@ def predict(
         _write(report, validation_page(cohort, ", ".join(map(display_name, files))))
     # Standard output carries either the CSV or these messages, never both.
     click.echo("\n".join(cohort_lines(result, saved)), err=out is None)
+
+
+@click.command(short_help="Move a model to another laboratory.")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("data", nargs=-1, required=True)
+@flags(CohortOptions, "how_to_read", *_READING)
+@click.option(
+    "--out", metavar="FILE", type=_FILE, required=True, help="Write the new model to this new file."
+)
+def adapt(model: Path, data: tuple[str, ...], how_to_read: dict[str, Any], out: Path) -> None:
+    """Move a model to another laboratory, from a few of its samples with known classes.
+
+    MODEL is a model.json or its folder, and is left as it is. DATA holds the samples, with their
+    classes in the column that --label names. A dozen controls are enough. The panel and its
+    weights stay, and each marker gets an offset.
+    """
+    from sgmlvq.files import json_text
+    from sgmlvq.report.verdict import adaptation_lines
+    from sgmlvq.store.models import Predictor
+
+    if out.exists():
+        raise InputError(f"{out} is there already, and is left as it is: give another --out.")
+    _check_targets(model, [], [out])
+    result = Predictor.open(model).adapt(data, check(CohortOptions, how_to_read))
+    _write(out, json_text(result.saved.to_json()))
+    click.echo("\n".join([*adaptation_lines(result), f"The new model is {out}."]))
 
 
 def _check_targets(

@@ -314,11 +314,10 @@ def _gain_from_an_offset(saved: SavedModel, values: FloatArray) -> float:
 
     The centre alone would miss an offset that moves the controls to where the cases were.
     """
-    means, whitening = np.array(saved.training.class_means), np.array(saved.training.whitening)
+    means = np.array(saved.training.class_means)
     balance = np.array(saved.training.class_sizes) / sum(saved.training.class_sizes)
-    total = np.linalg.inv(whitening.T @ whitening) if len(whitening) > 1 else np.eye(len(means.T))
-    variances, axes = np.linalg.eigh(total - (means.T * balance) @ means)
-    axes = axes / np.sqrt(variances.clip(0.1))
+    variances, axes = np.linalg.eigh(saved.training.within_classes())
+    axes = axes / np.sqrt(variances)
     values, means = values @ axes, means @ axes
 
     def fitted(is_free: bool) -> float:

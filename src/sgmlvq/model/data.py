@@ -142,7 +142,7 @@ class LabelledData:
     """A table with numbered classes, and the options of a fit.
 
     Each method learns from its `rows` alone. `steps` is None while `table` is raw, and afterwards
-    holds the preprocessing steps that it has passed.
+    holds the preprocessing steps that it has passed, while `raw` has the table as it was.
     """
 
     table: Table
@@ -153,6 +153,7 @@ class LabelledData:
     options: FitOptions
     feature_groups: FeatureGroups
     steps: tuple[Step, ...] | None = None
+    raw: Table | None = None
 
     @classmethod
     def of(
@@ -201,7 +202,7 @@ class LabelledData:
         if self.steps is not None:
             return self
         steps = fit_steps(self.table, rows, self.options, kinds)
-        return replace(self, table=apply_steps(steps, self.table), steps=steps)
+        return replace(self, table=apply_steps(steps, self.table), steps=steps, raw=self.table)
 
     def using(self, features: Array) -> "LabelledData":
         """Return preprocessed data in which only the `features`, a mask, have any values."""

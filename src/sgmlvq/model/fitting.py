@@ -142,7 +142,8 @@ def fit_sparse(
     models, costs = {}, {}
     for size in sorted(set(map(path.nearest, sizes))):
         calibration = tuning.temperature(size), tuning.out_of_fold(size)
-        models[size] = freeze(data, rows, training, path.model(size), *calibration)
+        own, own_training, trained = search.trained(training, path, size)
+        models[size] = freeze(own, rows, own_training, trained, *calibration)
         costs[size] = float(np.sum(training.constraints.costs[path.panel(size)]))
     say(f"trained panels of up to {max(models)}")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -18,6 +18,8 @@ MEDIAN_RATIO = "exp of the median of ln(value / reference value)"
 #: A counted feature needs one of these numbers of reads, at the typical depth, in that share of the
 #: samples. The second keeps a microbe that abounds in a few cases and is absent from the rest.
 ENOUGH_READS = ((5, 0.1), (20, 0.02))
+#: The pseudo-count is one read in a sample at this quantile of depth.
+_SHALLOW = 0.1
 #: The median ratio uses the features that every sample has, or else this many of the commonest.
 _FEWEST_RATIOS = 20
 #: An equation refers to a list if the size factor is taken from more features than this.
@@ -39,9 +41,10 @@ class Normalise(Step):
 
     Attributes
     ----------
-    method : `total`, `median` or `references`. The size factor is the sample's sum of the features
-        in `reference` over the sum of their values there, or the median or else the geometric mean
-        of its ratios to those values.
+    method : how the size factor follows from a sample's values in the features of `reference`.
+        `total` is their sum over that of the reference values. The others take their ratios to
+        those values: `median` the median, `references` the geometric mean, and `ratios`, whose
+        features are a panel's own markers, the plain mean.
     reference : the typical training value of each feature that the size factor is taken from.
     pseudo_count : added to counts after dividing; before it, zeros would still show the depth.
     left_out : features with too few reads to measure, and the references themselves.
@@ -70,7 +73,10 @@ class Normalise(Step):
         names, assayed = np.array(training.features, object), is_assayed(training)
         if assayed.sum() < max(2, (training.n_levels == 0).sum() / 2):
             remedy = "Leave out --normalize and --references."
-            if table:
+            if options.ratios:
+                free = f", or leave the table as it is with --normalize {table}=none" * bool(table)
+                remedy = f"For --ratios on logarithms, add --values logs{free}."
+            elif table:
                 remedy = "Name the tables to normalise, as in --normalize NAME=median."
             raise InputError(
                 f"Normalising needs counts or intensities, but most features of "
@@ -91,7 +97,7 @@ class Normalise(Step):
         left_out = list(reference) if references else []
         if are_counts(values) and not subtracts:
             factors = step.size_factors(training)
-            typical, shallow = np.nanquantile(factors, [0.5, 0.1])
+            typical, shallow = np.nanquantile(factors, [0.5, _SHALLOW])
             reads = training.block(None, np.flatnonzero(assayed)) * (typical / factors)[:, None]
             reads = reads[~np.isnan(factors)]
             faint = [(reads >= least).mean(axis=0) < share for least, share in ENOUGH_READS]
@@ -100,6 +106,24 @@ class Normalise(Step):
         index = Index(training.features)
         asked_for = {names[j] for name in split_lists(options.required) for j in index.select(name)}
         return replace(step, left_out=sorted(set(left_out) - asked_for))
+
+    def within(self, training: Table) -> Self | None:
+        """Return the step for a panel's table, with a size factor from the panel alone."""
+        if not (members := list(filter(self.scales, training.features))):
+            return None
+        values = training.block(None, training.positions_of(members))
+        if self.subtracts:
+            finite = np.isfinite(values)
+            typical = np.exp(values.sum(axis=0, where=finite) / finite.sum(axis=0).clip(1))
+        else:
+            typical = np.nanmean(values.clip(0), axis=0)
+        others = [name for name in training.features if name not in members]
+        reference = dict(zip(members, typical.tolist(), strict=True))
+        step = replace(self, method="ratios", reference=reference, unscaled=others, left_out=[])
+        factors = step.size_factors(training)[(values > 0).any(axis=1)]
+        if not self.pseudo_count or np.isnan(factors).all():
+            return step
+        return replace(step, pseudo_count=float(1 / np.nanquantile(factors, _SHALLOW)))
 
     def size_factors(self, table: Table) -> FloatArray:
         """Return each sample's size factor, or NaN if it has no value to take one from."""
@@ -112,8 +136,13 @@ class Normalise(Step):
             return factors
         ratios = np.log(np.where(known, values, np.nan) / typical)[usable]
         # A named reference that is missing must not be made up for by the others.
-        middle = np.nanmedian if self.method == "median" else np.mean
-        factors[usable] = np.exp(middle(ratios, axis=1))
+        middle: dict[str, Any] = {"median": np.nanmedian, "ratios": np.nanmean}
+        factors[usable] = np.exp(middle.get(self.method, np.mean)(ratios, axis=1))
+        if self.method == "ratios":
+            measured = (~np.isnan(values)).sum(axis=1)
+            if not self.subtracts:  # A mean that skipped the zeros would let the depth through.
+                factors = (values / typical).sum(axis=1, where=known) / measured.clip(1)
+            factors = np.where(measured < 2, np.nan, np.where(usable, factors, 1))
         return factors
 
     def transform(self, table: Table) -> Table:
@@ -133,14 +162,17 @@ class Normalise(Step):
     def _is_own(self, feature: str) -> bool:
         return self.table is None or feature.startswith(f"{self.table}:")
 
-    def _scales(self, feature: str) -> bool:
+    def scales(self, feature: str) -> bool:
+        """Return whether a feature is divided by the size factor."""
         return self._is_own(feature) and feature not in self.unscaled
 
     def no_call(self, table: Table, panel: Sequence[str]) -> list[str]:
         """Refuse a sample that has a value to be scaled, but no size factor."""
-        scaled = table.block(None, table.positions_of(list(filter(self._scales, panel))))
+        scaled = table.block(None, table.positions_of(list(filter(self.scales, panel))))
         lost = np.isnan(self.size_factors(table)) & ~np.isnan(scaled).all(axis=1)
-        return ["no size factor to normalise by" if each else "" for each in lost]
+        why = "no size factor to normalise by"
+        why = "a ratio needs two measured markers" if self.method == "ratios" else why
+        return [why if each else "" for each in lost]
 
     @property
     def symbol(self) -> str:
@@ -149,7 +181,7 @@ class Normalise(Step):
 
     def written(self, term: Term, form: str) -> Term:
         """Return the term with its size factor and its pseudo-count."""
-        if not self._scales(term.feature):
+        if not self.scales(term.feature):
             return term
         if self.subtracts:
             return replace(term, quantity=f"({term.quantity} - {self.symbol})")
@@ -158,7 +190,13 @@ class Normalise(Step):
     def legend(self, form: str) -> list[str]:
         """Define the size factor."""
         count, names = len(self.reference), [f"[{name}]" for name in self.reference]
-        if self.subtracts and self.method == "references":
+        if self.method == "ratios":
+            sign = "-" if self.subtracts else "/"
+            typical = (np.log(v) if self.subtracts else v for v in self.reference.values())
+            each = (f"{name} {sign} {v:{form}}" for name, v in zip(names, typical, strict=True))
+            none = "" if self.subtracts else ", and 1 if all are zero"
+            factor = f"the mean of those that were measured of {', '.join(each)}{none}"
+        elif self.subtracts and self.method == "references":
             factor = names[0] if count == 1 else f"({' + '.join(names)}) / {count}"
         elif self.subtracts:
             factor = f"the median of value - ln(reference value) over the {count} listed features"
@@ -206,6 +244,7 @@ class Normalise(Step):
             "total": f"its total over {len(self.reference):,} features, relative to the mean total",
             "median": f"its median ratio to the training mean of {len(self.reference):,} features",
             "references": f"the geometric mean of {listed(self.reference)}",
+            "ratios": "the mean of its markers, each relative to its training mean",
         }
         enough = " or ".join(f"{least} counts in {share:.0%}" for least, share in ENOUGH_READS)
         counts = (
@@ -226,6 +265,8 @@ def scaling_of(table: Table, options: FitOptions) -> tuple[str, tuple[str, ...]]
     """Return the method and the references that normalise a single table, if there are any."""
     given, references = options.scaling(table.name)
     method = table.decision("normalize") if given == "auto" else given
+    if options.ratios and given in ("auto", None):
+        method = table.decision("normalize") or "median" * (not table.design)
     return method if method in ("total", "median") else "", references
 
 

@@ -1,20 +1,17 @@
-"""What a model says of each new sample, and the same as an equation."""
+"""What a model says of each new sample."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import ceil, log10
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.model.frozen import Model
-from sgmlvq.model.preprocessing import normalisations
 from sgmlvq.model.saved import SavedModel, is_missing, raw_values, size_factor_inputs, unclipped
-from sgmlvq.model.step import Term
-from sgmlvq.names import Index, as_class, as_probability, counted, listed
+from sgmlvq.names import Index, listed
 from sgmlvq.table import Table
 
 #: A call is too close if the two leading classes differ by less than this in softmax(decision).
@@ -194,123 +191,3 @@ def explanations(model: Model, table: Table, predictions: Predictions) -> list[d
             | {f"evidence_{name}": part for name, part in by_marker}
         )
     return rows
-
-
-# The model's log odds as an equation in the table's own units.
-# With two classes and one prototype each, the squares in the two distances cancel. The log odds are
-# then linear in the preprocessed values, and each preprocessing step can be written out.
-
-
-def _at_boundary(model: Model, number: int) -> float:
-    """Return class `number`'s log odds where both prototypes are equally near."""
-    return float(model.intercepts[number] - model.intercepts[1 - number])
-
-
-def _terms(model: Model, number: int) -> tuple[float, list[Term], float]:
-    """Return the intercept and the terms of class `number`'s log odds, and their total magnitude.
-
-    The magnitude decides how many digits the printed equation needs.
-    """
-    scaler, levels = model.preprocessing.scaler, model.preprocessing.levels
-    own, other = model.prototypes[number], model.prototypes[1 - number]
-    slopes = 2 * (own - other) @ model.omega / model.temperature / scaler.scale
-    intercept = float((other @ other - own @ own) / model.temperature - slopes @ scaler.mean)
-    intercept += _at_boundary(model, number)
-    magnitude = abs(intercept) + float(np.abs(slopes) @ (np.abs(scaler.mean) + 5 * scaler.scale))
-    terms = []
-    for position, name in enumerate(model.features):
-        columns, reference = np.flatnonzero(scaler.column_to_feature == position), 0.0
-        if name not in levels:
-            (j,) = columns
-            terms.append(Term(name, f"[{name}]", slopes[j], scaler.fill[j], scaler.low[j]))
-            continue
-        # Where the levels' indicators add up to one, the first level is the reference.
-        if np.isclose(scaler.fill[columns].sum(), 1):
-            reference, columns = slopes[columns[0]], columns[1:]
-            intercept += reference
-        for j in columns:
-            indicator = f"[{name} = {levels[name][scaler.level[j]]}]"
-            terms.append(Term(name, indicator, slopes[j] - reference, scaler.fill[j]))
-    return intercept, terms, magnitude
-
-
-def equation_of(saved: SavedModel) -> dict[str, Any] | None:
-    """Return the equation as `summary.json` holds it, or None if the model has none.
-
-    It has none unless it has two classes and one prototype for each.
-    `lines` is the equation as it is printed, with enough digits to give the log odds to about
-    0.001. It is for the positive class, or else for the second.
-    """
-    model = saved.model
-    if len(model.prototypes) != 2:
-        return None
-    number = 1 if saved.positive is None else model.classes.index(saved.positive)
-    intercept, terms, magnitude = _terms(model, number)
-    form = f".{min(17, 4 + ceil(log10(max(magnitude, 1))))}g"
-    for step in model.preprocessing.steps:
-        levels = model.preprocessing.levels
-        terms = [term if term.feature in levels else step.written(term, form) for term in terms]
-    threshold = saved.threshold.log_odds if saved.threshold else _at_boundary(model, number)
-    name = model.classes[number]
-    called, risk = as_class(name), as_probability(float(expit(threshold)))
-    shown = intercept if abs(intercept) > 1e-6 else 0  # In a paired model it is only rounding.
-    lines = [f"log odds of {called} = {shown:{form}}"]
-    for term in terms:
-        sign = "-" if term.coefficient < 0 else "+"
-        lines.append(f"  {sign} {abs(term.coefficient):{form}} × {term.written(form)}")
-    lines += [line for step in model.preprocessing.steps for line in step.legend(form)]
-    lines.append(
-        f"Call {called} if the log odds are above {threshold:{form}}. "
-        f"That is a probability above {risk}."
-    )
-    cut_off = None
-    if len(terms) == 1 and not model.preprocessing.levels:
-        (term,) = terms
-        if (value := term.solve(threshold - intercept)) is not None:
-            side = "above" if term.coefficient > 0 else "below"
-            cut_off = {"feature": term.feature, "value": value, "side": side}
-            lines.append(f"Cut-off: call {called} if {term.quantity} is {side} {value:{form}}.")
-    return {
-        "class": name,
-        "intercept": intercept,
-        "terms": [
-            {
-                "feature": term.feature,
-                "term": term.written(form),
-                "coefficient": float(term.coefficient),
-                "if_missing": float(term.missing),
-                "if_below_detection": term.below_detection and float(term.below_detection),
-            }
-            for term in terms
-        ],
-        "threshold": threshold,
-        "cut_off": cut_off,
-        "number_format": form,
-        "lines": lines,
-    }
-
-
-def coefficient_of(equation: dict[str, Any], feature: str) -> tuple[float | None, str | None]:
-    """Return a feature's coefficient and what it multiplies, unless the feature has several."""
-    terms = [term for term in equation["terms"] if term["feature"] == feature]
-    return (terms[0]["coefficient"], terms[0]["term"]) if len(terms) == 1 else (None, None)
-
-
-def needed_columns(model: Model) -> str:
-    """Say which columns prediction needs."""
-    panel = f"the panel's {counted(len(model.features), 'column')}"
-    reasons = []
-    for step in normalisations(model.preprocessing.steps):
-        if step.method == "references":
-            reasons.append(
-                f"{listed(step.reference, 20)}, by which each sample is divided (--references)"
-            )
-        else:
-            factor = "total" if step.method == "total" else "median ratio"
-            reasons.append(
-                f"{counted(len(step.reference), 'feature')}, because each sample is divided by its "
-                f"{factor} over them (--normalize {step.method}; --references would need fewer)"
-            )
-    if not reasons:
-        return f"Prediction needs only {panel}."
-    return f"Prediction needs {panel}, and {', and '.join(reasons)}."

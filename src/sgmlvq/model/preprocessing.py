@@ -11,7 +11,7 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.migrations import upgraded_preprocessing
 from sgmlvq.model.normalise import Normalise
 from sgmlvq.model.step import ROUNDING, Step
-from sgmlvq.model.steps import CentreSubjects, CorrectBatches, Log, Undetected, Winsorise
+from sgmlvq.model.steps import CentreSubjects, CorrectBatches, Log, Offsets, Undetected, Winsorise
 from sgmlvq.options import FitOptions
 from sgmlvq.table import Levels, Table
 
@@ -173,6 +173,19 @@ def fit_steps(
     return tuple(steps)
 
 
+def panel_steps(
+    steps: Iterable[Step], panel: Table, rows: Array, options: FitOptions
+) -> tuple[Step, ...]:
+    """Learn the steps of a panel of ratios from its own raw columns. `steps` are the whole table's.
+
+    The first steps divide by a size factor from the panel, so that no later floor, bound or
+    imputed value can depend on a sample's depth or dilution.
+    """
+    training = panel.take(rows)
+    first = [own for step in normalisations(steps) if (own := step.within(training))]
+    return *first, *fit_steps(apply_steps(first, panel), rows, options, STEPS[1:])
+
+
 def apply_steps(steps: Iterable[Step], table: Table) -> Table:
     """Return the table after the steps."""
     for step in steps:
@@ -206,7 +219,7 @@ def steps_to_json(steps: Iterable[Step]) -> list[dict[str, Any]]:
 
 
 def _step_from_json(stored: Mapping[str, Any]) -> Step:
-    kinds = {kind.name: kind for kind in STEPS}
+    kinds = {kind.name: kind for kind in STEPS} | {Offsets.name: Offsets}
     if stored["step"] not in kinds:
         raise ValueError(f"this sgmlvq has no preprocessing step {stored['step']!r}")
     return kinds[stored["step"]](**{key: stored[key] for key in stored if key != "step"})

@@ -16,8 +16,8 @@ from sgmlvq.errors import InputError
 from sgmlvq.files import DamagedError, reading
 from sgmlvq.migrations import VERSION, upgraded_model
 from sgmlvq.model.frozen import Model
-from sgmlvq.model.preprocessing import apply_steps
-from sgmlvq.table import Decision, Table
+from sgmlvq.model.preprocessing import apply_steps, normalisations
+from sgmlvq.table import Decision, Role, Table
 
 
 def log_odds_of(logits: FloatArray, number: int) -> FloatArray:
@@ -97,6 +97,7 @@ class Reference:
         within `NARROW`.
     patchy : the features of the size factor that training samples lacked too.
     sparse : the features of the size factor that were zero in some training sample.
+    clinical : the markers that no assay measured: clinical columns, categories and yes-or-no codes.
     """
 
     class_sizes: list[int]
@@ -107,6 +108,17 @@ class Reference:
     crowding: list[float]
     patchy: list[str]
     sparse: list[str]
+    clinical: list[str]
+
+    def within_classes(self) -> FloatArray:
+        """Return the covariance of the standardised columns within the classes."""
+        means, whitening = np.array(self.class_means), np.array(self.whitening)
+        balance = np.array(self.class_sizes) / sum(self.class_sizes)
+        total = (
+            np.linalg.inv(whitening.T @ whitening) if len(whitening) > 1 else np.eye(len(means.T))
+        )
+        variances, axes = np.linalg.eigh(total - (means.T * balance) @ means)
+        return np.asarray(axes * variances.clip(_SHRINKAGE) @ axes.T)
 
     def is_far(self, standardised: FloatArray) -> Array:
         """Return which samples lie well outside everything that training saw."""
@@ -124,8 +136,9 @@ def raw_values(model: Model, table: Table, rows: Array | None = None) -> FloatAr
 
 
 def size_factor_inputs(model: Model) -> list[str]:
-    """Return the features that the model reads in order to normalise a sample."""
-    return [name for step in model.preprocessing.steps for name in step.inputs]
+    """Return the features that the model reads in order to normalise a sample. Ratios need none."""
+    steps = normalisations(model.preprocessing.steps)
+    return [name for step in steps if step.method != "ratios" for name in step.inputs]
 
 
 def is_missing(model: Model, table: Table, rows: Array | None = None) -> Array:
@@ -175,6 +188,8 @@ def describe(model: Model, table: Table, rows: Array, labels: Array) -> Referenc
     radius = max(1.25 * _norms(standardised, whitening).max(), np.sqrt(width) + 3.5)
     inputs = size_factor_inputs(model)
     factors = table.block(rows, table.positions_of(inputs))
+    roles = table.take(rows[:1], model.features).roles
+    is_code = [len(np.unique(own[~np.isnan(own)])) <= 2 for own in raw.T]
     return Reference(
         np.bincount(labels).tolist(),
         means.tolist(),
@@ -184,6 +199,7 @@ def describe(model: Model, table: Table, rows: Array, labels: Array) -> Referenc
         [_crowding(column, labels) for column in seen.T],
         list(compress(inputs, np.isnan(factors).mean(axis=0) > _PATCHY)),
         list(compress(inputs, (factors == 0).any(axis=0))),
+        list(compress(model.features, (roles != Role.ASSAY) | np.array(is_code, bool))),
     )
 
 
@@ -209,6 +225,8 @@ class SavedModel:
     how_read : `Table.reading` of the training table.
     annotations : the display names of the panel's features, where they have any.
     design : what the study decided about its table.
+    adapted : for a model that `adapt` made, the checksum of its `origin`, and the number of
+        `samples` of each class that gave its offsets.
     """
 
     model: Model
@@ -218,6 +236,7 @@ class SavedModel:
     how_read: dict[str, Any] | None = None
     annotations: dict[str, str] = field(default_factory=dict)
     design: tuple[Decision, ...] = ()
+    adapted: dict[str, Any] | None = None
 
     @property
     def cutoff(self) -> dict[str, float]:
@@ -247,6 +266,7 @@ class SavedModel:
             "annotations": self.annotations,
             "reading": self.how_read,
             "design": list(self.design),
+            "adapted": self.adapted,
             "training": vars(self.training),
         }
         return content | {"checksum": _checksum(content)}
@@ -284,4 +304,5 @@ class SavedModel:
                 stored["reading"],
                 stored["annotations"],
                 tuple(stored.get("design", ())),
+                stored.get("adapted"),
             )

@@ -10,6 +10,7 @@ from scipy.special import log_ndtr
 
 from sgmlvq.core.gmlvq import EXACT, LEAST_NOISE, Hyperparameters, fit_diagonal, fit_gmlvq, train_on
 from sgmlvq.core.state import Array, FloatArray, Parameters, Samples
+from sgmlvq.model.data import NothingUsableError
 from sgmlvq.model.smooth_l0 import Constraints, History, Trace
 from sgmlvq.options import FitOptions
 
@@ -27,11 +28,13 @@ class Problem:
     sizes: range
     #: Returns training and validation rows of `samples`, which keep each group whole.
     split: Callable[[], tuple[Array, Array]]
+    #: For each table of ratios, the direction in which dilution moves the columns of `samples`.
+    dilutions: FloatArray
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Panels of consecutive, rising sizes, each with its features' numbers in the samples.
+    """Panels of rising sizes, each with its features' numbers in the samples.
 
     Every panel holds the required features, and the first keeps to the budget. A size that has an
     entry in `models` is not trained again. `run` is the course of an l0 penalty.
@@ -69,29 +72,32 @@ class SelectionPath:
             problem,
             samples=samples.head(n_searched),
             constraints=constraints.subset(slice(n_searched)),
+            dilutions=problem.dilutions[:, : samples.starts[: n_searched + 1][-1]],
         )
         self.selector, self.n_searched = selector, searched.samples.n_features
         self.selection = selector.select(searched)
         required = np.flatnonzero(constraints.required)
         if not all(np.isin(required, panel).all() for panel in self.selection.panels):
             raise ValueError(f"A panel of the selector {selector.name} lacks a required feature.")
-        self._panels = list(takewhile(constraints.affordable, self.selection.panels))
-        largest = self._panels[-1]
+        affordable = takewhile(constraints.affordable, self.selection.panels)
+        self._panels = {len(panel): panel for panel in affordable}
+        self._largest = largest = self._panels[max(self._panels)]
         rest = np.setdiff1d(np.arange(samples.n_features), largest)
         spent = constraints.costs[largest].sum() + np.cumsum(constraints.costs[rest])
-        self._rest = rest[constraints.within_budget(spent)]
-        self.sizes = range(len(self._panels[0]), len(largest) + len(self._rest) + 1)
+        # Filling up could leave a marker without another to form a ratio with.
+        self._rest = rest[constraints.within_budget(spent) & (not len(problem.dilutions))]
 
     def nearest(self, size: int) -> int:
-        """Return `size`, or the end of the path that it lies beyond."""
-        return min(max(size, self.sizes[0]), self.sizes[-1])
+        """Return the largest size up to `size` that the path has, or else its smallest."""
+        if size > len(self._largest):
+            return min(size, len(self._largest) + len(self._rest))
+        return max((own for own in self._panels if own <= size), default=min(self._panels))
 
     def panel(self, size: int) -> Array:
         """Return the features of the panel whose size is nearest to `size`."""
-        step = self.nearest(size) - self.sizes[0]
-        if step < len(self._panels):
-            return self._panels[step]
-        return np.concatenate([self._panels[-1], self._rest[: step + 1 - len(self._panels)]])
+        if (size := self.nearest(size)) in self._panels:
+            return self._panels[size]
+        return np.concatenate([self._largest, self._rest[: size - len(self._largest)]])
 
     def model(self, size: int, tolerance: float = EXACT) -> Parameters:
         """Train a model on that panel, unless the selector brought one."""
@@ -111,6 +117,8 @@ class SelectionPath:
 MOST_STEPS = 64
 #: The ridge of the covariances in units of λ. More would favour copies of one marker.
 RIDGE = 0.25
+#: Ratios are judged as if each sample were diluted at random, with this variance in logarithms.
+_DILUTION = 1e4
 
 
 def describe_forward(options: FitOptions) -> str:
@@ -118,14 +126,18 @@ def describe_forward(options: FitOptions) -> str:
     return (
         "A panel of each size was selected by forward selection on the regularised Mahalanobis "
         "distance between the classes, without the l0 penalty of Kaden et al."
+    ) + options.ratios * (
+        " That distance counted only the log ratios between a panel's markers. Each panel was then "
+        "preprocessed again, relative to its own markers instead of the whole table, and the "
+        "weights of their logarithms were constrained to sum to zero."
     )
 
 
 class _Separation:
     """How far apart the classes lie, pair by pair, on a panel and with one feature more."""
 
-    def __init__(self, samples: Samples, regularization: float) -> None:
-        self._samples = samples
+    def __init__(self, samples: Samples, regularization: float, dilutions: FloatArray) -> None:
+        self._samples, self._noise = samples, np.sqrt(_DILUTION) * dilutions
         members = samples.class_weights().astype(np.float64)
         shares = members.sum(axis=1)
         means = samples.values @ (members.T / shares)
@@ -147,6 +159,7 @@ class _Separation:
         if feature not in self._rows:
             first, last = self._samples.starts[feature : feature + 2]
             rows = self._weighted[first:last] @ self._values.T
+            rows += self._noise[:, first:last].T @ self._noise
             rows[:, first:last] += self._ridge * np.eye(last - first)
             self._rows[feature] = rows
         return self._rows[feature]
@@ -162,7 +175,10 @@ class _Separation:
             known, apart = whiten @ rows, whiten @ contrasts[columns]
             reached = np.square(apart).sum(axis=0)
             contrasts = contrasts - known.T @ apart
-            variances = variances - np.einsum("kj,kj->j", known, known)
+            # A table's first marker is judged undiluted, since its partner is still to come.
+            noise = self._noise[self._noise[:, columns].any(axis=1)]
+            variances = variances + np.square(noise).sum(axis=0)
+            variances -= np.einsum("kj,kj->j", known, known)
         added = (np.square(contrasts) / np.maximum(variances, 1e-9)[:, None])[starts[:-1]]
         for feature in set(self._wide.tolist()).difference(panel):
             own = slice(starts[feature], starts[feature + 1])
@@ -184,13 +200,17 @@ class _Separation:
 def select_forward(problem: Problem) -> Selection:
     """Return panels of rising size, from the required features on, while any can be added."""
     constraints, required = problem.constraints, problem.constraints.required
-    separation = _Separation(problem.samples, problem.hyperparameters.regularization)
+    separation = _Separation(
+        problem.samples, problem.hyperparameters.regularization, problem.dilutions
+    )
     factors = np.maximum(constraints.penalty_factors(), 1e-300)
     equal = required.all() or np.ptp(factors[~required]) == 0
 
-    def merits(panel: list[int]) -> FloatArray:
+    members = np.add.reduceat(problem.dilutions > 0, problem.samples.starts[:-1], 1, np.intp)
+
+    def merits(panel: list[int], addable: Array) -> FloatArray:
         """Return each feature's gain for its penalty factor; minus infinity if it cannot enter."""
-        (reached, added), addable = separation.given(panel), constraints.addable(panel)
+        reached, added = separation.given(panel)
         gain = separation.gains(reached, added)
         if not equal:  # cheap noise must not precede an expensive marker, so chance hardly counts
             real = added * (added > separation.chance)
@@ -198,12 +218,35 @@ def select_forward(problem: Problem) -> Selection:
         return np.where(addable, np.where(addable, gain, 0) / factors, -np.inf)
 
     panel: list[int] = np.flatnonzero(required).tolist()
-    panels = [np.array(panel)] if panel else []
-    largest = min(problem.sizes[-1], len(panel) + MOST_STEPS)
-    while len(panel) < largest and constraints.addable(panel).any():
-        panel.append(int(merits(panel).argmax()))
-        panels.append(np.sort(panel))
+    largest, panels = min(problem.sizes[-1], len(panel) + MOST_STEPS), []
+    while True:
+        if panel and (members[:, panel].sum(axis=1) != 1).all():
+            panels.append(np.sort(panel))
+        addable = _addable(constraints, panel, members)
+        if not addable.any() or (len(panel) >= largest and panels):
+            break
+        panel.append(int(merits(panel, addable).argmax()))
+    if not panels:
+        raise NothingUsableError
     return Selection(panels)
+
+
+def _addable(constraints: Constraints, panel: list[int], members: Array) -> Array:
+    """Return a mask of the features that may come next, so that every ratio gets two markers.
+
+    `members` has, for each table of ratios, the number of its columns in each feature.
+    """
+    addable, costs = constraints.addable(panel), constraints.costs
+    for own in members:
+        if own[panel].sum() == 1:
+            return np.asarray(addable & (own > 0))
+        if not own[panel].any():
+            least, next_least = np.sort([*costs[own > 0], np.inf, np.inf])[:2]
+            pair = costs + np.where(costs == least, next_least, least)
+            addable &= (own != 1) | (
+                constraints.within_budget(costs[panel].sum() + pair) & (pair < np.inf)
+            )
+    return addable
 
 
 # Backward elimination: drop the features with the least relevance for their penalty factor.

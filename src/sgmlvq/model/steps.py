@@ -48,6 +48,7 @@ class Log(Step):
             return None
         floors, automatic = dict[str, float](), options.transform == "auto"
         logged = training.holds("ct", *["logs"] * automatic)
+        forced = training.roles == Role.ASSAY if options.ratios else np.zeros_like(logged)
         for columns, values in blocks(training, np.flatnonzero((training.n_levels == 0) & ~logged)):
             floor = values.min(axis=0, where=values > 0, initial=np.inf) / 2
             negative = ((values < 0) & (values > -np.inf)).any(axis=0)
@@ -56,10 +57,10 @@ class Log(Step):
                 chosen = ~negative & (largest - np.fmin.reduce(floored) > ROUNDING * largest)
                 if automatic:
                     before, after = _skewness(floored / largest), _skewness(np.log(floored))
-                    chosen &= (before > SKEWED) & (np.abs(after) < before - 1e-6)
+                    chosen &= (before > SKEWED) & (np.abs(after) < before - 1e-6) | forced[columns]
             names = (training.features[column] for column in columns[chosen])
             floors.update(zip(names, floor[chosen].tolist(), strict=True))
-        return cls(floors, automatic)
+        return cls(floors, automatic and not options.ratios)
 
     def transform(self, table: Table) -> Table:
         """Return the table with those logarithms."""
@@ -223,6 +224,55 @@ class Undetected(Step):
     def written(self, term: Term, form: str) -> Term:
         """Return the term with its value for an undetected target."""
         return replace(term, below_detection=self.cycles.get(term.feature, term.below_detection))
+
+
+@dataclass(frozen=True)
+class Offsets(Step):
+    """Brings another laboratory's raw values to the scale of training. Only `adapt` makes one.
+
+    It comes before every other step, so that floors and bounds apply as they did in training.
+
+    Attributes
+    ----------
+    factors : what a feature is multiplied by. That is an offset in its logarithm, and keeps zeros.
+    shifts : what is added to a feature.
+    """
+
+    name: ClassVar[str] = "offsets"
+    factors: dict[str, float]
+    shifts: dict[str, float]
+
+    @classmethod
+    def fit(cls, training: Table, options: FitOptions) -> None:
+        """Learn nothing, since training has no other laboratory."""
+
+    def transform(self, table: Table) -> Table:
+        """Return the table on the scale of training."""
+        values = table.values.astype(np.float64)
+        (scaled, factors), (moved, shifts) = (
+            present(table, self.factors),
+            present(table, self.shifts),
+        )
+        values[:, scaled] *= factors
+        values[:, moved] += shifts
+        return replace(table, values=values)
+
+    def restrict(self, features: Collection[str]) -> Self:
+        """Return the step for these features alone."""
+        return replace(
+            self, factors=only(self.factors, features), shifts=only(self.shifts, features)
+        )
+
+    def describe(self) -> str:
+        """Return a sentence for the report's methods."""
+        return "Each marker's offset in the new laboratory was removed."
+
+    def written(self, term: Term, form: str) -> Term:
+        """Return the term with its factor or its shift."""
+        if term.feature in self.factors:
+            return replace(term, quantity=f"{self.factors[term.feature]:{form}} × {term.quantity}")
+        shift = self.shifts.get(term.feature)
+        return replace(term, quantity=f"({term.quantity} + {shift:{form}})") if shift else term
 
 
 #: A new batch needs this many samples. Its offset is then off by a third of a standard deviation.

@@ -7,12 +7,13 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from sgmlvq.core.equations import brier_skill, confusion, mcc
-from sgmlvq.core.gmlvq import ROUGH, Hyperparameters
-from sgmlvq.core.state import Array, FloatArray
+from sgmlvq.core.gmlvq import EXACT, ROUGH, Hyperparameters
+from sgmlvq.core.state import Array, FloatArray, Parameters
 from sgmlvq.model.data import LabelledData, NothingUsableError, TrainingSet, prototypes_by_class
 from sgmlvq.model.folds import INNER_FOLDS, inner_splits, subsample
 from sgmlvq.model.frozen import fit_temperature, held_out_distances, probabilities
 from sgmlvq.model.l0 import describe_l0, select_l0
+from sgmlvq.model.ratios import dilutions, fit_ratios
 from sgmlvq.model.selection import (
     Problem,
     SelectionPath,
@@ -122,7 +123,11 @@ class Search:
         data, rows, per_class = self._data, self._rows, candidate.prototypes_per_class
         hyperparameters = hyperparameters_for(data, rows, per_class, len(self.order))
         if (selector := data.options.selector) == "auto":
-            selector = "backward" if hyperparameters.multi_prototype else "forward"
+            selector = (
+                "backward"
+                if hyperparameters.multi_prototype and not data.options.ratios
+                else "forward"
+            )
         if hyperparameters.multi_prototype:
             rows = subsample(data.labels, data.groups, rows, MOST_SAMPLES, self._seed)
         n_searched = int(np.clip(len(rows), FEWEST_SEARCHED, MOST_SEARCHED))
@@ -142,8 +147,19 @@ class Search:
             self._seed,
             range(min(sizes), max(sizes) + 1),
             split,
+            dilutions(data, training),
         )
         return training, SelectionPath(_SELECTORS[selector], problem, n_searched)
+
+    def trained(
+        self, training: TrainingSet, path: SelectionPath, size: int, tolerance: float = EXACT
+    ) -> tuple[LabelledData, TrainingSet, Parameters]:
+        """Train on a panel. One of ratios has data and a training set of its own."""
+        if not self._data.options.ratios:
+            return self._data, training, path.model(size, tolerance)
+        columns = training.samples.columns_of(path.panel(size))[0]
+        features = training.scaler.column_to_feature[columns]
+        return fit_ratios(self._data, self._rows, features, path.problem, tolerance)
 
 
 #: The panel sizes that are scored. They never depend on the size that was asked for.
@@ -220,8 +236,9 @@ class _Fold:
             training, path = self._paths[candidate]
             blocks = list(self._data.held_out(training, self._test))
             for size in missing:
-                model = path.model(size, ROUGH)
-                self._distances[candidate, size] = held_out_distances(training, model, blocks)
+                data, own, model = self._search.trained(training, path, size, ROUGH)
+                held = blocks if own is training else data.held_out(own, self._test)
+                self._distances[candidate, size] = held_out_distances(own, model, held)
             if path.selection.run and not self._data.options.l0.by_epochs:
                 history = path.selection.run[0]
                 values = np.vstack(blocks)[:, : len(history.column_to_feature)]

@@ -97,6 +97,10 @@ _NO_SIGNAL = (
     "The study that made this model found no signal for it, so do not rely on these "
     "predictions. Its report.html says why."
 )
+_ADAPTED = (
+    "The model was adapted to one laboratory, and holds only for values from there. It learned its "
+    "offsets from {:,} samples, which must not be among any that are scored."
+)
 _UNCHECKED = (
     "Overlap with the training samples was not checked, because the model is not in its run's "
     "folder. If it was trained on any of these samples, the scores are optimistic."
@@ -119,7 +123,7 @@ class Validation:
         return f"{self.summary['flagged']:,} flagged" + (reasons and f" ({reasons})")
 
 
-def _labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
+def known_labels(table: Table, classes: tuple[str, ...]) -> tuple[Array, list[str]]:
     """Return each sample's class, or -1, and a warning if some cannot be scored."""
     if table.labels is None:
         return np.full(len(table.samples), -1), []
@@ -262,7 +266,9 @@ def validate(
     if (shifted := shifted_too_far(saved, table)) and not request.allow_shift:
         raise InputError(
             f"{shifted} No calls were made, since they would be confident and wrong. Give the "
-            "values as training had them, or add --allow-shift to get the calls anyway."
+            "values as training had them. If they come from another laboratory or instrument, "
+            "`sgmlvq adapt` moves the model there from a few labelled samples, even a dozen "
+            "controls. --allow-shift makes the calls anyway."
         )
     model, threshold = saved.model, saved.threshold
     balance = predicting.class_balance(model, prevalence)
@@ -270,7 +276,7 @@ def validate(
     no_call = predicting.reasons_for_no_call(model, table)
     rows = _rows(saved, table, predictions, no_call, request.explain)
     called = np.array([not reason for reason in no_call])
-    labels, warnings = _labels(table, model.classes)
+    labels, warnings = known_labels(table, model.classes)
     warnings += [f"{shifted} The calls may be wrong."] * bool(shifted)
     if study and not study["signal"]:
         warnings.insert(0, _NO_SIGNAL)
@@ -297,6 +303,7 @@ def validate(
     warnings += cohort.empty_input_warnings(saved, table)
     warnings += cohort.overlap_warnings(saved, training, table, scored >= 0) if training else []
     warnings += cohort.shift_warnings(markers, saved.annotations, len(rows), bool(table.labels))
+    adapted = [_ADAPTED.format(sum(saved.adapted["samples"].values()))] if saved.adapted else []
     summary = {
         "samples": len(rows),
         "flagged": sum(bool(row["flags"]) for row in rows),
@@ -308,7 +315,7 @@ def validate(
         **scores,
         "markers": markers,
         "overlap_checked": training is not None,
-        "notes": [*table.notes, *[_UNCHECKED] * bool(held and not training)],
+        "notes": [*table.notes, *[_UNCHECKED] * bool(held and not training), *adapted],
         "warnings": [*table.warnings, *warnings],
     }
     return Validation(rows, summary, held)

@@ -58,9 +58,11 @@ def with_kinds(table: Table, reading: ReadOptions, fitting: FitOptions) -> Table
                 "values", assay.own(kind), reason, flag("values", assay.own("KIND"))
             )
         table = replace(table, kinds=table.kinds | {part.name or "": kind})
-        by_default = kind == "counts" and method == "auto" and not references
-        if by_default:
-            table = _with_normalised_counts(table, assay)
+        by_default = kind == "counts" and method == "auto"
+        if fitting.ratios:
+            by_default = method in ("auto", None) and len(assay.names) > 1
+        if by_default and not references:
+            table = _with_normalisation(table, assay, kind, fitting.ratios)
         if by_default or references or method in ("total", "median"):
             table = _with_unscaled(table, assay, kind)
         elif method != "none" and kind != "mixed":
@@ -98,24 +100,30 @@ class _Assay:
         """The median ratio needs features without zeros. In sparse counts it lets depth through."""
         present = self.values[~np.isnan(self.values).all(axis=1)]
         is_dense = (present > 0).all(axis=0).sum() >= min(50, present.shape[1] / 2)
-        return "median" if is_dense or kind != "counts" else "total"
+        has_total = kind == "counts" or (kind not in ("logs", "ct") and (present == 0).mean() > 0.5)
+        return "total" if has_total and not is_dense else "median"
 
 
-def _with_normalised_counts(table: Table, assay: _Assay) -> Table:
-    method, part = assay.method("counts"), assay.part
-    reason = (
-        f"The counts{assay.of} were normalised by each sample's "
-        f"{'median ratio' if method == 'median' else 'total'}, so that sequencing depth cannot "
-        "pass for a marker."
+def _with_normalisation(table: Table, assay: _Assay, kind: str, ratios: bool) -> Table:
+    method, part = assay.method(kind), assay.part
+    factor = f"each sample's {'median ratio' if method == 'median' else 'total'}"
+    way, reason = (
+        flag("normalize", assay.own("none")),
+        f"The counts{assay.of} were normalised by {factor}, so that sequencing depth cannot pass "
+        "for a marker.",
     )
+    if ratios:
+        way, reason = (
+            flag("keep", "COL"),
+            f"The assay's features{assay.of} enter the panel only as ratios. While the panel was "
+            f"searched for and its markers were tested, they were taken relative to {factor}.",
+        )
     # A fraction among whole numbers was not sequenced, and dividing would put the depth into it.
     fractions = (np.floor(part.values) < part.values).any(axis=0) & (part.roles == Role.ASSAY)
-    if fractions.mean() < 0.1:
+    if kind == "counts" and fractions.mean() < 0.1:
         names = (name for name in compress(part.features, fractions) if name not in table.assayed)
         table = replace(table, clinical=(*table.clinical, *names))
-    return table.decided(
-        "normalize", assay.own(method), reason, flag("normalize", assay.own("none"))
-    )
+    return table.decided("normalize", assay.own(method), reason, way)
 
 
 def _with_unscaled(table: Table, assay: _Assay, kind: str) -> Table:

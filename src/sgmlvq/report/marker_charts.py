@@ -267,7 +267,7 @@ def relevance_shift(
     return RelevanceShift(rows, *(lambda_of(o, np.array(order), diagonal) for o in (before, after)))
 
 
-_SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "white", "#005a8f"])
+SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "white", "#005a8f"])
 
 
 def share_bars(
@@ -286,7 +286,7 @@ def share_bars(
 def relevance_matrix(ax: Axes, names: Sequence[str], matrix: FloatArray) -> None:
     """Draw part of Λ, on a scale of its own: its entries shrink as the features grow in number."""
     limit, places = float(np.abs(matrix).max()) or 1.0, np.arange(len(names))
-    mesh = ax.pcolormesh(places, places, matrix, cmap=_SIGNED, vmin=-limit, vmax=limit)
+    mesh = ax.pcolormesh(places, places, matrix, cmap=SIGNED, vmin=-limit, vmax=limit)
     short = labels(names, 26)
     rows(ax, short)
     ax.set_xticks(places, short, rotation=90)

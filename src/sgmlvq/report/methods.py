@@ -190,8 +190,8 @@ def _evaluation(study: Study, summary: Summary) -> list[str]:
     optional = {
         "groups": "No group of samples was split between folds.",
         "no_call": "Held-out samples for which a model made no call were not scored.",
-        "batches": "Each batch was also left out in turn, and the MCC had to exceed chance within "
-        "batches.",
+        "batches": "Each batch was also left out in turn, with the whole fit repeated on the "
+        "others, and the batches' AUCs were averaged. The MCC had to exceed chance within batches.",
         "across_batches": "Since class and batch went together, the MCC and the AUC were computed "
         "within batches, and the other rates with overlap weights.",
         "baselines": f"The baselines ({', '.join(map(title_of, summary['baselines']))}) were "

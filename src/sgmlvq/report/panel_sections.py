@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from sgmlvq.catalogue import CATALOGUE
 from sgmlvq.core.state import Array
+from sgmlvq.model.equation import needed_columns
 from sgmlvq.model.panel_size import tolerated_size
-from sgmlvq.model.predicting import needed_columns
 from sgmlvq.model.preprocessing import fit_scaler, normalisations
 from sgmlvq.names import annotated, counted, listed
 from sgmlvq.report.charts import GREY
@@ -189,33 +189,6 @@ def _row(fold: StoredFold, lowest: float) -> dict[str, Any]:
 
 
 FOLDS_SECTION = Section("folds", "Each fold", "study/folds.html", values=_folds_values, folded=True)
-
-
-_MOST_BATCHES = 20
-
-
-def _batches_charts(results: Results) -> Iterator[Chart]:
-    table, batches = results.study.table, results.summary["batches"]
-    names, members = np.unique(table.batches or (), return_inverse=True)
-    if (
-        results.summary["signal"]
-        and batches
-        and batches["tracking"]
-        and len(names) <= _MOST_BATCHES
-    ):
-        yield Chart(
-            "batches",
-            "Markers that track the batch",
-            "Their values by batch. A shift between batches can move new samples across the "
-            "decision boundary.",
-            (WIDE, 3),
-            partial(marker_grid, table, list(batches["tracking"]), members, names.tolist()),
-        )
-
-
-BATCHES_SECTION = Section[Results](
-    "batches", "Batches", "study/batches.html", lambda r: r.summary["batches"], _batches_charts
-)
 
 
 def _reading_values(results: Results) -> dict[str, str | None]:

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from sgmlvq.core.gmlvq import on_one_thread
 from sgmlvq.model.preprocessing import step_notes
 from sgmlvq.report import methods, verdict
+from sgmlvq.report.batch_section import BATCHES_SECTION
 from sgmlvq.report.methods import COHORT_SECTION
 from sgmlvq.report.page import Chart, Results, Section, environment, page, save_charts, shareable
 from sgmlvq.report.panel_sections import (
-    BATCHES_SECTION,
     EQUATION_SECTION,
     FOLDS_SECTION,
     MODEL_SECTION,
@@ -50,6 +50,7 @@ def _has_gaps(results: Results) -> object:
 SECTIONS: tuple[Section[Results], ...] = (
     Section("answer", "The answer", "study/answer.html"),
     PANEL_SECTION,
+    BATCHES_SECTION,
     Section("tables", "Tables", "study/tables.html", _has("tables")),
     Section("added-value", "Added value", "study/added_value.html", _has("added_value")),
     SIZE_SECTION,
@@ -77,7 +78,6 @@ SECTIONS: tuple[Section[Results], ...] = (
         _has("learning_curve"),
         learning_charts,
     ),
-    BATCHES_SECTION,
     EQUATION_SECTION,
     COHORT_SECTION,
     methods.METHODS_SECTION,

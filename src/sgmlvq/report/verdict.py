@@ -11,6 +11,7 @@ from sgmlvq.report.words import (
     cutoff_in_words,
     decision_in_words,
     learning_curve,
+    left_out,
     paired,
     permutation,
     scores_in_words,
@@ -294,12 +295,13 @@ def warnings(summary: Summary) -> list[str]:
         score = "MCC without the threshold" if point else "MCC"
         found.append(
             f"On a batch that training never saw, {score} falls from {usual:.2f} to "
-            f"{elsewhere:z.2f}. Expect the lower figure in another laboratory."
+            f"{elsewhere:z.2f}. Expect the lower figure in a new batch of that kind."
         )
     return found + threshold_warnings(summary)
 
 
 if TYPE_CHECKING:
+    from sgmlvq.model.adapting import Adaptation
     from sgmlvq.model.saved import SavedModel
     from sgmlvq.model.validation import Validation
 
@@ -338,20 +340,20 @@ def _markers(summary: Summary) -> list[str]:
         lines.append(equation["lines"][-1])
     if (needed := len(summary["inputs"])) > len(panel):
         lines.append(
-            f"Prediction needs {needed:,} columns: the panel, and those that normalise it."
+            f"Prediction needs {needed:,} features measured: the panel, and those that normalise "
+            "it. With --ratios, a panel needs only its own markers."
         )
     return lines
 
 
 def _scores(summary: Summary) -> list[str]:
     first, *more = scores_in_words(summary, summary["positive"])
-    if summary["batches"] and (left_out := summary["batches"]["leave_one_out_mcc"]) is not None:
-        more[-1] += f" Leave-one-batch-out MCC: {left_out:z.2f}."
     if "prevalence" in summary:
         more[0] += f" {clinical_lines(summary)[0]}"
     lines = [
         f"On unseen samples, with 95% intervals: {first} {share_called(summary)}".strip(),
         *more,
+        left_out(summary),
     ]
     if point := summary["operating_point"]:
         lines.append(
@@ -361,6 +363,30 @@ def _scores(summary: Summary) -> list[str]:
     elif len(set(summary["cutoff"].values())) > 1:
         lines.append(cutoff_in_words(summary["cutoff"], summary["positive"]))
     return lines
+
+
+def adaptation_lines(result: "Adaptation") -> list[str]:
+    """Say what `sgmlvq adapt` moved."""
+    saved, step = result.saved, vars(result.saved.model.preprocessing.steps[0])
+    sizes = (saved.adapted or {})["samples"]
+    classes = ", ".join(f"{as_class(name)}: {size:,}" for name, size in sizes.items() if size)
+    lines = [
+        f"Adapted on {counted(sum(sizes.values()), 'sample')} ({classes}). The panel and its "
+        "weights are unchanged. Shifts are in training standard deviations, and only the part "
+        "that sampling cannot explain is removed:"
+    ]
+    for marker in result.markers:
+        name, what = marker["feature"], "left alone, as a clinical column or a category"
+        if marker["shift"] is not None:
+            how = f"adding {step['shifts'].get(name, 0):.3g}"
+            how = f"multiplying by {step['factors'][name]:.3g}" if name in step["factors"] else how
+            what = "shift {shift:+z.2f}, of which {correction:+z.2f} is removed by ".format(
+                **marker
+            )
+            what += how
+        lines.append(f"  {annotated(name, saved.annotations)!r}: {what}")
+    lines.append("Score the new model only on other samples than these.")
+    return lines + [f"Warning: {warning}" for warning in result.warnings]
 
 
 def cohort_lines(result: "Validation", saved: "SavedModel") -> list[str]:

@@ -5,7 +5,7 @@ from math import ceil
 from typing import Any
 
 from sgmlvq import __version__
-from sgmlvq.names import as_class, as_probability, counted
+from sgmlvq.names import as_class, as_probability, counted, names_batch
 from sgmlvq.settings import Settings
 
 #: The scores that are written as percentages.
@@ -285,6 +285,35 @@ def tables(summary: Mapping[str, Any]) -> list[str]:
     return lines
 
 
+def left_out(summary: Mapping[str, Any]) -> str:
+    """Say what to expect in a new batch, from the batches that were left out."""
+    if not (batches := summary["batches"]):
+        return ""
+    areas = [area for area in batches["auc_by_batch"].values() if area is not None]
+    if not areas:
+        return "No left-out batch could be given an AUC, so the study says nothing of a new batch."
+    kind = repr(batches["column"]) if batches["column"] else "batch"
+    spread = f"{min(areas):.2f} to {max(areas):.2f} over {len(areas)} batches"
+    return (
+        f"With each {kind} left out of training in turn, the mean AUC is "
+        f"{batches['leave_one_out_auc']:.2f} ({spread if areas[1:] else 'from one batch'}), "
+        f"against the ordinary {summary['auc']:.2f}. Expect that mean in a new batch of the same "
+        "kind only, since another plate is not another hospital."
+    )
+
+
+def familiar(summary: Mapping[str, Any], column: str) -> str:
+    """Warn that a study's scores by batch are not those of a batch that was left out."""
+    batch = (summary.get("batches") or {}).get("column") or ""
+    if "batches" not in summary or not (names_batch(column) or column in batch.split(" + ")):
+        return ""
+    where = "the AUC when it is left out" if batch else f"--batch {column!r}"
+    return (
+        f" These models were trained on other samples of the same {column!r}, so this is not what "
+        f"to expect in a new one. For that, use {where}."
+    )
+
+
 def subgroups(summary: Mapping[str, Any]) -> list[str]:
     """Give the main scores for each level of each column."""
 
@@ -304,5 +333,6 @@ def subgroups(summary: Mapping[str, Any]) -> list[str]:
 
     return [
         f"By {column}: {'; '.join(level(name, found) for name, found in levels.items())}."
+        + familiar(summary, column)
         for column, levels in (summary.get("subgroups") or {}).items()
     ]

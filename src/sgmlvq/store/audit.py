@@ -19,7 +19,14 @@ from sgmlvq.files import csv_text, read_csv, read_json, reading
 from sgmlvq.model.folds import outer_folds, sample_names, sample_rows, split_rows
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.predicting import Predictions, class_named
-from sgmlvq.model.preprocessing import STEPS, Preprocessing, apply_steps, fit_scaler, fit_steps
+from sgmlvq.model.preprocessing import (
+    STEPS,
+    Preprocessing,
+    apply_steps,
+    fit_scaler,
+    fit_steps,
+    panel_steps,
+)
 from sgmlvq.model.saved import SavedModel, log_odds_of
 from sgmlvq.names import listed
 from sgmlvq.options import FitOptions
@@ -132,9 +139,14 @@ def check_preprocessing(
     """Learn the steps and the scaler from `train` again, and compare each of `stored` with them."""
     stored = list(stored)
     used = {type(step) for preprocessing in stored for step in preprocessing.steps}
-    steps = fit_steps(table, train, options, filter(used.__contains__, STEPS))
+    steps = whole = fit_steps(table, train, options, filter(used.__contains__, STEPS))
     prepared = apply_steps(steps, table)
     for preprocessing in stored:
+        if options.ratios:
+            with reading(path):
+                panel = table.take(None, preprocessing.inputs)
+            steps = panel_steps(whole, panel, train, options)
+            prepared = apply_steps(steps, panel)
         with reading(path):
             features = prepared.positions_of(preprocessing.features)
         own = [step for step in steps if type(step) in map(type, preprocessing.steps)]

@@ -9,8 +9,9 @@ from typing import Any
 
 from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
 from sgmlvq.files import read_json
+from sgmlvq.model.adapting import Adaptation, adapt
 from sgmlvq.model.cohort import unseen_counts, with_zeros
-from sgmlvq.model.predicting import needed_columns
+from sgmlvq.model.equation import needed_columns
 from sgmlvq.model.saved import SavedModel
 from sgmlvq.model.steps import CorrectBatches
 from sgmlvq.model.validation import Request, Validation, validate
@@ -66,6 +67,19 @@ class Predictor:
             options = replace(options, paired=options.paired or trained["paired"], group=None)
         request = replace(request, subgroups=options.subgroups)
         return validate(self.saved, self._read(data, options), request, self.summary, self.training)
+
+    def adapt(self, data: Data, options: CohortOptions) -> Adaptation:
+        """Read labelled samples of another laboratory, and move the model there."""
+        if not options.label:
+            raise InputError("Adapting needs each sample's class: name their column with --label.")
+        if not self.saved.model.features:
+            raise InputError("The study confirmed no marker, so its model has none to adapt.")
+        if (self.saved.how_read or {}).get("paired"):
+            raise InputError(
+                "A paired model compares a subject's samples, so a laboratory's offset cancels. "
+                "Use it as it is."
+            )
+        return adapt(self.saved, self._read(data, options))
 
     def _read(self, data: Data, options: CohortOptions) -> Table:
         """Read what the model needs from new tables, or say what they lack."""

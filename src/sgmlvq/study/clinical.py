@@ -9,10 +9,11 @@ import numpy as np
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.equation import equation_of
 from sgmlvq.model.fitting import SparseFit
 from sgmlvq.model.folds import INNER_FOLDS, inner_splits, sample_names, sample_rows
 from sgmlvq.model.frozen import Model
-from sgmlvq.model.predicting import class_named, equation_of, logits_of
+from sgmlvq.model.predicting import class_named, logits_of
 from sgmlvq.model.preprocessing import Preprocessing, apply_steps, fit_scaler, fit_steps
 from sgmlvq.model.saved import Threshold, log_odds_of
 from sgmlvq.options import FitOptions, StudyOptions

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import compress, product
 
 import numpy as np
@@ -12,8 +13,9 @@ from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.folds import outer_folds
 from sgmlvq.model.normalise import check_tables
 from sgmlvq.model.predicting import class_named
-from sgmlvq.model.preprocessing import step_notes
-from sgmlvq.model.tuning import screen
+from sgmlvq.model.preprocessing import normalisations, step_notes
+from sgmlvq.model.ratios import check_ratios
+from sgmlvq.model.tuning import Candidate, Search, screen
 from sgmlvq.model.validation import levels_of
 from sgmlvq.names import counted, listed
 from sgmlvq.read.design import refuse_undecided
@@ -34,6 +36,8 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
 
     Returns the notes on what preprocessing leaves out.
     """
+    if settings.study(name).ratios:
+        check_ratios(settings.study(name))
     refuse_undecided(table)
     seeds = range(settings.seed, settings.seed + settings.n_repeats)
     assigned = [outer_folds(table, settings.folds, seed) for seed in seeds]
@@ -61,6 +65,8 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
     usable = screen(prepared, rows)
     check_required(prepared, (table.features[item] for item in usable))
     _check_each_table(table, usable)
+    if data.options.ratios:
+        _check_pairs(prepared, rows)
     if len(usable) < _PLENTY:
         # Only in a small table does a fold's own preprocessing change what is usable.
         tried = data if len(rows) < 10 * _PLENTY else prepared
@@ -84,6 +90,18 @@ def _check_usable(data: LabelledData, train: Array) -> None:
             "The usable features vary in so few samples that some training fold has none "
             "left. Add features or samples, or raise the budget."
         ) from None
+
+
+def _check_pairs(data: LabelledData, rows: Array) -> None:
+    """Refuse a table in which no ratio can be formed."""
+    with suppress(NothingUsableError):
+        if normalisations(data.steps or ()):
+            Search(data, rows, 0).path(Candidate((1,) * len(data.classes)), {2})
+            return
+    raise InputError(
+        "--ratios needs two usable features of one assay, within any budget. Clinical columns and "
+        "categories form no ratio."
+    )
 
 
 def _check_each_table(table: Table, usable: Array) -> None:

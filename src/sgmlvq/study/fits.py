@@ -83,7 +83,7 @@ def _fit(
         model, reference, positive, threshold, data.table.reading, names, data.table.design
     )
     members = {name for size in kept for name in fit.models[size].features}
-    path = {
+    path: dict[str, Any] = {
         "format_version": VERSION,
         "size": fit.size,
         "compact_size": fit.compact_size,
@@ -100,17 +100,13 @@ def _fit(
         },
         "out_of_fold": out_of_fold,
         "all_features": dense and _strongest(dense, model.features),
-        # Steps can name every feature of the table, so all panels share one copy of them.
-        "steps": steps_to_json(restrict_steps(prepared.steps or (), members)),
-        "panels": [
-            {"size": k, "cost": fit.costs[k], **_without_steps(fit.models[k])} for k in kept
-        ],
+        "panels": [{"size": k, "cost": fit.costs[k], **fit.models[k].to_json()} for k in kept],
     }
+    if not options.ratios:  # Steps can name every feature, so all panels share one copy of them.
+        path["steps"] = steps_to_json(restrict_steps(prepared.steps or (), members))
+        for panel in path["panels"]:
+            panel.pop("steps", None)
     return _Fit(prepared, fit, saved, sorted(sizes), dense, path)
-
-
-def _without_steps(model: Model) -> dict[str, Any]:
-    return {key: value for key, value in model.to_json().items() if key != "steps"}
 
 
 def _strongest(dense: Model, panel: tuple[str, ...]) -> dict[str, Any]:

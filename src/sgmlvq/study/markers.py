@@ -1,18 +1,17 @@
 """What is known of each marker, and the confounders that can imitate one."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy.stats import chi2_contingency
 
-from sgmlvq.core.equations import confusion, mcc
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.data import LabelledData
+from sgmlvq.model.equation import coefficient_of, equation_of
 from sgmlvq.model.fitting import substitutes
-from sgmlvq.model.folds import sample_rows
-from sgmlvq.model.frozen import Model
-from sgmlvq.model.predicting import coefficient_of, equation_of
 from sgmlvq.model.saved import measured, raw_values
 from sgmlvq.names import annotated
 from sgmlvq.stats.intervals import auc
@@ -25,7 +24,6 @@ from sgmlvq.stats.significance import (
     within_group_p_values,
 )
 from sgmlvq.study.study import Study
-from sgmlvq.study.tasks import BATCHES
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -43,7 +41,7 @@ def markers(study: Study) -> dict[str, Any]:
     for name in study.panel:
         j = model.features.index(name)
         missing = np.bincount(labels, absent[:, j]) / np.bincount(labels)
-        direction, area = _separation(data, name, saved.positive)
+        contrast = Contrast.of(data, name, saved.positive)
         marker = {
             "feature": name,
             "relevance": float(relevances[j]),
@@ -51,8 +49,8 @@ def markers(study: Study) -> dict[str, Any]:
             "required": data.is_required(name),
             "substitutes": {k: r for k, r in related[name].items() if k not in model.features},
             "missing": dict(zip(data.classes, missing.tolist(), strict=True)),
-            "direction": direction,
-            "auc": area,
+            "direction": contrast and contrast.direction,
+            "auc": contrast and contrast.auc(),
             "median": _medians(study.data, name),
             "q_value": float(rates[data.table.positions[name]]),
         }
@@ -97,29 +95,54 @@ def _medians(data: LabelledData, name: str) -> dict[str, float | str | None]:
     return {each: typical(values[labels == k], levels) for k, each in enumerate(data.classes)}
 
 
-def _separation(
-    data: LabelledData, name: str, positive: str | None
-) -> tuple[str | None, float | None]:
-    """Return a marker's direction and AUC, for the class that it best tells from the rest.
+@dataclass(frozen=True)
+class Contrast:
+    """A marker against the class that it best tells from the rest.
 
-    A category is represented by its most telling level.
+    Attributes
+    ----------
+    direction : in words, such as `higher in cancer`.
+    scores : each sample's value, with the sign that makes it higher in that class.
+    members : a mask of that class.
     """
-    values, labels = _column(data, name)
-    if len(present := np.unique(labels)) < 2:
-        return None, None
-    levels = data.table.levels.get(name, ())
-    columns = {f"{level} ": values == code for code, level in enumerate(levels)} or {"": values}
-    if len(data.classes) == 2 and positive is not None:
-        present = np.array([data.classes.index(positive)])
-    found = []
-    for level, column in columns.items():
-        for k in present:
-            area = auc((labels == k).astype(int), np.column_stack([column, column]))
-            words = ("less common", "more common") if levels else ("lower", "higher")
-            direction = f"{level}{words[area >= 0.5]} in {data.classes[k]}"
-            found.append((round(max(area, 1 - area), 12), area >= 0.5, direction))
-    area, _, direction = max(found)
-    return direction, area
+
+    direction: str
+    scores: FloatArray
+    members: Array
+
+    @classmethod
+    def of(cls, data: LabelledData, name: str, positive: str | None) -> "Contrast | None":
+        """Find the class and the direction. A category is represented by its most telling level."""
+        values = np.asarray(data.table.values[:, data.table.positions[name]], float)
+        if len(present := np.unique(data.labels[~np.isnan(values)])) < 2:
+            return None
+        levels = data.table.levels.get(name, ())
+        columns = {
+            f"{level} ": np.where(np.isnan(values), np.nan, values == code)
+            for code, level in enumerate(levels)
+        } or {"": values}
+        if len(data.classes) == 2 and positive is not None:
+            present = np.array([data.classes.index(positive)])
+        words = ("less common", "more common") if levels else ("lower", "higher")
+        found = [
+            (
+                rises,
+                cls(
+                    f"{level}{words[rises]} in {data.classes[k]}",
+                    (2 * rises - 1) * column,
+                    data.labels == k,
+                ),
+            )
+            for (level, column), k, rises in product(columns.items(), present, (0, 1))
+        ]
+        return max(found, key=lambda pair: (pair[1].auc(), pair[0], pair[1].direction))[1]
+
+    def auc(self, among: Array | bool = True) -> float | None:
+        """Return the marker's AUC among some samples, unless they lack the class or the rest."""
+        rows = among & ~np.isnan(self.scores)
+        if len(np.unique(self.members[rows])) < 2:
+            return None
+        return round(auc(self.members[rows].astype(int), self.scores[rows, None].repeat(2, 1)), 12)
 
 
 def _q_values(data: LabelledData, within_groups: bool) -> FloatArray:
@@ -165,49 +188,6 @@ def markers_following(study: Study, confounder: FloatArray) -> dict[str, float]:
         if share >= TRACKING and p_value < _ALPHA / values.shape[1]:
             found[name] = max(share, found.get(name, 0))
     return found
-
-
-def _left_out(study: Study) -> tuple[float | None, dict[str, float | None]]:
-    """Return the MCC of models on batches that they never saw: pooled, and for each batch."""
-    table, data = study.table, study.data
-    matrices, by_batch = [], dict[str, float | None]()
-    with study.records.parsing(BATCHES):
-        for stored in study.records[BATCHES]:
-            by_batch[stored["batch"]] = None
-            if stored["model"] is None:
-                continue
-            model, rows = Model.from_json(stored["model"]), sample_rows(table, stored["test"])
-            # A partner in another batch was left out of training too, and is needed to predict.
-            given = rows
-            if table.paired and data.groups is not None:
-                given = np.flatnonzero(np.isin(data.groups, data.groups[rows]))
-            own = np.isin(given, rows)
-            predicted = model.distances(table, given).argmin(axis=1)[own]
-            called = study.called(model, given)[own]
-            matrices.append(confusion(data.labels[rows], predicted, len(data.classes), called))
-            if len(np.unique(data.labels[rows[called]])) > 1:
-                by_batch[stored["batch"]] = float(mcc(matrices[-1]))
-    scored = any(score is not None for score in by_batch.values())
-    pooled = float(mcc(np.array(matrices), strata=True)) if scored else None
-    return pooled, by_batch
-
-
-def batches(study: Study) -> dict[str, Any]:
-    """Return class by batch, leave-one-batch-out MCC, and the markers that track the batch."""
-    if study.table.batches is None:
-        return {"batches": None}
-    data = study.data
-    names, members = np.unique(study.table.batches, return_inverse=True)
-    counts = (dummies(members).T @ dummies(data.labels)).astype(int).tolist()
-    by_batch = [dict(zip(data.classes, row, strict=True)) for row in counts]
-    pooled, mcc_by_batch = _left_out(study)
-    found = {
-        "classes": dict(zip(names.tolist(), by_batch, strict=True)),
-        "leave_one_out_mcc": pooled,
-        "mcc_by_batch": mcc_by_batch,
-        "tracking": markers_following(study, dummies(members)),
-    }
-    return {"batches": found}
 
 
 def missingness(study: Study) -> dict[str, Any]:

@@ -16,8 +16,9 @@ from sgmlvq.stats.design import ordered_pairs
 from sgmlvq.stats.intervals import CROSS_VALIDATED
 from sgmlvq.study import refits
 from sgmlvq.study.baselines import ALL_FEATURES
+from sgmlvq.study.batches import batches
 from sgmlvq.study.clinical import added_value, clinical_findings, model_findings
-from sgmlvq.study.markers import batches, markers, missingness, panel_row
+from sgmlvq.study.markers import markers, missingness, panel_row
 from sgmlvq.study.refits import permutation
 from sgmlvq.study.study import Study, by_relevance, fold_predictions
 from sgmlvq.table import Decision, Role, Table

@@ -1,0 +1,64 @@
+"""Panels of ratios, which need only their own markers and are blind to depth and dilution.
+
+In standardised logarithms, a common factor moves a sample along v, where v is one over each
+column's standard deviation. A model with Ω v = 0 cannot see that: its weights sum to zero.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sgmlvq.core.gmlvq import fit_gmlvq
+from sgmlvq.core.state import Array, FloatArray, Parameters
+from sgmlvq.errors import InputError
+from sgmlvq.model.data import FeatureGroups, LabelledData, TrainingSet
+from sgmlvq.model.preprocessing import apply_steps, normalisations, panel_steps
+from sgmlvq.model.selection import Problem
+from sgmlvq.model.smooth_l0 import Constraints
+from sgmlvq.options import FitOptions
+
+
+def check_ratios(options: FitOptions) -> None:
+    """Refuse the settings that cannot go with `ratios`."""
+    given = options.normalize
+    methods = set(given.values()) - {"none"} if isinstance(given, dict) else {given}
+    if methods - {"auto", None} or options.references:
+        cause = "takes the place of --normalize and --references: leave those out"
+    elif options.transform == "none":
+        cause = "works on logarithms: leave out --transform none"
+    elif options.selector not in ("auto", "forward"):
+        cause = "needs forward selection, which alone can judge a ratio: leave out --selector"
+    elif options.confirmed_only:
+        cause = "needs its denominators, which are seldom confirmed: leave out --confirmed-only"
+    elif options.max_features == 1:
+        cause = "needs at least two markers: raise --max-features"
+    else:
+        return
+    raise InputError(f"--ratios {cause}.")
+
+
+def dilutions(data: LabelledData, training: TrainingSet) -> FloatArray:
+    """Return v for each table of ratios, as tables by columns. It is zero in any other column."""
+    names = [data.table.features[j] for j in training.scaler.column_to_feature]
+    steps = normalisations(data.steps or ()) if data.options.ratios else []
+    members = np.array([list(map(step.scales, names)) for step in steps], float)
+    return np.asarray(members.reshape(len(steps), len(names)) / training.scaler.scale)
+
+
+def fit_ratios(
+    data: LabelledData, rows: Array, features: Array, problem: Problem, tolerance: float
+) -> tuple[LabelledData, TrainingSet, Parameters]:
+    """Preprocess a panel by itself, and train on it. Return its data, training set and model."""
+    assert data.raw is not None
+    panel = data.raw.take(None, [data.table.features[j] for j in np.unique(features)])
+    steps, count = panel_steps(data.steps or (), panel, rows, data.options), len(panel.features)
+    chosen = replace(Constraints.equal(count), required=np.ones(count, bool))
+    groups = FeatureGroups(np.arange(count), chosen)
+    own = replace(data, table=apply_steps(steps, panel), steps=steps, feature_groups=groups)
+    training = own.training_set(rows)
+    directions, samples = dilutions(own, training), training.samples
+    blind = np.eye(len(samples.values)) - np.linalg.pinv(directions) @ directions
+    samples = replace(samples, values=(blind @ samples.values).astype(np.float32))
+    everything = np.arange(samples.n_features)
+    model = fit_gmlvq(samples, everything, problem.hyperparameters, problem.seed, tolerance)
+    return own, training, replace(model, omega=model.omega @ blind)
