@@ -131,7 +131,8 @@ def test_thinner_reads_keep_the_ranking_and_the_mean_score():
     thin = deep.assign(**deep.filter(like="m").apply(np.random.default_rng(0).binomial, p=0.07))
     assert (thin.m0 == 0).mean() > 0.1
     before, after = (risks(model, each)[:, 1] for each in (deep, thin))
-    assert roc_auc_score(deep.dx, after) > 0.85
+    planted = roc_auc_score(thin.dx, (thin.m0 + 0.5) / (thin.m1 + 0.5))
+    assert roc_auc_score(thin.dx, after) > planted - 0.05
     assert after.mean() == pytest.approx(before.mean(), abs=0.08)
 
 

@@ -12,12 +12,12 @@ from sgmlvq.errors import InputError
 from sgmlvq.model.cohort import shifted_too_far
 from sgmlvq.model.predicting import Predictions
 from sgmlvq.model.preprocessing import normalisations
-from sgmlvq.model.saved import SavedModel, unclipped
+from sgmlvq.model.saved import SavedModel, raw_values, unclipped
 from sgmlvq.model.step import Step
 from sgmlvq.model.steps import CorrectBatches, Log, Offsets
 from sgmlvq.model.validation import known_labels
 from sgmlvq.names import listed
-from sgmlvq.stats.intervals import Bootstrap, HeldOut, log_odds
+from sgmlvq.stats.intervals import Bootstrap, HeldOut
 from sgmlvq.table import Table
 
 #: Fewer values than this cannot show whether a marker's spread has changed too.
@@ -32,13 +32,14 @@ _ONE_MARKER, _MOST_MARKERS = 3.0, 1.8
 
 @dataclass(frozen=True)
 class Adaptation:
-    """The new model, and for each marker its `shift` in the new laboratory and its `correction`.
+    """The new model, and what moved.
 
-    Both are in training standard deviations. A marker that was left alone has None.
+    `shifts` has each marker's shift in the new laboratory, and the part of it that is removed, in
+    training standard deviations. A marker that was left alone has no entry.
     """
 
     saved: SavedModel
-    markers: list[dict[str, Any]]
+    shifts: dict[str, tuple[float, float]]
     warnings: list[str]
 
 
@@ -84,34 +85,46 @@ def _shrunk(errors: Callable[[FloatArray], FloatArray], count: int) -> FloatArra
     return np.asarray(solved(prior, free.x).x)
 
 
+def _deviations(saved: SavedModel, table: Table, labels: Array) -> FloatArray:
+    """Return how far each standardised value lies from the training mean of its sample's class."""
+    return np.asarray(unclipped(saved.model, table) - np.array(saved.training.class_means)[labels])
+
+
+def _other_spreads(saved: SavedModel, table: Table, labels: Array, columns: Array) -> list[str]:
+    """Return the markers whose spread is clearly not that of training."""
+    preprocessing, deviations = saved.model.preprocessing, _deviations(saved, table, labels)
+    counts = np.isfinite(deviations).sum(axis=0)
+    if not len(columns := columns[counts[columns] >= FEWEST]):
+        return []
+    # The deviations of a constant marker still differ by class, so its own range counts too.
+    both = np.array([deviations, unclipped(saved.model, table)])[:, :, columns]
+    ranges = np.ptp(np.nanquantile(both, [0.1, 0.9], axis=1), axis=0).min(axis=0)
+    # The middle 80% of normal values span 2.56 standard deviations.
+    spreads = ranges / 2.56 / np.sqrt(np.diag(saved.training.within_classes())[columns])
+    # A marker that is often zero can have no spread at all in a few samples.
+    raw = raw_values(saved.model, table)[:, preprocessing.column_to_feature[columns]]
+    is_sparse = ((raw == 0) | (raw == -np.inf)).any(axis=0)
+    is_sparse |= np.array(saved.training.crowding)[columns] > 0.5
+    logs, chance = np.log(spreads.clip(1e-9 + is_sparse)), 2 / np.sqrt(counts[columns])
+    odd, usual = np.abs(logs) > np.log(_ONE_MARKER) + chance, abs(np.median(logs))
+    if usual > np.log(_MOST_MARKERS) + np.median(chance) / np.sqrt(len(logs)):
+        odd |= np.abs(logs) >= usual
+    return [preprocessing.column_names()[column] for column in columns[odd]]
+
+
 def _what_is_left(saved: SavedModel, table: Table, labels: Array, columns: Array) -> str:
     """Return what is still wrong after the offsets, if anything is."""
-    model, training = saved.model, saved.training
-    names = np.array(model.preprocessing.column_names(), object)[columns]
-    deviations = (unclipped(model, table) - np.array(training.class_means)[labels])[:, columns]
-    low, high = np.nanquantile(deviations, [0.1, 0.9], axis=0)
-    # The middle 80% of normal values span 2.56 standard deviations.
-    spreads = (high - low) / 2.56 / np.sqrt(np.diag(training.within_classes())[columns])
-    # A marker that is mostly zero can have no spread at all in a few samples.
-    spreads = np.where(np.array(training.crowding)[columns] > 0.5, np.maximum(spreads, 1), spreads)
-    logs, chance = np.log(spreads.clip(1e-9)), 2 / np.sqrt(np.isfinite(deviations).sum(axis=0))
-    odd = np.abs(logs) > np.log(_ONE_MARKER) + 2 * chance
-    if abs(np.median(logs)) > np.log(_MOST_MARKERS) + 2 * np.median(chance) / np.sqrt(len(logs)):
-        odd = np.abs(logs) >= abs(np.median(logs))
-    if odd.any():
+    if odd := _other_spreads(saved, table, labels, columns):
         return (
-            f"The spread of {listed(names[odd], 5)} differs from training too, by a factor of "
-            f"up to {np.exp(np.abs(logs[odd]).max()):.2g}. The likely cause is another unit, an "
-            "assay that failed, or logarithms in only one of the two tables"
+            f"The spread of {listed(odd, 5)} differs from training too. The likely cause is "
+            "another unit, an assay that failed, or logarithms in only one of the two tables."
         )
     if len(np.unique(labels)) > 1:
         found = Predictions.of(saved, table)
-        held = HeldOut(
-            model.classes, labels, found.probabilities[None], log_odds=log_odds(found.logits[None])
-        )
+        held = HeldOut(found.classes, labels, found.probabilities[None])
         if Bootstrap(held).scores(held)["auc_interval"][1] < 0.5:
-            return "The model ranks these samples backwards. Check whether the labels are swapped"
-    return shifted_too_far(saved, table).removesuffix(".")
+            return "The model ranks these samples backwards. Check whether the labels are swapped."
+    return shifted_too_far(saved, table)
 
 
 def adapt(saved: SavedModel, table: Table) -> Adaptation:
@@ -120,59 +133,47 @@ def adapt(saved: SavedModel, table: Table) -> Adaptation:
     A sample is compared with the training mean of its own class, so the mix of classes is free.
     Earlier offsets are replaced, and so is any centring of batches.
     """
-    origin = (saved.adapted or {}).get("origin") or saved.to_json()["checksum"]
-    labels, warnings = known_labels(table, saved.model.classes)
+    model, training = saved.model, saved.training
+    labels, warnings = known_labels(table, model.classes)
     table, labels = table.take(np.flatnonzero(labels >= 0)), labels[labels >= 0]
-    steps = saved.model.preprocessing.steps
-    plain = _with_steps(
-        saved, tuple(s for s in steps if not isinstance(s, Offsets | CorrectBatches))
-    )
-    free = ~np.isin(saved.model.features, saved.training.clinical)  # Older patients are no offset.
-    if not len(columns := np.flatnonzero(free[saved.model.preprocessing.column_to_feature])):
-        raise InputError("The panel has only clinical columns and categories, which get no offset.")
-    names = np.array(plain.model.preprocessing.column_names(), object)
-    counts = np.isfinite(unclipped(plain.model, table)[:, columns]).sum(axis=0)
-    if (counts < FEWEST).any():
+    if len(labels) < FEWEST:
         raise InputError(
-            f"Adapting needs at least {FEWEST} labelled samples with a value of each marker, and "
-            f"there are fewer for {listed(names[columns][counts < FEWEST])}."
+            f"Adapting needs at least {FEWEST} labelled samples, and a dozen is better."
         )
-    expected = np.array(saved.training.class_means)[labels]
+    steps = (s for s in model.preprocessing.steps if not isinstance(s, Offsets | CorrectBatches))
+    plain = _with_steps(saved, tuple(steps))
+    names = np.array(model.features, object)[model.preprocessing.column_to_feature]
+    counts = np.isfinite(_deviations(plain, table, labels)).sum(axis=0)
+    assayed = ~np.isin(names, training.clinical)  # Older patients are no offset.
+    if not len(columns := np.flatnonzero(assayed & (counts > 0))):
+        raise InputError(
+            "No marker can get an offset: each is clinical, a category, or empty here."
+        )
+    if empty := names[assayed & (counts == 0)].tolist():
+        warnings.append(f"No sample has a value of {listed(empty)}, so its offset is unknown.")
 
     def shifts(offsets: FloatArray) -> FloatArray:
-        deviations = (unclipped(_moved(plain, columns, offsets).model, table) - expected)[
-            :, columns
-        ]
+        deviations = _deviations(_moved(plain, columns, offsets), table, labels)[:, columns]
         middle = np.nanmedian(deviations, axis=0)
         return np.asarray(np.nanmean(deviations.clip(middle - _WILD, middle + _WILD), axis=0))
 
     # Samples of one group count as one, and the training means are uncertain too.
-    units = np.minimum(counts, len(set(table.groups or table.samples)))
-    error = np.sqrt(1 / units + 1 / sum(saved.training.class_sizes))
-    covariance = saved.training.within_classes()[np.ix_(columns, columns)] * np.outer(error, error)
+    units = np.minimum(counts[columns], len(set(table.groups or table.samples)))
+    error = np.sqrt(1 / units + 1 / sum(training.class_sizes))
+    covariance = training.within_classes()[np.ix_(columns, columns)] * np.outer(error, error)
     whitening = np.linalg.inv(np.linalg.cholesky(covariance))
     offsets = _shrunk(lambda offsets: whitening @ shifts(offsets), len(columns))
     moved = _moved(plain, columns, offsets)
     if left := _what_is_left(moved, table, labels, columns):
-        raise InputError(f"An offset cannot mend this table, so no model was written. {left}.")
-    sizes = np.bincount(labels, minlength=len(saved.model.classes)).tolist()
-    adapted = {"origin": origin, "samples": dict(zip(saved.model.classes, sizes, strict=True))}
+        raise InputError(f"An offset cannot mend this table, so no model was made. {left}")
+    sizes = np.bincount(labels, minlength=len(model.classes)).tolist()
+    adapted = {
+        "origin": (saved.adapted or {}).get("origin")
+        or saved.checksum
+        or saved.to_json()["checksum"],
+        "samples": dict(zip(model.classes, sizes, strict=True)),
+    }
     before = shifts(0 * offsets)
-    found = dict(
-        zip(
-            names[columns],
-            zip(before.tolist(), (before - shifts(offsets)).tolist(), strict=True),
-            strict=True,
-        )
-    )
-    markers = [
-        dict(
-            zip(
-                ("feature", "shift", "correction"),
-                (name, *found.get(name, (None, None))),
-                strict=True,
-            )
-        )
-        for name in saved.model.features
-    ]
-    return Adaptation(replace(moved, adapted=adapted), markers, [*table.warnings, *warnings])
+    by_marker = zip(names[columns], before, before - shifts(offsets), strict=True)
+    found = {name: (float(shift), float(removed)) for name, shift, removed in by_marker}
+    return Adaptation(replace(moved, adapted=adapted), found, [*table.warnings, *warnings])

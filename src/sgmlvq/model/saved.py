@@ -227,6 +227,7 @@ class SavedModel:
     design : what the study decided about its table.
     adapted : for a model that `adapt` made, the checksum of its `origin`, and the number of
         `samples` of each class that gave its offsets.
+    checksum : that of the file that it was read from, which may have an earlier format.
     """
 
     model: Model
@@ -237,6 +238,7 @@ class SavedModel:
     annotations: dict[str, str] = field(default_factory=dict)
     design: tuple[Decision, ...] = ()
     adapted: dict[str, Any] | None = None
+    checksum: str | None = field(default=None, compare=False)
 
     @property
     def cutoff(self) -> dict[str, float]:
@@ -305,4 +307,5 @@ class SavedModel:
                 stored["annotations"],
                 tuple(stored.get("design", ())),
                 stored.get("adapted"),
+                stored["checksum"],
             )

@@ -38,6 +38,10 @@ def _forest(summary: Summary, names: list[str], figure: Figure) -> None:
     figure.legend(loc="outside lower center", ncols=2)
 
 
+def _is_crowded(names: list[str]) -> bool:
+    return len(names) * max(map(len, names)) > 70
+
+
 def _effects(
     effects: Mapping[str, Any], names: list[str], annotations: Mapping[str, str], figure: Figure
 ) -> None:
@@ -48,7 +52,7 @@ def _effects(
         text, tint = "–" if np.isnan(area) else f"{area:.2f}", "white" if area > 0.82 else INK
         ax.text(column, row, text, color=tint, ha="center", va="center", fontsize="small")
     rows(ax, labels((annotated(marker, annotations) for marker in effects), 40))
-    ax.set_xticks(range(len(names)), wrapped(names, 18), rotation=90 * (len(names) > 5))
+    ax.set_xticks(range(len(names)), wrapped(names, 18), rotation=90 * _is_crowded(names))
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
 
@@ -76,7 +80,7 @@ def _charts(results: Results) -> Iterator[Chart]:
         "A cell is the AUC of one marker alone, within one batch. Above 0.5 (blue), the classes "
         "differ there in the same direction as in the whole study, and below 0.5 (orange) in the "
         "opposite one. A dash means that the batch has no two classes to compare.",
-        (WIDE, 0.6 + 0.7 * (len(names) > 5) + 0.21 * len(effects)),
+        (WIDE, 0.6 + 0.9 * _is_crowded(names.tolist()) + 0.21 * len(effects)),
         partial(_effects, effects, names.tolist(), table.annotations),
     )
     if batches["tracking"]:

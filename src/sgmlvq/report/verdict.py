@@ -375,15 +375,15 @@ def adaptation_lines(result: "Adaptation") -> list[str]:
         "weights are unchanged. Shifts are in training standard deviations, and only the part "
         "that sampling cannot explain is removed:"
     ]
-    for marker in result.markers:
-        name, what = marker["feature"], "left alone, as a clinical column or a category"
-        if marker["shift"] is not None:
+    for name in saved.model.features:
+        what = "left alone, because it is clinical, a category, or without a value here"
+        if name in result.shifts:
             how = f"adding {step['shifts'].get(name, 0):.3g}"
             how = f"multiplying by {step['factors'][name]:.3g}" if name in step["factors"] else how
-            what = "shift {shift:+z.2f}, of which {correction:+z.2f} is removed by ".format(
-                **marker
+            what = (
+                "shift {:+z.2f}, of which {:+z.2f} is removed by ".format(*result.shifts[name])
+                + how
             )
-            what += how
         lines.append(f"  {annotated(name, saved.annotations)!r}: {what}")
     lines.append("Score the new model only on other samples than these.")
     return lines + [f"Warning: {warning}" for warning in result.warnings]
