@@ -156,7 +156,7 @@ nested:
     window: 20
     # The significance level of the one-sided Welch test.
     alpha: 0.01
-    # Train Omega again on each panel. The paper keeps it frozen, which false does too.
+    # Train Omega again on each panel. With false, Omega stays frozen, as in the paper.
     refit: true
     # lbfgs converges at each gamma. adam trains by epochs, as the paper does, and alone uses the
     # keys from slope to alpha, apart from penalty, width and levels. auto is adam if one of those

@@ -38,7 +38,15 @@ def _put_off(item):
     return item.config.getoption("--quick") and item.get_closest_marker("slow")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in items:  # A module's tests share its fixtures, so one worker should do them all.
+        if item.path.parent.name != "system" and not item.get_closest_marker("xdist_group"):
+            item.add_marker(
+                pytest.mark.xdist_group(
+                    "report" if item.path.parent.name == "report" else item.path.stem
+                )
+            )
     for item in filter(_put_off, items):
         why = " and ".join(["slow", *(f"needs {tool}" for tool in _tools(item))])
         item.add_marker(pytest.mark.skip(reason=f"{why}: `pytest -m slow` runs it"))

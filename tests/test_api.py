@@ -37,6 +37,7 @@ def study(tmp_path_factory):
     return found
 
 
+@pytest.mark.slow
 def test_a_saved_study_is_what_the_command_writes_and_opens_again(study, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     serum().to_csv("frame")
@@ -88,6 +89,7 @@ def test_predictions_have_the_index_of_a_frame_that_has_only_the_inputs(study, i
     assert calls.p_case.isna().tolist() == [False, False, True, False, True]
 
 
+@pytest.mark.slow
 def test_several_frames_with_a_sheet_and_numbered_classes():
     frame = serum()
     sheet = frame[["dx"]].eq("case").astype(int)
@@ -127,6 +129,7 @@ def test_an_error_names_the_keyword(keywords, said):
     assert "--" not in str(error.value)
 
 
+@pytest.mark.slow
 def test_a_notebook_shows_the_verdict_and_keeps_names_as_text():
     shown = sgmlvq.run(serum().rename(columns={"a": "<b>"}), label="dx", **SMALL)._repr_html_()
     assert ("&lt;b&gt;" in shown, "<b>" in shown, "AUC" in shown) == (True, False, True)

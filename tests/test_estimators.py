@@ -21,6 +21,7 @@ both = pytest.mark.parametrize("kind", [GMLVQ, SparseGMLVQ])
 WINE = load_wine(return_X_y=True, as_frame=True)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [GMLVQ(), SparseGMLVQ()],
     expected_failed_checks=lambda estimator: {
@@ -75,6 +76,7 @@ def test_clones_pickles_and_arrays_give_the_same_model(kind):
     np.testing.assert_allclose(clone(model).fit(plain, y).predict_proba(plain), expected, atol=1e-5)
 
 
+@pytest.mark.slow
 @both
 def test_units_do_not_matter_and_the_input_is_left_alone(kind):
     X, y = load_wine(return_X_y=True)
@@ -85,6 +87,7 @@ def test_units_do_not_matter_and_the_input_is_left_alone(kind):
     np.testing.assert_array_equal(other, kept)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model", [GMLVQ(), GMLVQ(diagonal=True), GMLVQ(prototypes_per_class=2), SparseGMLVQ(4)], ids=str
 )

@@ -88,6 +88,7 @@ def test_markers_are_found_among_rare_bits():
     assert np.isfinite(model.curve_["mcc"]).all()
 
 
+@pytest.mark.slow
 def test_a_feature_that_only_cancels_noise_is_found():
     X, y = planted(200, 30, {4: 5})
     X[:, 4] += 4 * X[:, 17]
@@ -114,6 +115,7 @@ def test_tuning_takes_several_prototypes_only_for_curved_borders():
     assert len(straight.prototypes_) == 2
 
 
+@pytest.mark.slow
 @both
 def test_weights_raise_the_recall_of_a_rare_class(kind):
     rng = np.random.default_rng(0)
@@ -137,6 +139,7 @@ def test_a_rare_class_is_not_given_up(kind):
     assert model.predict([[border - 0.5], [border + 0.5]]).tolist() == [False, True]
 
 
+@pytest.mark.slow
 @both
 def test_samples_of_weight_zero_teach_nothing(kind):
     X, y = planted(80, 5, {0: 2})
@@ -145,6 +148,7 @@ def test_samples_of_weight_zero_teach_nothing(kind):
     np.testing.assert_array_equal(weighted.predict_proba(X), without.predict_proba(X))
 
 
+@pytest.mark.slow
 @both
 def test_probabilities_agree_with_predictions_and_are_sure_of_clear_cases(kind):
     X, y = load_wine(return_X_y=True)
@@ -167,6 +171,7 @@ def test_probabilities_are_nearly_the_true_ones(kind):
     assert log_loss(y, model.predict_proba(X)) < log_loss(y, truth) + 0.02
 
 
+@pytest.mark.slow
 @both
 def test_noise_gives_no_confidence(kind):
     model = kind(random_state=0).fit(*planted(60, 500, {}))
@@ -193,6 +198,7 @@ def test_a_panel_can_be_larger_than_the_shortlist(prototypes):
     assert np.count_nonzero(model.fit(*planted(30, 400, {0: 3})).relevances_) == 300
 
 
+@pytest.mark.slow
 def test_the_chosen_panel_alone_predicts():
     X, y = planted(200, 12, {3: 2, 8: 2})
     model = SparseGMLVQ(random_state=0).fit(X, y)

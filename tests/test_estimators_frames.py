@@ -17,11 +17,13 @@ def test_a_category_of_integers_is_recognised_as_floats():
     assert GMLVQ().fit(stage, Y).score(pd.DataFrame({"stage": [1.0, 2.0] * 30}), Y) == 1
 
 
+@pytest.mark.slow
 def test_constraints_may_be_an_index_and_a_series():
     model = SparseGMLVQ(2, required=X.columns[5:], costs=pd.Series({"f0": 99})).fit(X, Y)
     assert model.panel_ == ["f1", "f5"]
 
 
+@pytest.mark.slow
 def test_a_required_feature_that_is_constant_is_not_left_out_silently():
     with pytest.warns(UserWarning, match="Required, but constant.*f5"):
         SparseGMLVQ(2, required=["f5"]).fit(X.assign(f5=1.0), Y)
@@ -63,6 +65,7 @@ def test_a_numpy_seed_is_the_same_seed():
     assert plain.curve_ == other.curve_
 
 
+@pytest.mark.slow
 def test_a_name_that_fits_two_columns_is_asked_about():
     both = X.rename(columns={"f2": "Ca", "f3": "CA"})
     with pytest.raises(ValueError, match=r"more than one feature \('Ca', 'CA'\)"):

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import shutil
 
 import pandas as pd
@@ -41,7 +42,7 @@ FITTED = """classes_ n_features_in_ omega_ lambda_ prototypes_ prototype_labels_
             + "baselines max-features tolerance positive class-weight transform impute max-missing",
         ),
         ("predict", READING + "out summary report positive prevalence explain allow-shift"),
-        ("adapt", " ".join({*READING.split(), "out"} - {"paired", "batch", "subgroups"})),
+        ("adapt", re.sub("paired|batch|subgroups", "", READING) + "out"),
         ("audit", ""),
         ("reproduce", WORKFLOW + "datasets mirror"),
     ],

@@ -30,6 +30,7 @@ def test_batch_correction_leaves_clinical_columns_alone():
     assert (older.p_case > usual.p_case + 1e-6).all()
 
 
+@pytest.mark.slow
 def test_replicates_add_no_evidence_for_a_marker():
     patients = serum(24, shift=0)
     patients.loc[1::2, "a"] += 0.4 - np.diff(patients.groupby("dx").a.mean()[::-1])[0]

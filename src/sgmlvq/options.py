@@ -225,7 +225,7 @@ class L0Options(TippingTest, Phases):
     """The settings of the selector `l0`. The form of its model is that of the whole fit."""
 
     refit: bool = setting(
-        True, "Train Omega again on each panel. The paper keeps it frozen, which false does too."
+        True, "Train Omega again on each panel. With false, Omega stays frozen, as in the paper."
     )
     solver: Literal["auto", "lbfgs", "adam"] = setting(
         "auto",

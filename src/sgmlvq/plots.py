@@ -9,9 +9,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from sgmlvq.errors import InputError
 from sgmlvq.estimators import GMLVQ, SparseGMLVQ
 from sgmlvq.model.frozen import Model
-from sgmlvq.report import marker_charts
+from sgmlvq.report import marker_charts, relevance_charts
 from sgmlvq.report.charts import mark_choice, mcc_curve, size_axis, training_path
-from sgmlvq.report.marker_charts import lambda_of, strongest
+from sgmlvq.report.relevance_charts import lambda_of, strongest
 
 __all__ = ["l0_path", "learned_space", "relevance_matrix", "relevances", "size_curve"]
 
@@ -109,7 +109,7 @@ def relevances(estimator: GMLVQ | SparseGMLVQ, *, most: int = 20, ax: Axes | Non
     model = _model_of(estimator)
     shares = model.relevances()
     shown, ax = _most_relevant(shares, most), _axes(ax)
-    marker_charts.share_bars(ax, [model.features[j] for j in shown], shares[shown], "Relevance")
+    relevance_charts.share_bars(ax, [model.features[j] for j in shown], shares[shown], "Relevance")
     return ax
 
 
@@ -134,7 +134,7 @@ def relevance_matrix(
     model = _model_of(estimator)
     omega, names = model.omega / np.linalg.norm(model.omega), model.preprocessing.column_names()
     shown, ax = _most_relevant(np.square(omega).sum(axis=0), most), _axes(ax)
-    marker_charts.relevance_matrix(
+    relevance_charts.relevance_matrix(
         ax, [names[j] for j in shown], lambda_of(omega, shown, model.diagonal)
     )
     return ax

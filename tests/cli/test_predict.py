@@ -152,6 +152,7 @@ def test_a_threshold_that_does_not_carry_over_is_named(tmp_path, shift):
     assert ("clearly below the 90% that the threshold was set for" in said) == bool(shift)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("markers", [0, 2])
 def test_a_model_from_a_study_without_signal_comes_with_a_warning(tmp_path, markers):
     nested_study(tmp_path, planted(markers=markers), nested={"baselines": ["none"]})

@@ -59,6 +59,7 @@ def run(tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -89,6 +90,7 @@ def test_a_single_sample_far_below_the_floor_is_flagged(run):
     assert np.flatnonzero(flags.str.contains("far from training")).tolist() == [2]
 
 
+@pytest.mark.slow
 def test_the_model_and_the_page_hold_nothing_about_any_one_sample(run, tmp_path):
     nested_report(run)
     said = " ".join(read_json(run / "summary.json")["notes"])
@@ -120,6 +122,7 @@ def plated(seed, offsets, names):
     return frame.assign(plate=np.array(names)[plate])
 
 
+@pytest.mark.slow
 def test_a_batch_gets_its_namesakes_offset_only_if_that_fits(tmp_path):
     offsets = np.random.default_rng(0).normal(0, 1.5, (6, 8))
     run = trained(
@@ -133,6 +136,7 @@ def test_a_batch_gets_its_namesakes_offset_only_if_that_fits(tmp_path):
     assert (accuracy(calls, other) > 0.85, "count as new batches" in said) == (True, True)
 
 
+@pytest.mark.slow
 def test_an_offset_that_moves_the_controls_onto_the_cases_is_noticed(tmp_path):
     offsets = np.outer([0, 1, 2], [0.9] * 3 + [0] * 5)
     reading, options = {"batch": "plate"}, {"correct_batches": True, "max_features": 3}
@@ -177,6 +181,7 @@ def test_group_changes_only_the_intervals_of_a_paired_model(tmp_path):
     assert plain[1]["flags"].str.contains(f"missing {marker}").tolist()[:3] == [True, True, False]
 
 
+@pytest.mark.slow
 def test_absent_counts_are_zero_unless_they_held_much_of_the_total(tmp_path):
     def species(seed):
         rng, frame = np.random.default_rng(seed), serum(seed, width=40)
@@ -216,6 +221,7 @@ def test_cycles_have_their_references_subtracted_and_not_detected_is_high(tmp_pa
     assert (result.exit_code, "--values ct" in result.output) == (1, True)
 
 
+@pytest.mark.slow
 def test_samples_that_lack_a_table_are_no_failure_of_its_references(tmp_path):
     frames = {"a": serum(0, 60).set_axis(cycles(0).index), "b": cycles(0).iloc[:40, :6]}
     run = trained(tmp_path, frames, {"values": {"b": "ct"}}, references=("b:GAPDH",))

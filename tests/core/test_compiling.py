@@ -62,6 +62,7 @@ def test_inner_loops_use_vector_instructions(name, arguments):
     assert re.search(r"= f(mul|add)[a-z ]* <\d+ x float>", fresh.inspect_llvm(fresh.signatures[0]))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_stops_a_training_of_hours():
     kernels()

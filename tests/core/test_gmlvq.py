@@ -71,7 +71,7 @@ def test_the_sparse_objective_and_its_gradient(penalty):
         s, prototypes = flat[:3], flat[3:].reshape(3, 2)
         cost = written_out(samples, model.omega * s[[0, 1, 1, 2]], prototypes, model.classes, 0.3)
         s = s / np.linalg.norm(prototypes)
-        terms = s / (s + 0.1) if penalty == "rational" else 1 - np.exp(-s / (2 * 0.5**2))
+        terms = s / (s + 0.1) if penalty == "rational" else 1 - np.exp(-s / (2 * 0.05))
         return 0.8 * cost + 0.2 * factors @ terms
 
     flat = np.append(rng.random(3), rng.normal(size=6))

@@ -80,6 +80,7 @@ def test_no_confounder_gives_a_finding_in_noise(kind, seed, tmp_path):
     assert all(each["reason"] in said and each["flags"][0] in said for each in table.design)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["subject", "plate", "restatement", "time"])
 def test_every_usual_name_is_known(kind, tmp_path):
     setting = {"subject": "group", "plate": "batch"}.get(kind, "drop")
@@ -127,6 +128,7 @@ def test_the_headline_compares_within_batches_and_the_run_keeps_its_design(tmp_p
         assert (result.exit_code, "all within batches" in result.output) == (0, within)
 
 
+@pytest.mark.slow
 def test_classes_on_plates_of_their_own_get_no_panel_and_no_score(tmp_path):
     values = np.random.default_rng(0).normal(size=(96, 8)) + 3 * CASE[:, None]
     summary = summary_of(read(frame_of(values, plate=2 * CASE + ROWS % 2), tmp_path), tmp_path)
@@ -182,6 +184,7 @@ def kinds(rng):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["counts", "intensities", "logs", "mixed"])
 def test_the_kind_of_values_is_recognised_and_only_counts_are_normalised(kind, tmp_path):
     for values in kinds(np.random.default_rng(0))[kind]:

@@ -39,6 +39,7 @@ def serving(monkeypatch):
     server.server_close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answers", [["good"], ["cut off", "good"]])
 def test_a_download_is_retried_until_it_is_whole(serving, tmp_path, answers):
     download(serving(*answers), SHA256, tmp_path / "a.csv")

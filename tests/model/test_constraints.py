@@ -36,6 +36,7 @@ def fit(request, table):
     return fit
 
 
+@pytest.mark.slow
 def test_required_features_are_in_every_panel_and_count(fit):
     model = fit(3, required=["noise1", "noise5"], costs={"twin": 2})
     assert model.panel_ == ["noise1", "noise5", "strong"]
@@ -51,6 +52,7 @@ def test_of_two_equal_markers_the_cheaper_or_the_more_trusted_is_kept(fit, cheap
         assert set(model.path_[2]) == {cheap, "fair"}
 
 
+@pytest.mark.slow
 def test_cheap_noise_does_not_come_before_dear_markers(fit):
     model = fit(2, costs={"strong": 10, "twin": 30, "fair": 10, "weak": 10})
     assert model.panel_ == ["strong", "fair"]
@@ -79,6 +81,7 @@ def test_a_bundle_comes_whole_counts_once_and_is_paid_once(fit, table):
         assert len(set(assay) & set(panel)) in (0, 3)
 
 
+@pytest.mark.slow
 def test_a_required_category_counts_once(fit, table):
     X = table.drop(columns="twin").assign(site=np.resize(["a", "b", "c", "d", "e"], 160))
     assert fit(2, X=X, required=["site"]).panel_ == ["strong", "site"]

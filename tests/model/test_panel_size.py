@@ -78,6 +78,7 @@ def test_the_size_by_a_tolerated_loss(loss, expected):
     assert tolerated_size((1, 2, 3, 4), np.array([0.70, 0.89, 0.90, 0.88]), loss) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tolerance", [0.05, "se"])
 def test_a_tolerance_is_on_the_inner_mcc(tolerance):
     model = SparseGMLVQ(tolerance=tolerance, random_state=0).fit(*planted(80, 20, 8, 0.8, 0))
@@ -86,6 +87,7 @@ def test_a_tolerance_is_on_the_inner_mcc(tolerance):
     assert len(model.panel_) == sizes[mcc >= least][0]
 
 
+@pytest.mark.slow
 def test_the_compact_panel_is_the_smallest_that_is_nearly_as_good():
     assert compact_size((1, 2, 4, 8), np.array([0.3, 0.54, 0.56, 0.6]), 6) == 2
     model = SparseGMLVQ(10, random_state=0).fit(*planted(200, 12, 2, 2, 0))

@@ -46,6 +46,7 @@ def test_other_rows_change_nothing():
     assert learned(awkward(0)) == learned(awkward(5))
 
 
+@pytest.mark.slow
 def test_each_inner_fold_is_scaled_by_its_own_training_rows(monkeypatch):
     data, held_out, seen = awkward().preprocessed(ROWS), LabelledData.held_out, []
 
@@ -62,6 +63,7 @@ def test_each_inner_fold_is_scaled_by_its_own_training_rows(monkeypatch):
         assert fill == pytest.approx(np.nanmedian(data.table.values[np.setdiff1d(ROWS, test), 11]))
 
 
+@pytest.mark.slow
 def test_a_stored_model_predicts_the_same(model):
     frame, again = awkward().table, Model.from_json(json.loads(json.dumps(model.to_json())))
     np.testing.assert_array_equal(again.probabilities(frame), model.probabilities(frame))
@@ -92,6 +94,7 @@ def test_substitutes_are_the_close_features_with_their_correlations():
     assert list(found["a"]) == ["b", "c"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("selector", SELECTORS)
 def test_each_selector_is_named_describes_itself_and_finds_the_markers(selector):
     options = FitOptions(selector=selector, max_features=2, prototypes_per_class=1)
@@ -101,6 +104,7 @@ def test_each_selector_is_named_describes_itself_and_finds_the_markers(selector)
     assert all(sentence.endswith(".") for sentence in fit.methods)
 
 
+@pytest.mark.slow
 def test_the_methods_name_only_what_was_done():
     def methods(features, **options):
         data = LabelledData.of(planted(features=features), FitOptions(**options))

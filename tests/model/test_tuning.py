@@ -19,6 +19,7 @@ def test_the_jackknife_of_a_mean_is_its_standard_error():
     assert jackknife(values, lambda total: total / 4) == pytest.approx(sem(values))
 
 
+@pytest.mark.slow
 def test_the_curve_is_that_of_the_held_out_predictions():
     weights = np.random.default_rng(0).uniform(0.2, 3, 60)
     data = LabelledData.of(planted(shift=1), FitOptions(), sample_weights=weights)

@@ -69,6 +69,7 @@ def test_a_bad_scenario_is_named(config, message):
         Settings.of(config)
 
 
+@pytest.mark.slow
 def test_the_table_has_each_scenario_in_the_columns_of_table_1(run):
     table1, table = (pd.read_csv(run / f"{name}.csv") for name in ("table1", "sensitivity"))
     assert list(table) == ["scenario", *table1]
@@ -122,6 +123,7 @@ def validate_on_test(stored):
     stored["inner"][0]["test"] = stored["test"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "alter", "said"),
     [

@@ -97,6 +97,7 @@ def by_hand(page, sample):
     return log_odds, "case" if log_odds > threshold else "control"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "options", "parts"),
     [

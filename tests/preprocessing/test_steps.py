@@ -160,6 +160,7 @@ def test_features_with_too_few_reads_are_left_out_with_a_note_unless_required():
     assert "too few reads" in step_notes([step])[0]
 
 
+@pytest.mark.slow
 def test_with_references_a_stored_model_needs_only_the_panel_and_those():
     table = counts(effect=6)
     stored = fitted(table, references=("f1", "f2"), max_features=1).to_json()

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from support import as_csv, command, nested_report, nested_study, paper_report, paper_study, planted
 
+#: Only a model with several prototypes a class has every section and chart.
+CURVED = {"prototypes_per_class": 2, "selector": "forward"}
+
 
 def _reported(factory, made, **nested):
     root = factory.mktemp("nested")
@@ -32,7 +35,7 @@ def hostile(tmp_path_factory, hostile_names):
     made = replace(
         made, notes=("Set aside as text: '<u>'; --keep brings it back.",), warnings=("<s>!",)
     )
-    return _reported(tmp_path_factory, made, max_features=len(hostile_names))
+    return _reported(tmp_path_factory, made, max_features=len(hostile_names), **CURVED)
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +56,7 @@ def clinic(tmp_path_factory):
         batches=tuple(("north", "south")[site] for site in sites),
     )
     options = {"costs": {"twin": 50}, "required": ["sex"], "positive": "case", "impute": "minimum"}
-    return _reported(tmp_path_factory, made, max_features=3, **options)
+    return _reported(tmp_path_factory, made, max_features=3, **options, **CURVED)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from sgmlvq.files import read_json
 from sgmlvq.names import annotated
 from sgmlvq.report.words import with_interval
 
-pytestmark = [pytest.mark.browser, pytest.mark.slow, pytest.mark.xdist_group("browser")]
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 QUIET = (
     "--disable-background-networking", "--disable-component-update", "--disable-sync",
     "--disable-quic", "--no-first-run",

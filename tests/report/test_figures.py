@@ -16,18 +16,19 @@ from sgmlvq.model.smooth_l0 import Trace
 from sgmlvq.paper.scenarios import run_files, study_of
 from sgmlvq.report import charts as performance
 from sgmlvq.report.charts import labels, training_path
-from sgmlvq.report.marker_charts import relevance_shift
 from sgmlvq.report.page import profiles
 from sgmlvq.report.paper import common_sizes, read_runs, typical_run
+from sgmlvq.report.relevance_charts import relevance_shift
 from sgmlvq.store.folder import read_settings
 from sgmlvq.store.records import open_study
+
+pytestmark = pytest.mark.slow
 
 
 def texts(path):
     return [element.text for element in ElementTree.parse(path).findall(".//{*}text")]
 
 
-@pytest.mark.slow
 def test_figures_are_the_same_again_whatever_the_users_style(clinic, paper, tmp_path):
     with matplotlib.rc_context({"font.size": 20, "lines.linewidth": 5, "text.usetex": True}):
         nested_report(shutil.copytree(clinic, tmp_path / "run", ignore=lambda *_: ["figures"]))

@@ -17,6 +17,8 @@ from sgmlvq.report import study as nested
 from sgmlvq.report import verdict as terminal
 from sgmlvq.report.page import Chart, Section, measured, percent
 
+pytestmark = pytest.mark.slow
+
 
 def part(root, name):
     """The text of the header or the section with this id."""
@@ -30,7 +32,7 @@ def test_the_first_screen_answers_with_the_summarys_figures(clinic):
     low, high = summary["mcc_interval"]
     assert "case against control A panel of 3 markers" in answer
     assert verdict.confirmation(summary) in answer
-    assert "the selector forward" in answer
+    assert "Markers were added one at a time" in answer
     assert f"MCC {summary['mcc']:.2f} {low:.2f} to {high:.2f}" in answer
     assert f"Sensitivity {percent(summary['sensitivity'])}" in answer
     for marker in summary["markers"]:
@@ -87,8 +89,9 @@ def test_classes_that_follow_the_batch_are_no_finding(tmp_path):
 
 
 def test_batches_and_gaps_are_shown_only_where_they_apply(clinic, hostile):
-    by_batch = read_json(clinic / "summary.json")["batches"]["mcc_by_batch"]
-    assert f"north 22 23 {by_batch['north']:.2f}" in part(clinic, "batches")
+    batches = read_json(clinic / "summary.json")["batches"]
+    auc, mcc = (batches[f"{key}_by_batch"]["north"] for key in ("auc", "mcc"))
+    assert f"north 22 23 {auc:.2f} {mcc:.2f}" in part(clinic, "batches")
     missing = part(clinic, "missing")
     assert "Missing: 86 values, imputed inside each fold. Below detection: 3 values." in missing
     assert "CRP (C-reactive protein) 0% 13%" in missing
@@ -184,7 +187,12 @@ def test_raw_medians_that_contradict_the_direction_are_explained(tmp_path, clini
     made = planted(40, 8, 1, shift=-4)
     depth = np.tile([100, 1000], 20)[:, None]  # The cases were sequenced ten times as deeply.
     made = replace(made, values=(depth * np.exp(0.2 * made.values)).round())
-    options = {"normalize": "median", "max_features": 1, "baselines": "none", "positive": "case"}
+    options = {
+        "normalize": "median",
+        "max_features": 1,
+        "prototypes_per_class": 2,
+        "positive": "case",
+    }
     nested_study(tmp_path, made, folds=2, nested=options)
     nested_report(tmp_path)
     (marker,) = read_json(tmp_path / "summary.json")["markers"]

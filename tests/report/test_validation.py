@@ -4,6 +4,7 @@ import re
 import shutil
 from dataclasses import replace
 
+import pytest
 from support import as_csv, command, nested_study, planted
 
 from sgmlvq.files import read_json, write_json
@@ -21,6 +22,7 @@ def page_for(model, table, folder):
     return (folder / "report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_new_scores_stand_beside_the_cross_validated_ones(validation):
     page = (validation / "report.html").read_text("utf-8")
     new, old = read_json(validation / "new.json"), read_json(validation / "study/summary.json")
@@ -54,6 +56,7 @@ def test_an_unrelated_summary_beside_the_model_is_ignored(validation, tmp_path):
     assert "cross-validated scores are not shown" in page
 
 
+@pytest.mark.slow
 def test_a_cohort_may_lack_one_of_three_classes(tmp_path):
     options = {"baselines": "none", "max_features": 1}
     nested_study(tmp_path / "study", planted(labels=("a", "b", "c") * 20), folds=2, nested=options)

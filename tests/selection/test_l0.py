@@ -39,6 +39,7 @@ def test_it_gives_every_size_and_classifies(settings):
     assert model.score(X[1::2], Y[1::2]) > 0.85
 
 
+@pytest.mark.slow
 def test_the_trace_shows_the_three_phases_and_the_tipping_points_their_features(model):
     trace = {name: np.array(column) for name, column in model.trace_.items()}
     assert np.unique(trace["phase"]).tolist() == [1, 2, 3]

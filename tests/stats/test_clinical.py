@@ -39,6 +39,7 @@ def test_calibration_agrees_with_scikit_learn(balance):
     assert scores["calibration_intercept"] == pytest.approx(intercept)
 
 
+@pytest.mark.slow
 def test_the_intervals_cover_the_truth():
     truth = calibration(*overconfident(100_000, 0))
     assert truth["calibration_slope"] == pytest.approx(0.5, abs=0.01)

@@ -110,6 +110,7 @@ def test_copies_within_a_group_are_no_more_evidence():
     assert width(copied) < width(once) / 2
 
 
+@pytest.mark.slow
 def test_a_frozen_models_interval_covers_its_true_score():
     large = guesses(200_000)
     truth = metrics.matthews_corrcoef(large.labels, large.probabilities[0].argmax(axis=1))
@@ -118,6 +119,7 @@ def test_a_frozen_models_interval_covers_its_true_score():
     assert np.ptp(found, axis=1).mean() < 0.4
 
 
+@pytest.mark.slow
 def test_a_frozen_models_interval_covers_its_true_auc():
     truth = score(guesses(50_000))["auc"]
     found = np.array([score(guesses(60, seed=s))["auc_interval"] for s in range(1, 101)])

@@ -32,6 +32,7 @@ def linear_qpcr(rng, count, width):
     return 2 ** -rng.normal(cycles, 0.25).round(2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [7, 12])
 def test_linear_qpcr_values_are_oversampled_only_if_they_are(width):
     rng, labels = np.random.default_rng(7), np.arange(80) % 2

@@ -73,6 +73,7 @@ def test_a_matched_covariate_below_chance_does_not_inflate_the_gain(tmp_path):
     assert added["auc_gain"] == pytest.approx(added["combined_auc"] - 0.5)
 
 
+@pytest.mark.slow
 def test_the_audit_recomputes_the_added_value_from_the_covariates(tmp_path):
     summary_of(tmp_path, cohort(1.5)[0], max_features=3)
     assert "json" not in command("audit", tmp_path).output.replace("provenance.json", "")

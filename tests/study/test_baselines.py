@@ -44,6 +44,7 @@ def test_a_narrow_win_prints_an_interval_that_excludes_zero():
     assert "ours beats random forest by 0.0130 in MCC (0.0003 to 0.0340)" in text
 
 
+@pytest.mark.slow
 def test_three_baselines_are_corrected_for_six_comparisons(tmp_path):
     nested_study(tmp_path, planted(shift=1.0), folds=2, nested={"baselines": "all"})
     summary, outcome = json.loads((tmp_path / "summary.json").read_text()), open_study(tmp_path)
@@ -64,6 +65,7 @@ def test_a_score_that_rounds_to_zero_has_no_sign():
     )
 
 
+@pytest.mark.slow
 def test_class_weights_reach_every_baseline(tmp_path):
     table = planted(400, 2, markers=0, labels=("case",) * 30 + ("control",) * 370)
     table.values[:30, 0] += 1.2
@@ -78,6 +80,7 @@ def test_class_weights_reach_every_baseline(tmp_path):
     assert all(np.array(called["balanced"]) > np.array(called[None]) + 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("given", "names"), [("none", []), ("l1_logistic", ["l1_logistic"])])
 def test_a_study_has_only_the_chosen_baselines(tmp_path, given, names):
     nested_study(tmp_path, planted(), folds=2, nested={"baselines": given})

@@ -48,6 +48,7 @@ def test_the_planted_markers_are_confirmed_and_their_companions_are_not(study):
     assert said in " ".join(verdict(summary))
 
 
+@pytest.mark.slow
 def test_the_p_value_counts_the_shuffles_that_score_as_well(study):
     found, null = read_json(study / "summary.json")["permutation"], []
     for number in range(4):
@@ -147,6 +148,7 @@ def test_the_audit_recomputes_each_claim(study, tmp_path, file, alter):
     assert (result.exit_code, file in result.output) == (1, True), result.output
 
 
+@pytest.mark.slow
 def test_confirmed_only_cuts_the_panel_within_each_fold(tmp_path):
     table = planted(120, 30, shift=2.0)
     summary = summary_of(tmp_path, table, max_features=8, confirmed_only=True, fdr=0.01)
@@ -155,6 +157,7 @@ def test_confirmed_only_cuts_the_panel_within_each_fold(tmp_path):
     assert summary["auc"] > 0.9
 
 
+@pytest.mark.slow
 def test_confirmed_only_says_so_if_there_is_none(tmp_path):
     table = planted(60, 30, markers=0)
     summary = summary_of(tmp_path, table, confirmed_only=True, fdr=0.001)
@@ -197,6 +200,7 @@ def test_what_cannot_work_is_refused_before_any_job(tmp_path, fields, flags, sai
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_void_study_shows_no_score(tmp_path):
     table = planted(60, 20, markers=0)
     for rows in slice(0, None, 2), slice(1, None, 2):

@@ -53,6 +53,7 @@ def test_every_score_of_the_calls_is_the_nearest_prototypes(root):
     assert lead["mcc"] + lead["mcc_difference"] == pytest.approx(mcc)
 
 
+@pytest.mark.slow
 def test_a_refit_is_scored_like_the_study(root):
     outcome = open_study(root)
     table, everyone, stored = outcome.table, np.arange(200), []

@@ -107,6 +107,7 @@ def plates(seed, names, markers=1):
     return made
 
 
+@pytest.mark.slow
 def test_corrected_batches_carry_over_to_a_new_one(tmp_path):
     training = as_read(plates(0, "ABCD"), tmp_path, batch="site")
     summary = audited(tmp_path, training, correct_batches=True, max_features=1, transform="none")
@@ -131,6 +132,7 @@ def test_corrected_batches_carry_over_to_a_new_one(tmp_path):
     assert by_hand == pytest.approx(np.log(alone.p_control[0] / alone.p_case[0]), abs=5e-3)
 
 
+@pytest.mark.slow
 def test_correcting_batches_that_go_with_the_class_warns_and_invents_nothing(tmp_path):
     labels = np.where(np.arange(80) % 20 < np.repeat([3, 3, 17, 17], 20), "case", "control")
     table = replace(plates(0, "ABCD", markers=0), labels=tuple(labels.tolist()))
@@ -139,6 +141,7 @@ def test_correcting_batches_that_go_with_the_class_warns_and_invents_nothing(tmp
     assert "removes real signal" in " ".join(summary["warnings"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paired", [False, True])
 def test_no_held_out_value_or_label_reaches_a_corrected_model(paired):
     table = replace(plates(0, "ABCD"), groups=tuple(map(str, np.arange(80) // 2)), paired=paired)
@@ -222,12 +225,14 @@ def test_a_study_says_what_each_table_is_worth_and_predicts_without_one(tmp_path
     assert 0.6 < (rows.predicted == rows.label).mean() < 0.9
 
 
+@pytest.mark.slow
 def test_pairs_that_span_two_batches_are_scored_whole_when_one_is_left_out(tmp_path):
     plates = tuple("ABCD"[(row + 1) // 2 % 4 if row < 24 else row // 2 % 4] for row in range(60))
     summary = audited(tmp_path, pairs(0, paired=True, batches=plates), max_features=1)
     assert summary["batches"]["leave_one_out_mcc"] > 0.9
 
 
+@pytest.mark.slow
 def test_a_new_subject_of_one_class_is_named(tmp_path):
     audited(tmp_path, as_read(pairs(0), tmp_path, paired="patient"), max_features=1)
     new = as_csv(replace(pairs(1), labels=("case", *pairs(1).labels[1:])), tmp_path / "new.csv")
@@ -269,6 +274,7 @@ def test_samples_that_a_table_lacks_have_no_total():
     assert list(unequal_totals(table, FitOptions())) == []
 
 
+@pytest.mark.slow
 def test_a_few_clinical_columns_are_not_crowded_out_by_many_genes():
     """Both clinical markers are weaker than the best of the genes, which are all noise."""
     labels, rng = np.arange(120) % 2, np.random.default_rng(0)

@@ -52,6 +52,7 @@ def test_nothing_is_learned_from_held_out_samples(options):
     assert leaks(options) == set()
 
 
+@pytest.mark.slow
 def test_the_check_sees_baselines_that_were_trained_on_held_out_samples(monkeypatch):
     honest = fits._baselines
 

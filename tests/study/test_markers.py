@@ -15,6 +15,7 @@ def panel_of(root, table, **options):
     return pd.read_csv(root / "panel.csv", index_col="feature")
 
 
+@pytest.mark.slow
 def test_marker_statistics_are_those_of_scipy_and_scikit_learn(tmp_path):
     table = planted(80, 30, shift=1.5)
     table.values[:, 1] *= -1

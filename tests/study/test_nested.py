@@ -40,6 +40,7 @@ def test_the_summary_follows_from_the_out_of_fold_predictions(tmp_path):
     assert summary["warnings"] == []
 
 
+@pytest.mark.slow
 def test_the_smallest_panel_that_is_nearly_as_good_is_named(tmp_path):
     table = planted(120, 20, markers=8, shift=0.8)
     table.values[1::2, 0] += 4
@@ -81,6 +82,7 @@ def test_alon_colon_shows_signal(shared_data, tmp_path):
     assert summary_of(tmp_path, table, folds=5)["signal"]
 
 
+@pytest.mark.slow
 def test_markers_are_found_among_rare_binary_noise(tmp_path):
     table = planted(80, 22)
     table.values[:, 2:] = np.random.default_rng(0).random((80, 20)) < 0.02
@@ -144,6 +146,7 @@ def test_missing_values_are_counted_limited_and_related_to_the_class(tmp_path):
     assert summary["mcc"] > 0.9
 
 
+@pytest.mark.slow
 def test_values_that_are_missing_at_random_raise_no_warning(tmp_path):
     table = planted(features=40)
     table.values[np.random.default_rng(0).random((60, 40)) < 0.15] = np.nan
@@ -168,6 +171,7 @@ def test_required_features_do_not_pass_for_stability_nor_hide_a_signal(tmp_path)
     assert "No signal" not in " ".join(verdict(alone))
 
 
+@pytest.mark.slow
 def test_batches_of_one_class_each_cannot_be_scored(tmp_path):
     summary = summary_of(tmp_path, planted(batches=tuple("ABCD") * 15), folds=2)
     assert summary["batches"]["leave_one_out_mcc"] is None
@@ -175,6 +179,7 @@ def test_batches_of_one_class_each_cannot_be_scored(tmp_path):
     assert verdict(summary)[-1].startswith("Class and batch cannot be told apart")
 
 
+@pytest.mark.slow
 def test_the_baselines_pay_for_the_dear_marker_that_we_avoid(tmp_path):
     table = planted(shift=4)
     table.values[1::2, 0] += 4

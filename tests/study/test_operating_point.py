@@ -34,6 +34,7 @@ def study(request, tmp_path_factory):
     return root, request.param
 
 
+@pytest.mark.slow
 def test_held_out_samples_reach_the_target_at_each_folds_own_threshold(study):
     root, measure = study
     summary, rows = read_json(root / "summary.json"), pd.read_csv(root / "predictions.csv")
@@ -52,6 +53,7 @@ def test_held_out_samples_reach_the_target_at_each_folds_own_threshold(study):
     assert "At a prevalence of 0.7%: PPV" in " ".join(verdict(summary))
 
 
+@pytest.mark.slow
 def test_predict_obeys_the_threshold_at_any_prevalence(study, tmp_path):
     root, measure = study
     data = as_csv(planted(4000, shift=1.0, seed=1), tmp_path / "new.csv")
@@ -70,6 +72,7 @@ def test_predict_obeys_the_threshold_at_any_prevalence(study, tmp_path):
     assert (usual["flags"].fillna("").str.contains("close") == (abs(margin) < np.log(1.5))).all()
 
 
+@pytest.mark.slow
 def test_held_out_samples_have_no_say_in_the_threshold(tmp_path):
     made, fold = planted(90, shift=1.0), "folds/repeat-0/fold-0"
     run(tmp_path / "a", made, specificity=0.9)
@@ -107,6 +110,7 @@ def test_a_target_beyond_the_samples_is_named_and_hides_no_signal(tmp_path):
     assert "at least 999 negative samples, and there are 40" in " ".join(summary["warnings"])
 
 
+@pytest.mark.slow
 def test_one_of_three_classes_gets_its_specificity(tmp_path):
     made = planted(450, shift=1.0)
     made.values[::3, 2] += 3

@@ -51,6 +51,7 @@ def risks(model, frame):
     return model.predict(frame, allow_shift=True).filter(like="p_").to_numpy(float)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "options"),
     [
@@ -71,6 +72,7 @@ def test_no_factor_moves_a_probability_and_only_the_panel_is_needed(table, optio
     np.testing.assert_allclose(risks(model, alone), risks(model, new), atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["logs", "ct"])
 def test_logarithms_and_cycles_give_differences(kind):
     table = urine()
@@ -96,6 +98,7 @@ def test_two_markers_give_one_ratio_and_its_cut_off(depth):
     assert ((new.m0 / new.m1 > equation["cut_off"]["value"]) == (calls.predicted == "c1")).all()
 
 
+@pytest.mark.slow
 def test_the_printed_ratios_give_the_log_odds_beside_a_free_clinical_column():
     table = urine()
     table["age"] = np.random.default_rng(2).normal(50, 5, 90) + 8 * (table.dx == "c1")
@@ -113,6 +116,7 @@ def test_the_printed_ratios_give_the_log_odds_beside_a_free_clinical_column():
     np.testing.assert_allclose(by_hand, np.log(found[:, 1] / found[:, 0]), atol=0.01)
 
 
+@pytest.mark.slow
 def test_each_table_has_its_own_constraint_and_the_study_passes_the_audit(tmp_path):
     a, b = (urine(seed=seed).rename(index="s{}".format).rename_axis("id") for seed in (0, 1))
     tables = {"a": a, "b": b.drop(columns="dx")}
@@ -125,6 +129,7 @@ def test_each_table_has_its_own_constraint_and_the_study_passes_the_audit(tmp_pa
     assert "Prediction needs only the panel" in (tmp_path / "study" / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_thinner_reads_keep_the_ranking_and_the_mean_score():
     model = sgmlvq.run(reads(urine(120), 2000), max_features=3, **SMALL).model
     deep = reads(urine(600, 1), 2000)
@@ -136,6 +141,7 @@ def test_thinner_reads_keep_the_ranking_and_the_mean_score():
     assert after.mean() == pytest.approx(before.mean(), abs=0.08)
 
 
+@pytest.mark.slow
 def test_the_zeros_of_a_shallow_class_are_no_signal():
     noise = urine(300, features=40, shift=0)
     table = reads(noise, np.where(noise.dx == "c1", 150, 900))
@@ -143,12 +149,14 @@ def test_the_zeros_of_a_shallow_class_are_no_signal():
     assert not sgmlvq.run(table, values="counts", **SMALL).summary["signal"]
 
 
+@pytest.mark.slow
 def test_one_measured_marker_gets_no_call():
     model = sgmlvq.run(urine(), max_features=2, **SMALL).model
     flags = model.predict(urine(2).assign(m0=np.nan))["flags"]
     assert (flags == "no call: a ratio needs two measured markers").all()
 
 
+@pytest.mark.slow
 def test_a_budget_leaves_room_for_a_partner():
     study = sgmlvq.run(urine(), costs={"m0": 3}, budget=3, **SMALL)
     assert "m1" in study.model.panel

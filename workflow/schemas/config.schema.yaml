@@ -50,8 +50,8 @@ $defs:
         type: integer}
       alpha: {default: 0.01, description: The significance level of the one-sided Welch test., exclusiveMaximum: 1,
         exclusiveMinimum: 0, title: Alpha, type: number}
-      refit: {default: true, description: 'Train Omega again on each panel. The paper keeps it frozen,
-          which false does too.', title: Refit, type: boolean}
+      refit: {default: true, description: 'Train Omega again on each panel. With false, Omega stays frozen,
+          as in the paper.', title: Refit, type: boolean}
       solver:
         default: auto
         description: lbfgs converges at each gamma. adam trains by epochs, as the paper does, and alone

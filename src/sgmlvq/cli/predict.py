@@ -41,7 +41,11 @@ _READING = [f.name for f in fields(CohortOptions) if f.name not in ("paired", "b
     help="A class's prevalence in the population where the model is used. It adjusts the "
     "probabilities and predictive values. CLASS defaults to the positive class.",
 )
-@click.option("--explain", is_flag=True, help="Add the markers that drove each decision.")
+@click.option(
+    "--explain",
+    is_flag=True,
+    help="Add each marker's value, whether it is high or low, and if that favours the call.",
+)
 @click.option(
     "--allow-shift",
     is_flag=True,
@@ -89,7 +93,7 @@ def predict(
         cohort = Cohort(saved, result, predictor.summary, reweighted=bool(prevalence))
         _write(report, validation_page(cohort, ", ".join(map(display_name, files))))
     # Standard output carries either the CSV or these messages, never both.
-    click.echo("\n".join(cohort_lines(result, saved)), err=out is None)
+    click.echo("\n".join(cohort_lines(result, saved, predictor.summary)), err=out is None)
 
 
 @click.command(short_help="Move a model to another laboratory.")

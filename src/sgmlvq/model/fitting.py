@@ -170,7 +170,8 @@ def _confirmed_only(fit: SparseFit, data: LabelledData, rows: Array, seed: int) 
     size, model, cost = 0, guessing(tested), 0.0
     if names:
         size = len(np.unique(data.feature_groups.of_feature[kept]))
-        # The inner folds of the whole search calibrate it. These members have seen them.
+        # It is calibrated on the inner folds of the whole search. New folds would flatter it,
+        # because these markers were chosen on the samples that such folds hold out.
         options = replace(data.options, regularization=fit.regularization)
         own = replace(data.using(kept), options=options)
         training, path = Search(own, rows, seed).path(fit.tuning.candidate, {size})
@@ -232,7 +233,7 @@ def _methods(
 
 #: Two folds are enough, because they only calibrate.
 _TEMPERATURE_FOLDS = 2
-#: A linear model on all features needs this times a panel's λ. Without it, MCC is .02 lower.
+#: A linear model on all features overfits unless it has this many times a panel's λ.
 _STRONGER = 10
 #: Beyond this λ, the noise would drown a clear marker of a small table.
 _STRONGEST = 8.0
@@ -279,7 +280,7 @@ def _as_diagonal(model: Parameters) -> Parameters:
     """Return the same linear classifier, with the same relevances, under a diagonal Ω.
 
     Training in that form has spare dimensions, in which μ and the distances come to rank the
-    samples differently. With a rare class, that costs up to .06 in AUC.
+    samples differently. With a rare class, that lowers the AUC.
     """
     omega = np.linalg.norm(model.omega, axis=0) + 1e-30
     spokes = (model.prototypes - model.prototypes.mean(axis=0)) @ model.omega / omega

@@ -176,18 +176,36 @@ def evidence(model: Model, table: Table, winners: Array, runners_up: Array) -> F
     return np.asarray(parts @ membership / model.temperature)
 
 
+def _reading(standardised: float, part: float) -> str:
+    """Say whether a value lies above the training mean, and whether that favours the call."""
+    level = "" if np.isnan(standardised) else "high, " if standardised > 0 else "low, "
+    return f"{level}{'for' if part > 0 else 'against'} the call"
+
+
 def explanations(model: Model, table: Table, predictions: Predictions) -> list[dict[str, Any]]:
-    """Return, for each sample, the runner-up class and the markers that most favour the winner."""
+    """Return each sample's runner-up class, and each marker's value and part in its call."""
     winners, runners_up = np.argsort(-predictions.decision, axis=1, kind="stable").T[:2]
-    rows = []
-    for runner_up, parts in zip(
-        runners_up, evidence(model, table, winners, runners_up), strict=True
-    ):
+    preprocessing, every = model.preprocessing, evidence(model, table, winners, runners_up)
+    firsts = np.unique(preprocessing.column_to_feature, return_index=True)[1]
+    standardised = np.where(preprocessing.scaler.level < 0, preprocessing.transform(table), np.nan)
+    raw, absent, rows = raw_values(model, table), is_missing(model, table), []
+    for row, parts in enumerate(every):
         strongest = np.argsort(-parts, kind="stable")[:_REASONS]
         reasons = [f"{model.features[j]} ({parts[j]:+.2f})" for j in strongest if parts[j] > 0]
-        by_marker = zip(model.features, parts.round(4).tolist(), strict=True)
-        rows.append(
-            {"runner_up": model.classes[runner_up], "drivers": "; ".join(reasons)}
-            | {f"evidence_{name}": part for name, part in by_marker}
-        )
+        found: dict[str, Any] = {
+            "runner_up": model.classes[runners_up[row]],
+            "drivers": "; ".join(reasons),
+        }
+        for j, name in enumerate(model.features):
+            found[f"value_{name}"] = _as_read(float(raw[row, j]), preprocessing.levels.get(name))
+            effect = _reading(standardised[row, firsts[j]], parts[j])
+            found[f"effect_{name}"] = MISSING if absent[row, j] else effect
+            found[f"evidence_{name}"] = round(float(parts[j]), 4)
+        rows.append(found)
     return rows
+
+
+def _as_read(value: float, levels: Sequence[str] | None) -> float | str:
+    if not np.isfinite(value):
+        return "" if np.isnan(value) else "below detection"
+    return levels[int(value)] if levels else value

@@ -115,7 +115,7 @@ class SelectionPath:
 
 #: Each step costs more than the last, and beyond this many the screen's order is as good.
 MOST_STEPS = 64
-#: The ridge of the covariances in units of λ. More would favour copies of one marker.
+#: The ridge of the covariances in units of λ. A larger one would favour copies of a marker.
 RIDGE = 0.25
 #: Ratios are judged as if each sample were diluted at random, with this variance in logarithms.
 _DILUTION = 1e4

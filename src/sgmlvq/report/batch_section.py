@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 
 from sgmlvq.names import annotated
 from sgmlvq.report.charts import BLUE, GREY, INK, labels, rows, wrapped
-from sgmlvq.report.marker_charts import SIGNED, marker_grid
+from sgmlvq.report.marker_charts import value_charts
 from sgmlvq.report.page import WIDE, Chart, Results, Section
+from sgmlvq.report.relevance_charts import SIGNED
 from sgmlvq.study.summary import Summary
 
 #: With more batches or markers than these, a chart could not be read, and only the table is left.
@@ -84,14 +85,9 @@ def _charts(results: Results) -> Iterator[Chart]:
         partial(_effects, effects, names.tolist(), table.annotations),
     )
     if batches["tracking"]:
-        yield Chart(
-            "batches",
-            "Markers that track the batch",
-            "These are their values by batch. A shift between batches can move new samples across "
-            "the decision boundary.",
-            (WIDE, 3),
-            partial(marker_grid, table, list(batches["tracking"]), members, names.tolist()),
-        )
+        more = "A shift between batches can move new samples across the decision boundary."
+        tracking, heading = list(batches["tracking"]), "Markers that track the batch"
+        yield from value_charts("batches", heading, more, table, tracking, members, names.tolist())
 
 
 BATCHES_SECTION = Section[Results](

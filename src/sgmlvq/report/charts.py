@@ -1,5 +1,6 @@
 """The charts of scores, and the style that all charts share."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -52,7 +53,17 @@ def wrapped(names: Iterable[Any], width: int = 22) -> list[str]:
     """Return the names on as many lines as they need. Only a whole paragraph is shortened."""
     # A line break must not part a dollar sign from the backslash that escapes it.
     plain = (label.replace(r"\$", "$") for label in labels(names, 120))
-    return [textwrap.fill(text, width).replace("$", r"\$") for text in plain]
+    return [_broken(text, width).replace("$", r"\$") for text in plain]
+
+
+def _broken(text: str, width: int) -> str:
+    """Break lines between words, which underscores and other signs separate in many names."""
+    lines = [""]
+    for word in re.findall(r"[^ _;|/-]*[ _;|/-]*", text):
+        if len((lines[-1] + word).rstrip()) > width and len(lines[-1]) > width // 4:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(textwrap.fill(line, width + width // 4) for line in lines)
 
 
 def percentages() -> FuncFormatter:

@@ -1,24 +1,22 @@
 """The charts of markers and samples."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.names import annotated
 from sgmlvq.report.charts import (
-    BLUE,
     GREY,
     INK,
-    ORANGE,
     PALE,
     colour,
     labels,
@@ -28,6 +26,7 @@ from sgmlvq.report.charts import (
     wrapped,
 )
 from sgmlvq.report.page import WIDE, Chart
+from sgmlvq.study.markers import is_sparse
 from sgmlvq.table import Table
 
 #: More samples than this are drawn as pixels, to keep the SVG file small.
@@ -35,6 +34,7 @@ _DENSE = 150
 #: More dots than this for one class would only cover each other, so a regular subset is drawn.
 _MOST_DOTS = 5000
 _MOST_NUMBERED = 24
+_MOST_SPARSE = 20
 _LEVEL_TINTS = ("#d5dbe2", "#98a4b1", "#5b6877", "#27313d")
 
 
@@ -71,10 +71,6 @@ def marker_values(ax: Axes, values: FloatArray, members: Array, names: Sequence[
         ax.xaxis.set_major_locator(
             LogLocator(subs=(1,) if known.max() > 200 * known.min() else (1, 3), numticks=5)
         )
-        ax.xaxis.set_minor_locator(NullLocator())
-    elif len(known) and known.min() == 0 and known.max() > 100 * max(np.median(known), 1):
-        ax.set_xscale("symlog", linthresh=1, linscale=0.5)  # counts with many zeros
-        ax.set_xlabel("log scale from 1", fontsize="small", color=GREY, labelpad=1)
         ax.xaxis.set_minor_locator(NullLocator())
     else:
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
@@ -144,6 +140,68 @@ def marker_grid(
             ax.set_yticks([])
 
 
+def sparse_markers(
+    table: Table, markers: Sequence[str], members: Array, names: Sequence[str], figure: Figure
+) -> None:
+    """Draw a row for each marker: how often each class has it, and how much where it has."""
+    shown, step = markers[: _MOST_SPARSE if len(names) <= 4 else 6], 0.8 / len(names)
+    figure.set_figheight(0.9 + len(shown) * (0.12 + 0.14 * len(names)))
+    left, right = figure.subplots(1, 2, sharey=True, width_ratios=[2, 3])
+    for (row, marker), number in product(enumerate(shown), range(len(names))):
+        values = table.values[members == number, table.positions[marker]]
+        if not len(values := values[~np.isnan(values)]):
+            continue
+        own, place = values[values > 0], row - 0.4 + step * (number + 0.5)
+        bar = left.barh(place, share := len(own) / len(values), 0.88 * step, color=colour(number))
+        left.bar_label(bar, [f"{share:.0%}"], padding=2, fontsize="small")
+        dots = own[:: len(own) // _MOST_DOTS + 1]
+        spread = (np.arange(len(dots)) * 0.618034 % 1 - 0.5) * 0.7 * step
+        look: dict[str, Any] = {"color": colour(number), "markersize": 2.4, "markeredgewidth": 0}
+        right.plot(dots, place + spread, "o", alpha=0.55, rasterized=len(members) > _DENSE, **look)
+        if len(own):
+            right.vlines(np.median(own), place - step / 2, place + step / 2, INK, lw=1.2, zorder=3)
+    rows(left, wrapped((annotated(marker, table.annotations) for marker in shown), 36))
+    left.set(xlabel="Samples in which it is detected", xlim=(0, 1.15), xticks=[0, 0.5, 1])
+    left.xaxis.set_major_formatter(percentages())
+    right.set(xlabel="Value where it is detected", xscale="log")
+    right.xaxis.set_minor_locator(NullLocator())
+    right.tick_params(axis="y", length=0)
+    for row in range(1, len(shown)):
+        right.axhline(row - 0.5, color=PALE, linewidth=0.5)
+    keys = [Patch(color=colour(number)) for number in range(len(names))]
+    figure.legend(keys, labels(names), loc="outside upper center", ncols=min(len(names), 5))
+
+
+def value_charts(
+    name: str,
+    heading: str,
+    more: str,
+    table: Table,
+    markers: Sequence[str],
+    members: Array,
+    names: Sequence[str],
+) -> Iterator[Chart]:
+    """Yield the markers' values by class or by batch. `more` ends each caption.
+
+    Sparse markers get a chart of their own. If there are both kinds, its name ends in `_sparse`.
+    """
+    sparse = [marker for marker in markers if is_sparse(table, marker)]
+    if others := [marker for marker in markers if marker not in sparse]:
+        caption = (
+            "A dot is a measured sample. A box spans the quartiles, and its line is the median."
+        )
+        draw = partial(marker_grid, table, others, members, names)
+        yield Chart(name, heading, f"{caption} {more}", (WIDE, 3), draw)
+    if sparse:
+        caption = (
+            "These markers are often zero or below detection. A bar is the share of the samples in "
+            "which a marker was detected. A dot is one of those samples, and a line their median."
+        )
+        draw = partial(sparse_markers, table, sparse, members, names)
+        heading += ", for the markers that are often undetected" * bool(others)
+        yield Chart(name + "_sparse" * bool(others), heading, f"{caption} {more}", (WIDE, 3), draw)
+
+
 def learned_space(
     ax: Axes,
     points: FloatArray,
@@ -192,181 +250,3 @@ def _plane(
     ax.set_xlabel(f"Learned axis 1 ({shares[0]:.0%} of the spread)")
     ax.set_ylabel(f"Learned axis 2 ({shares[1]:.0%})")
     return np.asarray((prototypes - centre) @ axes.T)
-
-
-#: This many dropped features and this many members are shown, and every proxy.
-SHOWN = 10
-LEAST_CORRELATION = 0.5
-
-
-@dataclass(frozen=True)
-class Row:
-    """A column's relevance before and after. A dropped one may have a `proxy`, a row's number."""
-
-    name: str
-    kept: bool
-    before: float
-    after: float
-    proxy: int | None = None
-    r: float = 0.0
-
-
-@dataclass(frozen=True)
-class RelevanceShift:
-    """Λ before and after, on `rows`: each member, followed by the features that it replaces."""
-
-    rows: list[Row]
-    before: FloatArray
-    after: FloatArray
-
-
-def strongest(relevances: FloatArray, among: Array, most: int) -> Array:
-    """Return the places of the most relevant columns within a mask, the strongest first."""
-    places = np.flatnonzero(among)
-    return np.asarray(places[np.argsort(-relevances[places], kind="stable")[:most]])
-
-
-def lambda_of(omega: FloatArray, columns: Array, diagonal: bool = False) -> FloatArray:
-    """Return Λ = ΩᵀΩ on `columns` alone. If `diagonal`, Ω is given as one row."""
-    matrix = omega[:, columns].T @ omega[:, columns]
-    return np.asarray(np.diag(np.diag(matrix)) if diagonal else matrix)
-
-
-def relevance_shift(
-    names: Sequence[str],
-    before: FloatArray,
-    after: FloatArray,
-    values: FloatArray,
-    diagonal: bool = False,
-) -> RelevanceShift:
-    """Compare two Ω on the same columns, each scaled so that its whole Λ has trace one.
-
-    A dropped column's proxy is the member that correlates most with it in `values` (z-scores).
-    """
-    old, new = np.square(before).sum(axis=0), np.square(after).sum(axis=0)
-    members, dropped = strongest(new, new > 0, len(new)), strongest(old, new == 0, SHOWN)
-    r = values[:, dropped].T @ values[:, members] / len(values)
-    proxies = np.where(np.abs(r).max(axis=1) >= LEAST_CORRELATION, np.abs(r).argmax(axis=1), -1)
-    rows: list[Row] = []
-    order: list[int] = []
-
-    def add(column: int, proxy: int | None = None, correlation: float = 0.0) -> None:
-        shares = float(old[column]), float(new[column])
-        rows.append(Row(names[column], shares[1] > 0, *shares, proxy, correlation))
-        order.append(column)
-
-    for number, member in enumerate(members):
-        if number >= SHOWN and number not in proxies:
-            continue
-        proxy = len(rows)
-        add(member)
-        for place in np.flatnonzero(proxies == number):
-            add(dropped[place], proxy, float(r[place, number]))
-    for column in dropped[proxies < 0]:
-        add(column)
-    return RelevanceShift(rows, *(lambda_of(o, np.array(order), diagonal) for o in (before, after)))
-
-
-SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "white", "#005a8f"])
-
-
-def share_bars(
-    ax: Axes, names: Sequence[str], shares: Sequence[float] | Array, title: str, tint: str = BLUE
-) -> None:
-    """Draw a labelled bar for each feature."""
-    bars = ax.barh(range(len(names)), shares, 0.68, color=tint)
-    texts = [f"{share:.0%}" if not 0 < share < 0.005 else f"{share:.2%}" for share in shares]
-    ax.bar_label(bars, texts, padding=3, fontsize="small")
-    rows(ax, labels(names, 44))
-    ax.set(xlabel=title, xlim=(0, max(shares) * 1.15 or 1))
-    ax.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
-    ax.xaxis.set_major_formatter(percentages())
-
-
-def relevance_matrix(ax: Axes, names: Sequence[str], matrix: FloatArray) -> None:
-    """Draw part of Λ, on a scale of its own: its entries shrink as the features grow in number."""
-    limit, places = float(np.abs(matrix).max()) or 1.0, np.arange(len(names))
-    mesh = ax.pcolormesh(places, places, matrix, cmap=SIGNED, vmin=-limit, vmax=limit)
-    short = labels(names, 26)
-    rows(ax, short)
-    ax.set_xticks(places, short, rotation=90)
-    ax.set(xlim=(-0.5, len(names) - 0.5), ylim=(len(names) - 0.5, -0.5), aspect="equal")
-    ax.tick_params(length=0, labelsize="small")
-    ax.spines[:].set(visible=True, color=PALE)
-    bar = ax.figure.colorbar(mesh, ax.inset_axes((1.03, 0.2, 0.035, 0.6)), format="%.2g")
-    bar.set_ticks([-limit, 0, limit])
-    bar.ax.tick_params(labelsize="small", length=2)
-    bar.ax.spines[:].set_visible(False)
-
-
-def shift_bars(ax: Axes, shift: RelevanceShift) -> None:
-    """Draw each feature's relevance before and after, with a dropped one below its proxy."""
-    places = np.arange(len(shift.rows))
-    ax.barh(places - 0.2, [row.before for row in shift.rows], 0.4, color=PALE)
-    ax.barh(places + 0.2, [row.after for row in shift.rows], 0.4, color=BLUE)
-    short = labels((row.name for row in shift.rows), 36)
-    for place, row in enumerate(shift.rows):
-        if row.proxy is not None:
-            note = f"dropped; r = {row.r:.2f} with {short[row.proxy]}"
-        else:
-            note = f"{row.before:.1%} → {row.after:.1%}" if row.kept else "dropped; no proxy"
-        end = max(row.before, row.after), place
-        ax.annotate(
-            note, end, (4, 0), textcoords="offset points", va="center", fontsize="small", color=GREY
-        )
-    rows(ax, short)
-    embolden(ax, shift)
-    largest = max(max(row.before, row.after) for row in shift.rows)
-    dropped = max((row.before for row in shift.rows if not row.kept), default=0)
-    ax.set(xlabel="Share of the model's relevance", xlim=(0, max(1.2 * largest, 1.9 * dropped)))
-    ax.xaxis.set_major_formatter(percentages())
-
-
-def embolden(ax: Axes, shift: RelevanceShift) -> None:
-    """Set the panel's members apart among the row labels."""
-    for text, row in zip(ax.get_yticklabels(), shift.rows, strict=False):
-        text.set(**{"fontweight": "bold"} if row.kept else {"color": GREY})
-
-
-def shift_charts(compute: Callable[[], RelevanceShift], before: str, after: str) -> Iterator[Chart]:
-    """Yield the charts `relevance_matrix` and `takeover`. The texts name the two models."""
-    shift, titles = cache(compute), (f"Before: {before}", f"After: {after}")
-
-    def matrices(figure: Figure) -> None:
-        names = [row.name for row in shift().rows]
-        figure.set_figheight(3.3 + 0.03 * min(max(map(len, names)), 26))
-        figure.set_layout_engine("compressed", w_pad=0.08)
-        left, right = figure.subplots(1, 2)
-        for ax, matrix, title in (
-            (left, shift().before, titles[0]),
-            (right, shift().after, titles[1]),
-        ):
-            relevance_matrix(ax, names, matrix)
-            ax.set_title(title)
-        right.tick_params(labelleft=False)
-        embolden(left, shift())
-
-    def bars(figure: Figure) -> None:
-        figure.set_figheight(0.8 + 0.19 * len(shift().rows))
-        shift_bars(ax := figure.subplots(), shift())
-        figure.legend([ax.patches[0], ax.patches[-1]], titles, loc="outside upper right", ncols=2)
-
-    yield Chart(
-        "relevance_matrix",
-        "The relevance matrix, before and after",
-        "The diagonal is each feature's share of the relevance. Off the diagonal, blue means that "
-        "the model uses the sum of two features, and orange that it uses their difference. The "
-        "panel's most relevant markers are in bold, and dropped features in grey. Each side has "
-        "its own colour scale.",
-        (WIDE, 4),
-        matrices,
-    )
-    yield Chart(
-        "takeover",
-        "Which markers replace the dropped features",
-        "A dropped feature is listed below its proxy: the member that it correlates with most (by "
-        f"at least {LEAST_CORRELATION}, in either direction). Where the proxy's bar has grown, the "
-        "relevance has shifted to it. This shows shared information, not a cause.",
-        (WIDE, 4),
-        bars,
-    )

@@ -27,7 +27,7 @@ from sgmlvq.names import annotated, as_class, counted
 from sgmlvq.report import words
 from sgmlvq.report.charts import GREY, INK
 from sgmlvq.report.words import CITATION
-from sgmlvq.study.markers import typical
+from sgmlvq.study.markers import is_sparse, typical
 from sgmlvq.study.study import Study
 from sgmlvq.study.summary import Summary
 from sgmlvq.table import Table
@@ -46,6 +46,11 @@ class Results:
     def normalised(self) -> bool:
         """Whether the model divides each sample by a size factor."""
         return bool(normalisations(self.study.final.saved.model.preprocessing.steps))
+
+    @property
+    def has_sparse_markers(self) -> bool:
+        """Whether some marker is often undetected."""
+        return any(is_sparse(self.study.table, name) for name in self.summary["panel"])
 
 
 @dataclass(frozen=True)
@@ -293,6 +298,7 @@ def environment(annotations: Mapping[str, str]) -> Environment:
         "percent": percent,
     }
     templates.filters["named"] = lambda name: annotated(name, annotations)
+    templates.filters["breakable"] = lambda text: Markup("_<wbr>").join(text.split("_"))
     templates.filters["measured"] = measured
     templates.filters["sentences"] = lambda text: re.split(
         r"(?<=[.:]) (?=[A-Z-])", text, maxsplit=1

@@ -10,19 +10,12 @@ from matplotlib.figure import Figure
 from sgmlvq.catalogue import CATALOGUE
 from sgmlvq.core.state import Array
 from sgmlvq.model.equation import needed_columns
+from sgmlvq.model.frozen import Model
 from sgmlvq.model.panel_size import tolerated_size
 from sgmlvq.model.preprocessing import fit_scaler, normalisations
 from sgmlvq.names import annotated, counted, listed
 from sgmlvq.report.charts import GREY
-from sgmlvq.report.marker_charts import (
-    RelevanceShift,
-    learned_space,
-    marker_grid,
-    relevance_shift,
-    share_bars,
-    shift_charts,
-    two_values,
-)
+from sgmlvq.report.marker_charts import learned_space, two_values, value_charts
 from sgmlvq.report.page import (
     WIDE,
     Chart,
@@ -33,6 +26,7 @@ from sgmlvq.report.page import (
     profiles,
     scaled,
 )
+from sgmlvq.report.relevance_charts import RelevanceShift, relevance_shift, share_bars, shift_charts
 from sgmlvq.study.study import StoredFold, Study, nearest
 
 _MOST_BARS = 25
@@ -42,17 +36,16 @@ def _panel_charts(results: Results) -> Iterator[Chart]:
     summary, data = results.summary, results.study.data
     paired = data.table.paired
     table = results.study.prepared.table if paired else data.table
-    yield Chart(
-        "markers",
-        "Values by class",
-        "A dot is a measured sample, and a box spans the quartiles, with a line at the median. A "
-        "marker whose classes overlap can still help in combination with others."
+    more = (
+        "A marker whose classes overlap can still help in combination with others."
         + " The values are not normalised, so they also reflect each sample's depth or dilution."
         * (results.normalised and not paired)
         + " Each value is shown after preprocessing, as its difference from its subject's mean."
-        * paired,
-        (WIDE, 3),
-        partial(marker_grid, table, summary["panel"], data.labels, data.classes),
+        * paired
+    )
+    panel = summary["panel"]
+    yield from value_charts(
+        "markers", "Values by class", more, table, panel, data.labels, data.classes
     )
     markers = summary["markers"][:_MOST_BARS]
     if len(markers) == 1:
@@ -83,6 +76,10 @@ PANEL_SECTION = Section[Results](
 )
 
 
+def _is_linear(model: Model) -> bool:
+    return len(model.prototypes) == len(model.classes)
+
+
 def _model_charts(results: Results) -> Iterator[Chart]:
     study, data = results.study, results.study.data
     model = study.final.saved.model
@@ -99,8 +96,9 @@ def _model_charts(results: Results) -> Iterator[Chart]:
             figure.subplots(), model.embed(data.table), data.labels, *prototypes, data.classes
         ),
     )
-    if len(model.features) == 1:
-        return  # a single marker has all the relevance
+    # A single marker has all the relevance, and a linear model's weights say all that Λ could.
+    if len(model.features) == 1 or _is_linear(model):
+        return
     everything = f"all {counted(study.final.path['all_features']['usable'], 'feature')}"
     yield from shift_charts(lambda: _shift(study), everything, f"the panel of {study.final.size}")
 
@@ -125,12 +123,14 @@ def _shift(study: Study) -> RelevanceShift:
 
 def _model_values(results: Results) -> dict[str, Any]:
     model, table = results.study.final.saved.model, results.study.table
-    return {"profiles": profiles(model, table, results.summary["panel"])}
+    return {
+        "profiles": [] if _is_linear(model) else profiles(model, table, results.summary["panel"])
+    }
 
 
 MODEL_SECTION = Section(
     "model",
-    "How the model decides: prototypes and relevance matrix",
+    "How the model decides",
     "study/model.html",
     lambda r: r.summary["signal"],
     _model_charts,

@@ -28,7 +28,6 @@ from sgmlvq.paper.records import (
 from sgmlvq.paper.table import Row, collect_runs, compare, table1
 from sgmlvq.report import charts
 from sgmlvq.report.charts import GREY, ORANGE, labels, mcc_curve, shape, size_axis, training_path
-from sgmlvq.report.marker_charts import RelevanceShift, relevance_shift, share_bars, shift_charts
 from sgmlvq.report.page import (
     WIDE,
     Chart,
@@ -40,6 +39,7 @@ from sgmlvq.report.page import (
     save_charts,
     scaled,
 )
+from sgmlvq.report.relevance_charts import RelevanceShift, relevance_shift, share_bars, shift_charts
 from sgmlvq.report.words import METHOD, by_name, design, prototypes
 from sgmlvq.settings import Settings
 from sgmlvq.stats.clinical import frequencies

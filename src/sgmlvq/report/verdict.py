@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sgmlvq.names import annotated, as_class, counted, listed
-from sgmlvq.options import SELECTORS
 from sgmlvq.report.words import (
     PAIRED,
     clinical_lines,
@@ -64,26 +63,69 @@ def _member(summary: Summary) -> str:
 
 
 def confirmation(summary: Summary) -> str:
-    """Say how many of the panel's markers are confirmed."""
+    """Say how many of the panel's markers are confirmed, and what that means."""
     count, size = len(summary["confirmed"]), len(summary["panel"])
-    rate = f"at a false discovery rate of {100 * summary['fdr']:g}%"
     if size == 1:
         text = (
-            f"This marker is confirmed, {rate}."
+            "This marker is confirmed."
             if count
-            else f"This marker is not confirmed, {rate}; it may be chance."
+            else "This marker is not confirmed, and may be chance."
         )
     else:
-        verb = "is" if count == 1 else "are"
-        text = f"{count} of these {size} {_member(summary)}s {verb} confirmed, {rate}"
+        text = (
+            f"{count} of these {size} {_member(summary)}s {'is' if count == 1 else 'are'} confirmed"
+        )
         text += "." if count == size else f"; {'the others' if count else 'each'} may be chance."
-    return text + " A confirmed marker may stand in for a correlated one." * bool(count)
+    return (
+        f"{text} “Confirmed” means that a marker's link to the class passed a statistical test in "
+        f"these same samples, at a false discovery rate of {100 * summary['fdr']:g}%, and not that "
+        "it was validated in another cohort."
+    )
+
+
+def rarely_chosen(summary: Summary) -> dict[str, list[str]]:
+    """Return the markers that need explaining, each with what it stands in for.
+
+    Most folds did without them, although they are confirmed or have a close correlate.
+    """
+    return {
+        marker["feature"]: marker["stands_in_for"]
+        for marker in summary["markers"]
+        if marker["selection_frequency"] < 0.5 and (marker["confirmed"] or marker["stands_in_for"])
+    }
+
+
+def stand_ins(summary: Summary) -> list[str]:
+    """Explain the markers that most folds did without."""
+    rare, lines = rarely_chosen(summary), []
+    pairs = [
+        f"{markers_listed(summary, [name])} only stands in for {markers_listed(summary, others, 2)}"
+        for name, others in rare.items()
+        if others
+    ]
+    if pairs:
+        lines.append(
+            f"{'; '.join(pairs)}. Some folds chose such a closely correlated feature instead, and "
+            "this study cannot tell which is better."
+        )
+    if alone := [name for name, others in rare.items() if not others]:
+        lines.append(
+            f"Most folds did without {markers_listed(summary, alone)}. Such a marker is linked to "
+            "the class, but other features can take its place in a panel."
+        )
+    return lines
+
+
+_METHODS = {
+    "forward": "Markers were added one at a time",
+    "backward": "The least relevant features were dropped step by step",
+    "l0": "A rising l0 penalty removed features until few were left",
+}
 
 
 def method(summary: Summary) -> str:
-    """Name the model and the selector that ran."""
-    selector = summary["selector"]
-    return f"GMLVQ on a panel from the selector {selector}, which {SELECTORS[selector]}."
+    """Say which selector ran, and which model."""
+    return f"{_METHODS[summary['selector']]}, and a GMLVQ classifier was trained on the panel."
 
 
 def is_void(summary: Mapping[str, Any]) -> bool:
@@ -335,7 +377,7 @@ def _markers(summary: Summary) -> list[str]:
         f"{word}: {markers_listed(summary, names, 20)}." for word, names in parts.items() if names
     )
     lines = [f"Panel of {summary['size']}. {' '.join(named)}", confirmation(summary)]
-    lines.append(compact_panel(summary))
+    lines += [*stand_ins(summary), compact_panel(summary)]
     if (equation := summary["equation"]) and equation["cut_off"]:
         lines.append(equation["lines"][-1])
     if (needed := len(summary["inputs"])) > len(panel):
@@ -389,8 +431,10 @@ def adaptation_lines(result: "Adaptation") -> list[str]:
     return lines + [f"Warning: {warning}" for warning in result.warnings]
 
 
-def cohort_lines(result: "Validation", saved: "SavedModel") -> list[str]:
-    """Return the lines that end `sgmlvq predict`."""
+def cohort_lines(
+    result: "Validation", saved: "SavedModel", study: Mapping[str, Any] | None
+) -> list[str]:
+    """Return the lines that end `sgmlvq predict`. `study` is the summary of the model's run."""
     summary = result.summary
     lines = [f"Note: {note}" for note in summary["notes"]]
     lines.append(
@@ -407,6 +451,8 @@ def cohort_lines(result: "Validation", saved: "SavedModel") -> list[str]:
     if "scored" in summary:
         lines.append(f"Scored on {counted(summary['scored'], 'sample')}, with 95% intervals:")
         scores = scores_in_words(summary, summary["positive"]) + clinical_lines(summary)
+        if study and study.get("auc") and "auc" in summary:
+            scores.append(f"The model's own study expected AUC {with_interval(study, 'auc')}.")
         lines += [f"  {line}" for line in scores]
         recalls = (
             "{}: {:.2f} ({:.2f} to {:.2f})".format(as_class(name), summary["recall"][name], *ends)

@@ -29,7 +29,8 @@ PAPER_FIGURES = ("figure1", "size", "selection", "relevance_matrix", "takeover")
 STUDY_FIGURES = (
     "size", "confusion", "roc", "calibration", "undecided", "cost", "markers", "panel", "space",
     "relevance_matrix", "takeover", "precision_recall", "decision_curve", "batches", "figure1",
-    "permutation", "learning_curve", "left_out", "batch_effects",
+    "permutation", "learning_curve", "left_out", "batch_effects", "markers_sparse",
+    "batches_sparse",
 )  # fmt: skip
 #: Every study has the first few of those.
 ALWAYS_DRAWN = 5

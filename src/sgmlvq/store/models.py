@@ -116,11 +116,23 @@ def _training_table(model: Path, saved: SavedModel) -> Table | None:
     return None
 
 
+def _without(summary: Mapping[str, Any], table: str, saved: SavedModel) -> dict[str, Any]:
+    """Return the study's scores for its folds without one table. Those folds had no threshold."""
+    scores = summary["tables"][table]["without"] if summary["tables"] else {}
+    found = {key: summary[key] for key in ("samples", "positive")}
+    found |= {"without": table, "signal": bool(scores) and scores["mcc_interval"][0] > 0}
+    return found | {k: v for k, v in scores.items() if k.startswith("auc") or not saved.threshold}
+
+
 def _summary_of(model: Path, saved: SavedModel) -> dict[str, Any] | None:
-    """Return the `summary.json` beside the file `model`, if it is from that model's study."""
+    """Return the summary of the study that made the file `model`, if it lies in that run."""
+    sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
+    folder = model.resolve().parent
     with suppress(OSError, InputError, KeyError, TypeError):
-        found = read_json(model.resolve().with_name("summary.json"))
-        sizes = dict(zip(saved.model.classes, saved.training.class_sizes, strict=True))
+        if folder.parent.name == "without" and not (folder / "summary.json").exists():
+            found = read_json(folder.parents[1] / "summary.json")
+            return _without(found, folder.name, saved) if found["classes"] == sizes else None
+        found = read_json(folder / "summary.json")
         relevances = dict(zip(saved.model.features, saved.model.relevances(), strict=True))
         same_model = found["classes"] == sizes and all(
             abs(m["relevance"] - relevances[m["feature"]]) < 1e-6 for m in found["markers"]

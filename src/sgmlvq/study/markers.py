@@ -24,8 +24,13 @@ from sgmlvq.stats.significance import (
     within_group_p_values,
 )
 from sgmlvq.study.study import Study
+from sgmlvq.table import Table
 
 _CELLS_AT_ONCE = 1 << 20
+#: A marker is sparse if more than this share of its values is undetected.
+_OFTEN = 0.2
+#: So few distinct values are codes, such as genotypes, and their zero is a value like any other.
+_FEW_CODES = 3
 
 
 def markers(study: Study) -> dict[str, Any]:
@@ -56,8 +61,43 @@ def markers(study: Study) -> dict[str, Any]:
         }
         if equation:
             marker["coefficient"], marker["term"] = coefficient_of(equation, name)
-        described.append(marker | {"confirmed": name in study.confirmed})
+        marker |= {"confirmed": name in study.confirmed, **_detected(study.data, name)}
+        described.append(marker | {"stands_in_for": _stands_in_for(study, name, related[name])})
     return {"markers": described}
+
+
+def _stands_in_for(study: Study, name: str, related: Mapping[str, float]) -> list[str]:
+    """Return the closely correlated features that folds chose when they did not choose this one."""
+    others = [fold.model().features for fold in study.folds if name not in fold.model().features]
+    return [
+        other
+        for other in related
+        if other not in study.panel and any(other in panel for panel in others)
+    ]
+
+
+def is_sparse(table: Table, name: str) -> bool:
+    """Return whether a feature is an amount that is often zero or below detection."""
+    values = table.values[:, table.positions[name]]
+    values = values[~np.isnan(values)]
+    if name in table.levels or not len(values) or len(np.unique(values)) <= _FEW_CODES:
+        return False
+    negative = ((values < 0) & (values > -np.inf)).any() or table.holds("ct", "logs")[
+        table.positions[name]
+    ]
+    return bool(not negative and (values <= 0).mean() > _OFTEN)
+
+
+def _detected(data: LabelledData, name: str) -> dict[str, dict[str, float | None]]:
+    """Return each class's share in which a sparse marker is detected, and its median there."""
+    (values, labels), sparse = _column(data, name), is_sparse(data.table, name)
+    by_class = {each: values[(labels == k) & sparse] for k, each in enumerate(data.classes)}
+    return {
+        "detected": {k: float((v > 0).mean()) if len(v) else None for k, v in by_class.items()},
+        "median_if_detected": {
+            k: float(np.median(v[v > 0])) if (v > 0).any() else None for k, v in by_class.items()
+        },
+    }
 
 
 def panel_row(marker: dict[str, Any], annotations: Mapping[str, str]) -> dict[str, Any]:
@@ -65,7 +105,8 @@ def panel_row(marker: dict[str, Any], annotations: Mapping[str, str]) -> dict[st
     related = marker["substitutes"].items()
     others = "; ".join(f"{annotated(name, annotations)} (r = {r:.2f})" for name, r in related)
     row: dict[str, Any] = {}
-    for key, value in {**marker, "substitutes": others}.items():
+    texts = {"substitutes": others, "stands_in_for": "; ".join(marker["stands_in_for"])}
+    for key, value in (marker | texts).items():
         row |= (
             {f"{key}_{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
         )

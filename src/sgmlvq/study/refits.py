@@ -129,7 +129,7 @@ def _stored(study: Study, kind: str) -> Callable[[str], tuple[HeldOut, list[Any]
 
 def _scores(study: Study, held: HeldOut) -> dict[str, Any]:
     scores = study.bootstrap.scores(held)
-    return {key: scores[key] for key in ("mcc", "mcc_interval", "auc", "auc_interval")}
+    return {key: scores[key] for key in scores if not key.startswith("recall")}
 
 
 def _lead(study: Study, other: HeldOut) -> dict[str, Any]:

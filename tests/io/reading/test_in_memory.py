@@ -63,6 +63,7 @@ def assert_same(ours, theirs):
         assert getattr(ours, key) == getattr(theirs, key), key
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", FRAMES)
 def test_a_frame_gives_the_table_of_its_file(both, case):
     before = FRAMES[case].copy()

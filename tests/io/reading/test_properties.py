@@ -89,6 +89,7 @@ def test_any_saving_reads_back_the_same(read, data):
 PIECES = [b"", b",", b";", b"\t", b'"', b"\n", b" ", b"\0", b"\xff", b"#", b"<LOD", b"inf", b"TRUE"]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(seeded, max_examples=100)
 @given(st.data())
