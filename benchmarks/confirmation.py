@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from numpy.random import Generator
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import l1_min_c
 from tables import standardised
-from threadpoolctl import threadpool_limits
 
 from sgmlvq.core.state import Array
 from sgmlvq.model.data import LabelledData
@@ -210,7 +210,8 @@ def ours(study: Study, level: float, size: int | None = None) -> dict[str, Array
         model = fit.models[fit.size]
     else:
         training, path = Search(data, rows, 0).path(Candidate((1,) * len(data.classes)), {size})
-        model = freeze(data, training, path.model(size), 1.0)
+        uncalibrated = 1.0, (rows, np.zeros((len(rows), len(data.classes))))
+        model = freeze(data, rows, training, path.model(size), *uncalibrated)
     found = {"panel": model.features, "confirmed": confirmed_features(data, rows, model)}
     return {key: np.array(members, int) for key, members in found.items()}
 
@@ -257,13 +258,19 @@ def main() -> None:
     parser.add_argument("--fdr", type=float, default=0.1, help="the level")
     parser.add_argument("--size", type=int, help="of the panels, which spares the tuning")
     parser.add_argument("--peer", action="store_true", help="add Stabl's rule, where it applies")
-    given, rows = parser.parse_args(), []
-    with threadpool_limits(1):
-        for number, name in enumerate(PEER_DESIGNS if given.peer else DESIGNS):
-            for run in range(given.noise_runs if name.endswith("noise") else given.runs):
-                study = DESIGNS[name](np.random.default_rng([given.seed, number, run]))
-                found = ours(study, given.fdr, given.size) | (stabl(study) if given.peer else {})
-                rows += [(key, name, *judged(study, columns)) for key, columns in found.items()]
+    given = parser.parse_args()
+
+    def simulate(number: int, name: str, run: int) -> list[tuple[object, ...]]:
+        study = DESIGNS[name](np.random.default_rng([given.seed, number, run]))
+        found = ours(study, given.fdr, given.size) | (stabl(study) if given.peer else {})
+        return [(key, name, *judged(study, columns)) for key, columns in found.items()]
+
+    runs = Parallel(-1)(
+        delayed(simulate)(number, name, run)
+        for number, name in enumerate(PEER_DESIGNS if given.peer else DESIGNS)
+        for run in range(given.noise_runs if name.endswith("noise") else given.runs)
+    )
+    rows = [row for run in runs for row in run]
     measures = ["true", "false share", "strict"]
     results = pd.DataFrame(rows, columns=["method", "design", *measures])
     five = results[results["design"].isin(list(DESIGNS)[:5])].assign(design="the five main ones")

@@ -46,7 +46,7 @@ def lasso(train: Array, labels: Array, test: Array, seed: int) -> tuple[Array, i
     That is logs where they lower the skew, medians, z-scores, and the strongest L1 penalty whose
     log loss on five inner folds is within one standard error of the best.
     """
-    measured = (np.isnan(train).mean(axis=0) <= 0.5) & (np.nanmax(train, axis=0) > 0)
+    measured = (np.isnan(train).mean(axis=0) <= 0.5) & (np.fmax.reduce(train) > 0)
     train, test = train[:, measured], test[:, measured]
     floor = train.min(axis=0, where=train > 0, initial=np.inf) / 2
     logs = [np.log(np.maximum(part, floor)) for part in (train, test)]

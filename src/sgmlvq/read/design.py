@@ -247,6 +247,9 @@ def _noting_separators(table: Table) -> Table:
         0, 1
     )
     apart = np.flatnonzero((lows[1:] > highs[:-1]).all(axis=0) & (table.n_levels == 0))
+    apart = apart[
+        np.isnan(table.values[:, apart]).mean(axis=0) < 0.5
+    ]  # A few values prove nothing.
     note = (
         f"The classes do not overlap at all in {listed(table.features[j] for j in apart)}. If such "
         "a column defines the diagnosis, leave it out with --drop."

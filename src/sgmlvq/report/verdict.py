@@ -420,7 +420,7 @@ def adaptation_lines(result: "Adaptation") -> list[str]:
     for name in saved.model.features:
         what = "left alone, because it is clinical, a category, or without a value here"
         if name in result.shifts:
-            how = f"adding {step['shifts'].get(name, 0):.3g}"
+            how = f"adding {float(format(step['shifts'].get(name, 0), '.3g')):,.12g}"
             how = f"multiplying by {step['factors'][name]:.3g}" if name in step["factors"] else how
             what = (
                 "shift {:+z.2f}, of which {:+z.2f} is removed by ".format(*result.shifts[name])

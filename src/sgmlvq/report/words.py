@@ -293,12 +293,12 @@ def left_out(summary: Mapping[str, Any]) -> str:
     if not areas:
         return "No left-out batch could be given an AUC, so the study says nothing of a new batch."
     kind = repr(batches["column"]) if batches["column"] else "batch"
-    spread = f"{min(areas):.2f} to {max(areas):.2f} over {len(areas)} batches"
+    spread = f"The {len(areas)} scored batches range from {min(areas):.2f} to {max(areas):.2f}."
     return (
         f"With each {kind} left out of training in turn, the mean AUC is "
-        f"{batches['leave_one_out_auc']:.2f} ({spread if areas[1:] else 'from one batch'}), "
-        f"against the ordinary {summary['auc']:.2f}. Expect that mean in a new batch of the same "
-        "kind only, since another plate is not another hospital."
+        f"{batches['leave_one_out_auc']:.2f}, against {summary['auc']:.2f} in ordinary "
+        f"cross-validation. {spread if areas[1:] else 'Only one batch could be scored.'} That mean "
+        "is what to expect in a new batch of the same kind, but a new plate is not a new hospital."
     )
 
 
