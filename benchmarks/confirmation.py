@@ -260,13 +260,12 @@ def main() -> None:
     parser.add_argument("--peer", action="store_true", help="add Stabl's rule, where it applies")
     given = parser.parse_args()
 
-    def simulate(number: int, name: str, run: int) -> list[tuple[object, ...]]:
-        study = DESIGNS[name](np.random.default_rng([given.seed, number, run]))
+    def tested(name: str, study: Study) -> list[tuple[object, ...]]:
         found = ours(study, given.fdr, given.size) | (stabl(study) if given.peer else {})
         return [(key, name, *judged(study, columns)) for key, columns in found.items()]
 
     runs = Parallel(-1)(
-        delayed(simulate)(number, name, run)
+        delayed(tested)(name, DESIGNS[name](np.random.default_rng([given.seed, number, run])))
         for number, name in enumerate(PEER_DESIGNS if given.peer else DESIGNS)
         for run in range(given.noise_runs if name.endswith("noise") else given.runs)
     )

@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,7 @@ from sgmlvq.cli import reference
 from sgmlvq.read.datasets import load_dataset
 from sgmlvq.settings import Settings
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page, language):
@@ -32,7 +33,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     names = {}
     exec("\n".join(examples(ROOT / page, "python")), names)
-    assert any(getattr(value, "panel_", None) for value in names.values())
+    assert names["study"].scores.value["auc"] > 0.95
 
 
 def test_a_fold_can_be_recomputed_without_sgmlvq(tmp_path, monkeypatch):
@@ -68,13 +69,16 @@ def test_the_example_configuration_is_valid():
 
 
 @pytest.mark.slow
-def test_the_tutorial_runs(tmp_path):
+def test_the_tutorial_runs_and_adapting_mends_the_calls(tmp_path, shared_data):
+    shutil.copy(shared_data / "studies" / "Alzheimer.xlsx", tmp_path)
     script = "\n".join(examples(ROOT / "docs" / "tutorial.md", "sh"))
+    script = script.replace("--out study", "--out study --repeats 1 --baselines none")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = {**os.environ, "PATH": path}
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, check=True)
-    predictions = pd.read_csv(tmp_path / "predictions.csv")
-    assert (predictions.predicted == predictions.label).mean() > 0.85
+    before, after = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("berlin", "adapted"))
+    assert (len(before), len(after)) == (83, 71)
+    assert (after.predicted == after.label).mean() > (before.predicted == before.label).mean()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
