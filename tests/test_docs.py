@@ -77,7 +77,7 @@ def test_the_tutorial_runs_and_adapting_mends_the_calls(tmp_path, shared_data):
     environment = {**os.environ, "PATH": path}
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, check=True)
     before, after = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("berlin", "adapted"))
-    assert (len(before), len(after)) == (83, 71)
+    assert (len(before), len(after)) == (83, 63)
     assert (after.predicted == after.label).mean() > (before.predicted == before.label).mean()
 
 
