@@ -138,6 +138,15 @@ def test_a_paired_model_of_two_tables_predicts_as_it_did(tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv")[list(then)], then)
 
 
+def test_an_adapted_model_of_ratios_predicts_as_it_did(tmp_path):
+    stored = ROOT / "tests" / "fixtures" / "format-4"
+    tables = f"a={stored / 'new.csv'}", f"b={stored / 'new-b.csv'}", "--allow-shift"
+    result = command("predict", stored / "adapted.json", *tables, "--out", tmp_path / "p.csv")
+    assert result.exit_code == 0, result.output
+    then = pd.read_csv(stored / "predicted-adapted.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv")[list(then)], then)
+
+
 def test_the_format_of_every_release_has_its_fixtures():
     """A format is frozen by its release. Until then it may change, and has no fixtures."""
     written_by = {"0.1": 1, "0.2": 2, "0.3": 3, "0.4": 4}

@@ -28,10 +28,11 @@ from sgmlvq.report.study import charts_of, notebook_view, summary_of
 from sgmlvq.report.verdict import verdict
 from sgmlvq.report.words import SCORES
 from sgmlvq.store import provenance
-from sgmlvq.store.models import Predictor
+from sgmlvq.store.models import Predictor, summary_without
 from sgmlvq.store.records import open_study
-from sgmlvq.study.study import Study
+from sgmlvq.study.study import StoredFit, Study
 from sgmlvq.study.summary import PANEL_COLUMNS, Summary, panel_rows, prediction_rows
+from sgmlvq.study.tasks import WITHOUT
 from sgmlvq.workflow import guard
 from sgmlvq.workflow.launcher import launch, load, of_study, read_all
 from sgmlvq.workflow.local import study_of
@@ -289,6 +290,18 @@ class FinishedStudy:
         known = [key for key in SCORES if scores.get(key) is not None]
         rows = [[scores[key], *scores[f"{key}_interval"]] for key in known]
         return pd.DataFrame(rows, pd.Index(known, name="score"), ["value", "low", "high"])
+
+    @cached_property
+    def without(self) -> dict[str, Model]:
+        """Of a study of several tables, the model that does without each of them."""
+        if self._study is None:
+            assert isinstance(self._home, Path)
+            return {path.name: load_model(path) for path in sorted(self._home.glob("without/*"))}
+        table, found = self._study.table, {}
+        for name in table.tables if table.tables[1:] else ():
+            saved = StoredFit.of(self._study.records, WITHOUT.format(name)).saved
+            found[name] = Model(Predictor(saved, summary_without(self.summary, name, saved), table))
+        return found
 
     @property
     def charts(self) -> list[str]:

@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
 from sgmlvq import GMLVQ
+from sgmlvq.core.equations import steepness
 from sgmlvq.core.gmlvq import SLOPE, Hyperparameters, Objective, fit_gmlvq
 from sgmlvq.core.state import Parameters, Samples, class_distances
 from sgmlvq.model.frozen import normalised
@@ -77,6 +78,17 @@ def test_the_sparse_objective_and_its_gradient(penalty):
     flat = np.append(rng.random(3), rng.normal(size=6))
     objective = SparseObjective(samples, model, 0.3, L0Options(penalty=penalty), factors, 0.2)
     value, *gradients = objective(flat[:3], flat[3:].reshape(3, 2))
+    assert value == pytest.approx(reference(flat))
+    assert np.append(*gradients) == pytest.approx(approx_fprime(flat, reference, 1e-7), abs=1e-5)
+
+
+def test_the_ridge_and_its_gradient():
+    def reference(flat):
+        own = 0.3 * np.sum(flat[:8] ** 2)
+        return own / (own + np.sum(flat[8:] ** 2) / 3)
+
+    flat = np.random.default_rng(0).normal(size=14)
+    value, *gradients = steepness(flat[:8].reshape(2, 4), flat[8:].reshape(3, 2), 0.3)
     assert value == pytest.approx(reference(flat))
     assert np.append(*gradients) == pytest.approx(approx_fprime(flat, reference, 1e-7), abs=1e-5)
 

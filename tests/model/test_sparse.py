@@ -7,6 +7,7 @@ import pytest
 from support import planted
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from sgmlvq import SparseGMLVQ
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.fitting import fit_dense, fit_sparse, substitutes
 from sgmlvq.model.frozen import Model
@@ -126,3 +127,10 @@ def test_a_fit_uses_one_blas_thread_and_gives_the_others_back():
         before = threads()
         fit_sparse(data, np.arange(60), 0, say=lambda message: seen.update(threads()))
         assert (seen, threads()) == ({1}, before)
+
+
+def test_a_rare_feature_that_only_one_class_has_does_not_take_the_relevance():
+    table = planted(400, 4, markers=3, shift=0.7)
+    table.values[:, 3] = (np.arange(400) % 2 == 1) & (np.arange(400) < 16)
+    model = SparseGMLVQ(4, prototypes_per_class=1, random_state=0).fit(table.values, table.labels)
+    assert model.relevances_[3] < 0.5

@@ -38,6 +38,7 @@ def test_a_sparse_marker_gets_its_detected_share_and_a_chart_of_its_own(study):
     assert pd.isna(panel.detected_case["iron"])
     bars, dots = study.figure("markers_sparse").axes
     assert bars.patches[0].get_width() == pytest.approx(row.detected_case)
+    assert bars.figure._repr_png_().startswith(b"\x89PNG")
     assert (dots.get_xscale(), len(dots.lines[0].get_xdata())) == ("log", (cases > 0).sum())
 
 
@@ -94,5 +95,8 @@ def test_a_validation_of_a_model_without_one_table_shows_that_models_estimate(tm
     area = study.summary["tables"]["b"]["without"]["auc"]
     assert round(area, 2) != round(study.summary["auc"], 2)
     assert f"expected AUC {area:.2f}" in said
+    assert study.without["b"].panel == sgmlvq.load_model(tmp_path / "run/without/b").panel
+    with pytest.raises(ValueError, match=r"study\.without\['b'\]"):
+        study.model.predict({"a": new})
     row = re.search(r"<th>AUC</th>(.*?)</tr>", (tmp_path / "page.html").read_text("utf-8"), re.S)
     assert re.findall(r">([^<>]+)</td>", row[1])[2] == f"{area:.2f}"

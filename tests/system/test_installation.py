@@ -52,6 +52,9 @@ def works(commands, folder, pins):
     assert json.loads((folder / "my results" / "summary.json").read_text())["panel"] == ["f0"]
     assert "<h1" in (folder / "my results" / "report.html").read_text("utf-8")
     succeed([sgmlvq, "audit", "my results"], **here)
+    call = "sgmlvq.run('my data.csv', label='status', max_features=1, repeats=1, folds=2, cores=1)"
+    script = f"import sgmlvq; print({call}.model.panel)"
+    assert "['f0']" in succeed([commands / "python", "-c", script], **here)
 
     # pytest comes last, because its dependencies could hide one that we forgot to declare.
     pip = commands / "python", "-m", "pip", "install", "--no-compile"

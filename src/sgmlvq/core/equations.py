@@ -61,6 +61,23 @@ def noise_gradient(omega: FloatArray, regularization: float) -> FloatArray:
     return 4 * regularization * omega
 
 
+def steepness(
+    omega: FloatArray, prototypes: FloatArray, regularization: float
+) -> tuple[float, FloatArray, FloatArray]:
+    """Return λ ‖Ω‖² / (λ ‖Ω‖² + mean ‖p‖²), and its gradients by Ω and by the prototypes.
+
+    For a linear model with distant prototypes, this grows as the squared weights of its log odds.
+    So it is a ridge penalty, which the paper does not have.
+    """
+    own, far = (
+        noise(omega, regularization) / 2,
+        float(np.vdot(prototypes, prototypes)) / len(prototypes),
+    )
+    total = own + far + 1e-30
+    by_omega = far / total**2 * 2 * regularization * omega
+    return own / total, by_omega, -own / total**2 * 2 / len(prototypes) * prototypes
+
+
 def mu(plus: FloatArray, minus: FloatArray, noise: float = 0.0) -> FloatArray:
     """Return μ = (d⁺ - d⁻) / (d⁺ + d⁻ + noise), the argument of f in E_GMLVQ (section 2).
 

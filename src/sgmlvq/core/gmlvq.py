@@ -51,6 +51,8 @@ class Hyperparameters:
     prototypes_per_class: tuple[int, ...]
     regularization: float
     rank: int | None = None
+    #: The weight of `steepness` in the objective of a linear model.
+    ridge: float = 0.0
 
     @property
     def multi_prototype(self) -> bool:
@@ -174,6 +176,11 @@ def fit_gmlvq(
 
     def on_whitened(omega: FloatArray, points: FloatArray) -> tuple[float, FloatArray, FloatArray]:
         value, by_omega, by_prototypes = objective(np.dot(omega, basis), points)
+        if ridge := hyperparameters.ridge * (not hyperparameters.multi_prototype):
+            steep, *gradients = equations.steepness(np.dot(omega, basis), points, regularization)
+            value += ridge * steep
+            by_omega += ridge * gradients[0]
+            by_prototypes += ridge * gradients[1]
         return value, np.dot(by_omega, basis.T), by_prototypes
 
     start[0, 0] += not start.any()  # Classes of equal means have no discriminant.

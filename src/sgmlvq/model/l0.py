@@ -67,7 +67,7 @@ def _converged(problem: Problem, constraints: Constraints) -> tuple[History, Tra
     regularization = problem.hyperparameters.regularization
     if problem.options.regularization is None:
         regularization *= _STRONGER
-    hyperparameters = replace(problem.hyperparameters, regularization=regularization)
+    hyperparameters = replace(problem.hyperparameters, regularization=regularization, ridge=0)
     everything = np.arange(samples.n_features)
     dense = fit_gmlvq(samples, everything, hyperparameters, problem.seed, _TOLERANCE)
     s = np.sqrt(dense.relevances()) + 1e-30

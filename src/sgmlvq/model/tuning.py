@@ -31,6 +31,8 @@ _SELECTORS = {
 }
 #: λ in units of log(features) / (samples × prototypes). Half or twice this scores a little less.
 REGULARIZATION = 120.0
+#: Without this ridge, a rare feature that only one class has can take nearly all the relevance.
+_RIDGE = 0.3
 #: The bounds on how many features a selector searches. More would mostly add false positives.
 FEWEST_SEARCHED, MOST_SEARCHED = 128, 512
 #: More samples than this hardly change what tuning chooses, or where many prototypes lie.
@@ -121,7 +123,8 @@ class Search:
     ) -> tuple[TrainingSet, SelectionPath]:
         """Return the training set, and its path, which has the `sizes` as far as it can."""
         data, rows, per_class = self._data, self._rows, candidate.prototypes_per_class
-        hyperparameters = hyperparameters_for(data, rows, per_class, len(self.order))
+        usual = hyperparameters_for(data, rows, per_class, len(self.order))
+        hyperparameters = replace(usual, ridge=_RIDGE)
         if (selector := data.options.selector) == "auto":
             selector = (
                 "backward"

@@ -311,7 +311,8 @@ def _with_index(frame: Any) -> Any:
     unnamed = frame.index.names == [None]
     if unnamed and frame.index.dtype.kind == "i" and _has_row_numbers(frame):
         return frame
-    return frame.reset_index(names="" if unnamed else None, allow_duplicates=True)
+    # Copying joins the columns' blocks, without which pandas warns of a fragmented frame.
+    return frame.copy().reset_index(names="" if unnamed else None, allow_duplicates=True)
 
 
 def _has_row_numbers(frame: Any) -> bool:

@@ -1,6 +1,7 @@
 """A report as one HTML file: its sections, its figures, and what it may not show."""
 
 import base64
+import io
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -173,10 +174,18 @@ def canvas(folder: Path, name: str, width: float, height: float) -> Iterator[Fig
             figure.savefig(file, format="svg", metadata=blank)
 
 
+class _NotebookFigure(Figure):
+    """A notebook shows a plain figure only once pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(picture := io.BytesIO(), format="png", dpi=_DPI // 2)
+        return picture.getvalue()
+
+
 def figure_of(chart: Chart) -> Figure:
     """Return a chart as a figure of its own, in the report's style."""
     with style.context(_STYLE | {"font.family": ["sans-serif", *_fallbacks()]}, after_reset=True):
-        chart.draw(figure := Figure(chart.size, _DPI, layout="constrained"))
+        chart.draw(figure := _NotebookFigure(chart.size, _DPI, layout="constrained"))
     return figure
 
 

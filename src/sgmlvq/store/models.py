@@ -97,6 +97,8 @@ class Predictor:
             others = self.path.parent.glob("without/*/model.json") if self.path else ()
             usable = [path for path in sorted(others) if not _needs(path, error.names)]
             hint = f" Without it, use the model {usable[0]}." if usable else ""
+            if not self.path and len(error.names) == 1:
+                hint = f" Without it, use the model study.without[{error.names[0]!r}]."
             raise InputError(f"{error} Give it as NAME=FILE.{hint}") from None
 
 
@@ -116,7 +118,7 @@ def _training_table(model: Path, saved: SavedModel) -> Table | None:
     return None
 
 
-def _without(summary: Mapping[str, Any], table: str, saved: SavedModel) -> dict[str, Any]:
+def summary_without(summary: Mapping[str, Any], table: str, saved: SavedModel) -> dict[str, Any]:
     """Return the study's scores for its folds without one table. Those folds had no threshold."""
     scores = summary["tables"][table]["without"] if summary["tables"] else {}
     found = {key: summary[key] for key in ("samples", "positive")}
@@ -131,7 +133,7 @@ def _summary_of(model: Path, saved: SavedModel) -> dict[str, Any] | None:
     with suppress(OSError, InputError, KeyError, TypeError):
         if folder.parent.name == "without" and not (folder / "summary.json").exists():
             found = read_json(folder.parents[1] / "summary.json")
-            return _without(found, folder.name, saved) if found["classes"] == sizes else None
+            return summary_without(found, folder.name, saved) if found["classes"] == sizes else None
         found = read_json(folder / "summary.json")
         relevances = dict(zip(saved.model.features, saved.model.relevances(), strict=True))
         same_model = found["classes"] == sizes and all(
