@@ -80,15 +80,15 @@ scenarios: {}
 nested:
   # The panel's size. By default, inner cross-validation chooses it.
   max_features: null
-  # Choose the smallest panel that loses at most this share of the best inner MCC or, with se, at
-  # most one standard error.
+  # Choose the smallest panel that loses at most this share of the best cross-validated MCC. Give se
+  # in place of a number to allow one standard error.
   tolerance: null
   # The false discovery rate at which the panel's markers are confirmed.
   fdr: 0.1
   # Deliver a panel of only the confirmed markers, and any required ones.
   confirmed_only: false
   # How panels are found: forward adds one feature at a time; backward drops the least relevant
-  # features; l0 raises the paper's penalty. auto is forward with one prototype a class, and
+  # features; l0 raises the paper's penalty. auto is forward with one prototype per class, and
   # backward with several.
   selector: auto
   # Give all classes the same weight. A configuration can also weigh each class.

@@ -272,8 +272,8 @@ class FitOptions(Section):
     )
     tolerance: Nullable[Annotated[Amount, Lt(1)] | Literal["se"]] = setting(
         None,
-        "Choose the smallest panel that loses at most this share of the best inner MCC or, with "
-        "se, at most one standard error.",
+        "Choose the smallest panel that loses at most this share of the best cross-validated MCC. "
+        "Give se in place of a number to allow one standard error.",
         "SHARE",
     )
     fdr: OpenShare = setting(
@@ -285,7 +285,7 @@ class FitOptions(Section):
     selector: str = setting(
         "auto",
         f"How panels are found: {'; '.join(map(' '.join, SELECTORS.items()))}. "
-        "auto is forward with one prototype a class, and backward with several.",
+        "auto is forward with one prototype per class, and backward with several.",
         f"[{'|'.join(['auto', *SELECTORS])}]",
     )
     class_weight: Nullable[Literal["balanced"] | dict[Any, Positive]] = setting(

@@ -21,7 +21,8 @@ def test_a_method_wins_only_where_the_paired_interval_says_so():
     comparisons = {"l1_logistic": compared(0.36, [-0.09, 0.07])}
     assert against_baselines({"comparisons": comparisons}) == (
         "Baselines reach MCC 0.36 for L1-logistic at equal size. "
-        "Paired intervals, corrected for 2 comparisons, cannot tell any from our panel."
+        "A paired test of MCC and AUC, corrected for 2 comparisons, shows no difference from our "
+        "panel."
     )
     comparisons["random_forest"] = compared(0.55, [-0.3, -0.1])
     comparisons["all_features"] = compared(0.1, [0.05, 0.4])

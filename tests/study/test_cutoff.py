@@ -72,7 +72,7 @@ def test_predict_calls_at_the_stated_cutoff(root, tmp_path, flags):
     rows, said = predicted(root, rare(2000, 1), tmp_path, *flags)
     assert cutoff < 0.49
     assert ((rows.p_case > cutoff) == (rows.predicted == "case")).all()
-    assert f"That is case where its probability is above {cutoff:.3g}" in said
+    assert f"as case if its probability of that class is above {cutoff:.3g}" in said
 
 
 def test_the_equation_gives_the_risk_and_its_cutoff(root, tmp_path):

@@ -156,8 +156,8 @@ $defs:
         - {const: se, type: string}
         - {type: 'null'}
         default: null
-        description: Choose the smallest panel that loses at most this share of the best inner MCC or,
-          with se, at most one standard error.
+        description: Choose the smallest panel that loses at most this share of the best cross-validated
+          MCC. Give se in place of a number to allow one standard error.
         title: Tolerance
       fdr: {default: 0.1, description: The false discovery rate at which the panel's markers are confirmed.,
         exclusiveMaximum: 1, exclusiveMinimum: 0, title: Fdr, type: number}
@@ -165,7 +165,7 @@ $defs:
           any required ones.', title: Confirmed Only, type: boolean}
       selector: {default: auto, description: 'How panels are found: forward adds one feature at a time;
           backward drops the least relevant features; l0 raises the paper''s penalty. auto is forward
-          with one prototype a class, and backward with several.', title: Selector, type: string}
+          with one prototype per class, and backward with several.', title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}
@@ -331,8 +331,8 @@ $defs:
         - {const: se, type: string}
         - {type: 'null'}
         default: null
-        description: Choose the smallest panel that loses at most this share of the best inner MCC or,
-          with se, at most one standard error.
+        description: Choose the smallest panel that loses at most this share of the best cross-validated
+          MCC. Give se in place of a number to allow one standard error.
         title: Tolerance
       fdr: {default: 0.1, description: The false discovery rate at which the panel's markers are confirmed.,
         exclusiveMaximum: 1, exclusiveMinimum: 0, title: Fdr, type: number}
@@ -340,7 +340,7 @@ $defs:
           any required ones.', title: Confirmed Only, type: boolean}
       selector: {default: auto, description: 'How panels are found: forward adds one feature at a time;
           backward drops the least relevant features; l0 raises the paper''s penalty. auto is forward
-          with one prototype a class, and backward with several.', title: Selector, type: string}
+          with one prototype per class, and backward with several.', title: Selector, type: string}
       class_weight:
         anyOf:
         - {const: balanced, type: string}

@@ -217,16 +217,18 @@ def _methods(
         )
     if data.table.tables:
         lines.append(
-            "Each table was ranked alone, and a feature's merit was divided by the logarithm of "
-            "its table's width."
+            "Features were ranked within each table. Those of a larger table needed stronger "
+            "evidence: their gain was divided by the logarithm of its number of features."
         )
     lines.append(path.selector.describe(data.options))
     if not path.selection.models:
         lines.append(gmlvq.DESCRIPTION)
     if tuning.compared:
-        lines.append("The number of prototypes a class was chosen by inner cross-validation.")
+        lines.append("The number of prototypes per class was chosen by inner cross-validation.")
     if not path.problem.hyperparameters.multi_prototype:
-        lines.append("With one prototype a class, the model is equivalent to a linear classifier.")
+        lines.append(
+            "With one prototype per class, the model is equivalent to a linear classifier."
+        )
     lines.append(panel_size.describe(data.options))
     return tuple(lines)
 

@@ -47,8 +47,9 @@ def describe(options: FitOptions) -> str:
     inner = f"an inner cross-validation of up to {INNER_FOLDS} folds"
     if options.tolerance is None:
         return (
-            f"The panel's size was the geometric mean of the sizes up to {SIZES[-1]}, weighted by "
-            f"their Brier scores in {inner} and by their nearness to {TYPICAL_SIZE}."
+            f"The panel's size was a weighted geometric mean of the sizes from 1 to {SIZES[-1]}. A "
+            f"size weighed more if it had a better Brier score in {inner} within the training "
+            f"samples, and if it was near a preset size of {TYPICAL_SIZE}."
         )
     within = "one standard error" if options.tolerance == "se" else f"{100 * options.tolerance:g}%"
     return (

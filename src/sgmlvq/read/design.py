@@ -92,7 +92,8 @@ def with_groups(table: Table, reading: ReadOptions) -> Table:
     firsts = np.unique(groups, return_index=True)[1]
     table = replace(table, groups=tuple(names[firsts][groups].tolist()))
     reason = (
-        f"The samples form {counted(len(firsts), 'group')} that no split parts, because {because}."
+        f"The samples form {counted(len(firsts), 'group')}, because {because}. A model is never "
+        "tested on a group that it was trained on."
     )
     return table.decided("group", " + ".join(why), reason, flag("group", "none"))
 

@@ -198,7 +198,7 @@ def choose_samples(grid: Grid, conditions: Sequence[str], lenient: bool) -> None
     """
     if conditions := [condition for condition in conditions if condition not in grid.met]:
         chosen, known = meeting(grid, conditions, lenient)
-        ending = "." if known.all() else f", {(~known).sum():,} of them for want of a value."
+        ending = "." if known.all() else f", {(~known).sum():,} of them for lacking a value."
         grid.leave_out(int((~chosen).sum()), "because of --where", ending)
         grid.keep_rows(np.flatnonzero(chosen))
         grid.row_numbers = np.flatnonzero(chosen) + 1

@@ -173,12 +173,14 @@ def _model(study: Study, summary: Summary) -> list[str]:
         *threshold_method(summary),
         f"The final model was fitted on all samples, with "
         f"{prototypes(path['prototypes_per_class'])}, "
-        f"a mapping of rank {rank} and a regularisation of {path['regularization']:.2g}.",
+        f"a learned space of {counted(rank, 'dimension')}, and the regularisation parameter "
+        f"λ = {path['regularization']:.2g}.",
         "Each marker was tested on normal scores of its measured values, given any batches and "
         "covariates, by the larger p-value of Welch's test and Student's. It was tested alone and "
         "then beside those already confirmed, at a false discovery rate of "
         f"{100 * summary['fdr']:g}% among all features. "
-        "Simulations, and no proof, show that this holds the rate after selection.",
+        "The same samples chose and tested the markers, so that rate rests on simulations and is "
+        "not guaranteed. It does not count a correlate of a true marker as a false discovery.",
     ]
 
 

@@ -258,6 +258,7 @@ def shareable(summary: Mapping[str, Any], public: Iterable[str]) -> Any:
         if any(start in text for start in _OF_COLUMNS):
             return text
         hidden = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0] in known else "…", text)
+        hidden = re.sub(", of which the most extreme are| by its column …", "", hidden)
         return re.sub("…(, …)+", "…", _CELLS.sub("", hidden))
 
     return {**summary, **{key: list(map(masked, summary[key])) for key in ("notes", "warnings")}}

@@ -110,8 +110,8 @@ def stand_ins(summary: Summary) -> list[str]:
         )
     if alone := [name for name, others in rare.items() if not others]:
         lines.append(
-            f"Most folds did without {markers_listed(summary, alone)}. Such a marker is linked to "
-            "the class, but other features can take its place in a panel."
+            f"Most folds did without {markers_listed(summary, alone)}. A confirmed marker that "
+            "few folds chose is linked to the class, but other features can take its place."
         )
     return lines
 
@@ -222,9 +222,9 @@ def against_baselines(summary: Summary) -> str:
         shown += [f"{who} {margin}" for who, margin in wins.items()]
     if not scores:
         return ""
-    found = f"show that {'; '.join(shown)}" if shown else "cannot tell any from our panel"
+    found = f"shows that {'; '.join(shown)}" if shown else "shows no difference from our panel"
     return (
-        f"Baselines reach MCC {', '.join(scores)}. Paired intervals, corrected for "
+        f"Baselines reach MCC {', '.join(scores)}. A paired test of MCC and AUC, corrected for "
         f"{2 * len(scores)} comparisons, {found}."
     )
 

@@ -52,13 +52,13 @@ def cutoff_in_words(cutoff: Mapping[str, float], positive: str | None) -> str:
     shown = {name: as_probability(value) for name, value in cutoff.items()}
     if len(shown) == 2:
         name = positive or min(cutoff, key=cutoff.__getitem__)
-        rule = f"{as_class(name)} where its probability is above {shown[name]}"
+        rule = f"as {as_class(name)} if its probability of that class is above {shown[name]}"
     elif len(set(shown.values())) > 1:
         each = ", ".join(f"{as_class(name)} {value}" for name, value in shown.items())
-        rule = f"the class whose probability is the largest multiple of its cut-off ({each})"
+        rule = f"by dividing each class's probability by its cut-off ({each}): the largest wins"
     else:
-        rule = "the likeliest class"
-    return f"The model calls the class of the nearest prototype. That is {rule}."
+        rule = "as its likeliest class"
+    return f"A sample is called {rule}."
 
 
 def threshold_method(summary: Mapping[str, Any]) -> list[str]:
@@ -297,8 +297,9 @@ def left_out(summary: Mapping[str, Any]) -> str:
     return (
         f"With each {kind} left out of training in turn, the mean AUC is "
         f"{batches['leave_one_out_auc']:.2f}, against {summary['auc']:.2f} in ordinary "
-        f"cross-validation. {spread if areas[1:] else 'Only one batch could be scored.'} That mean "
-        "is what to expect in a new batch of the same kind, but a new plate is not a new hospital."
+        f"cross-validation. {spread if areas[1:] else 'Only one batch could be scored.'} Expect "
+        f"about that mean for a new {kind} like these. If they all come from one laboratory, it "
+        "says nothing about another hospital."
     )
 
 
