@@ -69,6 +69,16 @@ def test_the_mean_risk_of_new_samples_is_the_prevalence(kind, features, shift):
         assert (calls == (risk > softmax(model.intercepts_)[1])).all()
 
 
+@pytest.mark.slow
+def test_a_rare_class_among_three_gets_its_prevalence_from_every_fit():
+    new = rare(1000, 20, 0.8, 9)[0]
+    for seed in range(6):
+        values, cases = rare(200, 20, 0.8, seed)
+        labels = np.where(cases, 2, np.arange(200) % 3 > 0)
+        model = SparseGMLVQ(prototypes_per_class=1, random_state=0).fit(values, labels)
+        assert model.predict_proba(new)[:, 2].mean() == pytest.approx(0.1, abs=0.03)
+
+
 def test_balanced_class_weights_keep_even_odds_at_the_boundary():
     model = SparseGMLVQ(class_weight="balanced", random_state=0).fit(*rare(150, 10, 0.8, 0))
     assert not model.intercepts_.any()

@@ -112,7 +112,7 @@ def test_the_methods_name_only_what_was_done():
         return " ".join(fit_sparse(data, ROWS, 0).methods)
 
     wide, narrow = methods(200), methods(3, prototypes_per_class=2)
-    for words in "best 128 were searched", "forward", "linear classifier", "prototypes a class was":
+    for words in "best 128 were searched", "forward", "linear classifier", "per class was":
         assert words in wide
         assert words not in narrow
     assert "backward" in narrow

@@ -154,7 +154,7 @@ def test_normalising_needs_more_columns_and_a_size_factor(tmp_path, options, inp
     study(tmp_path, counts(0), max_features=2, **options)
     summary, new = read_json(tmp_path / "summary.json"), counts(1)
     assert len(summary["inputs"]) == inputs
-    assert f"Prediction needs {inputs} columns" in " ".join(terminal.verdict(summary))
+    assert f"Prediction needs {inputs} features measured" in " ".join(terminal.verdict(summary))
     new.values[0] = 0
     rows = predicted(tmp_path, new.take(None, summary["inputs"]))[1]
     assert rows.predicted.isna().tolist() == [True] + [False] * 119

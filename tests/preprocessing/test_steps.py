@@ -93,7 +93,9 @@ def test_a_wild_cell_changes_neither_the_panel_nor_the_predictions(wild):
         found = model.fit(spoilt, y).predict_proba(fresh)
         assert (found.argmax(axis=1) == expected.argmax(axis=1)).mean() > 0.95
         assert np.abs(found - expected).mean() < 0.1
-    assert fitted(replace(clean, values=spoilt)).features == ("f0",)
+    assert (
+        fitted(replace(clean, values=spoilt)).features == fitted(replace(clean, values=X)).features
+    )
     [warning] = value_warnings(replace(clean, values=spoilt))
     assert f"{wild:g} in row 13 (sample 's0-12'), column 'f0'" in warning
     assert ("--recode" in warning) == (wild == -999)

@@ -122,9 +122,12 @@ def test_a_proxy_follows_correlation_of_either_sign():
 def test_typical_values_are_medians_of_the_samples_won(clinic):
     outcome = open_study(clinic)
     model, frame = outcome.final.saved.model, outcome.table
-    case, control = profiles(model, frame, ["CRP", "sex"])
-    won = model.distances(frame).argmin(axis=1) == 0
-    assert (case.name, case.samples, control.samples) == ("case", won.sum(), (~won).sum())
+    found = profiles(model, frame, ["CRP", "sex"])
+    nearest = model.prototype_distances(frame).argmin(axis=1)
+    assert [each.samples for each in found] == np.bincount(nearest, minlength=4).tolist()
+    case, control = (max(found[k : k + 2], key=lambda each: each.samples) for k in (0, 2))
+    won = nearest == case.number - 1
+    assert (case.name, control.name) == ("case", "control")
     assert case.typical[0][0] == f"{np.nanmedian(frame.values[won, 0]):,.0f}"
     assert case.typical[0][1] > 0.6 > 0.4 > control.typical[0][1]
     assert case.typical[1][0].split()[0] == (

@@ -248,8 +248,14 @@ def test_differences_from_the_baselines_have_the_verdicts_three_decimals(clinic)
         assert f"({low:z.3f} to {high:z.3f})" in part(clinic, "baselines")
 
 
-def test_a_positive_class_gets_predictive_values_and_the_equation_is_printed(clinic):
+def test_a_positive_class_gets_predictive_values_and_a_curved_model_no_equation(clinic):
     page, summary = (clinic / "report.html").read_text("utf-8"), read_json(clinic / "summary.json")
     assert f'predictive value</th><td class="n">{summary["ppv"]:.1%}</td>' in page
-    assert "\n".join(summary["equation"]["lines"]) in page
+    assert (summary["equation"], "Applying the model" in page) == (None, True)
     assert f"AUC {summary['auc']:.2f}" in (clinic / "figures" / "roc.svg").read_text("utf-8")
+
+
+def test_a_linear_models_equation_is_printed(validation):
+    nested_report(root := validation / "study")
+    lines = read_json(root / "summary.json")["equation"]["lines"]
+    assert "\n".join(lines) in html.unescape((root / "report.html").read_text("utf-8"))

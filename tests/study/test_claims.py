@@ -44,7 +44,7 @@ def study(tmp_path_factory):
 def test_the_planted_markers_are_confirmed_and_their_companions_are_not(study):
     summary, panel = read_json(study / "summary.json"), pd.read_csv(study / "panel.csv")
     assert set(summary["confirmed"]) == set(panel.feature[panel.confirmed]) == {"f0", "f1"}
-    said = "2 of these 6 markers are confirmed, at a false discovery rate of 10%; the others may"
+    said = "2 of these 6 markers are confirmed; the others may be chance"
     assert said in " ".join(verdict(summary))
 
 

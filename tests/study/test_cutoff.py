@@ -95,7 +95,7 @@ def test_of_several_classes_the_largest_multiple_of_its_cutoff_is_called(tmp_pat
     risks = rows.filter(like="p_").rename(columns=lambda name: name[2:])
     assert ((risks / cutoff).idxmax(axis=1) == rows.predicted).all()
     np.testing.assert_allclose(risks.mean(), [0.3, 0.6, 0.1], atol=0.03)
-    assert re.search(r"multiple of its cut-off \(.*case 0\.\d+\)", said)
+    assert re.search(r"by its cut-off \(.*case 0\.\d+\)", said)
 
 
 @pytest.mark.slow

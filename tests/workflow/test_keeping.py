@@ -149,6 +149,7 @@ def test_the_command_keeps_a_study_and_the_users_files(tmp_path):
     before, table = results_of(out), stamps(out / "data", "*")
     mine = "trace.csv", "figures/permutation.png", "logs/nested/my.log", "data/a.csv"
     for name in mine:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(data, out / name)
     words = launched("run", out / "data" / "a.csv", *flags, "--max-features", 1)
 

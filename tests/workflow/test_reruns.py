@@ -100,8 +100,8 @@ def test_one_cell_reruns_only_its_data_set(project):
 @pytest.mark.parametrize(
     ("module", "first_jobs"),
     [
-        ("model/smooth_l0.py", {"train": 4, "tipping_points": 2, "figures": 2}),
-        ("paper/table.py", {}),
+        ("model/smooth_l0.py", {"split": 2, "train": 4, "tipping_points": 2, "figures": 2}),
+        ("paper/table.py", {"figures": 2}),
     ],
 )
 def test_an_edit_to_the_library_reruns_what_uses_it(project, module, first_jobs):

@@ -90,6 +90,8 @@ rule fit_without_batches:
         LOGS / DATASET / "fit-without-batches.log",
     benchmark:
         LOGS / DATASET / "fit-without-batches.tsv"
+    group:
+        needs.group
     conda:
         ENVIRONMENT
     resources:

@@ -141,9 +141,8 @@ def fit_sparse(
     training, path = search.path(tuning.candidate, sizes)
     models, costs = {}, {}
     for size in sorted(set(map(path.nearest, sizes))):
-        calibration = tuning.temperature(size), tuning.out_of_fold(size)
         own, own_training, trained = search.trained(training, path, size)
-        models[size] = freeze(own, rows, own_training, trained, *calibration)
+        models[size] = freeze(own, rows, own_training, trained, *tuning.calibration(size))
         costs[size] = float(np.sum(training.constraints.costs[path.panel(size)]))
     say(f"trained panels of up to {max(models)}")
 
@@ -175,8 +174,7 @@ def _confirmed_only(fit: SparseFit, data: LabelledData, rows: Array, seed: int) 
         options = replace(data.options, regularization=fit.regularization)
         own = replace(data.using(kept), options=options)
         training, path = Search(own, rows, seed).path(fit.tuning.candidate, {size})
-        calibration = fit.tuning.temperature(size), fit.tuning.out_of_fold(size)
-        model = freeze(own, rows, training, path.model(size), *calibration)
+        model = freeze(own, rows, training, path.model(size), *fit.tuning.calibration(size))
         cost = float(np.sum(training.constraints.costs[path.panel(size)]))
     return replace(
         fit,

@@ -211,19 +211,24 @@ def freeze(
     training: TrainingSet,
     trained: Parameters,
     temperature: float,
-    out_of_fold: tuple[Array, FloatArray],
+    out_of_fold: tuple[Array, FloatArray] | None,
 ) -> Model:
     """Return the model that predicts, with its columns in the order of the table.
 
     `out_of_fold` has those of the training `rows` that inner folds held out, and their -d / T.
+    Without it, the training samples themselves give the intercepts.
     """
-    samples, (held, logits) = training.samples, out_of_fold
+    samples = training.samples
     omega, prototypes = normalised(samples, trained)
     order = np.argsort(training.scaler.column_to_feature[trained.columns], kind="stable")
     preprocessing = data.preprocessing(training.scaler.take(trained.columns[order]))
     balance = np.bincount(samples.labels, samples.weights).astype(float)
     embedded = embed(samples.values[trained.columns], omega, trained.diagonal).T
-    mean = -samples.weights @ class_distances(embedded, prototypes, trained.classes) / temperature
+    logits = -class_distances(embedded, prototypes, trained.classes) / temperature
+    labels, weights, mean = samples.labels, samples.weights.astype(float), samples.weights @ logits
+    if out_of_fold is not None:
+        held, logits = out_of_fold
+        labels, weights = data.labels[held], data.weights(held, rows)
     return Model(
         data.classes,
         preprocessing,
@@ -232,7 +237,7 @@ def freeze(
         trained.classes,
         temperature,
         balance / balance.sum(),
-        fit_intercepts(logits, data.labels[held], data.weights(held, rows), mean, balance),
+        fit_intercepts(logits, labels, weights, mean, balance),
         trained.diagonal,
     )
 

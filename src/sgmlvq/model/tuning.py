@@ -202,9 +202,14 @@ class Tuning:
         rows = np.concatenate([test for _, test in self.splits])
         return rows, -self.distances[nearest] / self.temperatures[nearest]
 
-    def temperature(self, size: int) -> float:
-        """Return the temperature for any size, from those of its neighbours."""
-        return float(np.interp(size, self.sizes, self.temperatures))
+    def calibration(self, size: int) -> tuple[float, tuple[Array, FloatArray] | None]:
+        """Return the temperature for any size, and the held-out logits that give the intercepts.
+
+        With more than two classes there are none. The folds' panels may then separate other classes
+        than the final one does, and their intercepts can double a rare class's mean risk.
+        """
+        temperature = float(np.interp(size, self.sizes, self.temperatures))
+        return temperature, self.out_of_fold(size) if self.distances.shape[2] == 2 else None
 
 
 class _Fold:
