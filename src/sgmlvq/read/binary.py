@@ -379,7 +379,7 @@ def read_binary(source: Source) -> Any:
     except ImportError as error:
         raise InputError(
             f"Reading the {kind} file {source.name} needs the extra `formats`: "
-            "pip install 'sgmlvq[formats]'."
+            "run pip install '.[formats]' in a clone of sgmlvq."
         ) from error
     except InputError:
         raise

@@ -84,7 +84,7 @@ def test_each_binary_format_is_checked_against_the_limits(tmp_path, monkeypatch,
 
 def test_a_missing_library_names_the_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match=r"sgmlvq\[formats\]"):
+    with pytest.raises(InputError, match=r"pip install .\.\[formats\]"):
         read(b"PAR1\x15")
 
 
