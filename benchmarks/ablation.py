@@ -1,6 +1,6 @@
 """What a constant is worth: python benchmarks/ablation.py DATA_FOLDER SUITE NAME=VALUE ...
 
-Each NAME=VALUE replaces one constant of `sgmlvq.core`, `selection` or `model`. The fits are
+Each NAME=VALUE replaces one constant of `sgmlvq.core` or `sgmlvq.model`. The fits are
 repeated on the same folds, which are not those of the other benchmarks.
 """
 
@@ -32,7 +32,7 @@ from sgmlvq.stats.intervals import log_odds
 from sgmlvq.table import Table
 
 SUITES = {"equal": SUITE, "curved": CURVED, "raw": RAW, "planted": tuple(honesty.DESIGNS)[1:]}
-LAYERS = ("sgmlvq.core", "sgmlvq.selection", "sgmlvq.model")
+LAYERS = ("sgmlvq.core", "sgmlvq.model")
 
 
 def cases(given: argparse.Namespace) -> Iterator[tuple[str, LabelledData, Array, Array]]:
