@@ -81,7 +81,9 @@ def test_the_tutorial_runs_and_adapting_mends_the_calls(tmp_path, shared_data):
     assert (after.predicted == after.label).mean() > (before.predicted == before.label).mean()
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "results/reference/README.md"], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "results/reference/README.md"], ids=lambda p: p.name
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
