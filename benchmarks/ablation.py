@@ -26,7 +26,6 @@ from sgmlvq.model import panel_size
 from sgmlvq.model.data import LabelledData
 from sgmlvq.model.fitting import SparseFit, fit_sparse
 from sgmlvq.model.predicting import logits_of
-from sgmlvq.model.tuning import screen
 from sgmlvq.options import FitOptions
 from sgmlvq.stats.intervals import log_odds
 from sgmlvq.table import Table
@@ -83,14 +82,13 @@ def scores(data: LabelledData, fit: SparseFit, size: int, test: Array) -> dict[s
 def measure(given: argparse.Namespace) -> Iterator[dict[str, object]]:
     """Yield a row for each fold and variant. The size rule's constants need no second fit."""
     for number, (name, data, train, test) in enumerate(cases(given)):
-        prepared = data.preprocessed(train)
-        order, usual = screen(prepared, train), None
+        prepared, usual = data.preprocessed(train), None
         for variant in "", *given.variants:
             start = time.process_time()
             with replaced(variant):
                 same = usual and variant.partition("=")[0] in vars(panel_size)
                 fit = usual if same else fit_sparse(prepared, train, 0)
-                size = panel_size.choose_size(prepared, train, order, fit.tuning)
+                size = panel_size.choose_size(prepared, train, fit.tuning)
             usual = usual or fit
             row = {"variant": variant, "data": name, "fold": number}
             yield row | {"seconds": time.process_time() - start} | scores(data, fit, size, test)

@@ -52,6 +52,8 @@ def main() -> None:
     given = parser.parse_args()
     if given.only:
         return measure(given.only)
+    if not given.other:
+        parser.error("give the other version's Python, or --only")
     for name in TABLES:
         commands = ([python, __file__, "--only", name] for python in (sys.executable, given.other))
         ours, theirs = (list(map(float, subprocess.check_output(c).split())) for c in commands)
