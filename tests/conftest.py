@@ -17,7 +17,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="skip the slow tests")
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
     parser.addoption(
         "--need-tools", action="store_true", help="fail what would skip for want of a tool"
     )
@@ -34,12 +34,11 @@ def _tools(item):
     return [tool for marker, tool in TOOLS.items() if item.get_closest_marker(marker)]
 
 
-def _put_off(item):
-    return item.config.getoption("--quick") and item.get_closest_marker("slow")
-
-
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
     for item in items:  # A module's tests share its fixtures, so one worker should do them all.
         if item.path.parent.name != "system" and not item.get_closest_marker("xdist_group"):
             item.add_marker(
@@ -47,15 +46,12 @@ def pytest_collection_modifyitems(items):
                     "report" if item.path.parent.name == "report" else item.path.stem
                 )
             )
-    for item in filter(_put_off, items):
-        why = " and ".join(["slow", *(f"needs {tool}" for tool in _tools(item))])
-        item.add_marker(pytest.mark.skip(reason=f"{why}: `pytest -m slow` runs it"))
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    needed = item.config.getoption("--need-tools") and _tools(item) and not _put_off(item)
+    needed = item.config.getoption("--need-tools") and _tools(item)
     if report.skipped and needed:
         report.outcome, report.longrepr = "failed", f"May not skip here: {report.longrepr}"
     return report

@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from sgmlvq import SparseGMLVQ
-from sgmlvq.model.panel_size import TYPICAL_SIZE, compact_size, default_size, tolerated_size
+from sgmlvq.model.panel_size import PRICE, TYPICAL_SIZE, compact_size, default_size, tolerated_size
 from sgmlvq.model.tuning import SIZES
 
 
@@ -65,6 +65,13 @@ def test_a_large_study_follows_its_scores_and_a_small_one_stays_typical():
     skill = 0.5 - 0.1 * np.abs(np.log2(sizes / 30))
     assert default_size(sizes, skill, 100_000) == 30
     assert default_size(sizes, skill, 10) in (11, 12, 13)
+
+
+def test_the_mean_is_rounded_on_the_scale_on_which_it_is_taken():
+    """With equal errors, size 2 weighs twice as much as size 1. A higher error tips that back."""
+    for weight, expected in (1.2, 2), (0.8, 1):  # The geometric means are 1.46 and 1.36.
+        skill = np.array([0.5, 1 + PRICE - 1 / weight])
+        assert default_size(np.array([1, 2]), skill, 8) == expected
 
 
 def test_a_larger_panel_must_earn_its_size():

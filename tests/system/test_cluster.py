@@ -31,7 +31,7 @@ def test_short_folds_go_in_groups(tmp_path):
     table = "tables={wide: {data: wide.csv, label: status}}"
     said = succeed([*workflow("--dry-run", "--profile", PROFILE), *config, table], cwd=tmp_path)
     groups = Counter(re.findall(r"Group job (\w+)", said))
-    assert groups == {"reading": 1, "short": 2, "long": 31, "report": 2}
+    assert groups == {"reading": 1, "short": 2, "long": 32, "report": 2}
 
 
 @pytest.mark.slow

@@ -69,7 +69,8 @@ def default_size(sizes: Array, skill: FloatArray, n_samples: int) -> int:
     evidence = -_EVIDENCE * n_samples * np.log(errors)
     nearness = -_PULL * np.abs(logs - np.log(TYPICAL_SIZE))
     # Subtracting `logs` spaces the whole numbers evenly on the log scale.
-    return round(float(np.exp(softmax(evidence + nearness - logs) @ logs)))
+    mean = softmax(evidence + nearness - logs) @ logs
+    return 1 + int(np.abs(logs - mean).argmin())
 
 
 def compact_size(sizes: Sequence[int], skill: FloatArray, chosen: int) -> int:
