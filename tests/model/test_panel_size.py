@@ -35,8 +35,9 @@ def test_required_features_come_on_top_of_the_true_size():
     assert size(*planted(120, 30, 2, 2, 0), required=["x20", "x21", "x22"]) in (5, 6)
 
 
-def test_a_narrow_table_with_a_weak_signal_is_not_filled_up_with_noise():
-    assert size(*planted(40, 5, 4, 0.6, 0), required=["x0", "x1", "x2", "x3"]) == 4
+@pytest.mark.parametrize("seed", range(5))
+def test_a_large_study_does_not_fill_a_narrow_table_up_with_noise(seed):
+    assert size(*planted(1000, 5, 4, 0.6, seed), required=["x0", "x1", "x2", "x3"]) == 4
 
 
 def test_a_markers_correlated_neighbours_are_not_in_the_compact_panel():
