@@ -175,10 +175,13 @@ def fit_gmlvq(
         prototypes = centres @ np.dot(start, basis).T
     objective = Objective(samples, model, regularization)
 
+    ridge = 0.0 if hyperparameters.multi_prototype else hyperparameters.ridge
+
     def on_whitened(omega: FloatArray, points: FloatArray) -> tuple[float, FloatArray, FloatArray]:
-        value, by_omega, by_prototypes = objective(np.dot(omega, basis), points)
-        if ridge := hyperparameters.ridge * (not hyperparameters.multi_prototype):
-            steep, *gradients = equations.steepness(np.dot(omega, basis), points, regularization)
+        on_columns = np.dot(omega, basis)
+        value, by_omega, by_prototypes = objective(on_columns, points)
+        if ridge:
+            steep, *gradients = equations.steepness(on_columns, points, regularization)
             value += ridge * steep
             by_omega += ridge * gradients[0]
             by_prototypes += ridge * gradients[1]
