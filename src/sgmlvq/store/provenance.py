@@ -16,6 +16,7 @@ from sgmlvq.errors import InputError
 from sgmlvq.files import checksum, read_json, reading, write_json
 from sgmlvq.migrations import VERSION
 from sgmlvq.store.folder import SETTINGS, load_settings, optional_files
+from sgmlvq.study.tasks import L0_FILES
 from sgmlvq.table import NAMES
 
 FILE = "provenance.json"
@@ -120,6 +121,11 @@ def refuse_as_input(inputs: Iterable[Path], needed: Collection[Path]) -> None:
     """Raise `InputError` if a run reads one of the files that it writes, given by whole paths."""
     if own := [path for path in inputs if path.resolve() in needed]:
         raise InputError(f"The run would replace its own input, {own[0]}: use another --out.")
+
+
+def course_files(root: Path, selector: str) -> set[Path]:
+    """Return the whole paths of the files that only a study by the l0 penalty adds."""
+    return {root.resolve() / name for name in L0_FILES if selector == "l0"}
 
 
 def set_aside(file: Path) -> None:

@@ -17,8 +17,15 @@ from sgmlvq.catalogue import CATALOGUE
 from sgmlvq.core.compiling import kernels, seems_cached
 from sgmlvq.errors import InputError, refusal
 from sgmlvq.store.folder import settings_text
-from sgmlvq.store.provenance import BASIS, drop_spare, kept_in, make_way, refuse_as_input, set_aside
-from sgmlvq.study.tasks import L0_FILES
+from sgmlvq.store.provenance import (
+    BASIS,
+    course_files,
+    drop_spare,
+    kept_in,
+    make_way,
+    refuse_as_input,
+    set_aside,
+)
 from sgmlvq.workflow import guard, jobs
 from sgmlvq.workflow.conclusion import conclusion
 from sgmlvq.workflow.guard import JobName, cancel, check_polling, forget, refusals, remember
@@ -76,8 +83,8 @@ def _make_way(plan: Plan, planned: set[Path]) -> None:
     """Keep the finished runs that these files would replace, and say where."""
     needed = {file.resolve() for file in planned}
     for name in filter(plan.settings.tables.__contains__, plan.settings.datasets):
-        if plan.nested and plan.settings.study(name).selector == "l0":
-            needed |= {plan.root(name).resolve() / file for file in L0_FILES}
+        if plan.nested:
+            needed |= course_files(plan.root(name), plan.settings.study(name).selector)
         refuse_as_input(map(Path, plan.checksums(name)), needed)
     for root, wildcards in {
         plan.root(name): SimpleNamespace(dataset=name) for name in plan.settings.datasets

@@ -112,9 +112,8 @@ def write_study(
     if not todo and provenance.is_whole(root, text):
         return
     planned = [*data, *ending, *(root / name for task in todo for name in task.names)]
-    course = L0_FILES if settings.study(settings.name).selector == "l0" else ()
-    needed = [*planned, *(root / name for name in course)]
-    provenance.refuse_as_input(map(Path, inputs), {file.resolve() for file in needed})
+    course = provenance.course_files(root, settings.study(settings.name).selector)
+    provenance.refuse_as_input(map(Path, inputs), {file.resolve() for file in planned} | course)
     if kept := make_way(root, [*planned, root / provenance.FILE], text, origin):
         click.echo(kept_in(kept), err=True)
     if not resumes:  # No record may outlive what it was made from, and no stamp of Snakemake's.
