@@ -34,6 +34,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     names = {}
     exec("\n".join(examples(ROOT / page, "python")), names)
     assert names["study"].scores.value["auc"] > 0.95
+    assert page == "README.md" or any(getattr(value, "panel_", None) for value in names.values())
 
 
 def test_a_fold_can_be_recomputed_without_sgmlvq(tmp_path, monkeypatch):
