@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from support import command, nested_report, nested_study
 
+from sgmlvq.design.decide import stops
 from sgmlvq.files import read_json
 from sgmlvq.options import FitOptions, ReadOptions
-from sgmlvq.read.design import stops
 from sgmlvq.read.tables import read_study
 
 

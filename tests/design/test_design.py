@@ -10,9 +10,9 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.metrics import roc_auc_score
 from support import command, nested_report, nested_study, vouch_for
 
+from sgmlvq.design.decide import stops
 from sgmlvq.files import read_json
 from sgmlvq.options import FitOptions, ReadOptions
-from sgmlvq.read.design import stops
 from sgmlvq.read.tables import read_study
 from sgmlvq.report.verdict import verdict
 from sgmlvq.settings import Settings

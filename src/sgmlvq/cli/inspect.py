@@ -36,8 +36,8 @@ def inspect(
 def _facts(data: tuple[str, ...], reading: ReadOptions, fitting: FitOptions) -> dict[str, Any]:
     import numpy as np
 
+    from sgmlvq.design.decide import stops
     from sgmlvq.model.folds import check_classes
-    from sgmlvq.read.design import stops
     from sgmlvq.read.single import digest
     from sgmlvq.read.tables import read_study
     from sgmlvq.study.checks import findings

@@ -98,7 +98,7 @@ def table_of(name: str, source: Mapping[str, Any] | None, downloads: Iterable[Pa
     data, fitting, read = (reading.pop(key) for key in ("data", "fitting", "read"))
     if read:
         return load_table(Path(read))
-    from sgmlvq.read.design import refuse_undecided
+    from sgmlvq.design.decide import refuse_undecided
     from sgmlvq.read.tables import read_study
 
     table = read_study(data, check(ReadOptions, reading), check(FitOptions, fitting))

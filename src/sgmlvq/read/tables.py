@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from sgmlvq.core.state import Array
+from sgmlvq.design.decide import with_design
 from sgmlvq.errors import InputError
 from sgmlvq.names import can_name_table, counted, fold, listed, name_and_file
 from sgmlvq.options import CohortOptions, FitOptions, ReadOptions
 from sgmlvq.read import several
-from sgmlvq.read.design import with_design
 from sgmlvq.read.single import likely_labels
 from sgmlvq.read.source import InMemory, Origin, origin_of
 from sgmlvq.table import Table

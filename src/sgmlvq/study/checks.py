@@ -7,13 +7,13 @@ from itertools import compress
 import numpy as np
 
 from sgmlvq.core.state import Array
+from sgmlvq.design.decide import COPIES
 from sgmlvq.model.normalise import scaling_of
 from sgmlvq.model.step import blocks
 from sgmlvq.model.steps import WILD, Log, bulk
 from sgmlvq.names import counted, listed
 from sgmlvq.options import FitOptions
 from sgmlvq.read.cells import level_key
-from sgmlvq.read.design import COPIES
 from sgmlvq.stats import preparation
 from sgmlvq.stats.codes import numbered
 from sgmlvq.stats.design import confounding, unmixed_classes

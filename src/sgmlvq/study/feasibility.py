@@ -8,6 +8,7 @@ from itertools import compress, product
 import numpy as np
 
 from sgmlvq.core.state import Array
+from sgmlvq.design.decide import refuse_undecided
 from sgmlvq.errors import InputError
 from sgmlvq.model.data import LabelledData, NothingUsableError
 from sgmlvq.model.folds import outer_folds
@@ -18,7 +19,6 @@ from sgmlvq.model.ratios import check_ratios
 from sgmlvq.model.tuning import Candidate, Search, screen
 from sgmlvq.model.validation import levels_of
 from sgmlvq.names import counted, listed
-from sgmlvq.read.design import refuse_undecided
 from sgmlvq.settings import Settings
 from sgmlvq.study.baselines import chosen_baselines
 from sgmlvq.study.clinical import check_target, check_threshold, covariate_preprocessing

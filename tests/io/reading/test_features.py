@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from sgmlvq.design.decide import stops
 from sgmlvq.errors import InputError
-from sgmlvq.read.design import stops
 
 ROWS = np.arange(60)
 RANDOM = np.random.default_rng(0)

@@ -1,6 +1,6 @@
 """The one step in which a study decides its groups and batches, and what is no measurement.
 
-`Table.design` is its record. `sgmlvq.read.kinds` has the part on the kind of values.
+`Table.design` is its record. `sgmlvq.design.kinds` has the part on the kind of values.
 """
 
 import math
@@ -12,12 +12,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from sgmlvq.core.state import Array
+from sgmlvq.design.kinds import with_kinds
 from sgmlvq.errors import UndecidedError
 from sgmlvq.names import LABEL_WORDS, Index, counted, flag, listed, split_lists, words_of
 from sgmlvq.options import FitOptions, ReadOptions
-from sgmlvq.read.kinds import with_kinds
 from sgmlvq.stats.codes import cross_table, numbered
-from sgmlvq.stats.design import copies, goes_with_class
+from sgmlvq.stats.copies import copies
+from sgmlvq.stats.design import goes_with_class
 from sgmlvq.table import Decision, Table
 
 

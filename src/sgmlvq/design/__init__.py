@@ -1,0 +1,1 @@
+"""What a study decides about its table before anything is fitted."""
