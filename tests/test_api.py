@@ -142,7 +142,7 @@ def test_a_study_of_each_release_opens_and_its_model_can_be_saved_without_hashes
     assert old.panel.feature.tolist() == read_json(stored / "summary.json")["panel"]
     assert len(old.predictions) >= old.summary["samples"]
     assert old.scores.value["auc"] == old.summary["auc"]
-    area = old.summary["auc"]  # Only the current format has a verdict, which rounds.
+    area = old.summary["auc"]  # Formats before 4 have no verdict, which rounds.
     assert (f"AUC {area:.2f}" if name == "4/nested" else f"{area:.6f}"[:5]) in old._repr_html_()
     old.model.save(tmp_path / "clean.json")
     assert not {"names", "values"} & set(read_json(tmp_path / "clean.json")["training"])

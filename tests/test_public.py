@@ -21,7 +21,7 @@ RUNS = sorted(run for folder in FORMATS for run in folder.iterdir() if run.is_di
 READING = "label samples group batch id drop keep classes where recode worksheet decimal encoding "
 READING += "paired subgroups long "
 CLAIMS = "fdr confirmed-only permutations learning-curve correct-batches "
-STUDY_COLUMNS = "covariates scale fold-column annotations values "
+STUDY_COLUMNS = "covariates scale fold-column annotations values prespecified "
 WORKFLOW = "config out repeats folds seed cores profile "
 CONSTRAINTS = "required costs budget bundles priors "
 MODEL = "prototypes_per_class rank regularization class_weight impute max_missing "
@@ -149,7 +149,7 @@ def test_an_adapted_model_of_ratios_predicts_as_it_did(tmp_path):
 
 def test_the_format_of_every_release_has_its_fixtures():
     """A format is frozen by its release. Until then it may change, and has no fixtures."""
-    written_by = {"0.1": 1, "0.2": 2, "0.3": 3, "0.4": 4}
+    written_by = {"0.1": 1, "0.2": 2, "0.3": 3, "0.4": 4, "0.5": 5}
     released = written_by[".".join(sgmlvq.__version__.split(".")[:2])]
     assert [folder.name for folder in FORMATS] == [f"format-{k + 1}" for k in range(released)]
     assert max(written_by.values()) == VERSION

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from sgmlvq.cli.flags import numbers
 from sgmlvq.errors import InputError, UndecidedError
 from sgmlvq.files import read_json, write_json
-from sgmlvq.migrations import VERSION
+from sgmlvq.migrations import FIRST_WITH_RECORDS
 from sgmlvq.model.steps import Offsets
 from sgmlvq.model.validation import Request
 from sgmlvq.options import CohortOptions, ReadOptions, StudyOptions, check
@@ -56,11 +56,12 @@ def _naming_keywords() -> Iterator[None]:
         name = flag[1].replace("-", "_")
         return name if name in _KEYWORDS else flag[0]
 
-    def argument(flag: str) -> str:
-        name, value = shlex.split(flag)
-        table, _, own = (
-            value.rpartition("=") if name in ("--values", "--normalize") else ("", "", value)
-        )
+    def argument(flags: str) -> str:
+        name, *values = (words := shlex.split(flags))[:1] + words[1::2]
+        if len(values) != 1:  # A switch has no value, and a repeated flag has a list.
+            return f"{name}={values or True!r}"
+        by_table = name in ("--values", "--normalize")
+        table, _, own = values[0].rpartition("=") if by_table else ("", "", values[0])
         return f"{name}={ {table: own} if table else own!r}"
 
     try:
@@ -391,6 +392,7 @@ def run(
     values: str | Mapping[str, str] = "auto",
     covariates: Names = (),
     scale: Names = (),
+    prespecified: bool = False,
     fold_column: str | None = None,
     annotations: Data | None = None,
     max_features: int | None = None,
@@ -502,7 +504,7 @@ def load_study(folder: str | Path) -> FinishedStudy:
     if not (root / "summary.json").is_file():
         raise InputError(f"{folder} holds no finished study of sgmlvq: it has no summary.json.")
     summary, predictor = read_json(root / "summary.json"), Predictor.open(root)
-    study = open_study(root) if summary["format_version"] == VERSION else None
+    study = open_study(root) if summary["format_version"] >= FIRST_WITH_RECORDS else None
     return FinishedStudy(summary, predictor, study, root)
 
 

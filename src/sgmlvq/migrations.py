@@ -8,7 +8,9 @@ from sgmlvq.names import names_clinical
 
 #: The format of new models and runs. Raise it when a release changes what a run stores or how a
 #: figure is computed: the audit recomputes a run whole only if it has this format.
-VERSION = 4
+VERSION = 5
+#: From this format on, a run's records open as a `Study`, and so give its verdict and charts.
+FIRST_WITH_RECORDS = 4
 
 
 def upgraded_preprocessing(stored: Mapping[str, Any]) -> Mapping[str, Any]:

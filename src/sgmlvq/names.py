@@ -17,18 +17,22 @@ _NAME = re.compile(
     r"|(pat|lab|study) (number|no|nr)"
     rf"|({_SUBJECT}) ?(id|name|number|num|no|nr|code( number)?)?"
 )
+_SUFFIX = "id|identifier|name|number|num|no|nr|code|barcode"
+_PERSON = "patient|subject|participant|donor|volunteer|individual|animal|mouse|rat|proband|subj"
 _PATIENT = re.compile(
-    r"(.* )?(patient|subject|participant|donor|volunteer|person|individual|animal|mouse|rat|pig"
-    r"|proband|subj|pat|pt) ?(id|identifier|name|number|num|no|nr|code|barcode)?"
-    r"|(p|u?subj)id|mrn|seqn|(case|record|study) ?(id|number|num|no|nr)|family|litter|household"
+    rf"{_PERSON}|((.* )?({_PERSON})|pat|pt|family|litter|household) ?({_SUFFIX})"
+    r"|(p|u?subj)id|mrn|seqn"
 )
+_SAMPLE = re.compile(rf"id|(sample|specimen|case|record|study) ?({_SUFFIX})|sample|specimen")
 _BATCH = re.compile(
-    r"(.* )?(batch|plate|run|lot|site|cent(re|er)|cohort|flow ?cell|lane|slide|chip|hospital"
-    r"|clinic|institution|lab|laboratory)( ?(id|name|number|num|no|nr|code|barcode|date))?"
+    r"((.* )?(batch|plate|cohort)|((collection|study|source|seq\w*) )?(site|cent(re|er)|run)"
+    rf"|hospital)( ?({_SUFFIX}))?|study ?({_SUFFIX})"
 )
+_EQUIPMENT = re.compile(r"\b(batch|plate|run|lot|lane|slide|chip|plex|flow ?cell)(\b|\d)")
+_ORDER = re.compile(r"(.* )?(run|inj(ection)?|acquisition|analysis|measurement) ?(order|sequence)")
 _CUT = r"-?\d*\.?\d+"
 LABEL_WORDS = {"class", "label", "diagnosis", "group", "outcome", "status", "condition", "target"}
-_COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?|(run|injection) order")
+_COUNTER = re.compile(r"unnamed \d+|index|idx|row ?(names?|number|no)?")
 _CLINICAL_WORD = re.compile("age|sex|gender|bmi|weight|height|smok", re.IGNORECASE)
 #: A clinical word alone, or with words such as a unit. `BMI-1` and `sex hormone` are molecules.
 _CLINICAL = re.compile(
@@ -57,7 +61,18 @@ def names_subject(name: str) -> bool:
 def names_identifier(name: str) -> bool:
     """Whether a header names a column of sample IDs, subject IDs or row numbers."""
     words = words_of(name)
-    return name in ("#", "No.", "Nr.") or bool(_NAME.fullmatch(words) or _COUNTER.fullmatch(words))
+    patterns = _NAME, _COUNTER, _ORDER
+    return name in ("#", "No.", "Nr.") or any(pattern.fullmatch(words) for pattern in patterns)
+
+
+def names_order(name: str) -> bool:
+    """Whether a header is like `run order`."""
+    return _ORDER.fullmatch(words_of(name)) is not None
+
+
+def names_sample(name: str) -> bool:
+    """Whether a header is like `ID` or `record number`, which may repeat for one subject."""
+    return _SAMPLE.fullmatch(words_of(name)) is not None
 
 
 def names_patient(name: str) -> bool:
@@ -68,6 +83,11 @@ def names_patient(name: str) -> bool:
 def names_batch(name: str) -> bool:
     """Whether a header is like `plate`, `Batch ID` or `collection site`."""
     return _BATCH.fullmatch(words_of(name)) is not None
+
+
+def names_equipment(text: str) -> bool:
+    """Whether a header or a level has a word such as `plate`. So has `CHIP`, which is a marker."""
+    return _EQUIPMENT.search(words_of(text)) is not None
 
 
 def names_clinical(name: str) -> bool:

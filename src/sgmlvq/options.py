@@ -452,7 +452,15 @@ class ReadOptions(CohortOptions):
         "COL",
     )
     scale: Names = setting(
-        (), "Columns to normalise although their names, such as AGE, sound clinical.", "COL"
+        (),
+        "Columns to normalise although they were taken for clinical values.",
+        "COL",
+    )
+    prespecified: bool = setting(
+        False,
+        "The list of features was fixed before these samples were seen, although it looks as if it "
+        "had been chosen by its p-values.",
+        "",
     )
     fold_column: Nullable[str] = setting(
         None, "The column that assigns each sample to an outer fold.", "COL"

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -13,7 +13,7 @@ import numpy as np
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.files import DamagedError, atomic, json_text, read_json, reading, write_text
-from sgmlvq.names import names_batch, names_clinical
+from sgmlvq.names import listed, names_clinical
 
 Levels = Mapping[str, tuple[str, ...]]
 
@@ -23,7 +23,7 @@ class Role(IntEnum):
 
     ASSAY = 0
     CATEGORY = 1
-    #: From the sample sheet, or named by --keep.
+    #: From the sample sheet, named by --keep, or shown not to follow the depth.
     CLINICAL = 2
     #: Taken for clinical because of its name, such as `age`.
     NAMED = 3
@@ -34,7 +34,8 @@ class Decision(TypedDict):
 
     Attributes
     ----------
-    setting : the setting that it stands in for, such as `group`.
+    setting : the setting that it stands in for, such as `group`. No setting is called `given`,
+        which names a feature that markers are confirmed given, or `subtypes`.
     value : what was decided, or None if the table cannot tell and the study must stop.
     reason : whole sentences for the user.
     flags : what overrides the decision, or the ways to go on after a stop.
@@ -44,6 +45,63 @@ class Decision(TypedDict):
     value: str | None
     reason: str
     flags: list[str]
+
+
+class Form(Enum):
+    """What a `Column` holds."""
+
+    TEXT = auto()
+    NUMBER = auto()
+    #: Whole numbers that count the rows, in any order.
+    COUNTER = auto()
+    DATE = auto()
+    #: The samples' names as they were written, where they may repeat.
+    SAMPLE = auto()
+    #: A part of the samples' names.
+    NAME = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column that could show the design.
+
+    Attributes
+    ----------
+    name : its header.
+    cells : each sample's text, which is empty if it is missing. Of a date, it is the day.
+    numbers : its numbers, or its dates in days, with NaN for missing ones. Other forms have none.
+    is_feature : whether the table still has it as a feature.
+    """
+
+    name: str
+    cells: Array
+    form: Form = Form.TEXT
+    numbers: FloatArray | None = None
+    is_feature: bool = False
+
+    @cached_property
+    def sets(self) -> Array:
+        """Each sample's value as a number from zero, in the order of any numbers. Missing is -1."""
+        known, sets = self.cells != "", np.full(len(self.cells), -1)
+        keys = self.cells.astype(str) if self.numbers is None else np.floor(self.numbers)
+        sets[known] = np.unique(keys[known], return_inverse=True)[1]
+        return sets
+
+    @cached_property
+    def levels(self) -> tuple[str, ...]:
+        """Its different texts."""
+        return tuple(filter(None, dict.fromkeys(self.cells.tolist())))
+
+    @property
+    def title(self) -> str:
+        """What a sentence calls it."""
+        return self.name if self.form is Form.NAME else listed([self.name])
+
+    def take(self, rows: Array) -> "Column":
+        """Return the column for some rows. The position -1 gives a missing value."""
+        cells = np.append(self.cells, np.array([""], object))[rows]
+        numbers = None if self.numbers is None else np.append(self.numbers, np.nan)[rows]
+        return replace(self, cells=cells, numbers=numbers)
 
 
 @dataclass(frozen=True)
@@ -61,7 +119,8 @@ class Table:
     labels, groups, batches, folds : one text a sample, where the table has them.
     covariates : known predictors, such as age, for the same samples. They are not features.
     annotations : the display name of each feature that has one.
-    clinical : the features that came from the sample sheet or were named by --keep.
+    kept : the features that came from the sample sheet or were named by --keep.
+    clinical : those, and the features that do not follow the depth of their table.
     assayed : the features that --scale named, which are no clinical ones whatever their names.
     reading : the decimal mark, units, recode rules and classes, as plain JSON for `read_cohort`.
     tables : the names of the tables, if there are several. A feature of one is `NAME:feature`.
@@ -69,7 +128,7 @@ class Table:
     paired : whether each group is a subject whose samples are compared with each other.
     subgroups : the columns by which the scores are broken down. No model sees them.
     left_out : the number of the file's samples that are not in the table, by the reason.
-    candidates : columns that could be the groups or the batches, until the design is decided.
+    asides : the columns that are no features, until the design is decided.
     kinds : the kind of values, such as `counts`, by the table's name, or by "" for a single one.
     design : the decisions on groups, batches, values and columns that are no measurements.
     likely_labels : if no label was named, the columns that could be it, with their classes' sizes.
@@ -97,7 +156,8 @@ class Table:
     subgroups: "Table | None" = None
     left_out: dict[str, int] = field(default_factory=dict)
     reading: dict[str, Any] = field(default_factory=dict)
-    candidates: "Table | None" = None
+    asides: tuple[Column, ...] = ()
+    kept: tuple[str, ...] = ()
     kinds: dict[str, str] = field(default_factory=dict)
     design: tuple[Decision, ...] = ()
     likely_labels: dict[str, dict[str, int]] = field(default_factory=dict)
@@ -123,8 +183,7 @@ class Table:
     @cached_property
     def roles(self) -> Array:
         """Each feature's `Role`."""
-        bare = (name.partition(":")[2] or name for name in self.features)
-        named = list(map(names_clinical, bare if self.tables else self.features))
+        named = list(map(names_clinical, map(self.bare, self.features)))
         roles = np.where(named, Role.NAMED, Role.ASSAY)
         for names, role in (self.clinical, Role.CLINICAL), (self.assayed, Role.ASSAY):
             roles[[self.positions[name] for name in names if name in self.positions]] = role
@@ -141,6 +200,15 @@ class Table:
     def name(self) -> str | None:
         """The name of one of `parts`, or None if the study has a single table."""
         return self.tables[0] if self.tables else None
+
+    def bare(self, name: str) -> str:
+        """Return a column's name without that of its table."""
+        return (name.partition(":")[2] or name) if self.tables else name
+
+    def decisions(self, setting: str) -> list[str]:
+        """Return all that the design has for a setting."""
+        values = (each["value"] for each in self.design if each["setting"] == setting)
+        return [value for value in values if value is not None]
 
     def decision(self, setting: str) -> str | None:
         """Return what the design has for a setting, of this one of `parts` if it is by table."""
@@ -205,7 +273,7 @@ class Table:
             folds=picked(self.folds),
             covariates=self.covariates and self.covariates.take(rows),
             subgroups=self.subgroups and self.subgroups.take(rows),
-            candidates=self.candidates and self.candidates.take(rows),
+            asides=tuple(column.take(rows) for column in self.asides),
             clinical=tuple(filter(set(features).__contains__, self.clinical))
             if self.clinical
             else (),
@@ -216,16 +284,21 @@ class Table:
         decision = Decision(setting=setting, value=value, reason=reason, flags=list(flags))
         return replace(self, design=(*self.design, decision))
 
-    def candidate_texts(self, batches: bool) -> dict[str, Array]:
-        """Return the cells of the `candidates` for batches, or of those for groups."""
-        if (columns := self.candidates) is None:
-            return {}
-        codes = np.nan_to_num(columns.values, nan=-1).astype(np.intp)
-        return {
-            name: np.array([*columns.levels.get(name, ()), ""])[own]
-            for name, own in zip(columns.features, codes.T, strict=True)
-            if names_batch(name) == batches
-        }
+    def without(self, features: Collection[str]) -> "Table":
+        """Return the table without some features."""
+        if not features:
+            return self
+        return self.take(None, [name for name in self.features if name not in features])
+
+    def column(self, feature: str) -> Column:
+        """Return a category, or a feature of whole numbers, with its cells as text."""
+        values = np.asarray(self.values[:, self.positions[feature]], float)
+        known, cells = np.isfinite(values), np.full(len(values), "", object)
+        if feature in self.levels:
+            cells[known] = np.array(self.levels[feature], object)[values[known].astype(np.intp)]
+            return Column(feature, cells, is_feature=True)
+        cells[known] = [f"{value:.0f}" for value in values[known].tolist()]
+        return Column(feature, cells, Form.NUMBER, np.where(known, values, np.nan), True)
 
     def coded_as(self, features: Sequence[str], levels: Levels, rows: Array | None) -> FloatArray:
         """Return `features`, with categories numbered by `levels`. Any other level is missing."""

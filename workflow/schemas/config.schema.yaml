@@ -619,10 +619,13 @@ $defs:
         type: array
       scale:
         default: []
-        description: Columns to normalise although their names, such as AGE, sound clinical.
+        description: Columns to normalise although they were taken for clinical values.
         items: {type: string}
         title: Scale
         type: array
+      prespecified: {default: false, description: 'The list of features was fixed before these samples
+          were seen, although it looks as if it had been chosen by its p-values.', title: Prespecified,
+        type: boolean}
       fold_column:
         anyOf:
         - {type: string}

@@ -18,7 +18,7 @@ from sgmlvq.model.selection import SelectionPath
 from sgmlvq.model.tuning import Search, Tuning, hyperparameters_for, tune
 from sgmlvq.options import FitOptions
 from sgmlvq.stats.codes import numbered
-from sgmlvq.stats.significance import confirmed
+from sgmlvq.stats.significance import confirmed, dummies
 from sgmlvq.table import Table
 
 
@@ -27,7 +27,7 @@ def confirmed_features(data: LabelledData, rows: Array, model: Model) -> list[st
 
     Every feature of the table counts as searched. A category is confirmed if one of its levels is.
     """
-    table, known = data.table, data.table.covariates
+    table = data.table
     tested, values = _measured(table, rows, model.features)
     # What has no value at all, such as a gene with too few reads, was not searched.
     searched = ~np.isnan(np.fmax.reduce(table.values[rows], axis=0))
@@ -40,9 +40,19 @@ def confirmed_features(data: LabelledData, rows: Array, model: Model) -> list[st
         None if data.groups is None else data.groups[rows],
         None if table.batches is None else numbered(table.batches)[rows],
         curved=len(model.prototypes) > len(model.classes),
-        covariates=None if known is None else _measured(known, rows, known.features)[1],
+        covariates=_given(data, rows),
     )
     return [table.features[position] for position in np.unique(tested[passed])]
+
+
+def _given(data: LabelledData, rows: Array) -> FloatArray:
+    """Return the covariates, and the levels of any feature that could be a batch."""
+    columns = [np.empty((len(rows), 0))]
+    if (known := data.table.covariates) is not None:
+        columns.append(_measured(known, rows, known.features)[1])
+    raw = data.raw or data.table
+    columns += [dummies(raw.column(name).sets[rows]) for name in raw.decisions("given")]
+    return np.hstack(columns)
 
 
 def _measured(table: Table, rows: Array, features: tuple[str, ...]) -> tuple[Array, FloatArray]:

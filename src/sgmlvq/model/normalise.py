@@ -95,7 +95,11 @@ class Normalise(Step):
         )
         step = cls(by, reference, names[~assayed].tolist(), 0.0, [], table, subtracts)
         left_out = list(reference) if references else []
-        if are_counts(values) and not subtracts:
+        # Only where nothing is known of the values do whole numbers stand for counts.
+        is_counts = training.holds("counts").any() or (
+            are_counts(values) and not training.holds("intensities").any()
+        )
+        if is_counts and not subtracts:
             factors = step.size_factors(training)
             typical, shallow = np.nanquantile(factors, [0.5, _SHALLOW])
             reads = training.block(None, np.flatnonzero(assayed)) * (typical / factors)[:, None]
@@ -232,10 +236,7 @@ class Normalise(Step):
             count = counted(len(rare), "feature")
             notes.append(f"Left out {count} with too few reads to measure: {listed(rare, 5)}.")
         if self.unscaled:
-            notes.append(
-                f"These clinical columns were not normalised: {listed(self.unscaled)}. To exempt "
-                "another column, name it with --keep."
-            )
+            notes.append(f"These columns were not normalised: {listed(self.unscaled)}.")
         return notes
 
     def describe(self) -> str:
@@ -248,7 +249,7 @@ class Normalise(Step):
         }
         enough = " or ".join(f"{least} counts in {share:.0%}" for least, share in ENOUGH_READS)
         counts = (
-            " The values were whole numbers, and so were treated as counts. Features were kept if "
+            " The values were treated as counts. Features were kept if "
             f"they had at least {enough} of the samples. A pseudo-count, equal to one count in a "
             f"sample of low total ({self.pseudo_count:.3g}), was then added."
         )

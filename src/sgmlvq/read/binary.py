@@ -58,7 +58,7 @@ def read_workbook(source: Source) -> Grid:
             f"{source.name} cannot be opened as a workbook: it is cut off, damaged, protected by a "
             "password, or another kind of archive."
         ) from error
-    grid = _grid(source, rows)
+    grid = _grid(source, rows, sheet.merged_cell_ranges or ())
     grid.worksheet = title
     if len(book.sheet_names) > 1:
         grid.notes.insert(0, f"Read the worksheet {title!r}; --worksheet chooses another.")
@@ -149,13 +149,18 @@ def _edges(sheet: Any) -> set[str]:
     return {fold(cell) for cell in cells if isinstance(cell, str)}
 
 
-def _grid(source: Source, rows: list[list[Any]]) -> Grid:
+def _grid(source: Source, rows: list[list[Any]], merged: Iterable[Any]) -> Grid:
     used = list(islice((i for i, row in enumerate(rows) if any(map(cell_text, row))), _HEAD))
     if not used:
         raise InputError(f"The worksheet of {source.name} is empty.")
     margin = min(next(j for j, cell in enumerate(rows[i]) if cell_text(cell)) for i in used)
     header = read_header([list(map(cell_text, rows[i][margin:])) for i in used], source)
     start = used[header.start - 1] + 1 if header.start else used[0]
+    # Of cells that were merged downwards, only the first holds the value that all of them show.
+    for (top, left), (bottom, right) in merged:
+        if top >= start and left == right and left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     body = [row[margin:] for row in rows[start:]]
     grid = header.describe(from_rows(header.names, body))
     grid.lines += start

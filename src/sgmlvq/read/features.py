@@ -1,13 +1,10 @@
 """Decide for each column whether it is a feature, and say why if it is not."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
@@ -16,16 +13,18 @@ from sgmlvq.names import (
     listed,
     names_batch,
     names_identifier,
+    names_order,
     names_patient,
     split_lists,
     words_of,
 )
 from sgmlvq.options import ReadOptions
-from sgmlvq.read.cells import ABSENT, COMPOUND, INEXACT, are_dates, is_number, unify
+from sgmlvq.read.asides import named_roles
+from sgmlvq.read.cells import ABSENT, COMPOUND, INEXACT, are_dates, is_number
 from sgmlvq.read.grid import Grid, Reason
 from sgmlvq.read.numbers import NumberReader
-from sgmlvq.read.roles import Roles, find_categories, find_identifier, pick
-from sgmlvq.table import Table
+from sgmlvq.read.roles import Roles, find_categories, find_identifier
+from sgmlvq.table import Form
 
 MAX_LEVELS = 50
 #: The rows that decide which columns deserve a closer look.
@@ -33,6 +32,10 @@ FIRST_ROWS = 256
 _DATE_NAME = re.compile(r"\b(date|datum|dob|timestamp|datetime)\b")
 _EVENT_NAME = re.compile(r"\b(visit|collect(ed|ion)|sampl(ed|ing)|day|birth(day)?)\b")
 _REMARK_NAME = re.compile(r"(remark|comment|note)s?")
+#: What was set aside for these reasons is a measurement, and says nothing about the design.
+_MEASURED = (Reason.EMPTY, Reason.DECOY, Reason.CONTROL, Reason.UNITS)
+#: If more columns than this are set aside or dropped, the rest belong to an assay.
+_MOST_ASIDES = 300
 _R_ROW_NAMES = re.compile(r"X(\.\d)?|\.\.\.\d")
 
 
@@ -149,6 +152,11 @@ def _are_days(column: FloatArray) -> bool:
     return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
+def _all_differ(column: FloatArray, span: float) -> bool:
+    """Whether whole numbers lie within this span, and yet no two are equal."""
+    return bool(np.ptp(column) < span and (np.diff(np.sort(column)) >= 1).all())
+
+
 def _counters(values: FloatArray, columns: list[int]) -> list[int]:
     """Find the columns that count rows: up or down, with gaps, anew in each class, or shuffled."""
     rows = len(values)
@@ -165,177 +173,27 @@ def _counters(values: FloatArray, columns: list[int]) -> list[int]:
         ordered = (steps > 0).all(axis=0) | (steps < 0).all(axis=0)
         in_step = np.maximum(up, down) >= np.where(ordered & (rows >= 20), 0.6, 0.85)
         differing = (np.diff(np.sort(head, axis=0), axis=0) > 0).all(axis=0)
-        narrow = differing & (np.ptp(head, axis=0) < rows) & ~in_step & (rows >= 20)
+        # Without its quality controls, a run order has gaps.
+        span = rows * (1.5 if rows >= 40 else 1)
+        narrow = differing & (np.ptp(head, axis=0) < span) & ~in_step & (rows >= 20)
         counting += block[in_step].tolist()
-        shuffled += [
-            j for j in block[narrow].tolist() if (np.diff(np.sort(values[:, j])) == 1).all()
-        ]
+        shuffled += [j for j in block[narrow].tolist() if _all_differ(values[:, j], span)]
     # Three or more columns that hold each number once are taken to be ranks.
     return counting + (shuffled if len(shuffled) < 3 else [])
-
-
-#: What stands before the last number or letter of a name, as `_rep` does in `P0_rep1`.
-_SUFFIX = re.compile(r"([-_. ][A-Za-z]*[-_. ]?(?=\d+$)|[-_. ](?=[A-Za-z]$)|(?i:rep)(?=\d+$))")
-_SAMPLE = re.compile(r"id|(sample|specimen) ?(id|name|number|no|nr|code)?")
-_ANATOMY = re.compile(
-    r"\b(anatomic(al)?|body|tissue|organ|tumou?r|cancer|primary|lesion|biopsy|metasta\w+|infection"
-    r"|injection|wound|disease|left|right|upper|lower|proximal|distal|colon|rect(um|al)|ile(um|al)"
-    r"|ca?ecum|sigmoid|stomach|gut|stool|fa?eces|o?esophagus|liver|lung|breast|brain|bone|kidney"
-    r"|pancreas|prostate|ovary|skin|oral|mouth|tongue|throat|nose|nasal|vagina|blood|node|trunk"
-    r"|head|neck|arm|leg|extremity|knee|hip|cortex|muscle)\b"
-)
-
-
-def named_candidates(grid: Grid, columns: Sequence[int], texts: set[int]) -> dict[int, Reason]:
-    """Find the columns whose names say that they hold subjects or batches."""
-    whole, found = whole_columns(grid), {}
-    for j in (j for j in columns if j in texts or whole[j]):
-        name = grid.names[j]
-        if names_batch(name):
-            sizes = Counter(grid.column(j))
-            if len(sizes) > len(grid) / 2:  # A run of its own for each sample is a name.
-                found[j] = Reason.IDENTIFIER
-            elif not _is_anatomical(name, sizes):
-                found[j] = Reason.BATCH
-        elif names_patient(name) or _SAMPLE.fullmatch(words_of(name)):
-            levels = set(grid.column(j)) - ABSENT
-            # Two plain levels, such as yes and no, answer a question and name nobody.
-            if len(levels) > 2 or any(re.search(r"\D\d", level) for level in levels):
-                found[j] = Reason.GROUP if len(levels) < len(grid) else Reason.IDENTIFIER
-    return found
-
-
-def _is_anatomical(name: str, sizes: Mapping[str, int]) -> bool:
-    """Whether a `site` is a place in the body, by its header or by most of its cells."""
-    in_body = sum(size for level, size in sizes.items() if _ANATOMY.search(words_of(level)))
-    named = _ANATOMY.search(words_of(name).removesuffix("tissue source site"))
-    return "site" in words_of(name) and bool(named or in_body > sum(sizes.values()) / 3)
-
-
-def likely_groups(
-    grid: Grid, roles: Roles, free: Sequence[int], texts: set[int], aside: Mapping[int, Reason]
-) -> list[int]:
-    """Return those of the `free` columns that hold subjects to judge by their values alone."""
-    if "label" not in roles.texts:
-        return []
-    labels = _class_indices(roles)
-    # Codes such as 309, 3411 and 50810A look like numbers with stray words.
-    named = texts | {j for j in free[:20] if j not in texts and _has_codes(grid, j)}
-    named |= {j for j in aside if aside[j] in (Reason.IDENTIFIER, Reason.SHEET)}
-    tried = [j for j in free if j in named and aside.get(j) not in (Reason.DATE, Reason.UNITS)]
-    found = [j for j in tried if _is_group(grid.column(j), labels, len(tried))]
-    whole = whole_columns(grid)
-    rest = [j for j in free if whole[j] and j not in named and j not in aside]
-    return sorted(found + _numeric_groups(grid, rest, labels))
-
-
-def _replicates(grid: Grid, roles: Roles, identifier: int) -> dict[str, list[str]]:
-    """Return the subjects in sample names such as `P0_rep1`, under the pattern that finds them."""
-    names = grid.column(identifier)
-    suffixes = Counter(match[1] for name in names[:200] if (match := _SUFFIX.search(name)))
-    for suffix, _ in suffixes.most_common(1):
-        stems = [name.rpartition(suffix)[0] or name for name in names]
-        replicates = "rep" in suffix.lower() and 5 < len(set(stems)) < len(stems)
-        if replicates or ("label" in roles.texts and _is_group(stems, _class_indices(roles), 1)):
-            return {f"(*){suffix}*": stems}
-    return {}
-
-
-def read_candidates(
-    grid: Grid, roles: Roles, columns: Sequence[int], identifier: int | None, rows: Array
-) -> Table | None:
-    """Return these columns as categories, with any subjects that the sample names hold."""
-    found = {grid.title(j): unify(grid.column(j))[0] for j in columns}
-    if identifier is not None and "group" not in roles.texts and all(map(names_batch, found)):
-        found |= _replicates(grid, roles, identifier)
-    codes, levels = [], {}
-    for name, texts in found.items():
-        column = pd.Categorical([text or None for text in pick(texts, rows)])
-        codes.append(np.where(column.codes < 0, np.nan, column.codes))
-        levels[name] = tuple(column.categories)
-    return Table(tuple(found), np.column_stack(codes), levels) if found else None
-
-
-def _class_indices(roles: Roles) -> Array:
-    """Return each row's class, or -1 if it has none."""
-    labels, classes = pd.factorize(np.array(roles.texts["label"], dtype=object))
-    return np.where((classes == "")[labels], -1, labels)
-
-
-def _has_codes(grid: Grid, column: int) -> bool:
-    rows, codes = grid.texts(column)
-    unread = grid.words[codes[np.isnan(grid.numbers[rows, column])][:5000]]
-    return any(map(str.isdigit, "".join(set(unread))))
-
-
-def _is_group(keys: Sequence[str] | FloatArray, labels: Array, tried: int) -> bool:
-    """Whether a column sorts the rows into many small sets that each have one label.
-
-    `labels` are class indices, negative where absent; `tried` is the number of columns tested.
-    """
-    sets, distinct = pd.factorize(pd.Series(keys).mask(lambda cells: cells.isin(ABSENT)))
-    known = (sets >= 0) & (labels >= 0)
-    sets, labels = sets[known], labels[known]
-    rows, count = len(sets), len(np.unique(sets))
-    if rows < len(known) / 2 or rows == count or len(distinct) < 6:
-        return False
-    shares = np.bincount(labels) / rows
-    # A few sets in each class are more likely subtypes than subjects.
-    small = count >= 5 * np.count_nonzero(shares) and np.bincount(sets).max() <= rows / 4
-    mixed = len(np.unique(sets * len(shares) + labels)) - count
-    # About -log p, where two random rows share a class with probability shares @ shares.
-    surprise = -(rows - count - 3 * mixed) * math.log(shares @ shares)
-    return bool(small and mixed <= count / 20 and surprise > math.log(50 * tried))
-
-
-def _numeric_groups(grid: Grid, columns: Sequence[int], labels: Array) -> list[int]:
-    """Find groups among columns of whole numbers, and tell them from strong markers."""
-    known = np.flatnonzero(labels >= 0)
-    rows = known[:: len(known) // FIRST_ROWS + 1]
-    pure = []
-    for block in blocks(columns):
-        head = grid.numbers[np.ix_(rows, block)]
-        order = np.argsort(head, axis=0)
-        ranked, classes = np.take_along_axis(head, order, axis=0), labels[rows][order]
-        same = ranked[1:] == ranked[:-1]
-        mixed, ties = (same & (classes[1:] != classes[:-1])).sum(axis=0), same.sum(axis=0)
-        enough = len(rows) / 3 if len(rows) == len(known) else 0
-        pure += block[(mixed <= ties / 20) & (ties >= enough)].tolist()
-    found = [
-        j
-        for j in pure
-        if _unlike_a_marker(grid.numbers[known, j], labels[known])
-        and _is_group(grid.numbers[:, j], labels, 1000 * len(columns))
-    ]
-    # Three or more such columns suggest measurements in duplicated rows, and not groups.
-    return found if len(found) < 3 else []
-
-
-def _unlike_a_marker(column: FloatArray, labels: Array) -> bool:
-    """Whether tied values form sets of equal size, unsorted runs, or alternating classes."""
-    _, first, sizes = np.unique(column, return_index=True, return_counts=True)
-    if len(sizes) > len(column) / 1.5:
-        return False
-    size, count = Counter(sizes.tolist()).most_common(1)[0]
-    together = np.count_nonzero(column[1:] != column[:-1]) < len(sizes)
-    in_order = (column[1:] >= column[:-1]).all() or (column[1:] <= column[:-1]).all()
-    changes = np.count_nonzero(np.diff(labels[first]))
-    alternating = changes >= max(len(sizes) / 4, 2 * len(np.unique(labels)))
-    equal = size > 1 and count >= 0.8 * len(sizes)
-    return bool(equal or (together and not in_order) or alternating)
 
 
 class Features(NamedTuple):
     """The positions of the features, the columns of text, the sample names and clinical values.
 
-    `candidates` could be groups or batches, and `numbered` are identifiers that look like numbers.
+    `asides` are the other columns that could show the design, and `numbered` are identifiers
+    that look like numbers.
     """
 
     columns: list[int]
     categories: set[int]
     identifier: int | None
     clinical: list[int]
-    candidates: list[int]
+    asides: dict[int, Form]
     numbered: list[int]
 
 
@@ -370,13 +228,9 @@ def choose_features(
     # Leaving a column out of the features does not undo what it says about the design.
     settled = {*kept, *(j for role, j in roles.columns.items() if role != "id")}
     others = [j for j in range(len(grid.names)) if j not in settled]
-    worded = texts.union(j for j in others if j in taken and grid.n_texts[j])
-    named = named_candidates(grid, others, worded)
-    if identifier is not None and len(set(grid.column(identifier))) < len(grid):
-        named.setdefault(identifier, Reason.GROUP)
-    if "group" not in roles.texts and Reason.GROUP not in named.values():
-        unnamed = [j for j in free if j not in kept and j not in named]
-        named |= dict.fromkeys(likely_groups(grid, roles, unnamed, texts, aside), Reason.GROUP)
+    whole = whole_columns(grid)
+    coded = [j for j in others if whole[j] or j in texts or (j in taken and grid.n_texts[j])]
+    named = named_roles(grid, coded)
     aside |= {j: reason for j, reason in named.items() if j not in taken and j not in grid.aside}
     if identifier is not None and identifier not in roles.columns.values():
         aside[identifier] = Reason.IDENTIFIER
@@ -392,14 +246,45 @@ def choose_features(
                 f"Set aside as {reason.value}: {listed(names, 20)}; --keep brings a column back."
             )
     grid.warnings += doubts(grid, {j: aside[j] for j in aside if j not in (identifier, *named)})
+    unused = [*named, *(j for j in aside if aside[j] not in _MEASURED), *sorted(dropped)]
+    unused = [j for j in dict.fromkeys(unused) if j != identifier]
+    named_samples = {} if identifier is None else {identifier: Form.SAMPLE}
     return Features(
         columns,
         texts,
         identifier,
         sorted(kept.intersection(columns)),
-        [j for j, reason in named.items() if reason is not Reason.IDENTIFIER],
+        _forms(grid, texts, unused[:_MOST_ASIDES]) | named_samples,
         [j for j in aside if aside[j] is Reason.IDENTIFIER and not np.isnan(grid.numbers[0, j])],
     )
+
+
+def _forms(grid: Grid, texts: set[int], columns: Sequence[int]) -> dict[int, Form]:
+    """Return what each of these columns holds. `texts` are those known to hold no numbers."""
+    numbers = NumberReader(grid, None)  # What it finds in these columns is not worth a warning.
+    texts = texts | {j for j in columns if j not in texts and not numbers.convert(j)}
+    reasons = numeric_non_features(grid, [j for j in columns if j not in texts])
+    forms = {}
+    for j in columns:
+        name, reason = grid.names[j], reasons.get(j)
+        if j in texts:
+            some = [text for text in grid.column(j, FIRST_ROWS) if text not in ABSENT]
+            forms[j] = Form.DATE if are_dates(name, some) else Form.TEXT
+        elif reason is Reason.DATE:
+            forms[j] = Form.DATE
+        elif names_order(name) or (reason is Reason.COUNTER and name):
+            forms[j] = Form.COUNTER
+        else:
+            # Codes such as 309 and 50810A look like numbers with stray words.
+            is_code = reason is Reason.IDENTIFIER or names_batch(name) or names_patient(name)
+            forms[j] = Form.TEXT if is_code or _has_codes(grid, j) else Form.NUMBER
+    return forms
+
+
+def _has_codes(grid: Grid, column: int) -> bool:
+    rows, codes = grid.texts(column)
+    unread = grid.words[codes[np.isnan(grid.numbers[rows, column])][:5000]]
+    return any(map(str.isdigit, "".join(set(unread))))
 
 
 def _is_marginal(grid: Grid, column: int) -> bool:

@@ -13,7 +13,7 @@ from sgmlvq.names import (
     Index,
     counted,
     listed,
-    names_batch,
+    names_patient,
     split_lists,
     subgroup_cuts,
     table_name,
@@ -29,7 +29,7 @@ from sgmlvq.read.roles import column_of, find_identifier
 from sgmlvq.read.sheets import match_names
 from sgmlvq.read.single import panel_table, read_annotations, training_table
 from sgmlvq.read.source import Origin
-from sgmlvq.table import Table
+from sgmlvq.table import Column, Table
 
 
 class Part(NamedTuple):
@@ -84,13 +84,6 @@ def join_tables(parts: Sequence[Part], training: bool) -> Table:
     def texts(kind: str) -> tuple[str, ...] | None:
         return _texts(kind, [getattr(table, kind) for table in tables], rows, samples)
 
-    def candidates(part: Part) -> Table | None:
-        """A subject is the same in every table, but each assay has its own plates."""
-        if (own := part.table.candidates) is None:
-            return None
-        names = [named(part, name) if names_batch(name) else name for name in own.features]
-        return Table(tuple(names), own.values, dict(zip(names, own.levels.values(), strict=True)))
-
     levels = {named(p, name): known for p in parts for name, known in p.table.levels.items()}
     joined = Table(
         (*features, *(sheet.features if sheet else ())),
@@ -103,7 +96,8 @@ def join_tables(parts: Sequence[Part], training: bool) -> Table:
         folds=texts("folds"),
         covariates=_side_table([table.covariates for table in tables], rows, samples),
         subgroups=_side_table([table.subgroups for table in tables], rows, samples),
-        candidates=_side_table(list(map(candidates, parts)), rows, samples),
+        asides=_asides(parts, rows, len(samples)),
+        kept=tuple(named(p, name) for p in parts for name in p.table.kept),
         design=tuple({each["reason"]: each for table in tables for each in table.design}.values()),
         annotations={named(p, k): text for p in parts for k, text in p.table.annotations.items()},
         clinical=tuple(dict.fromkeys(named(p, name) for p in parts for name in p.table.clinical)),
@@ -214,6 +208,25 @@ def _side_table(
         known = side.coded_as(side.features, levels, None)
         values[cells] = np.where(np.isnan(values[cells]), known, values[cells])
     return Table(tuple(names), values, levels, tuple(samples)) if names else None
+
+
+def _asides(parts: Sequence[Part], rows: Sequence[Array], count: int) -> tuple[Column, ...]:
+    """Join the columns that are no features. Each assay has its own plates, but not subjects."""
+    found: dict[str, Column] = {}
+    for part, at in zip(parts, rows, strict=True):
+        places = np.full(count, -1)
+        places[at] = np.arange(len(at))
+        for column in (each.take(places) for each in part.table.asides):
+            is_shared = column.name in part.of_sheet or names_patient(column.name)
+            name = column.name if is_shared else f"{part.name}:{column.name}"
+            if (earlier := found.get(name)) is not None:
+                gaps, numbers = earlier.cells == "", earlier.numbers
+                if numbers is not None and column.numbers is not None:
+                    numbers = np.where(gaps, column.numbers, numbers)
+                cells = np.where(gaps, column.cells, earlier.cells)
+                column = replace(earlier, cells=cells, numbers=numbers)
+            found[name] = replace(column, name=name)
+    return tuple(found.values())
 
 
 def _refuse_gaps(table: Table, kept: Array) -> None:

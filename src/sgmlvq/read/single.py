@@ -15,9 +15,10 @@ from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
 from sgmlvq.names import LABEL_WORDS, Index, counted, flag, listed, tell_apart, words_of
 from sgmlvq.options import ReadOptions
+from sgmlvq.read.asides import read_asides
 from sgmlvq.read.binary import is_workbook
 from sgmlvq.read.cells import ABSENT, NOT_RECORDED, are_dates, level_key, unify
-from sgmlvq.read.features import choose_features, read_candidates
+from sgmlvq.read.features import choose_features
 from sgmlvq.read.formats import load
 from sgmlvq.read.grid import Grid
 from sgmlvq.read.numbers import NewNumberReader, NumberReader, recode
@@ -193,10 +194,11 @@ def training_table(
     table = replace(
         table,
         covariates=table_of(roles.covariates) if roles.covariates else None,
+        kept=tuple(names[j] for j in chosen.clinical),
         clinical=tuple(names[j] for j in chosen.clinical),
         assayed=tuple(names[j] for j in _to_scale(grid, chosen.columns, options)),
         annotations=read_annotations(path, grid, table.features, options),
-        candidates=read_candidates(grid, roles, chosen.candidates, chosen.identifier, rows),
+        asides=tuple(read_asides(grid, chosen.asides, rows)),
         design=tuple(_no_measurement(names[j]) for j in chosen.numbered if grid.names[j]),
         reading={
             **numbers.learned(names, chosen.columns),

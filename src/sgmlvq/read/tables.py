@@ -10,6 +10,7 @@ import numpy as np
 
 from sgmlvq.core.state import Array
 from sgmlvq.design.decide import with_design
+from sgmlvq.design.groups import without_placeholders
 from sgmlvq.errors import InputError
 from sgmlvq.names import can_name_table, counted, fold, listed, name_and_file
 from sgmlvq.options import CohortOptions, FitOptions, ReadOptions
@@ -64,7 +65,8 @@ def read_cohort(
     inferred from the new file.
     """
     given = _with_group(ReadOptions(**asdict(options)))
-    return several.joined_cohort(_entries(data), given, features, reading)
+    table = several.joined_cohort(_entries(data), given, features, reading)
+    return without_placeholders(table, given.group or "the groups")
 
 
 def _entries(data: Data) -> list[tuple[str, Origin]]:

@@ -292,13 +292,12 @@ def left_out(summary: Mapping[str, Any]) -> str:
     areas = [area for area in batches["auc_by_batch"].values() if area is not None]
     if not areas:
         return "No left-out batch could be given an AUC, so the study says nothing of a new batch."
-    kind = repr(batches["column"]) if batches["column"] else "batch"
     spread = f"The {len(areas)} scored batches range from {min(areas):.2f} to {max(areas):.2f}."
     return (
-        f"With each {kind} left out of training in turn, the mean AUC is "
+        f"With each batch left out of training in turn, the mean AUC is "
         f"{batches['leave_one_out_auc']:.2f}, against {summary['auc']:.2f} in ordinary "
         f"cross-validation. {spread if areas[1:] else 'Only one batch could be scored.'} Expect "
-        f"about that mean for a new {kind} like these. If they all come from one laboratory, it "
+        f"about that mean for a new batch like these. If they all come from one laboratory, it "
         "says nothing about another hospital."
     )
 

@@ -12,6 +12,14 @@ def numbered(values: tuple[str, ...] | Array | None) -> Any:
     return None if values is None else np.unique(values, return_inverse=True)[1]
 
 
+def crossed(first: Array, second: tuple[str, ...] | Array | None) -> Array:
+    """Number each combination of two codes that occurs. Without a second, number the first."""
+    if second is None:
+        return np.asarray(numbered(first))
+    others = numbered(second)
+    return np.asarray(numbered(numbered(first) * (others.max() + 1) + others))
+
+
 def cross_table(first: Array, second: Array) -> Array:
     """Return how many samples have each pair of values."""
     rows, columns = numbered(first), numbered(second)

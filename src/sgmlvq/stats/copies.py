@@ -77,33 +77,42 @@ def _near(values: FloatArray, largest: Array) -> Array:
     # Ranks keep a few large values from deciding the distances.
     frame = pd.DataFrame(values).rank(pct=True)
     frame = frame.loc[:, frame.std(ddof=0) > 0.25]
-    if frame.shape[1] < 100:  # In a few coarse columns, such as a questionnaire's, rows tie anyway.
+    if frame.shape[1] < 100:
+        # In a few columns, rows agree by chance on coarse scores, and on common values such as 0.
         frame = frame.loc[:, frame.nunique() > 10]
+        ties = frame.rank(method="max") - frame.rank(method="min") + 1
+        telling = frame.notna() & (ties <= max(10, len(frame) / 20))
+    else:
+        telling = frame.notna()
     ranks = frame.to_numpy()
     count, width = ranks.shape
     if width < 5 or not 12 <= count <= MOST_ROWS:
         return np.empty((0, 2), np.intp)
+    tells, enough = telling.to_numpy(), max(min(width, 10), width / 4)
     known, ranks = np.isfinite(ranks).astype(float), np.nan_to_num(ranks)
     most, nearest, distances = min(_NEIGHBOURS, count // 2), [], []
     for rows in np.array_split(np.arange(count), count // 500 + 1):
         both = known[rows] @ known.T
         sums = ranks[rows] ** 2 @ known.T + known[rows] @ ranks.T**2 - 2 * ranks[rows] @ ranks.T
-        # Rows that share few columns count as unrelated, whose ranks differ by 1/6 squared.
-        means = (
-            np.where(both >= max(min(width, 10), width / 4), sums / both.clip(1), 1 / 6)
-            + count**-2.0
-        )
+        comparable = both >= enough
+        means = np.where(comparable, sums / both.clip(1) + count**-2.0, np.inf)
         means[np.arange(len(rows)), rows] = np.inf
         some = np.argpartition(means, most, axis=1)[:, :most]
         nearest.append(np.take_along_axis(some, np.take_along_axis(means, some, 1).argsort(), 1))
         distances.append(np.take_along_axis(means, nearest[-1], axis=1))
-    gaps, k = np.diff(np.log(np.vstack(distances)), axis=1), np.arange(1, most)
-    typical = np.median(k * gaps) / np.log(2)
+    # Rows that share too few columns have no distance, and so no gap before them.
+    logs = np.log(np.vstack(distances))
+    gaps, k = np.diff(np.where(np.isfinite(logs), logs, np.nan), axis=1), np.arange(1, most)
+    if np.isnan(gaps).all():
+        return np.empty((0, 2), np.intp)
+    typical = np.nanmedian(k * gaps) / np.log(2)
     clear = (k * gaps > typical * np.log(most / _CHANCE)) & (gaps > np.log(_GAP))
     clear &= k < largest[:, None]
     if clear.any(axis=1).mean() < _SYSTEMATIC:
         clear &= (k * gaps > typical * np.log(gaps.size / _CHANCE)) & (gaps > np.log(_WIDE_GAP))
     before_a_gap = np.flip(np.flip(clear, axis=1).cumsum(axis=1), axis=1) > 0
     rows, others = np.nonzero(before_a_gap)[0], np.vstack(nearest)[:, :-1][before_a_gap]
+    shown = (tells[rows] & tells[others]).sum(axis=1) >= enough
+    rows, others = rows[shown], others[shown]
     # A one-sided link could chain unrelated sets together.
     return np.column_stack([rows, others])[np.isin(rows * count + others, others * count + rows)]

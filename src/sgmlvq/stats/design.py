@@ -18,7 +18,12 @@ def _members(codes: Array) -> list[Array]:
 
 
 def goes_with_class(labels: Array, batches: Array, within: Array | None = None) -> bool:
-    """Return whether Pearson's χ² test at 5% finds the classes uneven over the batches.
+    """Return whether `association` finds the classes uneven over the batches, at 5%."""
+    return association(labels, batches, within) < 0.05
+
+
+def association(labels: Array, batches: Array, within: Array | None = None) -> float:
+    """Return the p-value of Pearson's χ² test for classes that are uneven over the batches.
 
     With `within`, the test adds up over those strata, and so ignores what they already explain.
     """
@@ -28,7 +33,7 @@ def goes_with_class(labels: Array, batches: Array, within: Array | None = None) 
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(rows)
         statistic += float((np.square(counts - expected) / expected).sum())
         freedom += (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    return bool(freedom and chdtrc(freedom, statistic) < 0.05)
+    return float(chdtrc(freedom, statistic)) if freedom else 1.0
 
 
 def confounding(labels: Array, batches: Array | None) -> Array | None:

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from sgmlvq.core.state import Array
-from sgmlvq.design.decide import COPIES
+from sgmlvq.design.groups import COPIES
 from sgmlvq.model.normalise import scaling_of
 from sgmlvq.model.step import blocks
 from sgmlvq.model.steps import WILD, Log, bulk
