@@ -257,7 +257,7 @@ def _counted(values: FloatArray, labels: Array) -> str:
         is_counted, why = least <= 3, "they run from no reads through a few to many"
     else:
         excess, p_value = counting_noise(values, labels)
-        is_counted = least <= 100 and 0.4 < excess < 3 and p_value < (0.05 if has_depth else 0.001)
+        is_counted = least <= 100 and 0.4 < excess < 3 and p_value < (0.05 if has_depth else 0.01)
         why = "the rare features are as noisy as counted reads are"
     if is_counted and has_depth:
         return f"a sample's features share a factor, its depth, and {why}"
