@@ -12,7 +12,13 @@ from sgmlvq.errors import InputError
 from sgmlvq.names import flag, listed, words_of
 from sgmlvq.options import FitOptions, ReadOptions
 from sgmlvq.stats.codes import numbered
-from sgmlvq.stats.depth import counting_noise, ignore_depth, share_a_factor, steadier_than_counts
+from sgmlvq.stats.depth import (
+    counting_noise,
+    follow_depth,
+    ignore_depth,
+    share_a_factor,
+    steadier_than_counts,
+)
 from sgmlvq.stats.design import shifts_together
 from sgmlvq.table import Role, Table
 
@@ -165,6 +171,7 @@ def _without_depthless(table: Table, assay: _Assay, kind: str) -> Table:
     amounts = np.exp(assay.values.clip(max=_LARGEST_LOG)) if is_logged else assay.values
     # Where the depth is the same throughout a class, no feature can be seen to follow it.
     varies = assay.method(kind) == "total" or share_a_factor(amounts, assay.labels)
+    varies &= follow_depth(assay.values, level[:, 0], assay.labels)
     for columns in np.array_split(assayed, len(assayed) * len(level) // 1_000_000 + 1):
         values = part.block(None, columns)
         divided = values - level if is_logged else values / np.exp(level)

@@ -16,6 +16,8 @@ _FEWEST_RARE = 4
 _AGREEMENT = 0.5
 #: The accepted chance of taking any one feature of an assay for a clinical value.
 _CHANCE = 0.01
+#: Even a feature that is mostly zero has this rank correlation with a depth that it follows.
+_RISING = 0.05
 
 
 def _relative(values: FloatArray, labels: Array) -> tuple[FloatArray, FloatArray]:
@@ -98,6 +100,14 @@ def counting_noise(values: FloatArray, labels: Array) -> tuple[float, float]:
     expected = max(rarity[rare].clip(upper=1).mean() - rarity[~rare].mean(), 1e-300)
     test = stats.mannwhitneyu(noise[rare], noise[~rare], alternative="greater")
     return float(added / expected), float(test.pvalue)
+
+
+def follow_depth(values: FloatArray, depth: FloatArray, labels: Array) -> bool:
+    """Whether the typical column rises with the depth. The arrays are as for `ignore_depth`."""
+    correlations = _correlations(values, depth, labels)[0]
+    return (
+        bool(np.median(correlations[correlations != 0]) > _RISING) if correlations.any() else False
+    )
 
 
 def ignore_depth(
