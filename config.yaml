@@ -106,7 +106,8 @@ nested:
   transform: auto
   # Remove each batch's offset, without using the labels. It needs --batch.
   correct_batches: false
-  # The training value that fills in for a missing one.
+  # The training value that fills in for a missing one. Of cycles, the minimum is the least amount,
+  # which is the latest cycle.
   impute: median
   # Leave out features that are missing in more than this share of every class.
   max_missing: 0.5

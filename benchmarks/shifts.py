@@ -41,9 +41,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that docs/benchmarks.md describes")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--ratios", action="store_true", help="of the tables that allow them")
     given, refused, wrong = parser.parse_args(), defaultdict(list), defaultdict(list)
-    for table in (as_read(name, given.data) for name in (*PLAIN, *SITES)):
-        data = LabelledData.of(table, FitOptions())
+    options = FitOptions(ratios=given.ratios)
+    for table in (as_read(name, given.data, options) for name in (*PLAIN, *SITES)):
+        if given.ratios and not table.holds("counts", "intensities").any():
+            continue
+        data = LabelledData.of(table, options)
         for kind, held in parts(table, given.seed):
             train, new = np.flatnonzero(~held), table.take(np.flatnonzero(held))
             fit = fit_sparse(data, train, given.seed)

@@ -1,17 +1,18 @@
 """The Python front end: run a study, or open a stored one. `docs/python.md` has examples."""
 
 import inspect
+import io
 import re
 import shlex
-import shutil
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -19,17 +20,20 @@ from sgmlvq.cli.flags import numbers
 from sgmlvq.errors import InputError, UndecidedError
 from sgmlvq.files import read_json, write_json
 from sgmlvq.migrations import FIRST_WITH_RECORDS
+from sgmlvq.model.saved import SavedModel
 from sgmlvq.model.steps import Offsets
 from sgmlvq.model.validation import Request
+from sgmlvq.names import Index, typed
 from sgmlvq.options import CohortOptions, ReadOptions, StudyOptions, check
+from sgmlvq.read.cells import level_key
 from sgmlvq.read.tables import InMemory
 from sgmlvq.report.page import Chart, figure_of
 from sgmlvq.report.study import charts_of, notebook_view, summary_of
 from sgmlvq.report.verdict import verdict
 from sgmlvq.report.words import SCORES
-from sgmlvq.store import provenance
+from sgmlvq.store.folder import Folder, read_settings
 from sgmlvq.store.models import Predictor, summary_without
-from sgmlvq.store.records import open_study
+from sgmlvq.store.snapshot import Snapshot, SnapshotRecords
 from sgmlvq.study.study import StoredFit, Study
 from sgmlvq.study.summary import PANEL_COLUMNS, Summary, panel_rows, prediction_rows
 from sgmlvq.study.tasks import WITHOUT
@@ -109,15 +113,29 @@ def _cohort_options(keywords: Mapping[str, Any]) -> CohortOptions:
     return replace(check(CohortOptions, plain), **in_memory)
 
 
-def _frame(rows: Any, classes: Sequence[str], columns: Sequence[str] = ()) -> pd.DataFrame:
-    """Return a file's rows. Classes that are whole numbers are numbers again, as in the table."""
+def _frame(rows: Any, saved: SavedModel | None, columns: Sequence[str] = ()) -> pd.DataFrame:
+    """Return a file's rows. The classes of a model have the type that they had in its table."""
     frame = pd.DataFrame(list(rows))
     for name in frame.columns.difference(["flags"]):
         frame[name] = frame[name].mask(frame[name] == "").infer_objects()
-    if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", name) for name in classes):
-        for name in frame.columns.intersection(["label", "predicted", "runner_up"]):
-            frame[name] = pd.to_numeric(frame[name], errors="coerce")
-    return frame if len(frame) else pd.DataFrame(columns=list(columns))
+    return _with_typed_classes(frame, saved) if len(frame) else pd.DataFrame(columns=list(columns))
+
+
+def _with_typed_classes(frame: pd.DataFrame, saved: SavedModel | None) -> pd.DataFrame:
+    if saved is None:
+        return frame
+    reading, classes = saved.how_read or {}, list(saved.model.classes)
+    readings = reading.get("tables", {"": reading}).values()
+    if any(own.get("worded_label") for own in readings) or (values := typed(classes)) == classes:
+        return frame
+    by_text = dict(zip(map(level_key, classes), values, strict=True))
+    for name in frame.columns.intersection(["label", "predicted", "runner_up"]):
+        frame[name] = frame[name].map(lambda text: by_text.get(level_key(str(text)), np.nan))
+    return frame
+
+
+def _model_from_json(stored: dict[str, Any]) -> "Model":
+    return Model(Predictor(SavedModel.from_json(stored, Path("the pickled model"))))
 
 
 class Model:
@@ -125,6 +143,10 @@ class Model:
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor, self._model = predictor, predictor.saved.model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle holds what `model.json` does, and not the study that is at hand here.
+        return _model_from_json, (self._predictor.saved.to_json(),)
 
     def __repr__(self) -> str:
         return f"<sgmlvq model of {', '.join(self.classes)} on {', '.join(self.panel)}>"
@@ -187,10 +209,10 @@ class Model:
             result = self._predictor.validate(_in_memory(tables, "frame"), options, request)
         for warning in result.summary["warnings"]:
             warnings.warn(warning, stacklevel=2)
-        frame = _frame(result.rows, self.classes)
-        frame = _indexed_like(
-            frame.set_index("sample"), data, bool(options.where or options.classes)
-        )
+        frame = _frame(result.rows, self._predictor.saved)
+        frame = frame.set_index("sample")
+        if isinstance(data, pd.DataFrame) and not _is_transposed(data, frame.index, self.inputs):
+            frame = _indexed_like(frame, data, bool(options.where or options.classes))
         frame.attrs["summary"] = result.summary
         return frame
 
@@ -249,40 +271,47 @@ class Model:
 
 
 class FinishedStudy:
-    """What `run` and `load_study` return.
+    """What `run` and `load_study` return. It is a value, which no change to its folder affects.
 
     Attributes
     ----------
     summary : dict
         The content of `summary.json`.
-    model : Model
-        The final model, which was fitted on all samples.
     """
 
     def __init__(
         self,
         summary: Summary,
-        predictor: Predictor,
+        predictors: dict[str | None, Predictor],
         study: Study | None,
-        home: Path | Callable[[Path], object],
+        files: Snapshot | Callable[[Path], object],
     ) -> None:
-        # `home` is the study's folder, or else what writes one.
-        self.summary, self.model = summary, Model(predictor)
-        self._study, self._home = study, home
+        # `predictors` has the final model under None, and the others under the table they lack.
+        # `files` are those of the study's folder, or else what writes one.
+        self.summary, self._predictors = summary, predictors
+        self._study, self._files = study, files
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: vars(self)[key] for key in ("summary", "_predictors", "_study", "_files")}
+
+    @cached_property
+    def model(self) -> Model:
+        """The final model, which was fitted on all samples."""
+        return Model(self._predictors[None])
 
     @cached_property
     def panel(self) -> pd.DataFrame:
         """A row for each marker, as in `panel.csv`."""
         if self._study is None:
             return self._stored("panel.csv")
-        return _frame(panel_rows(self._study, self.summary), (), PANEL_COLUMNS)
+        return _frame(panel_rows(self._study, self.summary), None, PANEL_COLUMNS)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """The held-out predictions, as in `predictions.csv`."""
         if self._study is None:
             return self._stored("predictions.csv")
-        return _frame(prediction_rows(self._study), self.model.classes)
+        return _frame(prediction_rows(self._study), self._predictors[None].saved)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -295,14 +324,7 @@ class FinishedStudy:
     @cached_property
     def without(self) -> dict[str, Model]:
         """Of a study of several tables, the model that does without each of them."""
-        if self._study is None:
-            assert isinstance(self._home, Path)
-            return {path.name: load_model(path) for path in sorted(self._home.glob("without/*"))}
-        table, found = self._study.table, {}
-        for name in table.tables if table.tables[1:] else ():
-            saved = StoredFit.of(self._study.records, WITHOUT.format(name)).saved
-            found[name] = Model(Predictor(saved, summary_without(self.summary, name, saved), table))
-        return found
+        return {name: Model(own) for name, own in self._predictors.items() if name is not None}
 
     @property
     def charts(self) -> list[str]:
@@ -318,10 +340,10 @@ class FinishedStudy:
     def save(self, folder: str | Path) -> None:
         """Write what `sgmlvq run` writes. Another finished study in `folder` is kept."""
         with _naming_keywords():
-            if not isinstance(self._home, Path):
-                self._home(Path(folder))
-            elif Path(folder).resolve() != self._home:
-                _copy_run(self._home, Path(folder))
+            if not isinstance(self._files, Snapshot):
+                self._files(Path(folder))
+            elif not self._files.is_in(Path(folder)):
+                _copy_run(self._files, Path(folder))
 
     def __repr__(self) -> str:
         return "\n".join(verdict(self.summary)) if self._study else repr(self.scores)
@@ -340,14 +362,20 @@ class FinishedStudy:
         return charts_of(self._study, self.summary)
 
     def _stored(self, name: str) -> pd.DataFrame:
-        assert isinstance(self._home, Path)
-        return pd.read_csv(self._home / name, dtype={"sample": str, "feature": str})
+        assert isinstance(self._files, Snapshot)
+        return pd.read_csv(
+            io.BytesIO(self._files.contents[name]), dtype={"sample": str, "feature": str}
+        )
 
 
-def _indexed_like(frame: pd.DataFrame, data: Data, is_subset: bool) -> pd.DataFrame:
+def _is_transposed(data: pd.DataFrame, samples: pd.Index, inputs: list[str]) -> bool:
+    """Whether a frame's columns are the samples, and not the model's features."""
+    names = list(map(str, data.columns))
+    return bool(samples.isin(names).all()) and not all(map(Index(names).matches, inputs))
+
+
+def _indexed_like(frame: pd.DataFrame, data: pd.DataFrame, is_subset: bool) -> pd.DataFrame:
     """Give predictions the index of the frame that they were made from, if its rows are theirs."""
-    if not isinstance(data, pd.DataFrame) or frame.index.isin(data.columns).all():
-        return frame
     if len(frame) == len(data):
         return frame.set_axis(data.index)
     # The reader names a sample by its index, by a column, or else by its row number.
@@ -361,13 +389,11 @@ def _indexed_like(frame: pd.DataFrame, data: Data, is_subset: bool) -> pd.DataFr
     return frame
 
 
-def _copy_run(root: Path, folder: Path) -> None:
+def _copy_run(files: Snapshot, folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} holds files already, which stay: give a new or empty folder.")
     guard.claim(folder, "run")
-    for file in (*provenance.recorded_checksums(root), root / provenance.FILE):
-        (target := folder / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(file, target)
+    files.write(folder)
 
 
 def run(
@@ -489,13 +515,13 @@ def run(
         settings = checked(whole)
         study = study_of(read[settings.name].table, settings.only(settings.name), cores)
     summary = summary_of(study)
-    predictor = Predictor(study.final.saved, summary, study.table)
-    return FinishedStudy(
-        summary,
-        predictor,
-        study,
-        lambda folder: launch(whole, folder, 1, None, read, study.records),
-    )
+    table = study.table
+    predictors: dict[str | None, Predictor] = {None: Predictor(study.final.saved, summary, table)}
+    for name in table.tables if table.tables[1:] else ():
+        saved = StoredFit.of(study.records, WITHOUT.format(name)).saved
+        predictors[name] = Predictor(saved, summary_without(summary, name, saved), table)
+    write = partial(launch, whole, cores=1, profile=None, read=read, known=study.records)
+    return FinishedStudy(summary, predictors, study, write)
 
 
 def load_study(folder: str | Path) -> FinishedStudy:
@@ -503,9 +529,17 @@ def load_study(folder: str | Path) -> FinishedStudy:
     root = Path(folder).resolve()
     if not (root / "summary.json").is_file():
         raise InputError(f"{folder} holds no finished study of sgmlvq: it has no summary.json.")
-    summary, predictor = read_json(root / "summary.json"), Predictor.open(root)
-    study = open_study(root) if summary["format_version"] >= FIRST_WITH_RECORDS else None
-    return FinishedStudy(summary, predictor, study, root)
+    summary, files = read_json(root / "summary.json"), Snapshot.of(root)
+    final = Predictor.open(root)
+    table = final.training and replace(final.training, values=files.values())
+    predictors: dict[str | None, Predictor] = {None: replace(final, training=table, path=None)}
+    for path in sorted(root.glob("without/*")):
+        predictors[path.name] = replace(Predictor.open(path), training=table, path=None)
+    study = None
+    if summary["format_version"] >= FIRST_WITH_RECORDS:
+        table = table or replace(Folder(root).table, values=files.values())
+        study = Study(table, read_settings(root), SnapshotRecords(files))
+    return FinishedStudy(summary, predictors, study, files)
 
 
 def load_model(path: str | Path) -> Model:

@@ -43,8 +43,33 @@ def upgraded_model(stored: Mapping[str, Any]) -> dict[str, Any]:
     unscaled = (name for step in stored.get("steps", ()) for name in step.get("unscaled", ()))
     named = (name for name in stored["features"] if names_clinical(name.rpartition(":")[2]))
     training["clinical"] = [*stored["levels"], *unscaled, *named]
+    steps = upgraded_preprocessing(stored).get("steps", ())
+    training["never_negative"] = [
+        name for step in steps for name in step.get("floors", ()) if step["step"] == "log"
+    ]
     training |= stored["training"]
     for key in "names", "values", "coincidence":
         training.pop(key, None)
     absent: dict[str, Any] = {"threshold": None, "reading": None, "annotations": {}}
-    return absent | dict(stored) | {"training": training}
+    upgraded = absent | dict(stored) | {"training": training}
+    return upgraded | {"reading": _with_cycles(upgraded)}
+
+
+def _with_cycles(stored: Mapping[str, Any]) -> Any:
+    """Return a model's reading, with the mark of a table of raw cycles that format 4 lacks."""
+    steps, reading = stored.get("steps", ()), stored["reading"]
+    if stored["format_version"] > 4 or not reading:
+        return reading
+    latest = {name: cycle for step in steps for name, cycle in step.get("cycles", {}).items()}
+    references = [name for step in steps if step.get("subtracts") for name in step["reference"]]
+    assays = {name for name, cycle in latest.items() if references or cycle > 20}
+
+    def marked(own: Mapping[str, Any], start: str) -> Mapping[str, Any]:
+        names = [name for name in stored["features"] if name.startswith(start)]
+        beside = [name.removeprefix(start) for name in names if name not in assays]
+        return {**own, "beside_cycles": beside} if len(beside) < len(names) else own
+
+    if "tables" not in reading:
+        return marked(reading, "")
+    tables = {name: marked(own, f"{name}:") for name, own in reading["tables"].items()}
+    return {**reading, "tables": tables}

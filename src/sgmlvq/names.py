@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from sgmlvq.errors import InputError
 
@@ -122,6 +123,22 @@ def as_probability(value: float) -> str:
     return f"{value:.3g}" if value < 0.99 else f"1 - {1 - value:.2g}"
 
 
+def typed(classes: Sequence[str]) -> list[Any]:
+    """Return classes as whole numbers, fractions or truths if all are, and else as they are."""
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,14}", name) for name in classes):
+        return list(map(int, classes))
+    if all(re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", name) for name in classes):
+        return list(map(float, classes))
+    if all(name in ("True", "False", "TRUE", "FALSE") for name in classes):
+        return [name.lower() == "true" for name in classes]
+    return list(classes)
+
+
+def beyond_the_range(value: float) -> str:
+    """Return what an infinite value stands for."""
+    return "below detection" if value < 0 else "above the range"
+
+
 def counted(count: int, noun: str) -> str:
     """Return `1 row` or `2 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -169,6 +186,10 @@ class Index:
             found.append(position)
             position = earlier[position]
         exact = [position for position in found if self._names[position] == name]
+        if not exact and (numbered := re.fullmatch(r"(.+) \(([1-9]\d*)\)", name)):
+            twins = self.matches(numbered[1])  # This is how `tell_apart` prints them.
+            if twins[1:] and (twin := twins[int(numbered[2]) - 1 :][:1]):
+                return twin
         loose = exact or [j for j in found if _loosen(self._names[j]) == _loosen(name)]
         return sorted(loose or (j for j in found if _same_in_r(self._names[j], name)))
 
@@ -195,7 +216,11 @@ class Index:
             fitting = [self._names[i] for i in found]
             raise InputError(
                 f"{flag} {name!r} matches more than one {self._noun} ({listed(fitting)}): "
-                + ("give its exact name." if len(set(fitting)) > 1 else "rename all but one.")
+                + (
+                    "give its exact name."
+                    if len(set(fitting)) > 1
+                    else f"rename all but one, or give {name + ' (1)'!r}."
+                )
             )
         if not found:
             close = self._similar(name)
@@ -270,6 +295,16 @@ def subgroup_cuts(entries: Iterable[str]) -> dict[str, list[float]]:
             name, values = found.groups() if found else (part, "")
             cuts[name.strip()] = sorted(set(map(float, re.findall(_CUT, values))))
     return {name: at for name, at in cuts.items() if name}
+
+
+def long_triples(given: Sequence[str]) -> list[list[str]]:
+    """Return the three names of each entry of --long."""
+    # A configuration may list the three names, which can then hold commas.
+    apart = len(given) == 3 and any(entry.count(",") != 2 for entry in given)
+    triples = [list(given)] if apart else [entry.split(",") for entry in given]
+    for names in (names for names in triples if len(set(names) - {""}) != 3 or names[3:]):
+        raise InputError(f"--long takes three columns, SAMPLE,FEATURE,VALUE, not {listed(names)}.")
+    return triples
 
 
 def split_commas(given: Iterable[str]) -> list[str]:

@@ -314,7 +314,10 @@ class FitOptions(Section):
         False, "Remove each batch's offset, without using the labels. It needs --batch.", ""
     )
     impute: Literal["median", "minimum"] = setting(
-        "median", "The training value that fills in for a missing one.", ""
+        "median",
+        "The training value that fills in for a missing one. Of cycles, the minimum is the least "
+        "amount, which is the latest cycle.",
+        "",
     )
     max_missing: Share = setting(
         0.5, "Leave out features that are missing in more than this share of every class.", "SHARE"
@@ -403,8 +406,8 @@ class CohortOptions(Section):
     )
     recode: Names = setting(
         (),
-        "Read a word or code as a number, as low, as missing or as another word, in one column "
-        "or in all. The model keeps these rules.",
+        "Read a word or code as a number, as low, as high, as missing or as another word, in one "
+        "column or in all. The model keeps these rules.",
         "[COL:]OLD=NEW",
     )
     subgroups: Names = setting(
@@ -414,7 +417,10 @@ class CohortOptions(Section):
         "COL[=CUTS]",
     )
     worksheet: Nullable[str] = setting(
-        None, "The worksheet of a workbook. By default, the one that holds the label.", "NAME"
+        None,
+        "The worksheet of a workbook, or the section of a text. By default, the one with "
+        " the columns that you name.",
+        "NAME",
     )
     decimal: Nullable[Literal[".", ","]] = setting(
         None, "The decimal mark, where the file leaves it open.", ""

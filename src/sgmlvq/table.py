@@ -111,8 +111,8 @@ class Table:
     Attributes
     ----------
     features : unique names, one for each column of `values`.
-    values : samples by features. NaN is missing. Minus infinity is "below detection, limit
-        unknown", which each training fold fills in. A category holds the index of its level.
+    values : samples by features. NaN is missing. Minus infinity is undetected, and plus infinity
+        is above the range: each training fold fills those in. A category holds its level's index.
     levels : for each category, its levels in sorted order.
     samples : unique names, or the row numbers from 1 where the file names no sample. Empty for
         the input of an estimator.
@@ -239,8 +239,8 @@ class Table:
 
     @cached_property
     def is_complete(self) -> bool:
-        """Whether no value is missing or below detection."""
-        return bool(np.isfinite(self.values.min()))
+        """Whether no value is missing or beyond the range."""
+        return bool(np.isfinite(self.values.min()) and np.isfinite(self.values.max()))
 
     def positions_of(self, features: Sequence[str]) -> Array:
         """Return the columns of these features."""

@@ -5,11 +5,13 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import click
 import pytest
 import yaml
 from support import as_csv, command, launched, planted
 
 from sgmlvq.cli.flags import numbers
+from sgmlvq.cli.main import main
 from sgmlvq.cli.run import run as run_command
 from sgmlvq.errors import InputError
 from sgmlvq.files import checksum
@@ -149,3 +151,10 @@ def test_a_mistake_in_a_configuration_is_refused(tmp_path, monkeypatch, name, te
     result = command(name, "--config", "mine.yaml", "--out", "out")
     assert (result.exit_code > 0, said in result.output) == (True, True), result.output
     assert not (tmp_path / "out").exists()
+
+
+def test_patterns_are_not_expanded_to_files_on_windows(monkeypatch):
+    given = {}
+    monkeypatch.setattr(click.Group, "main", lambda *_, **keywords: given.update(keywords))
+    main()
+    assert given["windows_expand_args"] is False

@@ -107,7 +107,7 @@ def test_the_headline_compares_within_batches_and_the_run_keeps_its_design(tmp_p
     calls = calls.assign(plate=frame.plate[calls["sample"] - 1].to_numpy(), y=calls.label == "case")
     areas, weights = zip(
         *(
-            (roc_auc_score(own.y, own.p_case), own.y.sum() * (~own.y).sum() / len(own))
+            (roc_auc_score(own.y, own.p_case), own.y.sum() * (~own.y).sum() / (len(own) + 1))
             for _, own in calls.groupby("plate")
         ),
         strict=True,

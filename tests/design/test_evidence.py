@@ -96,6 +96,12 @@ def test_a_column_of_the_sheet_or_a_dropped_one_is_a_batch_under_any_name(rng, l
     assert read(frame_of(noise(rng), UNEVEN), {"Platte": cells}).batches is None
 
 
+def test_a_dropped_result_of_a_test_is_no_batch(rng):
+    values = noise(rng) + np.outer(ALTERNATE, np.arange(40) < 4)
+    result = np.where(values[:, :4].sum(axis=1) > 2, "positive", "negative")
+    assert read(frame_of(values, ALTERNATE, result=result), drop=("result",)).batches is None
+
+
 def test_sex_and_age_are_no_batches_under_any_name(rng):
     sex, age = PLATE % 2, rng.integers(30, 70, 120) + 8 * UNEVEN
     values = shifted(rng, sex) + np.outer(age / 10, rng.normal(size=40))

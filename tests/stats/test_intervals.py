@@ -142,3 +142,13 @@ def test_a_recalls_interval_is_the_binomial_one_times_the_widening(widening):
     held = HeldOut(("a", "b"), labels, np.eye(2)[calls][None] * 0.8 + 0.1)
     low, high = Bootstrap(held, widening).scores(held)["recall_interval"]["a"]
     assert high - low == pytest.approx(widening * 2 * 1.96 * np.sqrt(0.7 * 0.3 / 400), rel=0.08)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 4])
+def test_knowing_only_the_batch_earns_no_balanced_accuracy(n_classes):
+    batches = np.arange(30 * n_classes) // 30
+    labels = np.where(
+        np.arange(len(batches)) % 30 < 18, batches, np.arange(len(batches)) % n_classes
+    )
+    held = HeldOut("abcd"[:n_classes], labels, np.eye(n_classes)[batches][None], strata=batches)
+    assert Bootstrap(held).scores(held)["balanced_accuracy"] == pytest.approx(1 / n_classes)

@@ -208,7 +208,8 @@ $defs:
           It needs --batch.', title: Correct Batches, type: boolean}
       impute:
         default: median
-        description: The training value that fills in for a missing one.
+        description: The training value that fills in for a missing one. Of cycles, the minimum is the
+          least amount, which is the latest cycle.
         enum: [median, minimum]
         title: Impute
         type: string
@@ -383,7 +384,8 @@ $defs:
           It needs --batch.', title: Correct Batches, type: boolean}
       impute:
         default: median
-        description: The training value that fills in for a missing one.
+        description: The training value that fills in for a missing one. Of cycles, the minimum is the
+          least amount, which is the latest cycle.
         enum: [median, minimum]
         title: Impute
         type: string
@@ -563,8 +565,8 @@ $defs:
         type: array
       recode:
         default: []
-        description: Read a word or code as a number, as low, as missing or as another word, in one column
-          or in all. The model keeps these rules.
+        description: Read a word or code as a number, as low, as high, as missing or as another word,
+          in one column or in all. The model keeps these rules.
         items: {type: string}
         title: Recode
         type: array
@@ -580,7 +582,8 @@ $defs:
         - {type: string}
         - {type: 'null'}
         default: null
-        description: The worksheet of a workbook. By default, the one that holds the label.
+        description: The worksheet of a workbook, or the section of a text. By default, the one with  the
+          columns that you name.
         title: Worksheet
       decimal:
         anyOf:

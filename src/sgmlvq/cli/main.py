@@ -1,6 +1,7 @@
 """The `sgmlvq` command. Heavy imports wait inside the subcommands, so help answers at once."""
 
 import io
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,10 @@ def audit(folder: Path) -> None:
 class _Commands(click.Group):
     """Turns a user's mistake, or a refusal by the file system, into one sentence."""
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows, click would replace a pattern of columns by the names of files.
+        return super().main(*args, **kwargs, windows_expand_args=False)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -50,6 +55,9 @@ def main() -> None:
     """Find the few measurements that tell classes apart, and how well they will do."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a letter gets its escape
         sys.stdout.reconfigure(errors="backslashreplace")
+    # A closed terminal must still remove the copy of a table that came through a pipe.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda number, _: sys.exit(128 + number))
 
 
 for command in (inspect, run, predict, adapt, audit, reproduce):

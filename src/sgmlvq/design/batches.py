@@ -23,8 +23,8 @@ _UNKNOWN = "unknown"
 _SERIAL = re.compile(r"\d{5}|\d+[-/.]\d+[-/.]\d+")
 #: A column with more levels than this, which are no subjects, is a measurement or a remark.
 _MOST_LEVELS = 50
-#: Below this share, yes and no are more likely ethnicity or the like, and so is a name's prefix.
-_LEAST_SHARE_IF_DOUBTFUL = 0.01
+#: A test's result or an ethnicity explains less than this, and the prefixes of names than that.
+_LEAST_SHARE_OF_AN_ANSWER, _LEAST_SHARE_OF_A_NAME = 0.05, 0.01
 #: An unnamed batch that does not go with the class is not worth leaving out below this share.
 _LEAST_SHARE_IF_HARMLESS = 0.05
 #: A class has levels of its own if no more than this share of it has a counterpart in its level.
@@ -164,7 +164,8 @@ def _by_evidence(
     if not evidence.labels.any() or restates_the_label(table, column, by_name=not says_batch):
         return None
     share = evidence.explained(column, column.sets, batches.groups, batches.numbers)
-    if share > (_LEAST_SHARE_IF_DOUBTFUL if is_answer or column.form is Form.NAME else 0):
+    least = _LEAST_SHARE_OF_AN_ANSWER if is_answer else 0
+    if share > (_LEAST_SHARE_OF_A_NAME if column.form is Form.NAME else least):
         # What changes within each subject, such as the visit, could not be left out of training.
         is_within = (
             one_of_each(batches.groups, levels).sum() > 1.5 * len(set(table.groups or ())) > 0

@@ -28,6 +28,7 @@ _MOST_CODES = 12
 _MOST_SUSPECTS = 50
 _SEXES = {"m", "f", "w", "male", "female", "man", "woman", "men", "women"}
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "0", "1", "unknown"}
+_ANSWERS |= {"positive", "negative", "pos", "neg", "high", "low", "normal", "abnormal"}
 #: What the design has in place of a column's name, for names such as `P1_rep2`.
 REPLICATES = "the sample names without their replicate's number"
 _REPLICATE = re.compile(r"(?<=.)[-_. ]?rep[a-z]*[-_. ]?\d+$", re.IGNORECASE)
@@ -128,7 +129,7 @@ def resembling(column: Column, share: float) -> str:
 
 
 def answers_a_question(column: Column) -> bool:
-    """Whether a column holds yes and no, which name neither a subject nor a plate."""
+    """Whether a column holds yes and no, or a test's result, which name no plate."""
     return {level.lower() for level in column.levels} <= _ANSWERS
 
 

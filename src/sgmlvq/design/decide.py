@@ -1,5 +1,6 @@
 """The one step in which a study decides its design. `Table.design` is its record."""
 
+import re
 from dataclasses import replace
 
 from sgmlvq.design.batches import with_batches
@@ -8,6 +9,7 @@ from sgmlvq.design.groups import with_groups
 from sgmlvq.design.kinds import with_common_shifts, with_kinds
 from sgmlvq.design.leaks import with_preselection, without_leaks
 from sgmlvq.errors import UndecidedError
+from sgmlvq.names import flag
 from sgmlvq.options import FitOptions, ReadOptions
 from sgmlvq.table import Decision, Form, Table
 
@@ -27,6 +29,7 @@ def with_design(table: Table, reading: ReadOptions, fitting: FitOptions) -> Tabl
         With its groups, batches and kinds of values, and without the columns that are no
         measurements. Where the table cannot tell, `design` has a decision without a value.
     """
+    table = table if reading.classes else _with_unknown_class(table)
     table = without_leaks(table, fitting)
     table = with_kinds(table, reading, fitting)
     evidence = Evidence(table, fitting)
@@ -45,6 +48,17 @@ def with_design(table: Table, reading: ReadOptions, fitting: FitOptions) -> Tabl
         reading=table.reading
         | {"inferred": {role: name for role, name in inferred.items() if name}},
     )
+
+
+def _with_unknown_class(table: Table) -> Table:
+    """Stop if a class among small numbers is a usual code for none, as PLINK's -9 is."""
+    codes = [name for name in table.classes if re.fullmatch(r"-9+|9{2,}", name)]
+    others = [name for name in table.classes if name not in codes]
+    if not codes or len(others) < 2 or not all(re.fullmatch(r"\d", name) for name in others):
+        return table
+    reason = f"The label {codes[0]} could be a class of its own, or a code for an unknown class."
+    ways = flag("classes", ",".join(others)), flag("classes", ",".join([*others, *codes]))
+    return table.decided("classes", None, reason, *ways)
 
 
 def stops(table: Table) -> list[Decision]:

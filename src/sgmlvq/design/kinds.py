@@ -51,10 +51,14 @@ def with_kinds(table: Table, reading: ReadOptions, fitting: FitOptions) -> Table
         given = reading.values
         kind: str = given.get(part.name or "", "auto") if isinstance(given, dict) else given
         assay, (method, references) = _Assay(part), fitting.scaling(part.name)
-        if kind == "auto" and references and assay.looks_like_cycles:
-            reason = (
-                f"The values{assay.of} look like the cycles of a PCR. References are subtracted "
-                "from cycles and other logarithms, but amounts are divided by them."
+        read = table.reading.get("tables", {}).get(part.name, table.reading)
+        has_undetected = (assay.values == -np.inf).any() or "empty_wells" in read
+        if kind == "auto" and (references or has_undetected) and look_like_cycles(assay.values):
+            reason = f"The values{assay.of} look like the cycles of a PCR. " + (
+                "References are subtracted from cycles and other logarithms, but amounts are "
+                "divided by them."
+                if references
+                else "An undetected cycle is the latest, but an undetected amount is the lowest."
             )
             ways = (flag("values", assay.own(each)) for each in ("ct", "logs", "intensities"))
             table, kind = table.decided("values", None, reason, *ways), "mixed"
@@ -77,6 +81,13 @@ def with_kinds(table: Table, reading: ReadOptions, fitting: FitOptions) -> Table
     return table
 
 
+def look_like_cycles(values: FloatArray) -> bool:
+    """Whether nearly all values lie where the cycles of a PCR do."""
+    known = values[np.isfinite(values)]
+    low, middle, high = np.quantile(known, [0.02, 0.5, 0.98]) if len(known) else (0, 0, 0)
+    return bool(low > 5 and middle > 15 and high <= _LARGEST_LOG)
+
+
 def with_common_shifts(table: Table, fitting: FitOptions) -> Table:
     """Stop if an assay that is not normalised is higher or lower throughout in one class."""
     for part in table.parts() if table.labels else ():
@@ -94,18 +105,13 @@ class _Assay:
         assayed = np.flatnonzero(part.roles == Role.ASSAY)
         columns = assayed[:: len(assayed) // _ENOUGH + 1]
         self.part, self.values = part, part.block(None, columns)
+        self.values[self.values == np.inf] = np.nan
         self.names = [part.features[j] for j in columns[:100]]
         self.labels = numbered(part.labels or ("",) * len(part.values))
         self.of = f" of {part.name!r}" if part.name else ""
 
     def own(self, value: str) -> str:
         return f"{self.part.name}={value}" if self.part.name else value
-
-    @property
-    def looks_like_cycles(self) -> bool:
-        known = self.values[np.isfinite(self.values)]
-        low, middle, high = np.quantile(known, [0.02, 0.5, 0.98]) if len(known) else (0, 0, 0)
-        return bool(low > 5 and middle > 15 and high <= _LARGEST_LOG)
 
     def logs(self, kind: str) -> FloatArray:
         """Return the values on the scale on which depth or dilution adds the same to each."""

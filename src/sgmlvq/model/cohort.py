@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
-from scipy.special import bdtrc, chdtrc, logsumexp, ndtri, softmax
+from scipy.special import bdtrc, chdtr, chdtrc, logsumexp, ndtri, softmax
 
 from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.model.preprocessing import normalisations
@@ -215,6 +215,8 @@ def overlap_warnings(saved: SavedModel, training: Table, table: Table, scored: A
 #: The most that a table may shift, in standard deviations within the classes: its score, one
 #: marker, and most markers. `benchmarks/shifts.py` shows how far real sites stay below these.
 SCORE, ONE_MARKER, MOST_MARKERS = 1.5, 3.5, 2.0
+#: Logarithms leave the ratios of a panel less than this share of their spread.
+_LEAST_SPREAD = 0.45
 #: Fewer samples are only flagged, since one odd patient is no reason to doubt the table.
 _FEWEST = 3
 
@@ -288,7 +290,7 @@ def shifted_too_far(saved: SavedModel, table: Table) -> str:
     """Name the markers and the likely cause, if the model cannot read this table."""
     shift = Shift.of(saved, unclipped(saved.model, table))
     if not shift.is_too_large:
-        return ""
+        return _ratios_collapsed(saved, table)
     names, sizes = saved.model.preprocessing.column_names(), np.abs(shift.shifts)
     moved = [k for k in np.argsort(-sizes, kind="stable") if sizes[k] >= min(sizes.max() / 3, 3.0)]
     shown = ", ".join(
@@ -306,6 +308,30 @@ def shifted_too_far(saved: SavedModel, table: Table) -> str:
     return (
         f"The table has shifted from training in a way that no mix of the classes explains: {shown}"
         f"{' and more' * (len(moved) > 8)}. The likely cause is {cause}."
+    )
+
+
+def _ratios_collapsed(saved: SavedModel, table: Table) -> str:
+    """Say so if normalised markers hardly vary. Logarithms do that, and need not shift."""
+    model = saved.model
+    steps = [step for step in normalisations(model.preprocessing.steps) if not step.subtracts]
+    members = [name for step in steps for name in model.features if step.scales(name)]
+    if not members:
+        return ""
+    shift = Shift.of(saved, unclipped(model, table))
+    names = np.array(model.features, object)[model.preprocessing.column_to_feature[shift.columns]]
+    # A marker that is mostly zero has no spread in many a small table.
+    crowding = np.array(saved.training.crowding)[shift.columns]
+    own = np.isin(names, members) & (crowding < _CROWDED)
+    if not own.any():
+        return ""
+    spread, freedom = float(np.median(shift.spreads[own])), np.median(shift.counts[own]) - 1
+    freedom *= np.sqrt(own.sum())  # The ratios of one panel are far from independent.
+    if spread > _LEAST_SPREAD or chdtr(freedom, freedom * spread**2) > _ALPHA / 100:
+        return ""
+    return (
+        f"Once divided, the markers vary only {spread:.2g} times as much as within a class of "
+        "training. The likely cause is that the table holds logarithms."
     )
 
 

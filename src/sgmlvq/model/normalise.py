@@ -133,7 +133,7 @@ class Normalise(Step):
         """Return each sample's size factor, or NaN if it has no value to take one from."""
         values = table.block(None, table.positions_of(list(self.reference)))
         values = np.exp(values) if self.subtracts else values
-        typical, known = np.array(list(self.reference.values())), values > 0
+        typical, known = np.array(list(self.reference.values())), (values > 0) & (values < np.inf)
         factors, usable = np.full(len(values), np.nan), known.any(axis=1)
         if self.method == "total":
             factors[usable] = values.sum(axis=1, where=known)[usable] / typical.sum()

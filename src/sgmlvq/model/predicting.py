@@ -11,7 +11,8 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.errors import InputError
 from sgmlvq.model.frozen import Model
 from sgmlvq.model.saved import SavedModel, is_missing, raw_values, size_factor_inputs, unclipped
-from sgmlvq.names import Index, listed
+from sgmlvq.model.steps import Log
+from sgmlvq.names import Index, beyond_the_range, listed
 from sgmlvq.table import Table
 
 #: A call is too close if the two leading classes differ by less than this in softmax(decision).
@@ -127,6 +128,24 @@ def reasons_for_no_call(model: Model, table: Table, rows: Array | None = None) -
     return [reason and f"{NO_CALL}: {reason}" for reason in reasons]
 
 
+def impossible_values(saved: SavedModel, table: Table) -> list[str]:
+    """Return for each sample why it gets no call, if it has a negative amount, or else nothing."""
+    model, scaler = saved.model, saved.model.preprocessing.scaler
+    logged = {
+        name for step in model.preprocessing.steps if isinstance(step, Log) for name in step.floors
+    }
+    reasons = [""] * len(table.values)
+    for name in saved.training.never_negative:
+        values = table.values[:, table.positions[name]]
+        # A marker that is near zero on a linear scale may cross it by chance.
+        spread = scaler.scale[scaler.column_to_feature == model.features.index(name)][0]
+        for row in np.flatnonzero(
+            (values < (0 if name in logged else -spread / 2)) & np.isfinite(values)
+        ):
+            reasons[row] = f"{NO_CALL}: {name} is negative, which it never was in training"
+    return reasons
+
+
 def flags(saved: SavedModel, table: Table, predictions: Predictions) -> list[str]:
     """Return each sample's flags, which say why its prediction may be unreliable."""
     model, ranked = saved.model, np.sort(softmax(predictions.decision, axis=1), axis=1)
@@ -207,5 +226,5 @@ def explanations(model: Model, table: Table, predictions: Predictions) -> list[d
 
 def _as_read(value: float, levels: Sequence[str] | None) -> float | str:
     if not np.isfinite(value):
-        return "" if np.isnan(value) else "below detection"
+        return "" if np.isnan(value) else beyond_the_range(value)
     return levels[int(value)] if levels else value

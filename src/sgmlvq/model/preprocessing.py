@@ -11,12 +11,22 @@ from sgmlvq.core.state import Array, FloatArray
 from sgmlvq.migrations import upgraded_preprocessing
 from sgmlvq.model.normalise import Normalise
 from sgmlvq.model.step import ROUNDING, Step
-from sgmlvq.model.steps import CentreSubjects, CorrectBatches, Log, Offsets, Undetected, Winsorise
+from sgmlvq.model.steps import (
+    AboveRange,
+    CentreSubjects,
+    CorrectBatches,
+    Log,
+    Offsets,
+    Undetected,
+    Winsorise,
+)
 from sgmlvq.options import FitOptions
 from sgmlvq.table import Levels, Table
 
 #: Beyond this many standard deviations, distances would lose the digits that separate the classes.
 _FARTHEST = 1e6
+#: A value above the range lies this many of them above the mean, if training never had one.
+_UNSEEN = 4
 #: The attributes' names in stored files.
 _KEYS = ("source", "level", "low", "fill", "mean", "scale")
 
@@ -70,6 +80,7 @@ class Scaler:
         """Standardise `values` in place. It has a column for each entry of `column_to_feature`."""
         _mark_levels(values, self.level)
         _complete(values, self.low, self.fill)
+        np.copyto(values, self.mean + _UNSEEN * self.scale, where=values == np.inf)
         values -= self.mean
         values /= self.scale
         return np.clip(values, -_FARTHEST, _FARTHEST, out=values)
@@ -87,7 +98,9 @@ def _complete(values: FloatArray, low: FloatArray, fill: FloatArray) -> None:
         np.copyto(values, fill, where=np.isnan(values))
 
 
-def _fill_values(values: FloatArray, options: FitOptions) -> tuple[FloatArray, FloatArray]:
+def _fill_values(
+    values: FloatArray, options: FitOptions, are_cycles: Array
+) -> tuple[FloatArray, FloatArray]:
     """Return `low` and `fill` for each column of measurements."""
     ordered, each = values.T.copy(), np.arange(values.shape[1])
     ordered.sort()  # NaN sorts last
@@ -101,7 +114,9 @@ def _fill_values(values: FloatArray, options: FitOptions) -> tuple[FloatArray, F
         n_low, n_known = (ordered == -np.inf).sum(axis=1), (ordered == ordered).sum(axis=1)
     least = at(n_low)
     low = np.where(least >= 0, least / 2, least)
-    places = [0 * n_known] if options.impute == "minimum" else [(n_known - 1) // 2, n_known // 2]
+    places = [(n_known - 1) // 2, n_known // 2]
+    if options.impute == "minimum":  # The least amount has the latest cycle.
+        places = [np.where(are_cycles, n_known - 1, 0)]
     fill = sum(np.where(place < n_low, low, at(place)) for place in places) / len(places)
     return low, np.asarray(fill)
 
@@ -128,7 +143,8 @@ def fit_scaler(
     if not for_new_rows:
         needed &= False if table.is_complete else ~np.isfinite(values.sum(axis=0))
     if needed.any():
-        low[needed], fill[needed] = _fill_values(values[:, needed], options)
+        are_cycles = table.holds("ct")[column_to_feature[needed]]
+        low[needed], fill[needed] = _fill_values(values[:, needed], options, are_cycles)
     if len(dummies := np.flatnonzero(level >= 0)):
         marks = values[:, dummies]
         fill[dummies] = np.nansum(marks, axis=0) / np.maximum((marks == marks).sum(axis=0), 1)
@@ -150,6 +166,7 @@ def fit_scaler(
 
 #: The steps, in the order in which they apply.
 STEPS: tuple[type[Step], ...] = (
+    AboveRange,
     Normalise,
     Log,
     Winsorise,
@@ -181,9 +198,11 @@ def panel_steps(
     The first steps divide by a size factor from the panel, so that no later floor, bound or
     imputed value can depend on a sample's depth or dilution.
     """
-    training = panel.take(rows)
-    first = [own for step in normalisations(steps) if (own := step.within(training))]
-    return *first, *fit_steps(apply_steps(first, panel), rows, options, STEPS[1:])
+    ceilings = fit_steps(panel, rows, options, [AboveRange])
+    training = apply_steps(ceilings, panel.take(rows))
+    first = [*ceilings, *(own for step in normalisations(steps) if (own := step.within(training)))]
+    later = STEPS[STEPS.index(Normalise) + 1 :]
+    return *first, *fit_steps(apply_steps(first, panel), rows, options, later)
 
 
 def apply_steps(steps: Iterable[Step], table: Table) -> Table:

@@ -98,6 +98,7 @@ class Reference:
     patchy : the features of the size factor that training samples lacked too.
     sparse : the features of the size factor that were zero in some training sample.
     clinical : the markers that no assay measured: clinical columns, categories and yes-or-no codes.
+    never_negative : the markers that were never negative, in a table whose values cannot be.
     """
 
     class_sizes: list[int]
@@ -109,6 +110,7 @@ class Reference:
     patchy: list[str]
     sparse: list[str]
     clinical: list[str]
+    never_negative: list[str]
 
     def within_classes(self) -> FloatArray:
         """Return the covariance of the standardised columns within the classes."""
@@ -175,6 +177,16 @@ def unclipped(model: Model, table: Table) -> FloatArray:
     return measured(replace(model, preprocessing=replace(preprocessing, steps=())), table)
 
 
+def _never_negative(model: Model, table: Table, rows: Array) -> list[str]:
+    # Logarithms can be negative, and so can any feature of an assay that subtracts a background.
+    columns = np.arange(len(table.features))[:: len(table.features) // 200 + 1]
+    some, own = table.block(rows, columns), raw_values(model, table, rows)
+    is_signed = ((some < 0) & np.isfinite(some)).any(axis=0).mean() > 0.2
+    can_be = table.holds("logs", "ct") | (is_signed & table.holds("intensities"))
+    can_be = can_be[table.positions_of(model.features)] | ((own < 0) & np.isfinite(own)).any(axis=0)
+    return [name for name in compress(model.features, ~can_be) if name not in table.levels]
+
+
 def describe(model: Model, table: Table, rows: Array, labels: Array) -> Reference:
     """Describe the training `rows`, which have these `labels`."""
     raw, standardised = raw_values(model, table, rows), model.preprocessing.transform(table, rows)
@@ -200,6 +212,7 @@ def describe(model: Model, table: Table, rows: Array, labels: Array) -> Referenc
         list(compress(inputs, np.isnan(factors).mean(axis=0) > _PATCHY)),
         list(compress(inputs, (factors == 0).any(axis=0))),
         list(compress(model.features, (roles != Role.ASSAY) | np.array(is_code, bool))),
+        _never_negative(model, table, rows),
     )
 
 

@@ -273,7 +273,11 @@ def validate(
     model, threshold = saved.model, saved.threshold
     balance = predicting.class_balance(model, prevalence)
     predictions = Predictions.of(saved, table, balance=balance)
-    no_call = predicting.reasons_for_no_call(model, table)
+    reasons = (
+        predicting.reasons_for_no_call(model, table),
+        predicting.impossible_values(saved, table),
+    )
+    no_call = [first or second for first, second in zip(*reasons, strict=True)]
     rows = _rows(saved, table, predictions, no_call, request.explain)
     called = np.array([not reason for reason in no_call])
     labels, warnings = known_labels(table, model.classes)

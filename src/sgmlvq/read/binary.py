@@ -4,16 +4,19 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import IO, Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from sgmlvq.errors import InputError
-from sgmlvq.names import Index, fold, listed
+from sgmlvq.names import counted, fold, listed
 from sgmlvq.options import ReadOptions
 from sgmlvq.read.cells import cell_text, is_number
 from sgmlvq.read.grid import (
@@ -29,10 +32,12 @@ from sgmlvq.read.grid import (
     from_rows,
     most_cells,
 )
+from sgmlvq.read.sections import Contents, choose, chosen_note
 from sgmlvq.read.source import InMemory, Source
 from sgmlvq.read.text import read_header
 
-_HEAD = 60
+_HEAD = 100
+_HIDDEN = re.compile(rb'<row\b[^>]*\bhidden="(?:1|true)"')
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb'<c\b[^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>(?!</c>)')
 
@@ -43,12 +48,14 @@ def is_workbook(source: Source) -> bool:
 
 
 def read_workbook(source: Source) -> Grid:
-    """Read the worksheet that was asked for, or else the one that holds the label."""
+    """Read the worksheet that was asked for, or else the one with the named columns."""
     try:
         _check_size(source)
         with source.path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        title, sheet = _choose(source, book)
+        titles, sheet_of = book.sheet_names, cache(book.get_sheet_by_name)
+        title = choose(source, titles, lambda title: _contents(source, sheet_of(title)))
+        sheet, hidden = sheet_of(title), _hidden_rows(source, title)
         rows = sheet.to_python(skip_empty_area=False)
     except (InputError, KeyboardInterrupt):
         raise
@@ -60,8 +67,12 @@ def read_workbook(source: Source) -> Grid:
         ) from error
     grid = _grid(source, rows, sheet.merged_cell_ranges or ())
     grid.worksheet = title
-    if len(book.sheet_names) > 1:
-        grid.notes.insert(0, f"Read the worksheet {title!r}; --worksheet chooses another.")
+    grid.notes[:0] = chosen_note(title, titles, "worksheet")
+    if hidden:
+        grid.notes.append(
+            f"The worksheet hides {counted(hidden, 'row')}, which were read like the others. To "
+            "leave samples out, delete their rows or use --where."
+        )
     return grid
 
 
@@ -102,51 +113,34 @@ def _area(cells: Iterable[tuple[bytes, bytes]]) -> int:
     return width * height
 
 
-def _choose(source: Source, book: Any) -> tuple[str, Any]:
-    titles, options = book.sheet_names, source.options
-    if options.worksheet is not None:
-        titles = [titles[Index(titles, "worksheet").find(options.worksheet, "--worksheet")]]
-    sheets = {title: book.get_sheet_by_name(title) for title in titles}
-    if len(sheets) > 1:
-        holding = [title for title in titles if _holds_label(sheets[title], source)]
-        if options.sheets:
-            # The worksheet with the label is then the sample sheet.
-            titles = [title for title in titles if title not in holding] or titles
-        elif holding:
-            titles = holding
-        if source.features:
-            most = {t: len(source.features & _edges(sheets[t])) for t in titles}
-            titles = [title for title in titles if most[title] == max(most.values())]
-        if len(titles) > 1 and (source.features or titles == holding):
-            raise InputError(
-                f"The worksheets {listed(titles)} of {source.name} could each be the table: choose "
-                "one with --worksheet."
-            )
-    title = max(titles, key=lambda title: sheets[title].height * sheets[title].width)
-    return title, sheets[title]
-
-
-def _holds_label(sheet: Any, source: Source) -> bool:
-    """Whether the label heads a column or a row, rather than being mentioned in some notes."""
-    label = source.options.label
-    if label is None or sheet.width < 2 or sheet.height < 2:
-        return False
-    rows = [list(map(cell_text, row)) for row in sheet.to_python(nrows=_HEAD)]
-    rows = [row for row in rows if any(row)]
-    if not rows:
-        return False
-    top = read_header(rows, source)
-    header = top.sheet.names if top.sheet else top.names
-    # A legend lists the label in its first column too, but has no numbers beside it.
-    numeric = any(is_number(cell) for row in rows for cell in row[1:20])
-    return bool(Index([*header, *(row[0] for row in rows if numeric)]).matches(label))
-
-
-def _edges(sheet: Any) -> set[str]:
-    """Return the folded texts of the first rows and columns, where names stand."""
+def _contents(source: Source, sheet: Any) -> Contents:
+    """Return the names that head a worksheet's columns or rows, and not those in its notes."""
     rows = sheet.to_python()
-    cells = (cell for i, row in enumerate(rows) for cell in (row if i < _HEAD else row[:3]))
-    return {fold(cell) for cell in cells if isinstance(cell, str)}
+    head = [row for row in (list(map(cell_text, row)) for row in rows[:_HEAD]) if any(row)]
+    if not head or sheet.width < 2 or sheet.height < 2:
+        return Contents([], 0)
+    top = read_header(head, source)
+    names = [*top.names, *(top.sheet.names if top.sheet else ())]
+    # A legend lists the label in its first column too, but has no numbers beside it.
+    if any(is_number(cell) for row in head for cell in row[1:20]):
+        names += [cell for row in rows for cell in row[: 3 if source.features else 1]]
+    return Contents([name for name in names if isinstance(name, str)], sheet.height * sheet.width)
+
+
+def _hidden_rows(source: Source, title: str) -> int:
+    """Count the rows that an .xlsx worksheet hides. Its parser does not tell."""
+    if not zipfile.is_zipfile(source.path):
+        return 0
+    with zipfile.ZipFile(source.path) as archive, suppress(KeyError, StopIteration):
+        book, links = (
+            ElementTree.fromstring(archive.read(f"xl/{name}"))
+            for name in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+        sheet = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == title)
+        link = next(each for each in links if each.get("Id") in sheet.attrib.values())
+        part = archive.read("xl/" + link.attrib["Target"].removeprefix("/xl/"))
+        return len(_HIDDEN.findall(part))
+    return 0
 
 
 def _grid(source: Source, rows: list[list[Any]], merged: Iterable[Any]) -> Grid:
@@ -284,7 +278,21 @@ def read_in_memory(table: InMemory, options: ReadOptions) -> Grid:
     if data.columns.empty:
         raise InputError(f"{name} is empty.")
     check_shape(name, *data.shape)
-    return replace(from_frame(_spelt_as_in_csv(_with_index(data), options)), separator=",")
+    frame = _with_index(data)
+    grid = replace(from_frame(_spelt_as_in_csv(frame, options)), separator=",")
+    worded = (j for j, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiub")
+    grid.worded = {grid.names[j] for j in worded if _holds_strings(frame.iloc[:, j])}
+    return _with_index_aside(grid, frame.shape[1] - data.shape[1])
+
+
+def _holds_strings(column: Any) -> bool:
+    return bool(pd.api.types.infer_dtype(column.dropna().astype(object)) == "string")
+
+
+def _with_index_aside(grid: Grid, levels: int) -> Grid:
+    """Keep the first columns, which were a frame's index, from being features."""
+    grid.aside = dict.fromkeys(range(levels), Reason.INDEX)
+    return grid
 
 
 def _spelt_as_in_csv(frame: Any, options: ReadOptions) -> Any:
@@ -308,11 +316,18 @@ def _parquet(source: Source) -> Any:
 
     with parquet.ParquetFile(source.path) as file:
         check_shape(source.name, file.metadata.num_rows, file.metadata.num_columns)
-        return _with_index(file.read().to_pandas(integer_object_nulls=True))
+        data = file.read().to_pandas(integer_object_nulls=True)
+    frame = _with_index(data)
+    return _with_index_aside(from_frame(frame), frame.shape[1] - data.shape[1])
 
 
 def _with_index(frame: Any) -> Any:
     """Make a frame's index its first column, unless it only numbers the rows."""
+    # Grouping leaves its key in the index, beside the column of that name.
+    if repeated := [name for name in frame.index.names if name is not None and name in frame]:
+        frame = frame.reset_index(
+            repeated if frame.index.nlevels > len(repeated) else None, drop=True
+        )
     unnamed = frame.index.names == [None]
     if unnamed and frame.index.dtype.kind == "i" and _has_row_numbers(frame):
         return frame
@@ -341,6 +356,12 @@ def _from_anndata(name: str, data: Any, has_matrix: bool, options: ReadOptions) 
     check_shape(name, *data.shape)
     if has_matrix:
         grid = from_frame((data.to_memory() if getattr(data, "isbacked", False) else data).to_df())
+        others = [
+            *(["raw"] if getattr(data, "raw", None) is not None else []),
+            *filter(None, data.layers),
+        ]
+        if others:
+            grid.notes.append(f"Read the matrix X, and not {listed(others)}.")
     else:
         grid = _only_layer(name, data)
     sheet = from_frame(data.obs.reset_index(names="sample name", allow_duplicates=True))

@@ -30,7 +30,7 @@ ABSENT = frozenset(
     | NOT_RECORDED
 )
 #: Missing where it stands among numbers.
-_NO_NUMBER = {*map(str.casefold, ABSENT), "-", "--", "---", "—", "none", "missing", "nil"}
+_NO_NUMBER = {*map(str.casefold, ABSENT), "-", "--", "---", "—", "none", "missing", "nil", "***"}
 #: Larger numbers stand for infinity, and their squares would overflow.
 HUGE = 1e150
 #: From here on, a float cannot tell neighbouring whole numbers apart.
@@ -40,15 +40,19 @@ _LOW = re.compile(
     r"|bl?l?o?[dq]l?|blloq|not detected|undetect(ed|able)|oor ?<|< ?(min|range|oor)"
     r"|undetermined|no ?c[tq]"
 )
+_HIGH = re.compile(
+    r"(>=?|≥|above|over)? ?u(lo[dq]|ql)|(>=?|≥|above|over) ?(lo[dq]|max|range|oor)|alq|aql|oor ?>"
+)
 _NUMBER = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])? ?(?P<open>\()?(?P<sign>[+-])?"
     r"(?P<digits>[.,]?[0-9]+(?:[.,' ][0-9]+)*[.,]?)(?P<power>e[+-]?[0-9]+)?(?(open)\))"
     r"(?P<minus>-)?(?P<unit> ?[%‰]| ?°[cf]| [^\W\d]\S*|[a-zμ]+/\w+|[kmμnp][glm])?"
 )
-#: How a laboratory marks a result as high or low.
+#: How a laboratory marks a result as high or low. A leading star is Bio-Plex's extrapolation.
 _FLAG = re.compile(
-    r"(?<=\S)( ?[*!↑↓]+| ?[(\[](HH?|LL?)[)\]]| (HH?|LL?|(?i:high|low))|(?<=\.\d)[HL]"
-    r"|(?<=\.\d\d)[HL])$"
+    r"^\*{1,2} ?(?=[\d.,])"
+    r"|(?<=[^\s*])( ?[*!↑↓]+| ?[(\[](HH?|LL?)[)\]]| (HH?|LL?|(?i:high|low))"
+    r"|(?<=\.\d)[HL]|(?<=\.\d\d)[HL])$"
 )
 _GRADE = re.compile(r"([0-9]{1,3}) ?\+")
 _TITRE = re.compile(r"([<>]=?|[≤≥])? ?1 ?: ?([1-9][0-9]{0,6})")
@@ -82,6 +86,7 @@ class Kind(Enum):
     MISSING = auto()
     NUMBER = auto()
     LOW = auto()
+    HIGH = auto()
     BELOW = auto()
     ABOVE = auto()
     INFINITE = auto()
@@ -134,6 +139,8 @@ def read_cell(text: str) -> Cell:
     if match is None:
         if text.lstrip("+-") in ("inf", "infinity", "∞"):
             return Cell(Kind.INFINITE)
+        if _HIGH.fullmatch(text):
+            return Cell(Kind.HIGH, math.inf, math.inf)
         return Cell(Kind.LOW, -math.inf, -math.inf) if _LOW.fullmatch(text) else WORD
     point, comma = _value(match, "."), _value(match, ",")
     if (point is None and comma is None) or (match["unit"] and DATE.fullmatch(text)):

@@ -33,7 +33,7 @@ _DATE_NAME = re.compile(r"\b(date|datum|dob|timestamp|datetime)\b")
 _EVENT_NAME = re.compile(r"\b(visit|collect(ed|ion)|sampl(ed|ing)|day|birth(day)?)\b")
 _REMARK_NAME = re.compile(r"(remark|comment|note)s?")
 #: What was set aside for these reasons is a measurement, and says nothing about the design.
-_MEASURED = (Reason.EMPTY, Reason.DECOY, Reason.CONTROL, Reason.UNITS)
+_MEASURED = (Reason.EMPTY, Reason.CONSTANT, Reason.DECOY, Reason.CONTROL, Reason.UNITS)
 #: If more columns than this are set aside or dropped, the rest belong to an assay.
 _MOST_ASIDES = 300
 _R_ROW_NAMES = re.compile(r"X(\.\d)?|\.\.\.\d")

@@ -105,18 +105,23 @@ def load(
     options: ReadOptions,
     features: Collection[str] = (),
     trained: Mapping[str, Any] | None = None,
+    is_alone: bool = False,
 ) -> Grid:
     """Return a table's cells without its empty rows.
 
     For prediction, `features` are the names that it should hold, and `trained` is what training
-    learned about reading.
+    learned about reading. If it `is_alone`, it must have the columns that the options name.
     """
     if isinstance(path, InMemory):
         grid = read_in_memory(path, options)
     else:
         file = as_file(path)
         table = unzipped(file)
-        grid = _read(Source(table, options, features, trained))
+        try:
+            grid = _read(Source(table, options, features, trained, is_alone))
+        finally:
+            if table != file:  # It was unpacked, and holds patients' data.
+                table.unlink()
         if table != file:
             grid.notes.insert(0, f"Read {table.name!r}, the one table in the archive.")
     filled = grid.filled

@@ -105,6 +105,8 @@ class Reason(Enum):
     BATCH = "naming a batch"
     BOOKKEEPING = "metadata of the software that wrote the file"
     UNITS = "having several units"
+    CONSTANT = "being the same in every row, as a setting is"
+    INDEX = "the frame's index"
     WHERE = "the column by which --where chose the samples"
 
 
@@ -124,7 +126,10 @@ class Grid:
     separator : what separates the fields, if the file is text.
     categorical : the names of the columns that the file declares to be categories.
     partly_labelled : the names of the numeric columns in which only some codes have a label.
-    worksheet : the worksheet that was read, if the file is a workbook.
+    worded : the names of the columns that a frame holds as text, even if they look like numbers.
+    of_the_sample : the names of the columns of a long table that describe the sample.
+    has_empty_wells : whether a long table that looks like cycles has rows without a value.
+    worksheet : the worksheet or section that was read, if the file has such.
     aside : by position, the columns that the format or the layout rules out as features.
     sheet : the file's own sample sheet, with a row for each of `sample_columns`.
     sample_columns : the columns that the format declares to be samples, if features are in rows.
@@ -150,6 +155,9 @@ class Grid:
     separator: str = ""
     categorical: set[str] = field(default_factory=set)
     partly_labelled: set[str] = field(default_factory=set)
+    worded: set[str] = field(default_factory=set)
+    of_the_sample: set[str] = field(default_factory=set)
+    has_empty_wells: bool = False
     worksheet: str | None = None
     aside: dict[int, Reason] = field(default_factory=dict)
     sheet: "Grid | None" = None
@@ -267,6 +275,7 @@ class Grid:
         self.codes = sparse.hstack([left.codes, right.codes], "csc")
         self.words = np.append(self.words, other.words)
         self.categorical |= other.categorical & set(other.names)
+        self.worded |= other.worded & set(other.names)
         self.partly_labelled |= other.partly_labelled & set(other.names)
 
 

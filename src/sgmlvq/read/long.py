@@ -11,8 +11,19 @@ import pandas as pd
 
 from sgmlvq.core.state import Array
 from sgmlvq.errors import InputError
-from sgmlvq.names import Index, counted, flag, listed, names_subject, split_lists, words_of
+from sgmlvq.names import (
+    Index,
+    counted,
+    flag,
+    listed,
+    long_triples,
+    names_subject,
+    split_lists,
+    tell_apart,
+    words_of,
+)
 from sgmlvq.options import ReadOptions
+from sgmlvq.read import cycles
 from sgmlvq.read.cells import ABSENT, is_number, unify
 from sgmlvq.read.grid import Grid, GridBuilder, Reason, check_shape
 from sgmlvq.read.numbers import NumberReader, recode
@@ -44,22 +55,14 @@ _TECHNICAL = re.compile(
     r"|qc|flags?|warning|status|call|comments?|notes?|acquired)(?![a-z])"
 )
 _MAX_COLUMNS = 150
+_YES = {"true", "yes", "1", "x", "wahr"}
 
 
 def long_columns(grid: Grid, given: Sequence[str]) -> list[int]:
     """Return the columns of the first `SAMPLE,FEATURE,VALUE` that the grid has, if any."""
     index = Index(grid.names)
-    found = (list(map(index.matches, names)) for names in _triples(given))
+    found = (list(map(index.matches, names)) for names in long_triples(given))
     return next(([j for [j] in each] for each in found if set(map(len, each)) == {1}), [])
-
-
-def _triples(given: Sequence[str]) -> list[list[str]]:
-    # A configuration may list the three names, which can then hold commas.
-    apart = len(given) == 3 and any(entry.count(",") != 2 for entry in given)
-    triples = [list(given)] if apart else [entry.split(",") for entry in given]
-    for names in (names for names in triples if len(set(names) - {""}) != 3 or names[3:]):
-        raise InputError(f"--long takes three columns, SAMPLE,FEATURE,VALUE, not {listed(names)}.")
-    return triples
 
 
 def pivot(
@@ -72,7 +75,7 @@ def pivot(
     found = long_columns(grid, options.long) or long_columns(grid, (trained or {}).get("long", ()))
     # A table that has the model's columns is wide already, however the model was trained.
     if not found and not (needed and all(map(Index(grid.names).matches, needed))):
-        given = (name for names in _triples(options.long) for name in names)
+        given = (name for names in long_triples(options.long) for name in names)
         found = [Index(grid.names).find(name, "--long") for name in given] or _guess(grid, options)
     return _widened(grid, found, options, needed, trained) if found else grid
 
@@ -100,7 +103,7 @@ def _guess(grid: Grid, options: ReadOptions) -> list[int]:
         if feature == sample or not any(map(is_number, grid.column(value, 200))):
             continue
         if words[value].startswith("pg "):  # Only the reports of DIA-NN and Spectronaut have this.
-            advice.append((0, sample, feature, value))
+            advice.append((0, (*named(*_RUNS), sample)[0], feature, value))
             break
         rows = _in_order_seen(grid, sample)
         columns, names = pd.factorize(_feature_names(grid, feature, words, ()))
@@ -136,6 +139,9 @@ def _widened(
     trained: Mapping[str, Any] | None,
 ) -> Grid:
     """Return the grid with a row for each sample, from the columns of sample, feature and value."""
+    grid.names = [
+        name and own for name, own in zip(grid.names, tell_apart(grid.names)[0], strict=True)
+    ]
     (sample, feature, value), index = found, Index(grid.names)
     grid.pivoted = titles = tuple(grid.names[j] for j in found)
     grid.notes.append(
@@ -143,6 +149,7 @@ def _widened(
         f"and {titles[2]!r} its value."
     )
     _choose_measurements(grid, sample, feature, options, lenient=bool(needed))
+    _settle_cycles(grid, value, options, trained)
     words = [words_of(name) for name in grid.names]
     columns, names = pd.factorize(_feature_names(grid, feature, words, needed))
     rows = _in_order_seen(grid, sample)
@@ -156,7 +163,7 @@ def _widened(
     roles = [name for role, name in options.roles.items() if role != "id"]
     for j in (j for name in roles for j in index.matches(name) if j in varying):
         if not options.sheets:
-            raise InputError(_different(grid, j, rows, np.ones(len(grid), bool), "samples"))
+            raise InputError(_different(grid, [j], rows, np.ones(len(grid), bool), "samples"))
     dropped = {j for name in split_lists(options.drop) for j in index.select(name)}
     places = rows * width + columns
     cells = pd.Series(grid.column(value))
@@ -182,15 +189,55 @@ def _widened(
     wide = replace(grid.part(kept), unfinished=False)
     wide.aside = {k: Reason.WHERE for k, j in enumerate(kept) if j in named - dropped}
     wide.keep_rows(np.unique(rows, return_index=True)[1])
+    wide.of_the_sample = set(wide.names)
+    constant = (k for k, name in enumerate(wide.names) if name and len(set(wide.column(k))) == 1)
+    wide.aside = dict.fromkeys(constant, Reason.CONSTANT) | wide.aside if height > 1 else wide.aside
     wide.add_columns(values)
     wide.key = None if options.id else kept.index(sample)
     return wide
 
 
+def _settle_cycles(
+    grid: Grid, value: int, options: ReadOptions, trained: Mapping[str, Any] | None
+) -> None:
+    """Mark the wells in which nothing amplified, so that no code enters a mean.
+
+    A well that has a row but no cycle was run too: Bio-Rad writes NaN there, and others nothing.
+    """
+    own = replace(grid.part([value]), notes=[], warnings=[])
+    NumberReader(own, options.decimal).convert(0, force=True)
+    if cycles.holds_cycles(numbers := own.numbers[:, 0], options, trained):
+        # Whatever a rule of --recode names is left to that rule.
+        rules = [rule.rpartition("=")[0].rpartition(":")[2].strip() for rule in options.recode]
+        rules += [rule["old"] for rule in (trained or {}).get("recode", ())]
+        rules += [""] if ABSENT.intersection(rules) else []
+        cells = pd.Series(grid.column(value))
+        is_code = cycles.is_undetected(numbers) & (numbers != -np.inf)
+        is_empty = cells.isin(ABSENT) & ~cells.isin(rules)
+        grid.has_empty_wells = bool(is_empty.any())
+        if options.values == "ct" or trained is not None:  # Otherwise the design asks first.
+            is_code = is_code | is_empty
+        rows = np.flatnonzero(is_code & ~cells.isin(rules))
+        if len(rows):
+            grid.write(rows * len(grid.names) + value, np.nan, "not detected")
+            grid.notes.append(
+                f"Read {counted(len(rows), 'well')} without a cycle, or with a code such as 0 or "
+                "999, as undetected."
+            )
+
+
 def _choose_measurements(
     grid: Grid, sample: int, feature: int, options: ReadOptions, lenient: bool
 ) -> None:
-    """Leave out empty wells, and apply the conditions of --where that choose within a sample."""
+    """Leave out empty and omitted wells, and apply any --where that chooses within a sample."""
+    for j in Index(grid.names).matches("Omit"):
+        omitted = np.array([text.lower() in _YES for text in grid.column(j)])
+        if omitted.any() and not omitted.all():
+            count = counted(int(omitted.sum()), "well")
+            grid.notes.append(f"Left out {count} that the column {grid.names[j]!r} marks.")
+            grid.keep_rows(np.flatnonzero(~omitted))
+        elif omitted.any():
+            raise InputError(f"The column {grid.names[j]!r} marks every well as omitted.")
     pairs = zip(grid.column(sample), grid.column(feature), strict=True)
     named = np.array([s not in ABSENT and f not in ("", grid.names[feature]) for s, f in pairs])
     if not named.any():
@@ -218,8 +265,11 @@ def _refuse_false_replicates(
     grid: Grid, varying: list[int], places: Array, differing: Array
 ) -> None:
     """Refuse rows of one sample and feature that another column shows to be different things."""
+    causes, ways = [], []
     for j in varying if differing.any() else ():
         words, texts = words_of(grid.names[j]), set(grid.column(j, 2000)) - ABSENT
+        if len(set(grid.column(j))) == len(grid) and words == "id":
+            continue  # It names the well.
         distinct = _DISTINCT.search(words)
         telling = distinct or _FEATURE.fullmatch(words) or names_subject(grid.names[j])
         worded = sum(map(is_number, texts)) < len(texts) / 2
@@ -230,20 +280,27 @@ def _refuse_false_replicates(
         )
         # A flag of quality differs in a few pairs only.
         if apart.mean() > (0 if telling or re.fullmatch(_PEPTIDES, words) else 0.5):
-            cause = _different(grid, j, places, differing, "analytes or visits")
-            raise InputError(f"{cause} To average them, add {flag('drop', grid.names[j])}.")
+            causes.append(j)
+            ways.append(flag("drop", grid.names[j]))
+    if causes:
+        cause = _different(grid, causes, places, differing, "analytes or visits")
+        raise InputError(f"{cause} To average them, add {' '.join(ways)}.")
 
 
-def _different(grid: Grid, column: int, sets: Array, among: Array, what: str) -> str:
-    """Say that a column differs within a set of rows that would become one."""
-    name, cells = grid.names[column], pd.Series(grid.column(column))[among]
-    firsts = cells.groupby(sets[among]).transform("first")
-    row = (cells != firsts).idxmax()
-    sample = grid.column(grid.names.index(grid.pivoted[0]))[row]
+def _different(grid: Grid, columns: list[int], sets: Array, among: Array, what: str) -> str:
+    """Say that some columns differ within a set of rows that would become one."""
+    differences, ways, samples = [], [], grid.column(grid.names.index(grid.pivoted[0]))
+    for column in columns:
+        name, cells = grid.names[column], pd.Series(grid.column(column))[among]
+        firsts = cells.groupby(sets[among]).transform("first")
+        row = (cells != firsts).idxmax()
+        differences.append(
+            f"{samples[row]!r} differ in {name!r} ({firsts[row]!r} and {cells[row]!r})"
+        )
+        ways.append(flag("where", f"{name}={firsts[row]}"))
     return (
-        f"The rows of {sample!r} differ in {name!r} ({firsts[row]!r} and {cells[row]!r}), so they "
-        f"seem to be different {what}. Give --long columns that tell them apart, or choose one "
-        f"with {flag('where', f'{name}={firsts[row]}')}."
+        f"The rows of {', and those of '.join(differences)}, so they seem to be different {what}. "
+        f"Give --long columns that tell them apart, or choose one with {' '.join(ways)}."
     )
 
 
@@ -287,17 +344,18 @@ def _average(
         numbers.convert(j, force=True)
     numbers.report(used, np.arange(len(cells)))
     read = pd.Series(cells.numbers.flat[at])
-    low = (read == -np.inf).groupby(places).any()
+    low, high = ((read == end).groupby(places).any() for end in (-np.inf, np.inf))
     means = read.where(np.isfinite(read)).groupby(places).mean()
     values.write(means.index.to_numpy(), np.nan, "")
     values.numbers.flat[means.index] = means
     values.write(means.index[low & means.isna()].to_numpy(), np.nan, "not detected")
+    values.write(means.index[high & ~low & means.isna()].to_numpy(), np.nan, "above range")
     grid.notes += cells.notes
     grid.warnings += cells.warnings
-    if partly := int((low & means.notna()).sum()):
+    if partly := int(((low | high) & means.notna()).sum()):
         grid.notes.append(
-            f"In {counted(partly, 'measurement')} only some replicates were detected, and the "
-            "mean is of those."
+            f"In {counted(partly, 'measurement')} only some replicates were detected within "
+            "the range, and the mean is of those."
         )
 
 

@@ -31,6 +31,7 @@ from sgmlvq.read.grid import Grid, Reason
 _MEANINGS = {
     Kind.WORD: "Read as missing, because they are not numbers",
     Kind.LOW: "Read as below detection, with an unknown limit",
+    Kind.HIGH: "Read as above the range, with an unknown limit",
     Kind.BELOW: "Read as half their limit (the limit itself if it is not positive)",
     Kind.ABOVE: "Read as their upper limit",
     Kind.INFINITE: "Read as missing, because they are infinite",
@@ -48,6 +49,7 @@ _TRUTHS = {"true": Cell(Kind.NUMBER, 1.0, 1.0), "false": Cell(Kind.NUMBER, 0.0, 
 _DOUBTFUL = {"none", "nil"}
 _NO_ANSWER = re.compile(r"missing|unknown|refus|\bknow\b|\bnot\b|\bn/?a\b|no (answer|data)", re.I)
 _SHOWN = 10
+_BEYOND = {"low": -np.inf, "high": np.inf}
 
 
 class Column(NamedTuple):
@@ -203,7 +205,7 @@ class NumberReader:
                     f"{listed([word])} occurs among numbers in {count:,} cells of "
                     f"{listed((grid.names[j] for j in words[word]), 3)}, and was read as missing. "
                     f"Say what it means with --recode {word[:60] + '=NEW'!r}, where NEW is a "
-                    "number, low or missing."
+                    "number, low, high or missing."
                 )
         lost = used_only(self._found[Kind.WORD])
         if sum(count == 1 for count in counts.values()) > 2 and lost:
@@ -256,7 +258,7 @@ def _is_numeric(column: Column, cells: Sequence[Cell]) -> bool:
     measured = [i for i, cell in enumerate(cells) if cell.kind not in (Kind.WORD, Kind.MISSING)]
     n_words, n_numbers = column.counts[words].sum(), column.counts[measured].sum() + len(plain)
     # Without any number, `undetermined` beside `positive` is a level.
-    if n_words > 1 and not len(plain) and kinds <= {Kind.WORD, Kind.MISSING, Kind.LOW}:
+    if n_words > 1 and not len(plain) and kinds <= {Kind.WORD, Kind.MISSING, Kind.LOW, Kind.HIGH}:
         return False
     if n_numbers >= 4 * n_words:
         return True
@@ -385,8 +387,8 @@ def recode(
         elif rule in own and not any(n.startswith(f"Recoded {rule['old']!r}") for n in grid.notes):
             grid.warnings.append(f"--recode changed nothing: no cell matches {rule['old']!r}.")
     for places, new in changes:
-        # `low` keeps its text as well, since it may be the name of a level.
-        number = -np.inf if new == "low" else plain_number(new)
+        # `low` and `high` keep their texts as well, since each may be the name of a level.
+        number = _BEYOND.get(new) or plain_number(new)
         grid.write(places, number, "" if new == "missing" or np.isfinite(number) else new)
     return own
 
@@ -410,8 +412,8 @@ def _parse(entry: str, grid: Grid, index: Index, options: ReadOptions) -> Rule:
     old, equals, new = (part.strip() for part in entry.rpartition("="))
     if not equals or not old or not new:
         raise InputError(
-            f"--recode takes OLD=NEW or COL:OLD=NEW, where NEW is a number, low, missing or a "
-            f"word; got {entry!r}."
+            f"--recode takes OLD=NEW or COL:OLD=NEW, where NEW is a number, low, high, missing "
+            f"or a word; got {entry!r}."
         )
     # Both a column's name and a cell can hold a colon.
     for colon in reversed([i for i, letter in enumerate(old) if letter == ":" and i]):
@@ -446,6 +448,6 @@ def _columns(
         [j for j, name in enumerate(grid.names[:20]) if j == grid.key or names_identifier(name)]
     ] = False
     # A rule about measurements, such as 0=missing or ND=low, leaves the label alone.
-    if rule["new"] == "low" or not np.isnan(plain_number(rule["old"])):
+    if rule["new"] in _BEYOND or not np.isnan(plain_number(rule["old"])):
         chosen[list(roles)] = False
     return chosen

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -256,6 +257,8 @@ def _left_out(tables: Sequence[Table], total: int) -> dict[str, int]:
     return next(whole, {"without a label, or not chosen": total} if total else {})
 
 
+#: The bytes that one sample's file may have.
+_LARGEST_SAMPLE = 50_000_000
 Entries = Sequence[tuple[str, Origin]]
 Features = Mapping[str, tuple[str, ...] | None]
 #: The settings that name one column, and those that list columns, of any of the tables.
@@ -293,6 +296,31 @@ def _arranged(
     return arrange(grid, own, features, trained, sheet)
 
 
+def _with_own_values(options: ReadOptions, name: str) -> ReadOptions:
+    """Return the options with the kind of values of one of several tables."""
+    kinds = options.values
+    return replace(options, values=kinds.get(name, "auto")) if isinstance(kinds, dict) else options
+
+
+def refuse_one_sample_each(entries: Entries, options: ReadOptions) -> None:
+    """Refuse files that list the same names beside a few columns, as each sample's counts do."""
+    files = [path for _, path in entries if isinstance(path, Path) and path.is_file()]
+    if len(files) < 3 or any(file.stat().st_size > _LARGEST_SAMPLE for file in files[:3]):
+        return
+    try:
+        grids = [load(file, ReadOptions(encoding=options.encoding)) for file in files[:3]]
+    except InputError:
+        return
+    is_alike = len({(len(grid.names), *grid.column(0, 10)) for grid in grids}) == 1
+    has_label = options.label and any(Index(g.names).matches(options.label) for g in grids)
+    if is_alike and len(grids[0].names) <= 10 and not has_label:
+        raise InputError(
+            "There seems to be one file for each sample, and that layout is not read. Merge the "
+            "files into one table with a column for each sample, and give the labels with "
+            "--samples."
+        ) from None
+
+
 def _dropped(names: Iterable[str], options: ReadOptions) -> list[str]:
     return [name for name in names if f"{name}:*" in split_lists(options.drop)]
 
@@ -300,13 +328,14 @@ def _dropped(names: Iterable[str], options: ReadOptions) -> list[str]:
 def arrange_each(paths: Mapping[str, Origin], options: ReadOptions) -> dict[str, Grid]:
     """Return each table of a study with a row for each sample."""
     if len(paths) == 1:
-        return {name: arrange(load(path, options), options) for name, path in paths.items()}
+        [(name, path)] = paths.items()
+        return {name: arrange(load(path, options, is_alone=True), options)}
     if len(_dropped(paths, options)) == len(paths):
         raise InputError("--drop leaves no table.")
     grids = {}
     for name, path in paths.items():
         with _about(name):
-            grids[name] = _arranged(path, options)
+            grids[name] = _arranged(path, _with_own_values(options, name))
     if options.long and not any(grid.pivoted for grid in grids.values()):
         raise InputError(f"No table has the columns of --long {listed(options.long)}.")
     for name in filter(split_lists(options.drop).__contains__, paths):
@@ -368,7 +397,7 @@ def joined_cohort(
                 "--samples."
             )
         path = entries[0][1]
-        grid = arrange(load(path, options, features, reading), options, features, reading)
+        grid = arrange(load(path, options, features, reading, True), options, features, reading)
         return panel_table(path, grid, options, features, reading)
     inferred = {"inferred": reading.get("inferred", {})}
     readings = {name: own | inferred for name, own in reading["tables"].items()}
@@ -487,7 +516,11 @@ def _divided(options: ReadOptions, grids: Mapping[str, Grid]) -> dict[str, ReadO
             for name, text in takers(entry, key).items():
                 own[name][key] += (text,)
     return {
-        name: replace(options, **given, classes=options.classes if given["label"] else ())
+        name: replace(
+            _with_own_values(options, name),
+            **given,
+            classes=options.classes if given["label"] else (),
+        )
         for name, given in own.items()
     }
 

@@ -13,8 +13,19 @@ import numpy as np
 
 from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, InputError
-from sgmlvq.names import LABEL_WORDS, Index, counted, flag, listed, tell_apart, words_of
+from sgmlvq.names import (
+    LABEL_WORDS,
+    Index,
+    counted,
+    flag,
+    listed,
+    names_clinical,
+    tell_apart,
+    typed,
+    words_of,
+)
 from sgmlvq.options import ReadOptions
+from sgmlvq.read import cycles
 from sgmlvq.read.asides import read_asides
 from sgmlvq.read.binary import is_workbook
 from sgmlvq.read.cells import ABSENT, NOT_RECORDED, are_dates, level_key, unify
@@ -182,6 +193,9 @@ def training_table(
     categories = chosen.categories | find_categories(grid, numbers, roles.covariates)
     numbers.report(chosen.columns + roles.covariates, rows)
     names = _unique_names(grid)[0]
+    described = [j for j in chosen.columns if grid.names[j] in grid.of_the_sample]
+    clinical = sorted({*chosen.clinical, *described}.difference(categories & set(described)))
+    assays = _settle_cycles(grid, sorted(set(chosen.columns) - categories - set(clinical)), options)
     _warn_of_twins(grid, names, chosen.columns + roles.covariates)
     if marks := sorted(NOT_RECORDED.intersection(grid.words).difference(options.classes)):
         grid.notes.append(f"Read as missing: {listed(marks)}.")
@@ -195,7 +209,7 @@ def training_table(
         table,
         covariates=table_of(roles.covariates) if roles.covariates else None,
         kept=tuple(names[j] for j in chosen.clinical),
-        clinical=tuple(names[j] for j in chosen.clinical),
+        clinical=tuple(names[j] for j in clinical),
         assayed=tuple(names[j] for j in _to_scale(grid, chosen.columns, options)),
         annotations=read_annotations(path, grid, table.features, options),
         asides=tuple(read_asides(grid, chosen.asides, rows)),
@@ -204,6 +218,13 @@ def training_table(
             **numbers.learned(names, chosen.columns),
             "recode": rules,
             **({"long": list(grid.pivoted)} if grid.pivoted else {}),
+            **(
+                {"beside_cycles": [names[j] for j in chosen.columns if j not in assays]}
+                if assays
+                else {}
+            ),
+            **({"empty_wells": True} if grid.has_empty_wells else {}),
+            **({"worded_label": True} if _has_worded_label(grid, roles) else {}),
             "label": grid.names[roles.columns["label"]] if options.label else None,
             "batch": options.roles.get("batch"),
             "paired": options.paired,
@@ -213,6 +234,28 @@ def training_table(
     table = _described(table, grid, roles, chosen.identifier, rows, options)
     del grid.numbers  # Free the memory before the checks allocate theirs.
     return table
+
+
+def _settle_cycles(grid: Grid, columns: list[int], options: ReadOptions) -> set[int]:
+    """If these columns hold raw cycles, settle their cells, and return the assays among them."""
+    some = [j for j in columns[:: len(columns) // 200 + 1] if not names_clinical(grid.names[j])]
+    if not some or not cycles.holds_cycles(grid.numbers[:1000, some], options):
+        return set()
+    assays = cycles.assays_among(grid, columns)
+    if options.values == "ct":
+        cycles.settle(grid, assays)
+        return set(assays)
+    values = grid.numbers[:, assays]  # Until --values answers, they only raise the question.
+    grid.numbers[:, assays] = np.where(cycles.is_undetected(values), -np.inf, values)
+    return set()
+
+
+def _has_worded_label(grid: Grid, roles: Roles) -> bool:
+    """Whether a frame holds the classes as text, although a file's would be numbers or truths."""
+    if "label" not in roles.texts or grid.names[roles.columns["label"]] not in grid.worded:
+        return False
+    classes = sorted(set(roles.texts["label"]) - {""})
+    return typed(classes) != classes
 
 
 def _no_measurement(name: str) -> Decision:
@@ -257,6 +300,13 @@ def panel_table(
     for column in numeric:
         numbers.convert(column, force=True)
     numbers.report(list(numeric), rows)
+    if reading and "beside_cycles" in reading:
+        assays = [j for j, name in numeric.items() if name not in reading["beside_cycles"]]
+        taken = {*columns.values(), *roles.columns.values(), *grid.aside, identifier}
+        others = [j for j in range(len(grid.names)) if j not in taken]
+        others = [j for j in others if grid.names[j] not in reading["beside_cycles"]]
+        others = sorted(set(others) - find_categories(grid, NumberReader(grid, None), others))
+        cycles.settle(grid, assays, cycles.assays_among(grid, others))
     return _described(to_table(grid, rows, columns, levels), grid, roles, identifier, rows, options)
 
 
@@ -315,13 +365,32 @@ def _panel_columns(file: str, grid: Grid, features: Iterable[str]) -> dict[str, 
         raise InputError(f"{file} has more than one column for {listed(twice)}: keep one.")
     if absent := [name for name in found if not found[name]]:
         raise AbsentColumnsError(
-            f"{file} lacks features that the model needs: {listed(absent, 50)}.", absent
+            f"{file} lacks features that the model needs: {listed(absent, 50)}."
+            + _near(absent, names),
+            absent,
         )
     if loose := [f"{names[found[name][0]]} as {name}" for name in found if name not in exact]:
         grid.notes.append(f"Matched columns, ignoring case, spaces and hyphens: {listed(loose)}.")
     columns = {name: positions[0] for name, positions in found.items()}
     _warn_of_twins(grid, names, columns.values())
     return columns
+
+
+def _near(absent: Sequence[str], names: Sequence[str]) -> str:
+    """Name the columns that are another version of an absent one, or a spreadsheet's date of it."""
+
+    def key(name: str) -> str:
+        if date := re.fullmatch(r"0?(\d\d?)[-/ ]([a-z]{3})[a-z]*", name, re.IGNORECASE):
+            return f"{date[2]}{date[1]}".lower()
+        if gene := re.fullmatch(
+            r"(sep|mar|dec|oct|feb|apr|nov)[a-z]{0,3}-?0?(\d\d?)", name.lower()
+        ):
+            return gene[1] + gene[2]
+        return re.sub(r"\.\d+$", "", name)
+
+    others = {key(name): name for name in names}
+    pairs = [f"{others[key(name)]!r} for {name!r}" for name in absent if key(name) in others]
+    return f" It has {', '.join(pairs[:8])}: if that is the same, rename it." if pairs else ""
 
 
 def _described(

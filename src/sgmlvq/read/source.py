@@ -18,7 +18,7 @@ from charset_normalizer import from_bytes
 from xopen import xopen
 
 from sgmlvq.errors import InputError
-from sgmlvq.names import fold, listed
+from sgmlvq.names import fold, listed, long_triples
 from sgmlvq.options import ReadOptions
 from sgmlvq.read.cells import guess_mark
 from sgmlvq.read.grid import MAX_BYTES, Tally, check, check_unpacked
@@ -134,6 +134,8 @@ class Source:
     start : the file's first bytes, by which binary formats are recognised.
     roles, features : the column names that the caller expects, folded. They help to find the
         header.
+    long_columns : the three columns of each entry of --long, or of training's.
+    is_alone : whether no other table could have the columns that the options name.
     """
 
     def __init__(
@@ -142,8 +144,10 @@ class Source:
         options: ReadOptions,
         features: Collection[str] = (),
         trained: Mapping[str, Any] | None = None,
+        is_alone: bool = False,
     ) -> None:
-        self._trained = trained
+        self._trained, self.is_alone = trained, is_alone
+        self.long_columns = long_triples(options.long or (trained or {}).get("long", ()))
         self.path, self.name, self.options = path, path.name, options
         self.roles = set(map(fold, options.roles.values()))
         self.features = set(map(fold, features))

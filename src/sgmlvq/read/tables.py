@@ -31,10 +31,14 @@ def read_study(data: Data, options: ReadOptions, fitting: FitOptions | None = No
     A column of the sample sheet that `fitting` requires becomes a feature.
     """
     options, fitting = _with_group(options), fitting or FitOptions()
-    paths = several.by_name(_entries(data))
-    grids = several.arrange_each(paths, options)
-    likely = likely_labels(grids[next(iter(paths))]) if options.label is None else {}
-    table = replace(several.joined_study(paths, grids, options, fitting), likely_labels=likely)
+    try:
+        paths = several.by_name(_entries(data))
+        grids = several.arrange_each(paths, options)
+        likely = likely_labels(grids[next(iter(paths))]) if options.label is None else {}
+        table = replace(several.joined_study(paths, grids, options, fitting), likely_labels=likely)
+    except InputError:
+        several.refuse_one_sample_each(_entries(data), options)
+        raise
     # A first look at one table, before its label is named, shows all of its samples.
     if options.label is not None or options.paired is not None or len(paths) > 1:
         # Imputation would make such samples look alike, and like the class that has most of them.

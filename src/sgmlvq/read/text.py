@@ -23,6 +23,14 @@ from sgmlvq.read.grid import (
     check_shape,
     from_rows,
 )
+from sgmlvq.read.sections import (
+    Contents,
+    Section,
+    choose,
+    chosen_note,
+    refuse_cut_off,
+    text_sections,
+)
 from sgmlvq.read.source import Source
 
 Row = Sequence[str]
@@ -206,12 +214,13 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
 @dataclass(frozen=True)
 class Dialect:
-    """How fields and comments are written."""
+    """How fields and comments are written. An instrument that `pads` omits empty last fields."""
 
     separator: str
     quote: str = '"'
     escape: str | None = None
     comment: str = "#"
+    pads: bool = False
 
     def reader(self, lines: Iterable[str]) -> Any:
         """Return the `csv` module's reader of such lines."""
@@ -237,18 +246,19 @@ def read_rows(
     decimal: str | None,
     end: str = "",
     nominal: Collection[str] = (),
+    stop: int | None = None,
 ) -> Grid:
     """Read what follows the first `skip` lines, as the columns `names`.
 
     If the format closes its table with a line, `end` is that line. The `nominal` columns are
-    declared categories.
+    declared categories. Lines from `stop` on belong to another table.
     """
     if not names:
         raise InputError(f"{source.name} is cut off or damaged: its header is empty.")
     check_shape(source.name, 0, len(names))
     declared = {j for j, name in enumerate(names) if name.strip() in nominal}
     as_written = sorted(declared | _columns_of_names(source, dialect, names, skip))
-    builder, records = GridBuilder(names), _Records(source, dialect, names, skip, end)
+    builder, records = GridBuilder(names), _Records(source, dialect, names, slice(skip, stop), end)
     # Until the decimal mark is known, a number with a point or a comma is left as text.
     mark = decimal or ("." if dialect.separator == "," else "\x1e")
     stream = iter(records)
@@ -336,9 +346,9 @@ class _Records:
     """Yields the text of each row that fits the header, and keeps the comments apart."""
 
     def __init__(
-        self, source: Source, dialect: Dialect, names: Sequence[str], skip: int, end: str
+        self, source: Source, dialect: Dialect, names: Sequence[str], span: slice, end: str
     ) -> None:
-        self._source, self._dialect, self._skip, self._end = source, dialect, skip, end
+        self._source, self._dialect, self._span, self._end = source, dialect, span, end
         # Blank names at the header's end need no fields below them.
         self._least = max((j + 1 for j, name in enumerate(names) if name.strip()), default=1)
         self._width, self._last_blank = len(names), -1
@@ -350,7 +360,7 @@ class _Records:
         dialect, end, line = self._dialect, self._end, "\n"
         separator, quote, marks = dialect.separator, dialect.quote, dialect.comment + "`\x1a"
         with self._source.open() as file:
-            numbered = islice(enumerate(file, 1), self._skip, None)
+            numbered = islice(enumerate(file, 1), self._span.start, self._span.stop)
             for number, line in numbered:
                 if "\0" in line:
                     raise UnicodeError
@@ -386,8 +396,11 @@ class _Records:
         elif len(row) == 1 < self._least and (after_blank or row[0].count(" ") > 1):
             self.comments.append(row[0].strip())
             self._last_blank += after_blank
+        elif len(row) < self._least and self._dialect.pads and taken[-1].endswith("\n"):
+            return "".join(taken)
         elif len(row) < self._least or any(map(str.strip, row[self._width :])):
-            cause = "ragged" if len(row) > self._width else "ragged or cut off"
+            is_last = len(row) < self._least and not any(line.strip() for _, line in lines)
+            cause = "ragged or cut off" if is_last else "ragged"
             raise InputError(
                 f"{place} has {counted(len(row), 'field')} where the header has {self._least}: "
                 f"the file is {cause}."
@@ -408,6 +421,8 @@ def is_delimited(source: Source) -> bool:
 
 def read_delimited(source: Source) -> Grid:
     """Read a text table."""
+    if sections := text_sections(source):
+        return _read_section(source, sections)
     lines = source.head
     declared = re.fullmatch(r'"?sep=([\t !#-~])"?[,;\t]*\n?', lines[0] if lines else "", re.I)
     if declared:
@@ -432,6 +447,26 @@ def read_delimited(source: Source) -> Grid:
     mark = source.decimal_mark(body, dialect.separator)
     del records, body  # In a wide table even these few rows take much memory.
     return header.describe(read_rows(source, dialect, names, skip, mark))
+
+
+def _read_section(source: Source, sections: dict[str, Section]) -> Grid:
+    """Read the section that has the named columns."""
+
+    def contents_of(title: str) -> Contents:
+        start, stop, header, _ = sections[title]
+        return Contents(header, (stop - start) * len(header))
+
+    refuse_cut_off(source, sections)
+    title = choose(source, list(sections), contents_of)
+    start, stop, _, is_marked = sections[title]
+    lines = source.lines(start, min(stop - start, 120))
+    dialect = Dialect(_separator(lines), pads=is_marked)
+    names, *body = (row for _, row in _records(lines, dialect))
+    mark = source.decimal_mark([row for row in body if len(row) >= len(names)], dialect.separator)
+    grid = read_rows(source, dialect, names, start + 1, mark, stop=stop)
+    grid.worksheet = title
+    grid.notes[:0] = chosen_note(title, list(sections), "section")
+    return grid
 
 
 def _records(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[str]]]:

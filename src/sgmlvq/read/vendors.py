@@ -31,11 +31,17 @@ _NAMES = {
     Reason.BOOKKEEPING: (
         r"(qc|assay).?warning|(sample|assay).?qc|qc deviation.*|normali[sz]ation"  # Olink
         r"|.*_complete|complete\?|redcap_.*"  # REDCap
+        r"|diagnostics[_.](versions|configuration|image|mask)[-_.].*"  # PyRadiomics
     ),
     Reason.CONTACT: r"(.*[ _])?((tele)?phone|fax|e-?mail|(zip|post(al)?).?code)(.?(number|no))?",
 }
 #: These are bookkeeping only in Olink's long form.
 _OLINK_LONG = r"|panel.*|(plate|well).?id|block|sample.?type|.*lod|missing.?freq|.*version"
+#: These are QuantStudio's flags for a well, which may happen to be the same within each sample.
+_QUALITY_FLAGS = re.compile(
+    "AMPNC|AMPSCORE|BADROX|(BL|CT|EXP|THOLD)FAIL|CQCONF|HIGHSD|MTP|NOAMP|NOISE|NOSIGNAL|OFFSCALE"
+    "|OUTLIERRG|PRFDROP|PRFLOW|SPIKE"
+)
 #: The columns that mark a feature as no candidate, and the cells by which they do.
 _MARKS = {
     r"reverse|decoy|(potential )?contaminant|only identified by site": (r"\+", Reason.DECOY),
@@ -68,6 +74,8 @@ def set_aside_by_name(grid: Grid) -> None:
         more = _OLINK_LONG * (olink and reason is Reason.BOOKKEEPING)
         fits = re.compile(pattern + more, re.IGNORECASE).fullmatch
         grid.aside = {j: reason for j, name in enumerate(grid.names) if fits(name)} | grid.aside
+    flags = set(filter(_QUALITY_FLAGS.fullmatch, grid.of_the_sample))
+    grid.aside |= {j: Reason.BOOKKEEPING for j, name in enumerate(grid.names) if name in flags}
 
 
 def maxquant_sums(names: Sequence[str]) -> set[int]:

@@ -88,7 +88,8 @@ def _preprocessing(study: Study, summary: Summary) -> list[str]:
     if summary["missing"]:
         lines.append(
             f"Features missing in more than {options.max_missing:.0%} of every class were left "
-            f"out, and other missing values were replaced by the feature's {options.impute}."
+            f"out, and other missing values were replaced by the feature's {options.impute}"
+            + (" amount." if study.table.holds("ct").any() else ".")
         )
     if summary["missingness"]["below_detection"] and not study.table.holds("ct").any():
         lines.append(
@@ -124,7 +125,8 @@ def _added_value(summary: Summary) -> list[str]:
         return []
     lines = [
         f"The added value over {listed([*added['covariates'], *added['required']])} was the gain "
-        "in held-out AUC on the same folds, with a paired interval."
+        "in held-out AUC on the same folds, among the samples that had those values, with a paired "
+        "interval."
     ]
     if added["covariates"]:
         lines.append(

@@ -243,6 +243,8 @@ def added_value(summary: Summary) -> str:
         f"and {added['combined_auc']:.3f} with them, "
         f"a gain of {with_interval(added, 'auc_gain', 3)}{over}."
     )
+    if "samples" in added:  # Format 4 scored all samples, with imputed values.
+        text += f" That compares the {counted(added['samples'], 'sample')} with {known} measured."
     followed = added["following"].values() if summary["signal"] else ()
     for name in dict.fromkeys(name for names in followed for name in names):
         markers = [marker for marker, names in added["following"].items() if name in names]

@@ -121,7 +121,7 @@ def auc(labels: Array, ranking: FloatArray, strata: Array | None = None) -> floa
     """Return the area under the ROC curve: for more than two classes, the mean of each one's.
 
     With `strata`, it is the mean of their areas, with van Elteren's weights: a stratum's cases
-    times its other samples, over their sum.
+    times its other samples, over one more than their sum.
     """
     if len(np.unique(labels)) < 2:
         return 0.5
@@ -164,7 +164,8 @@ def _weighted_auc(
         cases, others = (_totals(ranks[s], ranks.max() + 1, units[rows][s], weights) for s in sides)
         wins = np.einsum("ij,ij->j", cases, others.cumsum(axis=0) - others / 2)
         sizes = cases.sum(axis=0), others.sum(axis=0)
-        return np.asarray(np.array([wins, sizes[0] * sizes[1]]) / (sizes[0] + sizes[1]))
+        total = (sizes[0] + sizes[1]) * (1 + 1 / np.count_nonzero(rows))
+        return np.asarray(np.array([wins, sizes[0] * sizes[1]]) / total)
 
     areas, present = [], np.unique(labels)
     strata = 0 * labels if strata is None else strata
@@ -177,13 +178,17 @@ def _weighted_auc(
 
 
 def _evened(labels: Array, strata: Array, n_classes: int) -> FloatArray:
-    """Return weights, strata by classes, that give each stratum the same mix of two classes.
+    """Return weights, strata by classes, that give each stratum the same mix of classes.
 
-    These are overlap weights (Li, Morgan and Zaslavsky 2018). Each class keeps its total.
+    These are Li and Li's (2019) overlap weights. A stratum that lacks a class gets none, unless
+    every stratum lacks one. Each class keeps its total.
     """
     counts = np.zeros((strata.max() + 1, n_classes))
     np.add.at(counts, (strata, labels), 1)
-    weights = 1 - counts / counts.sum(axis=1, keepdims=True).clip(1)
+    inverses = np.divide(1, counts, out=np.zeros_like(counts), where=counts > 0)
+    mixed, every = np.count_nonzero(counts, axis=1), np.count_nonzero(counts.sum(axis=0))
+    is_used = mixed >= (every if (mixed == every).any() else 2)
+    weights = is_used[:, None] * inverses / inverses.sum(axis=1, keepdims=True).clip(_TINY)
     return np.asarray(weights * counts.sum(axis=0) / (weights * counts).sum(axis=0).clip(1e-12))
 
 

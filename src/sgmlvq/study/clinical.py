@@ -134,7 +134,7 @@ def required_columns(model: Model, data: LabelledData) -> Array:
 def _regression(data: LabelledData, rows: Array, *inputs: FloatArray) -> list[list[float]]:
     """Return a row for each class: its coefficients, and then its intercept."""
     values = np.column_stack([*inputs, np.zeros(len(rows))])  # so that there is always a column
-    if np.ptp(data.labels[rows]) == 0:  # The inner folds of a tiny study may hold out one class.
+    if len(np.unique(data.labels[rows])) < 2:  # A tiny study's inner folds may hold out one class.
         return np.zeros((len(data.classes), values.shape[1])).tolist()
     weights = data.weights(rows) / data.weights(rows).mean()
     fitted = logistic().fit(values, data.labels[rows], weights)
@@ -154,6 +154,17 @@ def _contrasts(logits: FloatArray) -> FloatArray:
     return logits[:, 1:] - logits[:, :1]
 
 
+def with_known_predictors(data: LabelledData) -> Array:
+    """Return a mask of the samples in which every covariate and required feature was measured.
+
+    An imputed test says nothing, so any marker would seem to add to it.
+    """
+    table = data.table
+    known = table.values[:, data.feature_groups.required]
+    known = known if table.covariates is None else np.hstack([known, table.covariates.values])
+    return np.asarray(~np.isnan(known[:, ~np.isnan(known).all(axis=0)]).any(axis=1))
+
+
 def fit_added_value(data: LabelledData, fit: SparseFit, train: Array) -> dict[str, Any] | None:
     """Fit the models on the training rows of the raw `data`, if there are known predictors."""
     covariates = data.table.covariates
@@ -170,11 +181,14 @@ def fit_added_value(data: LabelledData, fit: SparseFit, train: Array) -> dict[st
         stored["markers"] = _regression(data, train, free)
     if covariates is not None:
         preprocessing = covariate_preprocessing(covariates, train, data.options)
+        measured = with_known_predictors(data)
 
         def with_panel(size: int | None) -> list[list[float]]:
             if size is None:
-                return _regression(data, train, preprocessing.transform(covariates, train))
+                rows = train[measured[train]]
+                return _regression(data, rows, preprocessing.transform(covariates, rows))
             rows, logits = fit.out_of_fold(size)
+            rows, logits = rows[measured[rows]], logits[measured[rows]]
             return _regression(
                 data, rows, preprocessing.transform(covariates, rows), _contrasts(logits)
             )
@@ -213,12 +227,16 @@ def added_value(study: Study) -> dict[str, dict[str, Any] | None]:
         return {"added_value": None}
     logits = {(fold.repeat, fold.fold): added_value_logits(data, fold) for fold in study.folds}
 
+    measured = with_known_predictors(data)
+    called = study.held_out().scored & measured
+
     def held_out(model: str) -> Any:
-        return study.scored(study.out_of_fold(lambda f: logits[f.repeat, f.fold][model]))
+        return study.scored(study.out_of_fold(lambda f: logits[f.repeat, f.fold][model]), called)
 
     found: Any = {
         "covariates": list(covariates.features if covariates else ()),
         "required": required,
+        "samples": int(called.any(axis=0).sum()),
     }
     for name, model in _MODELS.items():
         scores = study.bootstrap.scores(held_out(model))
@@ -226,7 +244,7 @@ def added_value(study: Study) -> dict[str, dict[str, Any] | None]:
     known = held_out("known")
     if found["covariates_auc"] < 0.5:
         # Cross-validation scores useless covariates below chance, which must not count as a gain.
-        known = study.scored(np.zeros_like(known.probabilities))
+        known = study.scored(np.zeros_like(known.probabilities), called)
     gain = study.bootstrap.difference(held_out("combined"), known)
     found |= {"auc_gain": gain["auc"], "auc_gain_interval": gain["auc_interval"]}
     found["following"] = _following(study, required)

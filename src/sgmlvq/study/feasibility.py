@@ -21,7 +21,12 @@ from sgmlvq.model.validation import levels_of
 from sgmlvq.names import counted, listed
 from sgmlvq.settings import Settings
 from sgmlvq.study.baselines import chosen_baselines
-from sgmlvq.study.clinical import check_target, check_threshold, covariate_preprocessing
+from sgmlvq.study.clinical import (
+    check_target,
+    check_threshold,
+    covariate_preprocessing,
+    with_known_predictors,
+)
 from sgmlvq.study.refits import check_learning_curve, check_permutations
 from sgmlvq.table import Table
 
@@ -60,6 +65,11 @@ def check_study(table: Table, settings: Settings, name: str) -> list[str]:
                 f"Leave {listed(fixed)} out of --covariates: what is the same in all of a "
                 "subject's samples cannot tell them apart. --subgroups gives the scores by it."
             )
+    if table.covariates is not None and len(set(data.labels[with_known_predictors(data)])) < 2:
+        raise InputError(
+            "Only one class, or none, has samples in which all of --covariates were measured, so "
+            "nothing can be compared. Name fewer covariates."
+        )
     rows = np.arange(len(data.labels))
     prepared = data.preprocessed(rows)
     usable = screen(prepared, rows)

@@ -13,7 +13,7 @@ from sgmlvq.model.data import LabelledData
 from sgmlvq.model.equation import coefficient_of, equation_of
 from sgmlvq.model.fitting import substitutes
 from sgmlvq.model.saved import measured, raw_values
-from sgmlvq.names import annotated
+from sgmlvq.names import annotated, beyond_the_range
 from sgmlvq.stats.intervals import auc
 from sgmlvq.stats.significance import (
     dummies,
@@ -88,15 +88,13 @@ def is_sparse(table: Table, name: str) -> bool:
     return bool(not negative and (values <= 0).mean() > _OFTEN)
 
 
-def _detected(data: LabelledData, name: str) -> dict[str, dict[str, float | None]]:
+def _detected(data: LabelledData, name: str) -> dict[str, dict[str, float | str | None]]:
     """Return each class's share in which a sparse marker is detected, and its median there."""
     (values, labels), sparse = _column(data, name), is_sparse(data.table, name)
     by_class = {each: values[(labels == k) & sparse] for k, each in enumerate(data.classes)}
     return {
         "detected": {k: float((v > 0).mean()) if len(v) else None for k, v in by_class.items()},
-        "median_if_detected": {
-            k: float(np.median(v[v > 0])) if (v > 0).any() else None for k, v in by_class.items()
-        },
+        "median_if_detected": {k: typical(v[v > 0], None) for k, v in by_class.items()},
     }
 
 
@@ -125,15 +123,19 @@ def typical(values: FloatArray, levels: Sequence[str] | None) -> float | str | N
         return None
     if levels:
         return levels[int(np.bincount(values.astype(int)).argmax())]
-    median = float(np.median(values))
-    return "below detection" if np.isinf(median) else median
+    middle = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
+    beyond = middle[np.isinf(middle)]
+    return beyond_the_range(beyond[0]) if len(beyond) else float(middle.mean())
 
 
 def _medians(data: LabelledData, name: str) -> dict[str, float | str | None]:
     (values, labels), levels = _column(data, name), data.table.levels.get(name)
-    if data.table.holds("ct")[data.table.positions[name]]:  # There, undetected is the highest.
-        values = np.where(values == -np.inf, np.inf, values)
-    return {each: typical(values[labels == k], levels) for k, each in enumerate(data.classes)}
+    if not data.table.holds("ct")[data.table.positions[name]]:
+        return {each: typical(values[labels == k], levels) for k, each in enumerate(data.classes)}
+    # An undetected cycle is the latest, so it sorts first once the others are negated.
+    values = np.where(np.isinf(values), -np.inf, -values)
+    found = {each: typical(values[labels == k], None) for k, each in enumerate(data.classes)}
+    return {each: -value if isinstance(value, float) else value for each, value in found.items()}
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -24,10 +25,10 @@ from sgmlvq.store.provenance import BASIS, drop_spare, kept_in, make_way, reserv
 from sgmlvq.store.records import open_study, write_records, write_report, write_summary
 from sgmlvq.study.study import Records, Study
 from sgmlvq.study.tasks import L0_FILES, Task, basis, tasks
-from sgmlvq.table import NAMES, VALUES, Table, fingerprint, save_table
+from sgmlvq.table import NAMES, VALUES, Table, fingerprint, load_table, save_table
 from sgmlvq.workflow import guard
 from sgmlvq.workflow.plan import code_hashes
-from sgmlvq.workflow.processes import exit_with_parent
+from sgmlvq.workflow.processes import deaf_to_interrupts, exit_with_parent
 
 #: What follows from the records.
 RESULTS = ("summary.json", "panel.csv", "predictions.csv", "report.html")
@@ -49,8 +50,10 @@ def perform(
 ) -> Iterator[tuple[Task, dict[str, Any]]]:
     """Yield each task with its records as soon as it is done. A terminal gets a progress bar."""
     workers = max(1, min(cores or cpu_count(), len(todo)))
-    parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
-    done = parallel(delayed(_work)(task, table, settings, os.getpid()) for task in todo)
+    # joblib would otherwise share the table through a file, which outlives a killed run.
+    parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    with deaf_to_interrupts() if workers > 1 else nullcontext():
+        done = parallel(delayed(_work)(task, table, settings, os.getpid()) for task in todo)
     hidden = not (todo and sys.stderr and sys.stderr.isatty())
     look: dict[str, Any] = {"label": "Jobs", "show_pos": True, "show_eta": False, "hidden": hidden}
     try:
@@ -125,7 +128,10 @@ def write_study(
     write_text(root / SETTINGS, text)
     if not all(map(Path.exists, data)):
         save_table(table, root / "data")
-    for task, own in ((t, known) for t in todo) if known else perform(todo, table, settings, cores):
+    stored = load_table(root / "data")  # The workers map its file, and so need no copy.
+    for task, own in (
+        ((t, known) for t in todo) if known else perform(todo, stored, settings, cores)
+    ):
         write_records(root, task, own)
     study = open_study(root)
     write_summary(root, study, summary := summary_of(study))

@@ -2,10 +2,12 @@
 
 import os
 import re
+import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 #: The environment variables in which Snakemake gives its process id and its prefix to its jobs.
 PARENT, PREFIX = "SGMLVQ_PARENT", "SGMLVQ_PREFIX"
@@ -45,6 +47,19 @@ def exit_with_parent(pid: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def deaf_to_interrupts() -> Iterator[None]:
+    """Have the workers that start meanwhile ignore Ctrl-C, which their parent answers for them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def say(text: str) -> None:
