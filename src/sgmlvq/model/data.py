@@ -178,8 +178,8 @@ class LabelledData:
                 )
             options = replace(options, class_weight=weight)
         prototypes_by_class(options.prototypes_per_class or 1, len(classes))
-        if options.selector not in ("auto", *SELECTORS):
-            known = listed(["auto", *SELECTORS])
+        if options.selector not in SELECTORS:
+            known = listed(list(SELECTORS))
             raise InputError(f"selector must be one of {known}, not {options.selector!r}.")
         given = table.groups if groups is None else groups
         members = None if given is None else np.unique(given, return_inverse=True)[1]

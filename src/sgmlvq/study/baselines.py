@@ -29,11 +29,13 @@ class Baseline:
     fit : takes the training samples' preprocessed values (samples by columns), their class numbers
         and weights, the panel sizes and a seed. It is never given a held-out sample. The verdict
         compares the first size, and the others make the size curve.
+    is_slow : whether it is left out of the size curve unless the user names it.
     """
 
     name: str
     title: str
     fit: Callable[[Array, Array, FloatArray, Sequence[int], int], Panels]
+    is_slow: bool = False
 
 
 #: The L1 path weakens its penalty by this factor a step, over three decades at most.
@@ -147,7 +149,9 @@ def _random_forest_fit(
     return forest_panels(values, labels, sizes, TREES, seed, weights, fewer)
 
 
-RANDOM_FOREST_BASELINE = Baseline("random_forest", "random forest", _random_forest_fit)
+RANDOM_FOREST_BASELINE = Baseline(
+    "random_forest", "random forest", _random_forest_fit, is_slow=True
+)
 
 
 #: The baselines that select a panel, in the order in which a report lists them.
