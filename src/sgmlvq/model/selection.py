@@ -45,12 +45,13 @@ class Problem:
 class Selection:
     """The order in which features join the panel, by their numbers in the samples.
 
-    The required features come first. A size that has an entry in `panels` takes that one instead,
-    and one in `models` is not trained again. `run` is the course of an l0 penalty.
+    The required features come first. A size that has an entry in `panels` calls that instead,
+    since few sizes may be needed. One in `models` is not trained again. `run` is the course of an
+    l0 penalty.
     """
 
     order: Array
-    panels: dict[int, Array] = field(default_factory=dict)
+    panels: dict[int, Callable[[], Array]] = field(default_factory=dict)
     models: dict[int, Parameters] = field(default_factory=dict)
     run: tuple[History, Trace] | None = None
 
@@ -107,7 +108,8 @@ class SelectionPath:
     def panel(self, size: int) -> Array:
         """Return the features of the panel whose size is nearest to `size`, as they joined it."""
         size = self.nearest(size)
-        return self.selection.panels.get(size, self._order[:size])
+        find = self.selection.panels.get(size)
+        return find() if find else self._order[:size]
 
     @cached_property
     def evidence(self) -> Evidence | None:

@@ -1,6 +1,7 @@
 """Building a panel one feature at a time, within its budget and with a partner for every ratio."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -55,20 +56,22 @@ def with_best_subsets(problem: Problem, ranking: Array) -> Selection:
         return Selection(order)
     factors = constraints.without_cheap_noise(samples).penalty_factors()
     n_required = int(constraints.required.sum())
-    best, panels = first[: n_required + TRIED], {}
+    best = first[: n_required + TRIED]
 
-    def loss_of(features: Array) -> float:
-        return fit_diagonal(samples, features, problem.hyperparameters, problem.seed)[0]
+    @cache
+    def loss_of(*features: int) -> float:
+        return fit_diagonal(samples, np.array(features), problem.hyperparameters, problem.seed)[0]
 
-    loss = loss_of(best)
-    for size in range(max(n_required, 1), len(best)):
+    def best_subset(size: int) -> Array:
         leaving = np.array(list(combinations(best[n_required:], len(best) - size)))
         subsets = [np.setdiff1d(best, gone) for gone in leaving]
-        losses = np.array(list(map(loss_of, subsets)))
+        losses = np.array([loss_of(*subset) for subset in subsets])
         # Rises below one sample's share are ties, of which the most expensive features leave.
-        rises = losses - min(loss, losses.min()) + 1 / samples.count
-        panels[size] = subsets[int(np.argmin(rises / factors[leaving].sum(axis=1)))]
-    return Selection(order, panels)
+        rises = losses - min(loss_of(*best), losses.min()) + 1 / samples.count
+        return subsets[int(np.argmin(rises / factors[leaving].sum(axis=1)))]
+
+    sizes = range(max(n_required, 1), len(best))
+    return Selection(order, {size: partial(best_subset, size) for size in sizes})
 
 
 def _next(ranking: Array, addable: Array) -> int:

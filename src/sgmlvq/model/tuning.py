@@ -319,7 +319,7 @@ def tune(
 
     def beats(rival: Candidate, best: Candidate, sizes: Sequence[int], errors: float) -> bool:
         """Return whether `rival` leads by so many standard errors. It is given up if it lags."""
-        for n_folds in 1, len(folds):
+        for n_folds in range(1, len(folds) + 1):
             pairs = np.stack([matrices(each, sizes, n_folds) for each in (rival, best)], axis=1)
             if lead(pairs.sum(axis=0)) < 0:
                 return False

@@ -102,8 +102,8 @@ L1_LOGISTIC_BASELINE = Baseline("l1_logistic", "L1-logistic", _l1_logistic_fit)
 
 #: The trees of the forest that the verdict compares, and of those that rank a long list of columns.
 TREES = 100
-#: The forests of the other sizes have this share of the trees, as they only make the size curve.
-_CURVE_SHARE = 0.25
+#: Other forests of up to `_SHORT_LIST` columns have this share of the trees.
+_SMALLER, _SHORT_LIST = 0.25, 50
 #: Each tree draws at most this many samples. The forest as a whole still sees them all.
 _MOST_SAMPLES = 10_000
 
@@ -145,7 +145,7 @@ def forest_panels(
 def _random_forest_fit(
     values: Array, labels: Array, weights: FloatArray, sizes: Sequence[int], seed: int
 ) -> Panels:
-    fewer = {size: int(TREES * _CURVE_SHARE) for size in sizes[1:]}
+    fewer = {size: int(TREES * _SMALLER) for size in {*range(_SHORT_LIST + 1), *sizes} - {sizes[0]}}
     return forest_panels(values, labels, sizes, TREES, seed, weights, fewer)
 
 
