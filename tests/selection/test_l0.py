@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.utils.estimator_checks import check_estimator
 from support import planted
 
@@ -137,3 +137,9 @@ def test_mistakes_are_named():
         SparseGMLVQ(selector="lasso").fit(X, Y)
     with pytest.raises(InputError, match=r"'l0\.gama_step'; did you mean 'gamma_step'"):
         fit(settings={"gama_step": 0.1})
+
+
+@pytest.mark.slow
+def test_the_penalty_leaves_one_feature_with_several_prototypes_too():
+    model = SparseGMLVQ(prototypes_per_class=4, random_state=0)
+    assert model.fit(*load_breast_cancer(return_X_y=True)).trace_["features"][-1] <= 2

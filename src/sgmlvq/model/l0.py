@@ -147,10 +147,14 @@ class SparseObjective:
         cost, by_omega, by_prototypes = self._cost(sparse, prototypes)
         by_s = np.bincount(to_feature, (by_omega * omega).sum(axis=0))
         # Shrinking s and the prototypes together leaves μ unchanged, so s is measured against them.
-        norm = np.linalg.norm(prototypes) + 1e-30
+        # One of several prototypes could fly off at no cost, so with those s is its own measure.
+        several = len(prototypes) > self._model.classes[-1] + 1
+        norm = np.linalg.norm(s if several else prototypes) + 1e-30
         terms, slopes = self._term(s / norm, self._width)
         l0_by_s = self._factors * slopes / norm
-        l0_by_prototypes = -(l0_by_s @ s) / norm**2 * prototypes
+        by_norm = -(l0_by_s @ s) / norm**2
+        l0_by_s += several * by_norm * s
+        l0_by_prototypes = (not several) * by_norm * prototypes
         return (
             equations.sparse_cost(cost, float(self._factors @ terms), gamma),
             (1 - gamma) * by_s + gamma * l0_by_s,

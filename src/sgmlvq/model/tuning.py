@@ -323,7 +323,10 @@ def tune(
             pairs = np.stack([matrices(each, sizes, n_folds) for each in (rival, best)], axis=1)
             if lead(pairs.sum(axis=0)) < 0:
                 return False
-        return bool(lead(pairs.sum(axis=0)) > errors * jackknife(pairs, lead))
+        # A lead at one size alone may come from a luckier panel, and not from the candidate.
+        theirs, ours = mcc(pairs.sum(axis=0))
+        clearly = lead(pairs.sum(axis=0)) > errors * jackknife(pairs, lead)
+        return bool(clearly and (theirs >= ours).all())
 
     plain, *others = map(Candidate, prototype_choices(data, rows))
     best = plain
