@@ -62,6 +62,14 @@ def test_copies_of_a_sample_count_once_if_they_are_a_group():
     assert independent_samples(copied, scatter, groups) == pytest.approx(60, rel=1e-4)
 
 
+def test_pairs_count_for_more_than_their_samples():
+    """Half of the variance is the subject's, and cancels between the classes."""
+    X, y = planted(400, 100, [])
+    paired = samples_of(X + planted(200, 100, [], seed=1)[0].repeat(2, axis=0), y)
+    scatter, groups = Scatter(paired, 1.0, np.zeros((0, 100))), np.arange(400) // 2
+    assert independent_samples(paired, scatter, groups) == pytest.approx(800, rel=0.05)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_panel_that_is_too_large_is_not_drowned_in_its_noise(classes):

@@ -142,8 +142,10 @@ def independent_samples(samples: Samples, scatter: Scatter, groups: Array | None
         by_group = csr_array((contrast, (groups, np.arange(samples.count))))
         apart += share * np.square(scatter.residuals * contrast).sum()
         together += share * np.square(by_group @ scatter.residuals.T).sum()
-    # With one group a class, the groups' residuals vanish and say nothing.
-    return count * min(apart / together, 1.0) if together > 0 else count
+    # Only groups that span classes, as pairs do, can make the means more exact.
+    if len(set(zip(groups, samples.labels, strict=True))) == len(set(groups)):
+        together = max(together, apart)
+    return count * apart / together if together > 0 else count
 
 
 def _z_squared(

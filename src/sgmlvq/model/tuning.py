@@ -323,17 +323,20 @@ def tune(
             pairs = np.stack([matrices(each, sizes, n_folds) for each in (rival, best)], axis=1)
             if lead(pairs.sum(axis=0)) < 0:
                 return False
-        # A lead at one size alone may come from a luckier panel, and not from the candidate.
-        theirs, ours = mcc(pairs.sum(axis=0))
-        clearly = lead(pairs.sum(axis=0)) > errors * jackknife(pairs, lead)
-        return bool(clearly and (theirs >= ours).all())
+        return bool(lead(pairs.sum(axis=0)) > errors * jackknife(pairs, lead))
+
+    def highest(candidate: Candidate, sizes: Sequence[int]) -> float:
+        return float(mcc(matrices(candidate, sizes, len(folds)).sum(axis=0)).max())
 
     plain, *others = map(Candidate, prototype_choices(data, rows))
     best = plain
-    matrices(plain, sizes, len(folds))  # Now, while the folds hold its paths.
+    plain_at_its_best = highest(plain, sizes)  # Now, while the folds hold its paths.
     judged = [min(size + extra, n_usable) for size in JUDGED]
     for rival in others:
         if not beats(rival, best, judged, CLEARLY if best == plain else 0):
+            break
+        # A lead among small panels may come from a luckier panel, and not from the prototypes.
+        if highest(rival, judged) <= plain_at_its_best:
             break
         best = rival
     unweighted = replace(best, cost_weighted=False)
