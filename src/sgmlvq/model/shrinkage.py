@@ -22,7 +22,7 @@ _VARIANCES = 1 + np.square([0.0, 1.5, 3.0, 6.0, 12.0])
 _PSEUDO_COUNT = 0.2
 _EM_STEPS = 40
 #: A marker with a smaller real share is more likely chance than not, and so promises no accuracy.
-LEAST_REAL = 0.3
+LEAST_REAL = 0.35
 #: A feature that correlates this much with an earlier marker may only echo it.
 _ECHO = 0.5
 

@@ -56,14 +56,19 @@ def with_best_subsets(problem: Problem, ranking: Array) -> Selection:
         return Selection(order)
     factors = constraints.without_cheap_noise(samples).penalty_factors()
     n_required = int(constraints.required.sum())
-    best = first[: n_required + TRIED]
+    best = ranking[: n_required + TRIED]
 
     @cache
     def loss_of(*features: int) -> float:
         return fit_diagonal(samples, np.array(features), problem.hyperparameters, problem.seed)[0]
 
     def best_subset(size: int) -> Array:
-        leaving = np.array(list(combinations(best[n_required:], len(best) - size)))
+        choices = combinations(best[n_required:], len(best) - size)
+        leaving = np.array(
+            [gone for gone in choices if constraints.affordable(np.setdiff1d(best, gone))]
+        )
+        if not len(leaving):
+            return order[:size]
         subsets = [np.setdiff1d(best, gone) for gone in leaving]
         losses = np.array([loss_of(*subset) for subset in subsets])
         # Rises below one sample's share are ties, of which the most expensive features leave.
