@@ -168,6 +168,7 @@ def test_markers_do_not_add_to_a_test_because_it_was_imputed(role):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("number", ["SIGINT", "SIGHUP"])
 def test_an_interrupted_run_says_one_line_and_leaves_no_copy(tmp_path, number):
+    sent = getattr(signal, number)
     (scratch := tmp_path / "scratch").mkdir()
     cohort(samples=200, width=1500).to_csv(table := tmp_path / "t.csv")
     words = launched("run", "-", "--label", "dx", "--out", tmp_path / "out", "--cores", 2)
@@ -175,12 +176,12 @@ def test_an_interrupted_run_says_one_line_and_leaves_no_copy(tmp_path, number):
     with table.open() as stream, warnings.catch_warnings(action="ignore"):
         run = subprocess.Popen(
             words, stdin=stream, stderr=subprocess.PIPE, text=True, env=os.environ | places,
-            start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            start_new_session=True, preexec_fn=lambda: signal.signal(sent, signal.SIG_DFL),
         )  # fmt: skip
     while run.poll() is None and len(psutil.Process(run.pid).children()) < 3:
         time.sleep(0.05)
     time.sleep(0.5)
-    os.killpg(run.pid, getattr(signal, number))
+    os.killpg(run.pid, sent)
     said = run.communicate(timeout=120)[1]
     assert (run.returncode != 0, "Traceback" in said) == (True, False), said
     assert [path for path in Path(scratch).rglob("*") if path.is_file()] == []

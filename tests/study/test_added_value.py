@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 from support import command, nested_study, planted
@@ -45,7 +46,14 @@ def test_only_markers_with_their_own_information_add_value(tmp_path, own_shift, 
         roc_auc_score(np.arange(240) % 2, age), abs=0.02
     )
     assert added["auc_gain"] == pytest.approx(added["combined_auc"] - added["covariates_auc"])
-    assert added[("combined_auc" if required else "panel_auc")] == pytest.approx(summary["auc"])
+    calls = pd.read_csv(tmp_path / "predictions.csv", dtype={"sample": str})
+    measured = calls[calls["sample"].isin(table.samples[0 if required else 5 :])]
+    areas = [
+        roc_auc_score(own.label, own.filter(regex="^p_").iloc[:, 1])
+        for _, own in measured.groupby("repeat")
+    ]
+    assert added["samples"] == measured["sample"].nunique()
+    assert added["combined_auc" if required else "panel_auc"] == pytest.approx(np.mean(areas))
     assert (added["auc_gain_interval"][0] > 0) == bool(own_shift)
     assert ("are not shown to add" in " ".join(verdict(summary))) == (not own_shift)
     assert (known in summary["panel"]) == required
