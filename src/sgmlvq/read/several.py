@@ -1,261 +1,29 @@
 """Read each of several tables as it would be read alone, and join them by sample name."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from sgmlvq.core.state import Array
 from sgmlvq.errors import AbsentColumnsError, AbsentTablesError, InputError
 from sgmlvq.names import (
     Index,
-    counted,
     listed,
-    names_patient,
     split_lists,
     subgroup_cuts,
     table_name,
-    tell_apart,
 )
 from sgmlvq.options import FitOptions, ReadOptions
-from sgmlvq.read.cells import level_key
 from sgmlvq.read.formats import load
 from sgmlvq.read.grid import Grid, Reason, from_rows
+from sgmlvq.read.joining import Part, join_tables
 from sgmlvq.read.layout import arrange
 from sgmlvq.read.long import long_columns
 from sgmlvq.read.roles import column_of, find_identifier
-from sgmlvq.read.sheets import match_names
 from sgmlvq.read.single import panel_table, read_annotations, training_table
 from sgmlvq.read.source import Origin
-from sgmlvq.table import Column, Table
-
-
-class Part(NamedTuple):
-    """One of several tables.
-
-    Attributes
-    ----------
-    listed : every sample of its file, also those that reading left out.
-    listed_as : the name that a sample sheet has for each of them.
-    of_sheet : the columns that came from a sample sheet, which all tables share.
-    where : the conditions of --where whose columns it has.
-    """
-
-    name: str
-    table: Table
-    listed: Sequence[str]
-    listed_as: Mapping[str, str]
-    of_sheet: Collection[str]
-    where: Collection[str]
-
-
-def join_tables(parts: Sequence[Part], training: bool) -> Table:
-    """Return one table of all samples. Where a table lacks a sample, its values are missing."""
-    samples, places = _all_samples(parts)
-    rows = [
-        np.array([place[name] for name in part.table.samples])
-        for part, place in zip(parts, places, strict=True)
-    ]
-    tables = [part.table for part in parts]
-    own = {
-        part.name: [name for name in part.table.features if name not in part.of_sheet]
-        for part in parts
-    }
-    shared = [
-        part.table.take(None, [name for name in part.table.features if name in part.of_sheet])
-        for part in parts
-    ]
-    sheet = _side_table(shared, rows, samples)
-    features = [f"{name}:{feature}" for name in own for feature in own[name]]
-    values = np.full((len(samples), len(features) + (len(sheet.features) if sheet else 0)), np.nan)
-    start = 0
-    for part, at in zip(parts, rows, strict=True):
-        columns = part.table.positions_of(own[part.name])
-        values[at, start : start + len(columns)] = part.table.block(None, columns)
-        start += len(columns)
-    if sheet:
-        values[:, start:] = sheet.values
-
-    def named(part: Part, feature: str) -> str:
-        return feature if feature in part.of_sheet else f"{part.name}:{feature}"
-
-    def texts(kind: str) -> tuple[str, ...] | None:
-        return _texts(kind, [getattr(table, kind) for table in tables], rows, samples)
-
-    levels = {named(p, name): known for p in parts for name, known in p.table.levels.items()}
-    joined = Table(
-        (*features, *(sheet.features if sheet else ())),
-        values,
-        levels | dict(sheet.levels if sheet else {}),
-        tuple(samples),
-        texts("labels"),
-        texts("groups"),
-        texts("batches"),
-        folds=texts("folds"),
-        covariates=_side_table([table.covariates for table in tables], rows, samples),
-        subgroups=_side_table([table.subgroups for table in tables], rows, samples),
-        asides=_asides(parts, rows, len(samples)),
-        kept=tuple(named(p, name) for p in parts for name in p.table.kept),
-        design=tuple({each["reason"]: each for table in tables for each in table.design}.values()),
-        annotations={named(p, k): text for p in parts for k, text in p.table.annotations.items()},
-        clinical=tuple(dict.fromkeys(named(p, name) for p in parts for name in p.table.clinical)),
-        assayed=tuple(named(p, name) for p in parts for name in p.table.assayed),
-        tables=tuple(name for name in own if own[name]),
-        paired=any(table.paired for table in tables),
-        notes=_messages(parts, "notes"),
-        warnings=_messages(parts, "warnings"),
-    )
-    # A sample that one table's reader left out, as --where does, is left out of all.
-    read, chosen = np.ones((2, len(samples)), bool)
-    for place, at in zip(places, rows, strict=True):
-        read[np.setdiff1d(list(place.values()), at)] = False
-    # A sample that is in no table with a condition's column is not known to meet it.
-    for condition in {condition for part in parts for condition in part.where}:
-        met = [at for part, at in zip(parts, rows, strict=True) if condition in part.where]
-        chosen &= np.isin(np.arange(len(samples)), np.concatenate(met))
-    kept = read & chosen
-    if training and joined.labels:
-        kept &= np.array(joined.labels) != ""
-        _refuse_gaps(joined, kept)
-    if not kept.any():
-        raise InputError("No sample is left once the tables are joined.")
-    lacking = {
-        part.name: [samples[row] for row in np.setdiff1d(np.flatnonzero(kept), at).tolist()]
-        for part, at in zip(parts, rows, strict=True)
-        if own[part.name]
-    }
-    notes = [
-        f"The table {name!r} lacks {counted(len(absent), 'sample')}, whose values there count as "
-        f"missing: {listed(absent, 20)}."
-        for name, absent in lacking.items()
-        if absent
-    ]
-    if unknown := [samples[row] for row in np.flatnonzero(read & ~chosen).tolist()]:
-        notes.append(
-            f"Left out {counted(len(unknown), 'sample')} that no table with the column of --where "
-            f"holds: {listed(unknown)}."
-        )
-    return replace(
-        joined if kept.all() else joined.take(np.flatnonzero(kept)),
-        lacking=lacking,
-        left_out=_left_out(tables, int((~kept).sum())),
-        notes=(*joined.notes, *notes),
-    )
-
-
-def _all_samples(parts: Sequence[Part]) -> tuple[list[str], list[dict[str, int]]]:
-    """Return the samples of all tables, and for each table its samples' places among them."""
-    samples: list[str] = []
-    places = []
-    for part in parts:
-        names = [part.listed_as.get(name, name) for name in part.listed]
-        if repeated := tell_apart(names)[1]:
-            raise InputError(
-                f"The table {part.name!r} has the samples {listed(repeated)} more than once, so it "
-                "cannot be joined to the others. Give each row a name of its own."
-            )
-        found = match_names(names, samples)
-        if samples and (found < 0).all():
-            raise InputError(
-                f"The table {part.name!r} ({listed(names, 3)}) shares no sample name with the "
-                f"tables before it ({listed(samples, 3)}). Make the names agree. If the files "
-                "hold the same features for different samples, stack them into one table."
-            )
-        new = np.flatnonzero(found < 0)
-        found[new] = len(samples) + np.arange(len(new))
-        samples += [names[row] for row in new.tolist()]
-        places.append(dict(zip(part.listed, found.tolist(), strict=True)))
-    return samples, places
-
-
-def _texts(
-    kind: str, columns: Sequence[Sequence[str] | None], rows: Sequence[Array], samples: list[str]
-) -> tuple[str, ...] | None:
-    """Merge a column that several tables may have. They must agree."""
-    if all(column is None for column in columns):
-        return None
-    merged, spellings = [""] * len(samples), dict[str, str]()
-    for column, at in zip(columns, rows, strict=True):
-        for row, text in zip(at.tolist(), column or (), strict=False):
-            if merged[row] and text and level_key(merged[row]) != level_key(text):
-                raise InputError(
-                    f"The tables disagree on the {kind} of the sample {samples[row]!r}: "
-                    f"{merged[row]!r} and {text!r}. Correct one of them."
-                )
-            merged[row] = merged[row] or spellings.get(level_key(text), text)
-        spellings = {level_key(text): text for text in merged}
-    return tuple(merged)
-
-
-def _side_table(
-    sides: Sequence[Table | None], rows: Sequence[Array], samples: list[str]
-) -> Table | None:
-    """Merge columns that any of the tables may have, such as covariates. The first value counts."""
-    present = [(side, at) for side, at in zip(sides, rows, strict=True) if side and side.features]
-    names = list(dict.fromkeys(name for side, _ in present for name in side.features))
-    levels = {
-        name: tuple(sorted({level for side, _ in present for level in side.levels.get(name, ())}))
-        for name in names
-    }
-    levels = {name: known for name, known in levels.items() if known}
-    values = np.full((len(samples), len(names)), np.nan)
-    for side, at in present:
-        if mixed := [name for name in side.features if name in levels and name not in side.levels]:
-            raise InputError(f"{listed(mixed)} holds numbers in one table and words in another.")
-        cells = np.ix_(at, np.array([names.index(name) for name in side.features], int))
-        known = side.coded_as(side.features, levels, None)
-        values[cells] = np.where(np.isnan(values[cells]), known, values[cells])
-    return Table(tuple(names), values, levels, tuple(samples)) if names else None
-
-
-def _asides(parts: Sequence[Part], rows: Sequence[Array], count: int) -> tuple[Column, ...]:
-    """Join the columns that are no features. Each assay has its own plates, but not subjects."""
-    found: dict[str, Column] = {}
-    for part, at in zip(parts, rows, strict=True):
-        places = np.full(count, -1)
-        places[at] = np.arange(len(at))
-        for column in (each.take(places) for each in part.table.asides):
-            is_shared = column.name in part.of_sheet or names_patient(column.name)
-            name = column.name if is_shared else f"{part.name}:{column.name}"
-            if (earlier := found.get(name)) is not None:
-                gaps, numbers = earlier.cells == "", earlier.numbers
-                if numbers is not None and column.numbers is not None:
-                    numbers = np.where(gaps, column.numbers, numbers)
-                cells = np.where(gaps, column.cells, earlier.cells)
-                column = replace(earlier, cells=cells, numbers=numbers)
-            found[name] = replace(column, name=name)
-    return tuple(found.values())
-
-
-def _refuse_gaps(table: Table, kept: Array) -> None:
-    for flag, texts in (
-        ("group", table.groups),
-        ("batch", table.batches),
-        ("fold-column", table.folds),
-    ):
-        if texts and (absent := np.array(table.samples)[kept & (np.array(texts) == "")].tolist()):
-            raise InputError(
-                f"--{flag} is in a table that lacks {listed(absent)}: put it in the sample sheet."
-            )
-
-
-def _messages(parts: Sequence[Part], kind: str) -> tuple[str, ...]:
-    """Return the tables' notes or warnings, each once, after the names of those that gave it."""
-    by_text: dict[str, list[str]] = {}
-    for part in parts:
-        for text in getattr(part.table, kind):
-            by_text.setdefault(text, []).append(part.name)
-    return tuple(f"{', '.join(names)}: {text}" for text, names in by_text.items())
-
-
-def _left_out(tables: Sequence[Table], total: int) -> dict[str, int]:
-    """Return the reasons of the first table that accounts for all samples that were left out."""
-    whole = (table.left_out for table in tables if sum(table.left_out.values()) == total)
-    return next(whole, {"without a label, or not chosen": total} if total else {})
-
+from sgmlvq.table import Table
 
 #: The bytes that one sample's file may have.
 _LARGEST_SAMPLE = 50_000_000
